@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint agents eval bench
+
+demo: .venv/.runtime
+	$(BIN)/coatcheck demo
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses=auto --quiet -rs
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+agents:
+	scripts/install-agents
+
+eval: .venv/.dev
+	$(BIN)/python -m evaluation
+
+bench: .venv/.dev
+	$(BIN)/python -m bench
+
+.venv/.runtime: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ .venv/.runtime

@@ -1,0 +1,1 @@
+"""One folder per agent. Nothing outside this package knows an agent's name, paths or formats."""

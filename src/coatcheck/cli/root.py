@@ -1,0 +1,62 @@
+"""The top-level command. It lists the others without importing them, which keeps `--help` and start-up quick."""
+
+import importlib
+import sys
+
+from coatcheck.model.errors import CoatcheckError, describe
+
+COMMANDS = {
+    "run": "Run an agent behind the gateway.",
+    "serve": "Serve the gateway for editors and SDKs.",
+    "demo": "Show one real exchange, with no key and no network.",
+    "doctor": "Show the agents found, what each would route, and the .env files.",
+    "install": "Make an agent start its own gateway.",
+    "uninstall": "Undo `install`.",
+    "scan": "Find secrets in files or standard input.",
+    "mask": "Replace secrets with placeholders.",
+    "restore": "Replace placeholders with their secrets.",
+    "vault": "List, add, allow and forget secrets.",
+    "history": "List, search, export and import sessions.",
+    "records": "See what each masking step did.",
+    "debug": "Look into one session.",
+}
+
+USAGE = "Usage: coatcheck COMMAND [ARGS]..."
+USAGE_ERROR = 2
+
+
+def _help() -> str:
+    rows = "".join(f"  {name:<11}{summary}\n" for name, summary in COMMANDS.items())
+    return (
+        f"{USAGE}\n\n  The model sees placeholders; your agent's tools get the real secrets.\n\n"
+        f"Options:\n  --version  Show the version.\n  --help     Show this message.\n\nCommands:\n{rows}\n"
+        "Start with `coatcheck demo`, then `coatcheck run claude`."
+    )
+
+
+def main() -> None:
+    name, *arguments = sys.argv[1:] or ["--help"]
+    if name in ("--help", "-h"):
+        print(_help())
+    elif name == "--version":
+        from importlib.metadata import version
+
+        print("coatcheck", version("coatcheck"))
+    elif name in COMMANDS:
+        _run(name, arguments)
+    else:
+        print(f"{USAGE}\ncoatcheck: no such command: {name!r}. Try `coatcheck --help`.", file=sys.stderr)
+        sys.exit(USAGE_ERROR)
+
+
+def _run(name: str, arguments: list[str]) -> None:
+    from typer.main import get_command
+
+    try:
+        command = get_command(importlib.import_module(f"coatcheck.cli.{name}").app)
+        command.main(arguments, prog_name=f"coatcheck {name}")
+    except Exception as error:
+        # A traceback could quote content, so only the error's type and place are shown.
+        cause = describe(error) if isinstance(error, CoatcheckError | OSError) else f"internal error: {describe(error)}"
+        print(f"coatcheck: {cause}", file=sys.stderr)
+        sys.exit(USAGE_ERROR)

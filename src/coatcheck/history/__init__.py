@@ -1,0 +1,1 @@
+"""Recording, reading and searching what sessions did, from the masked side only."""

@@ -1,0 +1,1 @@
+"""Placeholders, and the masking and restoring of text and tool calls. No I/O."""

@@ -1,0 +1,1 @@
+"""Types, ids, errors and limits that every other package shares. No I/O."""

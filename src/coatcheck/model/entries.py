@@ -1,0 +1,84 @@
+"""History as it is normalized, whichever provider or agent it came from."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from coatcheck.model.jsonio import Json, JsonObject
+
+Role = Literal["user", "assistant", "tool", "system"]
+CallStatus = Literal["pending", "completed", "failed", "blocked"]
+EventType = Literal[
+    "turn.accepted",
+    "turn.completed",
+    "turn.failed",
+    "tool.called",
+    "tool.started",
+    "tool.updated",
+    "tool.finished",
+    "tool.blocked",
+    "usage",
+    "compaction",
+    "approval",
+    "input",
+]
+
+
+class TextPart(Struct, tag="text", omit_defaults=True):
+    text: str
+    injected: bool = False
+    """Context that the agent added, not something that a person typed."""
+
+
+class ReasoningPart(Struct, tag="reasoning"):
+    text: str
+
+
+class ToolCallPart(Struct, tag="tool_call", omit_defaults=True):
+    """In an assistant's entry, the call. In a tool's entry, its result, under the same id."""
+
+    id: str
+    name: str
+    status: CallStatus
+    arguments: Json = None
+    result: str | None = None
+    error: str | None = None
+
+
+Part = TextPart | ReasoningPart | ToolCallPart
+
+
+class Usage(Struct):
+    input_tokens: int = 0
+    """All of the input, the cached tokens included."""
+    output_tokens: int = 0
+    """All of the output, the reasoning included."""
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+class Entry(Struct, omit_defaults=True):
+    """A message as a wire format or a transcript gives it. The store adds its id, turn and order."""
+
+    role: Role
+    parts: list[Part]
+    time: float | None = None
+    """Seconds since the epoch."""
+    native_id: str | None = None
+    native_parent_id: str | None = None
+    native_turn_id: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    error: str | None = None
+    """Why the turn failed here."""
+    compaction: bool = False
+    """This entry sums up, or marks the end of, what came before it."""
+    abandoned: bool = False
+    """On a branch that the user left or rewound."""
+
+
+class Event(Struct, omit_defaults=True):
+    type: EventType
+    time: float | None = None
+    call_id: str | None = None
+    data: JsonObject = {}

@@ -1,0 +1,78 @@
+"""What the gateway hands to history: one request and its reply, from the masked side."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from coatcheck.model.jsonio import Json
+from coatcheck.model.sessions import Purpose, SessionRef
+
+ApiName = Literal["anthropic", "chat", "responses", "gemini", "unknown"]
+Status = Literal["ok", "rules-only", "failed", "blocked"]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    """Empty where the provider gives none."""
+    name: str
+    arguments: Json
+    """An object; or a string, for a free-form tool and for arguments that are not valid JSON."""
+
+
+@dataclass(frozen=True, slots=True)
+class CallOutcome:
+    """What became of a tool call that held a placeholder."""
+
+    call: ToolCall
+    """As the model wrote it."""
+    status: Literal["restored", "kept", "blocked"]
+    delivered: Json = None
+    """The arguments that the tool got, with a placeholder for each spelling that was written."""
+    reason: str = ""
+
+
+@dataclass(slots=True)
+class Exchange:
+    session: SessionRef
+    api: ApiName
+    route: str
+    """The masked path, without its query."""
+    purpose: Purpose
+    started_at: float
+    """Seconds since the epoch."""
+    native_turn_id: str | None = None
+    request: Json = None
+    """The body as it was sent. None if there was none, or if masking failed."""
+    status: Status = "ok"
+    mask_seconds: float = 0.0
+    restore_seconds: float = 0.0
+    finished_at: float = 0.0
+    http_status: int = 0
+    streamed: bool = False
+    reply: list[Json] = field(default_factory=list)
+    """Before restoring: the data of each event of a stream, or the whole body. It may echo a secret."""
+    calls: list[CallOutcome] = field(default_factory=list)
+    error: str = ""
+    """Why the gateway refused or lost the exchange."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """One issued placeholder in a masked text. Offsets count its characters."""
+
+    start: int
+    end: int
+    placeholder: str
+    kind: str
+    detector: str
+    length: int
+    """Of the text that the placeholder stands for."""
+
+
+class Redactor(Protocol):
+    """One session's masking, for whatever stores or prints text. Safe to call from any thread."""
+
+    def redact(self, value: Json) -> Json:
+        """A copy of a string or JSON value with every secret masked. Placeholders in it stay."""
+
+    def hits(self, masked: str) -> list[Hit]: ...

@@ -1,0 +1,65 @@
+"""Projects and sessions, and the ids that every process derives alike."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from coatcheck.model.text import to_bytes
+
+
+def stable_id(*parts: str) -> str:
+    """An id for parts that are not secret."""
+    return hashlib.sha256(to_bytes("\0".join(parts))).hexdigest()[:16]
+
+
+def native_session_id(adapter: str, native_id: str) -> str:
+    """The id of an agent's own session, whether it is met on the wire or in a transcript."""
+    return stable_id("native", adapter, native_id)
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    root: Path
+    """The working tree, or the plain folder, that coatcheck started in."""
+    path: Path
+    """The repository's main working tree, which its worktrees share; otherwise the root."""
+
+    @property
+    def id(self) -> str:
+        return stable_id("project", str(self.path))
+
+
+class Purpose(StrEnum):
+    """Why a request was made. Only a TURN belongs to the conversation."""
+
+    TURN = "turn"
+    COMPACTION = "compaction"
+    TITLE = "title"
+    ROUTING = "routing"
+    COUNT = "count"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """What an adapter reads off a request of its agent."""
+
+    adapter: str
+    native_id: str | None = None
+    """A sub-agent's is unique by itself, and the same as its transcript gives."""
+    parent_native_id: str | None = None
+    native_turn_id: str | None = None
+    purpose: Purpose = Purpose.TURN
+
+
+@dataclass(frozen=True, slots=True)
+class SessionRef:
+    id: str
+    scope: str
+    """The session whose placeholders this one shares: its own id, or its top ancestor's."""
+    project: Project
+    parent_id: str | None = None
+    adapter: str | None = None
+    instance: str | None = None
+    native_id: str | None = None

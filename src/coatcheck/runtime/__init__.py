@@ -1,0 +1,1 @@
+"""The processes that coatcheck starts and owns."""
