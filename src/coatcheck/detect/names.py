@@ -1,0 +1,175 @@
+"""What a variable's, key's or option's name says about its value."""
+
+import re
+from enum import IntEnum
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+
+class Grade(IntEnum):
+    """The clearer the name, the less is asked of the value."""
+
+    NONE = 0
+    FAINT = 1
+    """`key`, `session`: the value must be long and random."""
+    POSSIBLE = 2
+    """`token`, `STRIPE_KEY`: the value must be more than words."""
+    CLEAR = 3
+    """`client_secret`, `apiKey`: any value that is not a name for something."""
+    PASSWORD = 4
+    """Whatever a person might choose, a plain word included."""
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+FOREIGN_PASSWORDS = word_set(
+    "passwort kennwort wachtwoord contraseña contrasena contrasenya senha motdepasse mdp lösenord losenord passord "
+    "adgangskode salasana hasło haslo heslo jelszó jelszo şifre sifre parola пароль 密码 密碼 口令 パスワード 비밀번호"
+)
+_PASSWORDS = FOREIGN_PASSWORDS | word_set(
+    "password passwords passwd passwrd pasword passphrase passcode pswd pswrd psswd psw pwd pword pw pass pincode "
+    "requirepass masterauth sshpass"
+)
+_CLEAR = word_set("secret apikey apikeys psk mnemonic")
+_POSSIBLE = word_set("token secrets cred creds credential credentials auth salt pepper bearer jwt pat pin otp totp")
+_FAINT = word_set("keys tokens session sessionid sessid sid cookie hmac seed authorization clave chave")
+_KEYWORDS = _PASSWORDS | _CLEAR | _POSSIBLE | _FAINT | {"key"}
+
+# Words that make `key` or `token` a credential beyond doubt, also when written without a break: `authtoken`.
+_OWNERS = word_set(
+    "api secret private priv access auth oauth app application master signing sign encryption encrypt enc crypto "
+    "decryption aes hmac jwt license licence subscription account admin client consumer shared preshared service "
+    "refresh bearer bot security webhook deploy ssh gpg root vault personal"
+)
+_GLUED_OWNERS = _OWNERS | word_set("db user my store key bind mysql pg sql smtp mail ftp redis mongo new old wifi ldap")
+_NOT_SECRET_KEYS = word_set(
+    "public pub publishable site sort sorting primary foreign partition range hash cache map dict object index idx "
+    "lookup row column col group order unique composite natural surrogate routing idempotency dedup dedupe shard "
+    "search query filter translation i18n locale message msg label title field meta metadata config setting settings "
+    "pref preference property prop attribute attr param state context ctx storage registry reg hot short shortcut "
+    "arrow ctrl alt shift modifier enter escape tab trigger press pressed parent child item node entry record data "
+    "s3 bucket file path name id type event tag route resource project issue lock next prev last first start end "
+    "min max default env header host known compare comparison identity ref schema table join memo"
+)
+_NOT_SECRET_TOKENS = word_set(
+    "max min num total input output prompt completion cached next prev previous last first current page pagination "
+    "continuation cancel cancellation sync resume eos bos pad unk sep cls mask stop start end special design color "
+    "lexer syntax keyword operator idempotency change contract"
+)
+_NOT_PASSWORDS = word_set(
+    "first second third last final single multi one two render compiler shadow depth by low high band must should "
+    "will did tests check checks num percent fastcgi uwsgi grpc forward backward"
+)
+_QUESTIONS = word_set("is has use show hide no allow require requires need needs skip ask disable forgot invalid wrong")
+# Words after the keyword that leave its meaning alone: SECRET_KEY_BASE, passwordValue, API_KEY_PROD.
+_NEUTRAL = word_set(
+    "value val str string plain plaintext raw clear cleartext b64 base64 base hex bytes encoded enc encrypted prod "
+    "production dev development staging stage test live local old new current confirm confirmation again default "
+    "primary secondary backup admin root phrase word v"
+)
+# Words after the keyword that make the name about the secret: TOKEN_URL, PASSWORD_MIN_LENGTH.
+_ABOUT = word_set(
+    "url uri urls endpoint host hostname server port domain address addr path paths file files filename dir directory "
+    "folder location sock socket name names id ids arn ref reference alias label title text hint help description "
+    "desc message msg error err prompt placeholder field fields input param parameter attr attribute property prop "
+    "header headers prefix suffix separator delimiter length len size min max count limit bits rounds iterations "
+    "age ttl timeout expiry expires expire expiration lifetime duration days hours minutes seconds ms interval time "
+    "date at type types kind mode method methods scheme strategy provider backend backends driver class algorithm "
+    "alg algo format encoding pattern regex regexp re chars charset policy rule rules validator validators validation "
+    "strength required enabled enable disabled optional reset change changed manager mgr store storage cache command "
+    "cmd helper env var variable version index idx issuer audience scope scopes user username login email realm "
+    "region source stdin fd usage budget used template view page route form button icon selector column table "
+    "callback handler encoder hasher hashers fingerprint thumbprint digest checksum sha sha256 status state event "
+    "action flag option options config style color tag symbol mint through rate code codes map binding bindings "
+    "down up press ring pair vault space prefixes authentication plugin service list info oid mask flow spec"
+)
+_WORD = re.compile(r"(?i:b64|base64|sha256|i18n|s3)(?![a-z])|[A-Z]+(?![a-zß-ÿā-ž])|[A-Z]?[^\W\d_A-Z]+")
+_LONGEST_NAME = 200
+
+
+def is_sensitive_name(name: str, extra: tuple[str, ...] = ()) -> bool:
+    """Whether a variable of this name holds a secret. `extra` holds the user's own names, as globs in any case."""
+    # The shell keeps folders in PWD and OLDPWD.
+    return grade_name(name, extra) >= Grade.POSSIBLE and name not in ("PWD", "OLDPWD")
+
+
+def grade_name(name: str, extra: tuple[str, ...] = ()) -> Grade:
+    return _grade(name[-_LONGEST_NAME:], extra)
+
+
+def split_words(name: str) -> list[str]:
+    """The words of snake_case, camelCase and the like, in lower case and without digits."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def is_keyword(word: str) -> bool:
+    return word in _KEYWORDS or len(_unglue(word)) > 1
+
+
+@lru_cache(maxsize=8192)
+def _grade(name: str, extra: tuple[str, ...]) -> Grade:
+    if any(fnmatchcase(name.lower(), glob.lower()) for glob in extra):
+        return Grade.PASSWORD
+    words = [part for word in split_words(name) for part in _unglue(word)]
+    at = next((index for index in reversed(range(len(words))) if words[index] in _KEYWORDS), None)
+    if at is None:
+        return Grade.NONE
+    before, after = words[:at], [word for word in words[at + 1 :] if word not in _NEUTRAL]
+    own_words = split_words(name.rpartition(".")[2])
+    if _ABOUT.intersection(after) and not _is_vault_secret_id(words[at:]):
+        return Grade.NONE
+    if len(own_words) > 1 and own_words[0] in _QUESTIONS:
+        return Grade.NONE
+    grade = _grade_keyword(words[at], before, name)
+    if not after:
+        return grade
+    if words[at] in ("pass", "pw", "pin", "pat", "salt", "auth") or (words[at] == "key" and grade < Grade.CLEAR):
+        return min(grade, Grade.FAINT)
+    return min(grade, Grade.POSSIBLE) if grade > Grade.FAINT else Grade.NONE
+
+
+def _is_vault_secret_id(words: list[str]) -> bool:
+    """Vault's `secret_id` is a password, while AWS's `SecretId` is a name: the value decides."""
+    return words == ["secret", "id"]
+
+
+def _grade_keyword(word: str, before: list[str], name: str) -> Grade:
+    owner = before[-1] if before else ""
+    if word in ("key", "keys"):
+        if owner in _NOT_SECRET_KEYS or (owner in ("ssh", "gpg", "rsa") and "public" in before):
+            return Grade.NONE
+        if owner in _OWNERS:
+            return Grade.CLEAR
+        return Grade.POSSIBLE if word == "key" and (owner or name.isupper()) else Grade.FAINT
+    if word in ("token", "tokens"):
+        if owner in _NOT_SECRET_TOKENS:
+            return Grade.NONE
+        if owner in _OWNERS:
+            return Grade.CLEAR
+    if word in ("pass", "pw") and owner in _NOT_PASSWORDS:
+        return Grade.NONE
+    if word in _PASSWORDS:
+        return Grade.PASSWORD
+    if word in _CLEAR:
+        return Grade.CLEAR
+    if word == "sid" and owner:
+        return Grade.NONE
+    return Grade.POSSIBLE if word in _POSSIBLE else Grade.FAINT
+
+
+def _unglue(word: str) -> tuple[str, ...]:
+    """Parts a keyword from what is written against it: PGPASSWORD, dbpass, accesstoken."""
+    if word in _KEYWORDS:
+        return (word,)
+    for ending in ("password", "passwd", "passphrase", "passwort", "secret", "apikey", "token", "pwd", "密码"):
+        if word.endswith(ending):
+            return word.removesuffix(ending), ending
+    for ending in ("pass", "pw", "key"):
+        if word.endswith(ending) and (owner := word.removesuffix(ending)):
+            if owner in _GLUED_OWNERS:
+                return owner, ending
+            if ending == "key" and owner.endswith(("secret", "access", "private")):
+                return owner, "secret", ending
+    return (word,)

@@ -1,0 +1,119 @@
+"""What a value looks like: ordinary words, a stand-in for a secret, or something random."""
+
+import re
+from itertools import pairwise
+
+from coatcheck.detect.names import is_keyword, split_words, word_set
+
+# For each letter, those that commonly follow it inside an English word.
+_FOLLOWERS = (
+    "abcdfgiklmnprstuvwxyz babcdeijlmoprstuy cacehiklmorstuy dabdefgilmnorstuvy eabcdefghiklmnopqrstuvwxy "
+    "faefilorstuy gaeghilmnorstuy haeilmnorstuy iabcdefgklmnopqrstvxz jaeosu kaeilnsuy labcdefiklmopstuvy "
+    "mabdeilmnopsuy nabcdefgiklmnoprstuvy oabcdefghiklmnoprstuvwxy padehiloprstuwy qlu rabcdefgiklmnoprstuvwy "
+    "sacdefhiklmnopqstuwy tabcdefhilmoprstuwy uabcdefgilmnoprstx vaeio wadehilnors xaceipt yaceilmnopst zaeio"
+)
+_COMMON_PAIRS = frozenset((row[0], follower) for row in _FOLLOWERS.split() for follower in row[1:])
+_PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_IDENTIFIER = re.compile(r"[_.\-/@$:]{0,2}[A-Za-z][A-Za-z0-9]*(?:(?:[_.\-/:]|__|::)[A-Za-z0-9]+)*_{0,2}")
+_TERM = re.compile(
+    r"(?i)(?:sha3?|md|utf|base|aes|des|rsa|[ehpr]s|pkcs|x|u?int|float|ipv|https?|oauth|tlsv?|sslv?|python|sqlite|"
+    r"latin|iso|win|arm|amd|ec|pbkdf|argon|ed|crc|log|web|cp|ucs|pop|imap|gpt|socks|v)[-_]?\d{1,5}(?![0-9])|k8s|i18n"
+)
+_SHORT_NUMBER = re.compile(r"[-+]?\d{1,6}|\d{1,4}(?:[.:]\d{1,4}){1,3}|\d{1,4}(?:ms|[smhdkg]|[kmg]i?b)", re.IGNORECASE)
+_LONGEST_WORD = 15
+_LONGEST_ORDINARY = 80
+
+_REFERENCE = re.compile(
+    r"""(?x)
+      \$\{[^}]*(?:\}|$) | \{\{.*\}\} | ^\{\{ | \{%.*%\} | <%.*%> | \#\{.*\} | %\{.*\} | \$\([\w ].*\) | %\(\w+\)[sdr]
+    | \\\(\w.*\) | ^\$\( | ^`.*`$ | ^<[^<>]+>$ | ^<<.*>>$ | ^\{[\w.\[\]!:()'"]*\}$ | ^%\w+%$ | ^%[sdvrq]$
+    | ^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d|(?i:env):\w+)$ | ^@[\w.]+@$ | ^__[A-Z_]+__$
+    | ^\[[A-Za-z _-]+\]$ | ^(?:process\.env|import\.meta\.env|os\.environ|os\.getenv|System\.getenv|ENV\[)
+    | ^(?:op|vault|ssm|secretsmanager|sm|keyring|env|file|ref\+\w+):(?://|[\w/]+[/\#_]) | ^arn:aws | ^ENC[(\[]
+    | ^@Microsoft\.KeyVault | ^projects/[^/]+/secrets/ | ^!(?:Ref|Sub|GetAtt|vault|secret|ENV)\b
+    """
+)
+_BLANKED = re.compile(r"(?i)x{5}|\*{3}|•{3}|\.{3}|…|(?<![a-z0-9])x{3,4}(?![a-z0-9])")
+_MARKERS = word_set(
+    "your yours yourpassword example placeholder redacted changeme changethis replaceme replace todo tbd fixme "
+    "dummy fake sample insert here omitted"
+)
+_NOTHING = word_set(
+    "true false yes no on off none null nil undefined nan empty unset n/a na required optional string str text "
+    "hidden masked removed filtered unknown value default disabled enabled auto foo bar baz foobar"
+)
+_FILLERS = word_set("my the a an some api access auth client app private change me this it set enter put not add to id")
+
+
+def is_weak(value: str) -> bool:
+    """Whether masking this value everywhere would damage ordinary text: a word, an identifier, a short number."""
+    if len(value) < 4 or _SHORT_NUMBER.fullmatch(value):
+        return True
+    if len(value) > _LONGEST_ORDINARY:
+        return False
+    if len(set(value)) == 1:
+        return True
+    if not value.isascii():
+        return value.isalpha() and len(value) <= 10
+    pieces = _PIECE.findall(value)
+    # Several words in a row are a passphrase, which no other text holds by chance.
+    if len(pieces) > 3 and "-" in value:
+        return False
+    return is_wordy(value) and len(value) < 32
+
+
+def is_wordy(value: str) -> bool:
+    """Whether this is made of words as a programmer joins them: `access_token`, `app.userName`, `sha256`."""
+    if len(value) > _LONGEST_ORDINARY or not _IDENTIFIER.fullmatch(value):
+        return False
+    pieces = _PIECE.findall(_TERM.sub("_", value) if _is_named_by_term(value) else value)
+    numbers = [piece for piece in pieces if piece.isdigit()]
+    if numbers:
+        # `user1` and `us-east-1` are names, while `hunter2` is somebody's choice.
+        counted = len(value) <= 5 or not value[-2].isalnum()
+        if len(numbers) > 1 or len(numbers[0]) > 1 or not (value.endswith(numbers[0]) and counted):
+            return False
+        pieces.remove(numbers[0])
+    if value.isalnum() and len(pieces) > 1 and sum(map(len, pieces)) < 3 * len(pieces):
+        return False
+    return all(map(_is_word, pieces))
+
+
+def is_random(value: str) -> bool:
+    """Whether a machine seems to have made this: it has a long stretch that is not words."""
+    for run in re.findall(r"[A-Za-z0-9+/]{8,}", value):
+        pieces = _PIECE.findall(run)
+        odd = sum(len(piece) for piece in pieces if piece.isdigit() or len(piece) < 4 or not _is_word(piece))
+        if len(set(run)) > 4 and not run.isdigit() and odd >= 8 and odd * 2 > len(run) and not is_wordy(run):
+            return True
+    return False
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether this only stands where a secret would: nothing, a reference, `<your-key>`, `xxxx`, `changeme`."""
+    value = value.strip()
+    if len(set(value)) <= 1 or value.lower() in _NOTHING:
+        return True
+    if len(value) > 4 * _LONGEST_ORDINARY:
+        return False
+    if _REFERENCE.search(value) or _BLANKED.search(value):
+        return True
+    if is_random(value):
+        return False
+    words = split_words(value)
+    plain = not re.search(r"[^A-Za-z _.\-/]", value)
+    if plain and words and all(word in _FILLERS or is_keyword(word) for word in words):
+        return True
+    return (plain or words[:1] == ["your"]) and bool(_MARKERS.intersection(words))
+
+
+def _is_named_by_term(value: str) -> bool:
+    term = _TERM.search(value)
+    return term is not None and not value[: term.start()][-1:].isalnum()
+
+
+def _is_word(piece: str) -> bool:
+    if len(piece) <= 3:
+        return True
+    rare = sum(pair not in _COMMON_PAIRS for pair in pairwise(piece.lower()))
+    return len(piece) <= _LONGEST_WORD and rare <= 1
