@@ -7,8 +7,18 @@ from msgspec import Meta, Struct, field
 from coatcheck.model.limits import MIB
 
 ToolPolicy = Literal["restore", "keep", "block"]
-Positive = Annotated[int, Meta(gt=0)]
-TypeName = Annotated[str, Meta(pattern="^[A-Z][A-Z0-9_]*$")]
+
+# A description completes the message "KEY must be ...".
+Positive = Annotated[int, Meta(gt=0, lt=2**63 - 1, description="a whole number above 0")]
+Fraction = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
+Text = Annotated[str, Meta(pattern=r"\S", description="a string that is not blank")]
+TypeName = Annotated[str, Meta(pattern=r"^[A-Z][A-Z0-9_]{0,39}\Z", description="a type in capitals, such as EMAIL")]
+Prefix = Annotated[
+    str, Meta(pattern=r"^[A-Z][A-Z0-9]{1,15}\Z", description="2 to 16 capitals or digits, beginning with a capital")
+]
+UpstreamName = Annotated[
+    str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*\Z", description="a plain name, such as openai")
+]
 
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -16,14 +26,14 @@ class _Table(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class CustomPattern(_Table, frozen=True):
-    pattern: str
-    name: str = "custom"
+    pattern: Text
+    name: Text = "custom"
     type: TypeName = "SECRET"
 
 
 class NerSettings(_Table, frozen=True):
     enabled: bool = False
-    model: str = "dslim/bert-base-NER"
+    model: Text = "dslim/bert-base-NER"
     on_failure: Literal["rules", "block"] = "rules"
 
 
@@ -32,7 +42,7 @@ class VaultSettings(_Table, frozen=True):
 
 
 class StoreSettings(_Table, frozen=True):
-    url: str | None = None
+    url: Text | None = None
 
 
 class HistorySettings(_Table, frozen=True):
@@ -56,24 +66,24 @@ class DashboardSettings(_Table, frozen=True):
 class Settings(_Table, frozen=True):
     """Lists add to the built-in behaviour, so that setting one key never turns off another protection."""
 
-    env_files: tuple[str, ...] = ()
-    secret_names: tuple[str, ...] = ()
-    redact_values: tuple[str, ...] = ()
+    env_files: tuple[Text, ...] = ()
+    secret_names: tuple[Text, ...] = ()
+    redact_values: tuple[Text, ...] = ()
     min_value_length: Positive = 4
     enable_types: tuple[TypeName, ...] = ()
     disable_types: tuple[TypeName, ...] = ()
     locale: str | None = None
     vcs_identities: bool = False
-    allow_terms: tuple[str, ...] = ()
-    deny_patterns: tuple[str, ...] = ()
+    allow_terms: tuple[Text, ...] = ()
+    deny_patterns: tuple[Text, ...] = ()
     custom_patterns: tuple[CustomPattern, ...] = ()
-    thresholds: dict[TypeName, Annotated[float, Meta(ge=0, le=1)]] = field(default_factory=dict)
+    thresholds: dict[TypeName, Fraction] = field(default_factory=dict)
     type_priority: tuple[TypeName, ...] = ()
-    placeholder_prefix: Annotated[str, Meta(pattern="^[A-Z][A-Z0-9]{1,15}$")] = "MASKED"
+    placeholder_prefix: Prefix = "MASKED"
     one_way: bool = False
-    allow_literal_in: tuple[str, ...] = ()
-    tools: dict[str, ToolPolicy] = field(default_factory=dict)
-    upstreams: dict[str, str] = field(default_factory=dict)
+    allow_literal_in: tuple[Text, ...] = ()
+    tools: dict[Text, ToolPolicy] = field(default_factory=dict)
+    upstreams: dict[UpstreamName, str] = field(default_factory=dict)
     ner: NerSettings = NerSettings()
     vault: VaultSettings = VaultSettings()
     store: StoreSettings = StoreSettings()
