@@ -1,0 +1,92 @@
+"""Secrets that are known only by what stands around them.
+
+The sieve finds cues. A reader for each cue proposes candidates, and the judge weighs each value against its name.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from coatcheck.detect.context import calls, commands, files
+from coatcheck.detect.context.expressions import shell_default
+from coatcheck.detect.context.judge import Candidate, is_secret
+from coatcheck.detect.context.literals import span_value
+from coatcheck.detect.context.mention import read_mention
+from coatcheck.detect.context.named import read_named
+from coatcheck.detect.context.sieve import Sieve
+from coatcheck.detect.names import Grade, grade_name
+from coatcheck.model.findings import Encoding, Finding, Kind
+from coatcheck.model.settings import Settings
+from coatcheck.model.text import to_bytes
+
+_READERS: list[tuple[str, Callable[[bytes, int, int], list[Candidate]]]] = [
+    *calls.READERS,
+    *commands.READERS,
+    *files.READERS,
+]
+_CONFIDENCE = {Grade.FAINT: 0.6, Grade.POSSIBLE: 0.7, Grade.CLEAR: 0.85, Grade.PASSWORD: 0.85}
+
+
+class ContextFinder:
+    def __init__(self, settings: Settings) -> None:
+        self._names = settings.secret_names
+        self._placeholder = re.compile(rf"{settings.placeholder_prefix}_[A-Z0-9_]+_[a-z2-7]{{12}}")
+
+    def find(self, text: bytes) -> list[Finding]:
+        found: dict[tuple[int, int], Finding] = {}
+        name_end, last = 0, range(0)
+        for number, start, end in _sieve(self._names).cues(text):
+            if start in last:
+                continue
+            if number < len(_READERS):
+                candidates = _READERS[number][1](text, start, end)
+            elif end > name_end and (mention := read_mention(text, start, end, self._names)):
+                name_end = mention.end
+                candidates = read_named(text, mention)
+            else:
+                continue
+            for finding in self._findings(text, candidates):
+                found.setdefault((finding.start, finding.end), finding)
+                last = range(finding.start, finding.end)
+        return list(found.values())
+
+    def find_in_field(self, name: str, text: bytes) -> list[Finding]:
+        """The whole text as a secret, if it is one as the value of this key."""
+        grade = grade_name(name, self._names)
+        content = text.strip() if grade else b""
+        if not content or b"\n" in content:
+            return []
+        start = len(text) - len(text.lstrip())
+        value = span_value(text, start, start + len(content))
+        return list(self._findings(text, [Candidate(name, grade, value, "field")]))
+
+    def _findings(self, text: bytes, candidates: list[Candidate]) -> Iterator[Finding]:
+        for candidate in map(shell_default, candidates):
+            value = candidate.value
+            if not is_secret(candidate) or self._placeholder.fullmatch(value.text):
+                continue
+            is_escaped = to_bytes(value.text) != text[value.start : value.end]
+            label = _label(candidate.name)
+            yield Finding(
+                value.start,
+                value.end,
+                Kind.ENV_VAR_SECRET if label.isupper() else Kind.CONFIG_SECRET,
+                f"context-{candidate.rule}",
+                label,
+                confidence=_CONFIDENCE[candidate.grade],
+                value=value.text if is_escaped else None,
+                encoding=Encoding.ESCAPED if is_escaped else Encoding.RAW,
+            )
+
+
+def _label(name: str) -> str:
+    """`process.env.DB_PASSWORD` is called DB_PASSWORD, while `stripe.key` needs both its parts."""
+    last = name.rpartition(".")[2]
+    return last if grade_name(last) >= Grade.POSSIBLE else name
+
+
+@lru_cache(maxsize=8)
+def _sieve(secret_names: tuple[str, ...]) -> Sieve:
+    # The cue for one of the user's names is the longest literal part of its glob.
+    literals = (max(re.split(r"[*?]|\[.*?\]", glob), key=len)[:80] for glob in secret_names)
+    return Sieve([*(cue for cue, _ in _READERS), *filter(None, literals)])

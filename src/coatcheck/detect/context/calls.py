@@ -1,0 +1,54 @@
+"""Well-known calls that take a secret by position, such as `login(user, password)`."""
+
+from functools import partial
+from typing import NamedTuple
+
+from coatcheck.detect.context.expressions import read_expression
+from coatcheck.detect.context.judge import Candidate
+from coatcheck.detect.context.literals import argument_starts
+from coatcheck.detect.names import Grade
+
+
+class _Call(NamedTuple):
+    cues: str
+    """How the callee's name ends, in lower case."""
+    position: int
+    label: str = "password"
+    grade: Grade = Grade.PASSWORD
+    may_be_words: bool = True
+
+
+_CALLS = (
+    _Call("login log_in logon signin sign_in loginas basicauth basic_auth digestauth ntlmauth proxyauth", 1),
+    _Call("networkcredential passwordauthentication passwordcredentials passwordauthenticationtoken", 1),
+    _Call("plaincredentials credentials.basic simple_bind simple_bind_s auth.basic userpassword", 1),
+    _Call("authenticate .auth _auth credentials credential .bind", 1, may_be_words=False),
+    _Call("wifi.begin wifi.softap wlan.connect oci_connect cx_oracle.connect", 1),
+    _Call("getconnection mysqli mysqli_connect mysql_connect mysqli_real_connect pdo sequelize plainauth", 2),
+    _Call("ftp ftp_tls ftp_login ldap_bind imap_open odbc_connect create_user create_superuser", 2),
+    _Call("connect connection", 2, may_be_words=False),
+    _Call("mysql_real_connect", 3),
+    _Call("hashpw checkpw bcrypt.hash bcrypt.hashsync bcrypt.compare bcrypt.comparesync password_hash password_verify", 0),
+    _Call("generatefrompassword encoder.encode pbekeyspec", 0, may_be_words=False),
+    _Call("jwt.sign jwt.verify jwt.encode jwt.decode jwt::encode createhmac", 1, "secret", Grade.CLEAR),
+    _Call("awscredentials awsbasiccredentials.create staticcredentials staticcredentialsprovider", 1, "secret", Grade.CLEAR),
+    _Call("hash_hmac clientsecretcredential", 2, "secret", Grade.CLEAR),
+    _Call("cookieparser hmac256 hmac512 signedstring newcookiestore", 0, "secret", Grade.CLEAR),
+    _Call("hmac.new secretkeyspec fernet aes.new hmacshakeyfor symmetricsecuritykey aes.newcipher", 0, "key", Grade.POSSIBLE),
+    _Call("createcipheriv createdecipheriv aes.encrypt aes.decrypt hmacsha256 signwith", 1, "key", Grade.POSSIBLE),
+)
+_TUPLES = ("auth=(", "auth = (", "auth: [", "auth=[", "'auth' => [", "credentials=(", "credentials = (", "creds = (")
+
+
+def _read_call(call: _Call, text: bytes, _start: int, end: int) -> list[Candidate]:
+    starts = argument_starts(text, end)
+    if call.position >= len(starts):
+        return []
+    found = read_expression(text, starts[call.position], call.label, call.grade, "argument") or []
+    return [each._replace(may_be_words=each.may_be_words and call.may_be_words) for each in found]
+
+
+READERS = [
+    *((f"{cue}(", partial(_read_call, call)) for call in _CALLS for cue in call.cues.split()),
+    *((cue, partial(_read_call, _Call(cue, 1))) for cue in _TUPLES),
+]

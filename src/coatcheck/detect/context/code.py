@@ -1,0 +1,142 @@
+"""What follows a sensitive name in code and configuration: assignments, comparisons, defaults and setters."""
+
+import re
+
+from coatcheck.detect.context.bare import read_assigned, read_shell_word
+from coatcheck.detect.context.expressions import read_expression
+from coatcheck.detect.context.judge import Candidate
+from coatcheck.detect.context.lines import lines_under
+from coatcheck.detect.context.literals import argument_starts, opens_literal, read_literal, span_value
+from coatcheck.detect.context.mention import Mention
+from coatcheck.detect.names import Grade, is_keyword, split_words, word_set
+
+CLOSE = rb"""(?:\\{0,7}["'`]|&quot;|\*\*)?"""
+
+ASSIGNMENT = CLOSE + (
+    rb"""\]?(?: \([\w ]{1,20}\))?(?P<separator>[ \t]{0,60}(?:=>|[:?]=|<-|->|=(?![=~])|:(?!:)|\xef\xbc\x9a)"""
+    rb"""(?:\*\*(?= ))?[ \t]{0,60})"""
+)
+DECLARATION = (
+    rb"""(?:[?!]? ?: ?[\w&\[][\w.&'\[\]<>|?, ;]{0,50}?|(?: [Aa]s| CONSTANT)? +[\w\[\]*]{1,20}(?:\(\d+\))?"""
+    rb"""|\[\w{0,30}\](?: PROGMEM)?|\$| ?\{ ?get;[\w; ]{0,20}\})[ \t]{0,40}(?::?=|DEFAULT )>?[ \t]{0,40}"""
+)
+COMPARISON = CLOSE + (
+    rb"""(?:[\])}]{0,2}"?(?:\(\))?(?: {0,4}(?:[=!]==?|<>|~=)| -?(?:eq|ne)|" =) {0,4}"""
+    rb"""|(?:\(\))?\)?\.(?i:equals\w{0,10}|compareTo|contentEquals|toBe|toEqual|to\.equal)\()"""
+)
+FALLBACK = CLOSE + (
+    rb"""[\])}]{0,2}(?:\s{0,40}(?:\|\|=?|\?\?=?|\?:|or |\| ?default[ (])\s{0,40}"""
+    rb"""|\s{0,40}\.(?:unwrap_or\w{0,5}|orElse|getOrElse)\((?:\|_?\w?\| ?)?| \{ (?=["']))"""
+)
+NEXT_ARGUMENT = rb"""(?P<quote>\\{0,7}["']|)\]?(?P<found>\)?), {0,2}(?:\r?\n[ \t]{0,60})?"""
+CALL = rb"""(?:\(|["']\)\)?\.(?:send_?[kK]eys|type|fill)\()"""
+
+_BLOCK = re.compile(rb"(?P<scalar>[|>][-+]?\d?)?[ \t]*\r?\n")
+_LONE_WORD = re.compile(rb"(?:- +)?(?P<word>[^\s:]+)")
+_ANCHOR = re.compile(rb"&[\w-]{1,40} +")
+_IN_EXPANSION = re.compile(rb"[-=]?(?P<default>[^{}\s?+$][^{}\r\n]{0,200})\}")
+_CALLEE = re.compile(rb"""(?P<callee>[\w.]*) ?[(\[{]\s*(?:[\w.]+, ?)?[@:]?\\*["']?(?:--?|[#$&])?$""")
+_STORES = re.compile(rb"(?i)env|(?:get|put|set|add|fetch)(?:_?(?:or_?)?default|property|string|value|item)?$|define|config|fill")
+_COMPARES = re.compile(rb"(?i)cmp|compare|equal|checkpw|verify")
+_OPTION_DEFAULT = re.compile(rb"[^()\n]{0,120}?\bdefault\w{0,5} ?[=:] ?")
+_COMPARED_FIRST = re.compile(
+    rb"""(?P<literal>"[^"]*"|'[^']*')(?: ?[=!]==? ?|\.(?i:equals)\w*\(|(?P<comma>, ?))[\w$.>-]*(?:[(\[]["'])?$"""
+)
+_SETTERS = word_set("set with check verify hash make encode encrypt change update validate using and")
+_READERS = word_set("get read load fetch find ask prompt input delete remove has is require lookup resolve request")
+
+
+def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    position, separator = link.end(), link["separator"]
+    if mention.before.endswith(b"${") and (expansion := _IN_EXPANSION.match(text, position)):
+        start, end = expansion.span("default")
+        return mention.holds(read_literal(text, start) or span_value(text, start, end), "default")
+    if block := _BLOCK.match(text, position):
+        if separator.strip() == b":" and (found := _read_block(text, mention, is_scalar=bool(block["scalar"]))):
+            return found
+        if separator == b"=" or block["scalar"]:
+            return []
+    if anchor := _ANCHOR.match(text, position):
+        position = anchor.end()
+    is_quoted_name = text[mention.end] in b"\\\"'"
+    if is_quoted_name and mention.before.endswith((b'? "', b"? '", b'case "', b"case '")):
+        return []
+    if (literals := read_expression(text, position, mention.name, mention.grade, "assignment")) is not None:
+        return literals
+    if mention.before.endswith(b"-") and separator == b"=":
+        return mention.holds(read_shell_word(text, position), "option")
+    bare = read_assigned(text, position, mention.name, mention.before, separator)
+    return mention.holds(bare.value, "setting", may_be_words=bare.may_be_words and not is_quoted_name) if bare else []
+
+
+def read_declaration(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    # In a log, `token refreshed id="..."` has the shape of Go's `token string = "..."`, but for the spaces.
+    if link[0].startswith(b" ") and not link[0].endswith(b" "):
+        return []
+    return read_expression(text, link.end(), mention.name, mention.grade, "assignment") or []
+
+
+def read_comparison(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    value = read_literal(text, link.end())
+    return mention.holds(value, "comparison", may_be_words=mention.grade is Grade.PASSWORD)
+
+
+def read_reversed_comparison(text: bytes, mention: Mention) -> list[Candidate]:
+    """`"..." == password`, `"...".equals(password)`, `strcmp("...", password)`."""
+    before = mention.before[-100:]
+    if not (b"=" in before or b"qual" in before or b"cmp" in before or b"ompare" in before):
+        return []
+    compared = _COMPARED_FIRST.search(before)
+    if not compared or (compared["comma"] and not _COMPARES.search(before, max(0, compared.start() - 20), compared.start())):
+        return []
+    value = read_literal(text, mention.start - len(before) + compared.start())
+    return mention.holds(value, "comparison", may_be_words=mention.grade is Grade.PASSWORD)
+
+
+def read_fallback(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    return mention.holds(read_literal(text, link.end()), "default")
+
+
+def read_next_argument(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    """`getenv("PASSWORD", "...")`, `strcmp(password, "...")`, `["--password", "..."]`."""
+    position = link.end()
+    if link["quote"] and (default := _OPTION_DEFAULT.match(text, position)):
+        return mention.holds(read_literal(text, default.end()), "default")
+    value = read_literal(text, position)
+    if not value:
+        return []
+    if mention.before.endswith(b"-"):
+        return mention.holds(value, "option", may_be_words=mention.grade is Grade.PASSWORD)
+    call = _CALLEE.search(text, max(0, mention.start - 60), mention.start)
+    if not call or text[value.after : value.after + 1] == b":":
+        return []
+    if not link["quote"] or link["found"]:
+        return mention.holds(value, "comparison", may_be_words=False) if _COMPARES.search(call["callee"]) else []
+    return mention.holds(value, "argument", may_be_words=bool(_STORES.search(call["callee"])))
+
+
+def read_setter(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    """`setPassword("...")`, `.apiKey("...")`, `check_password(user, "...")`."""
+    words = split_words(mention.name.rpartition(".")[2])
+    if not words or words[0] in _READERS or not is_keyword(words[-1]):
+        return []
+    is_method = "." in mention.name or text[mention.start - 1 : mention.start] == b"."
+    may_be_words = mention.grade is Grade.PASSWORD and (words[0] in _SETTERS or is_method)
+    starts = [start for start in argument_starts(text, link.end()) if opens_literal(text, start)]
+    return mention.holds(read_literal(text, starts[-1]), "argument", may_be_words=may_be_words) if starts else []
+
+
+def _read_block(text: bytes, mention: Mention, *, is_scalar: bool) -> list[Candidate]:
+    """A YAML value on the lines below its key: a block scalar, one word, or a list."""
+    found: list[Candidate] = []
+    for line in lines_under(text, mention.start):
+        word = _LONE_WORD.fullmatch(line.content)
+        if word and (is_scalar or not re.search(rb"[(\[=.]\D", line.content)):
+            start = line.start + word.start("word")
+            value = read_literal(text, start) or span_value(text, start, line.start + len(line.content))
+        elif is_scalar and not re.search(rb"[:=]|^-----", line.content):
+            value = span_value(text, line.start, line.start + len(line.content))
+        else:
+            break
+        found += mention.holds(value, "block", may_be_words=is_scalar)
+    return found

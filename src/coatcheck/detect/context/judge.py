@@ -1,0 +1,114 @@
+"""Whether a value that stands in a secret's place is a secret."""
+
+import re
+from typing import NamedTuple
+
+from coatcheck.detect.context.literals import Value
+from coatcheck.detect.names import Grade, is_keyword, split_words, word_set
+from coatcheck.detect.values import is_random, is_stand_in, is_wordy
+
+
+class Candidate(NamedTuple):
+    name: str
+    grade: Grade
+    value: Value
+    rule: str
+    may_be_words: bool = True
+    """False where plain words would more likely be code or a sentence than a password."""
+
+
+# Words of messages, labels and documentation, which nobody's passphrase is built from.
+PROSE_WORDS = word_set(
+    "a an the your you this that these it its is are was were be been not no must should can cannot could will may "
+    "to of for in on at by as or and if with from has have does do when than then please enter type confirm retype "
+    "invalid incorrect wrong required missing empty expired failed error forgot reset change changed update new old "
+    "current too match used use using valid provided given set unset found same see below above optional only also "
+    "again here there now still never always just very ok okay fine good bad weak strong short long secure insecure "
+    "safe blank present absent unknown unchanged available mandatory necessary case different sent known shown kept "
+    "hidden option options argument flag parameter field prompt via instead stdin file none null true false yes "
+    "right ready public private visible sensitive mismatch success successful failure accepted denied n/a what which"
+)
+TYPE_WORDS = word_set(
+    "str string bytes bool boolean int integer number float any object dict list tuple array char text varchar "
+    "function callable symbol void buffer unicode map self this cls await async lambda return pass null nil "
+    "read write include omit inherit same-origin basic bearer digest oauth plain md5 sha256 bcrypt ldap keyring"
+)
+_NOT_A_SECRET = re.compile(
+    r"""(?x)
+      [a-z][a-z0-9+.-]*://[^@]*$ | urn: | (?:\.{1,2}|~|\$[A-Z_]+|[A-Za-z]:)[/\\][\w .\\/-]*$ | /(?:[a-z_.-]+\d?/?)+$
+    | /(?:home|Users|tmp|var|etc|usr|opt|run|mnt|srv|app|root|work\w*|private)/
+    | [\w./\\-]+\.(?:pem|key|crt|cer|json|ya?ml|txt|p12|pfx|jks|env|py|[jt]sx?|html?|md|png|svg|cfg|conf|ini|pub|php)$
+    | \^.*\$$ | .*(?:\[[\^\\]?(?:a-z|A-Z|0-9)|\\[dwsS][+*{]|\(\?[:=!P]|\.[*+]\)) | --?[a-z]+(?:-[a-z]+)*=?$
+    | [\^~<>=]{0,2}v?\d+\.\d+\.[\dx]+(?:[-+][\w.]+)?$ | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?$ | [\W_]{1,9}$
+    | [a-z_:/=. -]*(?:%[sdr]|\{\w*\})(?:[a-z_:/=. -]|%[sdr]|\{\w*\})*$ | [\#.][a-z]+(?:[-_]?[A-Za-z]+)$ | :[a-z_]+$
+    """
+)
+_LONG = 256
+_EMAIL = re.compile(r"[\w.+-]+@[a-z-]+(?:\.[a-z]{2,})+")
+_TOKEN = re.compile(r"[\w+/=.~:|$-]+", re.ASCII)
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_NAMING_WORDS = word_set("header env param field attr prop property label key pref type arg option err error msg")
+
+
+def is_secret(candidate: Candidate) -> bool:
+    name, grade, value = candidate.name, candidate.grade, candidate.value.text
+    if len(value) > _LONG:
+        return " " not in value and "\n" not in value and is_random(value[:_LONG])
+    if len(value) < 3 or is_stand_in(value) or _NOT_A_SECRET.match(value):
+        return False
+    if grade is Grade.FAINT:
+        return len(value) >= 16 and bool(_TOKEN.fullmatch(value)) and is_random(value) and not _UUID.fullmatch(value)
+    if value.isdigit():
+        return len(value) >= (4 if grade is Grade.PASSWORD or split_words(name)[-1:] == ["pin"] else 10)
+    if " " in value:
+        return grade >= Grade.CLEAR and _is_passphrase(value, candidate.may_be_words)
+    if is_wordy(value):
+        return grade >= Grade.CLEAR and candidate.may_be_words and not _names_something(value, name)
+    if not value.isascii() and not re.search(r"[0-9!@#$%&*_]", value):
+        return False
+    return grade >= Grade.CLEAR or _is_token(value, name)
+
+
+def is_mixed(value: str) -> bool:
+    """Whether this has letters and also digits or symbols, as no word of a sentence has."""
+    return bool(re.search(r"[A-Za-z]", value) and re.search(r"[0-9!@#$%^&*+]", value))
+
+
+def _is_token(value: str, name: str) -> bool:
+    if is_random(value):
+        return True
+    if _EMAIL.fullmatch(value) or not value[0].isalnum() or re.search(r"[(){}<>\[\],\\]", value):
+        return False
+    # Keys of maps and caches are numbered words too, but seldom long ones.
+    shortest = 12 if "key" in split_words(name) and not name.isupper() else 8
+    return len(value) >= shortest and is_mixed(value)
+
+
+def _is_passphrase(value: str, may_be_words: bool) -> bool:
+    words = value.split()
+    if any(is_random(word) and len(word) >= 16 for word in words):
+        return len(words) <= 2
+    if not value.isascii() or value[-1] in ":.?> " or re.search(r"[(){}<>=%|/]|[,:;] ", value):
+        return False
+    prose = sum(word.lower().strip("!") in PROSE_WORDS for word in words)
+    keywords = any(is_keyword(word.lower()) for word in words)
+    if any(map(is_mixed, words)) and re.search(r"\d", value):
+        return prose * 3 <= len(words) and (may_be_words or not prose)
+    if not may_be_words or (value[0].isupper() and (keywords or len(words) < 4 or prose)):
+        return False
+    return not prose if keywords else prose * 4 <= len(words)
+
+
+def _names_something(value: str, name: str) -> bool:
+    """Whether these words are a field's, variable's or header's name, a type or a label."""
+    words, name_words = split_words(value), split_words(name)
+    if value.lower() in PROSE_WORDS or value.lower() in TYPE_WORDS or set(words) <= set(name_words):
+        return True
+    if name_words[0] in _NAMING_WORDS and len(name_words) > 1:
+        return True
+    if len(words) == 1:
+        return False
+    if re.search(r"[./:]", value) or (value.isupper() and "_" in value) or value[0] == "_":
+        return True
+    is_label = value.lower().startswith(("x-", "new-", "current-")) or (value[0].islower() and not value.islower())
+    return any(map(is_keyword, words)) and (is_label or set(name_words) <= set(words[-len(name_words) :]) != set(words) and "_" in value)

@@ -1,0 +1,54 @@
+"""A sensitive name where it stands in a text."""
+
+import re
+from typing import NamedTuple
+
+from coatcheck.detect.context.judge import Candidate
+from coatcheck.detect.context.lines import text_before
+from coatcheck.detect.context.literals import Value
+from coatcheck.detect.names import Grade, grade_name
+from coatcheck.model.text import to_text
+
+_NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+_LONGEST_PART = 80
+# A dot goes on with the name in `password.admin=`, but not in `password.equals(`.
+_REST = re.compile(rb"[\w-]{0,80}+(?:\.[\w.-]{1,60}+(?= ?[=:]))?")
+_COLOUR_CODE = re.compile(rb"\d{1,3}m")
+_SPOKEN_OWNER = re.compile(rb"([A-Za-z]{2,14}) $")
+_SPOKEN = frozenset({"key", "token", "keys", "tokens"})
+
+
+class Mention(NamedTuple):
+    name: str
+    grade: Grade
+    start: int
+    end: int
+    before: bytes
+    """The line's text up to the name."""
+
+    def holds(self, value: Value | None, rule: str, *, may_be_words: bool = True) -> list[Candidate]:
+        return [Candidate(self.name, self.grade, value, rule, may_be_words)] if value else []
+
+
+def read_mention(text: bytes, cue_start: int, cue_end: int, extra: tuple[str, ...]) -> Mention | None:
+    """The whole name around a keyword, if it is a sensitive one."""
+    window = text[max(0, cue_start - _LONGEST_PART) : cue_start]
+    outside = window.rstrip(_NAME_BYTES)
+    start = cue_start - len(window) + len(outside)
+    if outside.endswith(b"\\") and text[start] in b"nrt":
+        start += 1
+    elif outside.endswith((b"\x1b[", b";")) and (colour := _COLOUR_CODE.match(text, start, cue_start)):
+        start = colour.end()
+    rest = _REST.match(text, cue_end)
+    end = rest.end() if rest else cue_end
+    if text[end - 1] == ord("-"):
+        end -= 1
+    written = text[start:end].lstrip(b".-")
+    start, name = end - len(written), to_text(written)
+    grade = grade_name(name, extra)
+    if name.lower() in _SPOKEN and (owner := _SPOKEN_OWNER.search(outside, len(outside) - 15)):
+        # Two words may be one name: "API key", "public key".
+        spoken = f"{owner[1].decode()} {name}"
+        if (spoken_grade := grade_name(spoken, extra)) in (Grade.NONE, Grade.CLEAR):
+            name, grade, start = spoken, spoken_grade, end - len(spoken)
+    return Mention(name, grade, start, end, text_before(text, start)) if grade else None

@@ -1,0 +1,90 @@
+"""Secrets that only a space or some words part from their name: sentences, logs, options and directives."""
+
+import re
+
+from coatcheck.detect.context.bare import read_shell_word, read_word
+from coatcheck.detect.context.judge import PROSE_WORDS, Candidate, is_mixed
+from coatcheck.detect.context.literals import Value, opens_literal, read_literal
+from coatcheck.detect.context.mention import Mention
+from coatcheck.detect.names import Grade
+from coatcheck.detect.values import is_random
+
+_ABOUT = r"(?: (?:for|of|on|to|in|at|from|i|we|you|de|du|del|do|da|di|für|von|voor|para|pour|от|для)(?: [^\s=]{1,40}?){1,5}?)?"
+_VERB = (
+    r"(?:(?:'s| (?:is|was|are|(?:has been |was |is |got )?(?:set|changed|reset|updated|rotated) to|to|as|(?:will|should|"
+    r"must) be|remains|ist|lautet|est|es|é|è|är|er|je|—|–|-))(?: (?:now|still|just|currently))?:? |: | = | ?(?:是|为|は|는|은)(?::|：)? ?)"
+)
+SENTENCE = rf"(?:\*\*|`)?(?i:{_ABOUT}{_VERB})(?:\r?\n{{1,2}} {{0,8}})?".encode()
+SPACE = rb"""(?:["'](?= ["']))?[ \t]{1,40}(?:\\\r?\n[ \t]{0,40})?(?:(?:--body|--value|-b) )?"""
+
+_DIRECTIVE = re.compile(rb"(?:\bENV|#\s*define|\bsetenv|\bsetx|\b(?i:set)(?: -\w+)?) +$")
+_DIRECTIVE_NAME = re.compile(r"(?i)requirepass|masterauth|rootpw|bindpw|auth_pass|wpa-psk")
+_NETRC = re.compile(rb"\b(?:login|machine|user|username)[ \t]+(?!(?:and|or|with|name|the)\s)[^\s,]+\s+(?:\d+(?:\t|\xe2\x86\x92)\s*)?$")
+_CISCO_TYPE = re.compile(rb"[05789] (?=\S)")
+_USER_FIRST = re.compile(rb"[\w.@-]{1,60} / ")
+_SENTENCE_END = re.compile(rb"[.!]?[ \t]*(?:[\r\n]|\Z)|[.,] ")
+_NOT_A_NOUN = re.compile(r".*(?:ed|ing|ble|ly|ive|al|ent|ous|ry|ful|less|en)")
+_CODE = re.compile(r"[A-Za-z_.]+[(\[=].*|[(\[{<%$\\].*|[A-Za-z_]+\d?(?:\.[A-Za-z_]\w*)+|.*[a-z]'s|\d+-[a-z]+|RFC.*|#\d+")
+
+
+def read_sentence(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    """ "The password for staging is ...", in several languages."""
+    position = link.end()
+    if user := _USER_FIRST.match(text, position):
+        position = user.end()
+    is_password = mention.grade is Grade.PASSWORD
+    if opens_literal(text, position):
+        is_stated = is_password and not link[0].endswith((b" as ", b" - ", b" = "))
+        return mention.holds(read_literal(text, position), "prose", may_be_words=is_stated)
+    word = _read_spoken(text, position)
+    if not word:
+        return []
+    if _stands_out(word.text, mention):
+        return mention.holds(word, "prose", may_be_words=False)
+    is_stated = link[0].endswith((b" is ", b" is: ")) and mention.name.lower() == "password"
+    is_noun = word.text.isalpha() and len(word.text) > 5 and not _NOT_A_NOUN.fullmatch(word.text)
+    is_conditional = re.search(rb"(?i)\b(?:if|when|whether|unless|that|a|no)\b", mention.before[-40:])
+    if is_stated and is_noun and not is_conditional and _SENTENCE_END.match(text, word.after):
+        return mention.holds(word, "prose")
+    return []
+
+
+def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    """`--password x`, `ENV TOKEN x`, `#define KEY "x"`, netrc's `password x`, SQL's `PASSWORD 'x'`."""
+    position, is_password = link.end(), mention.grade is Grade.PASSWORD
+    is_directive = bool(_DIRECTIVE.search(mention.before[-24:]) or _DIRECTIVE_NAME.fullmatch(mention.name))
+    if opens_literal(text, position):
+        may_be_words = is_directive or (is_password and text[position] != ord("`"))
+        return mention.holds(read_literal(text, position), "directive", may_be_words=may_be_words)
+    if mention.before.endswith(b"-") and mention.before.rstrip(b"-")[-1:] in b" \t":
+        value = read_shell_word(text, position)
+        is_plain = value is not None and is_password and value.text.islower() and bool(mention.before.strip(b" \t-"))
+        return mention.holds(value, "option", may_be_words=is_plain)
+    if cisco := _CISCO_TYPE.match(text, position):
+        position = cisco.end()
+    is_netrc = mention.name == "password" and _NETRC.search(text, max(0, mention.start - 120), mention.start)
+    if is_directive or is_netrc:
+        word = read_word(text, position)
+        is_plain = word is not None and not word.text.isupper() and word.text not in PROSE_WORDS
+        return mention.holds(word, "directive", may_be_words=is_plain)
+    word = _read_spoken(text, position)
+    return mention.holds(word, "prose", may_be_words=False) if word and _stands_out(word.text, mention) else []
+
+
+def _read_spoken(text: bytes, position: int) -> Value | None:
+    if text.startswith(b"**", position):
+        word = read_word(text, position + 2)
+        if word and word.text.endswith("**"):
+            return word._replace(end=word.end - 2, text=word.text[:-2])
+    return read_word(text, position)
+
+
+def _stands_out(word: str, mention: Mention) -> bool:
+    """Whether this could not be the sentence's next word."""
+    if _CODE.fullmatch(word) and not word.startswith(("$1$", "$2", "$5$", "$6$", "$9$")):
+        return False
+    if word.isdigit():
+        return len(word) >= 4 and (mention.grade is Grade.PASSWORD or mention.name.lower() == "pin")
+    if mention.grade < Grade.CLEAR:
+        return len(word) >= 12 and is_random(word)
+    return len(word) >= 5 and (is_mixed(word.rstrip("!*")) or is_random(word) or (word.count("-") > 2 and word.islower()))
