@@ -1,0 +1,152 @@
+"""A session without its bodies: small enough to hold whole, and enough to load any entry from."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from msgspec import Struct
+
+from coatcheck.agents.transcripts.lines import Span, SpanReader, open_plain, read_lines
+from coatcheck.agents.transcripts.rows import RowDecoder, whole_row
+from coatcheck.model.entries import Entry, Part, Role, Usage
+from coatcheck.model.jsonio import Json, JsonObject
+
+Fetch: TypeAlias = Callable[[Any], JsonObject]
+"""Gives the row at a place, or an empty one if it is gone."""
+
+_TYPE_NAME = re.compile(r"[\w$./:-]{1,60}", re.ASCII)
+_MAX_UNKNOWN_TYPES = 30
+
+
+class Slot(Struct, gc=False, eq=False):
+    """An entry, but for its parts."""
+
+    role: Role
+    id: str
+    time: float | None
+    turn_id: str | None
+    places: tuple[Hashable, ...] = ()
+    """Where its rows are stored. Places of one session sort in the order that is quickest to read."""
+    size: int = 0
+    call_ids: tuple[str, ...] = ()
+    """Of its calls or results, in order."""
+    parent_id: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    error: str | None = None
+    injected: bool = False
+    """All of its text came from the agent."""
+    compaction: bool = False
+    abandoned: bool = False
+
+    def hold(self, place: Hashable, size: int) -> None:
+        self.places += (place,)
+        self.size += size
+
+
+class Outline(ABC):
+    """Each format fills one in as it skims, and says how rows become parts."""
+
+    def __init__(self) -> None:
+        self.slots: list[Slot] = []
+        self.parent_native_id: str | None = None
+        self.parent_call_id: str | None = None
+        self.folder: str | None = None
+        self.version: str | None = None
+        self.started_at: float | None = None
+        self.broken_rows = 0
+        self.unknown_rows: Counter[str] = Counter()
+        self.turn_id: str | None = None
+        self.tool_names: dict[str, str] = {}
+        self._uses: dict[str, int] = {}
+        self._last_call_id = ""
+
+    @abstractmethod
+    def open(self) -> AbstractContextManager[Fetch]: ...
+
+    @abstractmethod
+    def parts(self, slot: Slot, rows: list[JsonObject]) -> list[Part]: ...
+
+    def add(self, role: Role, native_id: str, time: float | None) -> Slot:
+        uses = self._uses[native_id] = self._uses.get(native_id, 0) + 1
+        slot = Slot(role, native_id if uses == 1 else f"{native_id}#{uses}", time, self.turn_id)
+        self.slots.append(slot)
+        return slot
+
+    def add_call(self, slot: Slot, call_id: str, name: str) -> None:
+        self._last_call_id = call_id or f"{slot.id}:{len(slot.call_ids)}"
+        self.tool_names[self._last_call_id] = name
+        slot.call_ids += (self._last_call_id,)
+
+    def add_result(self, slot: Slot, call_id: str) -> None:
+        """A result that names no call answers the last one."""
+        slot.call_ids += (call_id or self._last_call_id or slot.id,)
+
+    def count_unknown(self, kind: Json) -> None:
+        named = isinstance(kind, str) and _TYPE_NAME.fullmatch(kind)
+        fits = named and (kind in self.unknown_rows or len(self.unknown_rows) < _MAX_UNKNOWN_TYPES)
+        self.unknown_rows[kind if fits else "other"] += 1
+
+    def link_in_order(self) -> None:
+        """Give each entry its parent, in a format that only appends and rewinds."""
+        previous = previous_live = None
+        for slot in self.slots:
+            slot.parent_id = previous if slot.abandoned else previous_live
+            previous = slot.id
+            if not slot.abandoned:
+                previous_live = slot.id
+
+    def rows_for(self, slots: Sequence[Slot], fetch: Fetch) -> dict[Hashable, JsonObject]:
+        places: set[Any] = {place for slot in slots for place in slot.places}
+        return {place: fetch(place) for place in sorted(places)}
+
+    def entry(self, slot: Slot, rows: dict[Hashable, JsonObject]) -> Entry:
+        return Entry(
+            role=slot.role,
+            parts=self.parts(slot, [rows[place] for place in slot.places]),
+            time=slot.time,
+            native_id=slot.id,
+            native_parent_id=slot.parent_id,
+            native_turn_id=slot.turn_id,
+            model=slot.model,
+            usage=slot.usage,
+            error=slot.error,
+            compaction=slot.compaction,
+            abandoned=slot.abandoned,
+        )
+
+
+class FileOutline(Outline):
+    """Of a session that is one file, in which a place is a span."""
+
+    def __init__(self, path: Path, decode_body: RowDecoder = whole_row) -> None:
+        super().__init__()
+        self.path = path
+        self._decode_body = decode_body
+
+    def skim(self, decode: RowDecoder) -> Iterator[tuple[str, Span, JsonObject]]:
+        """Each row, with an id to use if it has none."""
+        for number, (offset, line) in enumerate(read_lines(self.path), 1):
+            row = decode(line)
+            if row is None:
+                self.broken_rows += 1
+            else:
+                yield f"row-{number}", (offset, len(line)), row
+
+    @contextmanager
+    def open(self) -> Iterator[Fetch]:
+        with ExitStack() as files:
+            reader = SpanReader(files.enter_context(open_plain(self.path)))
+
+            def fetch(span: Span) -> JsonObject:
+                nonlocal reader
+                if not reader.reaches(span):
+                    files.close()
+                    reader = SpanReader(files.enter_context(open_plain(self.path)))
+                return self._decode_body(reader.read(span)) or {}
+
+            yield fetch
