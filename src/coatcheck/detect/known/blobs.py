@@ -1,0 +1,81 @@
+"""Base64: what a value looks like inside a blob, and where that blob starts and ends."""
+
+import re
+from binascii import b2a_base64
+
+from coatcheck.detect.known.places import escape_ending_at
+from coatcheck.detect.views import Span
+
+_LETTER = rb"[A-Za-z0-9+/_-]"
+_ALPHABET = bytes(byte for byte in range(128) if re.match(_LETTER, bytes([byte])))
+_MIN_WIDTH = 32
+_USUAL_WIDTHS = frozenset({60, 64, 70, 72, 76, 80})
+_BREAK = rb"(?:\r?\n|(?:\\{1,2}r)?\\{1,2}n)[ \t]{0,32}"
+_ESCAPED_LETTER = rb"%2[BbFf]|\\/|\\u002[Bb]"
+
+_RUN = re.compile(rb"(?:%b++|%b)*+" % (_LETTER, _ESCAPED_LETTER))
+_ESCAPED_LETTER_BEFORE = re.compile(rb"(?:%b)\Z" % _ESCAPED_LETTER)
+_PADDING = re.compile(rb"(?:=|%3[Dd]|\\u003[Dd]){0,2}")
+_NEXT_LINE = re.compile(rb"""%b(%b++)=?=?(?=[\r\n"'<\\]|\Z)""" % (_BREAK, _LETTER))
+_BREAK_BEFORE = re.compile(rb"%b\Z" % _BREAK)
+
+WRAP = re.compile(rb"(?<=%b{%d})%b(?=%b)" % (_LETTER, _MIN_WIDTH, _BREAK, _LETTER))
+"""A line break that may be inside a blob."""
+# The same places, by patterns that start with a literal, which are found many times faster.
+WRAP_SIGNS = (
+    re.compile(rb"\n(?<=%b{%d}[\r\w+/-]\n)[ \t]{0,32}%b" % (_LETTER, _MIN_WIDTH - 1, _LETTER)),
+    re.compile(rb"\\(?<=%b{%d}\\)\\?[rn]" % (_LETTER, _MIN_WIDTH)),
+)
+URL_SAFE = bytes.maketrans(b"+/", b"-_")
+
+
+def base64_core(value: bytes, alignment: int) -> bytes:
+    """The letters that depend on the value alone, when `alignment` bytes of its first group come before it."""
+    encoded = b2a_base64(bytes(alignment) + value, newline=False)
+    return encoded[(0, 2, 3)[alignment] : (alignment + len(value)) * 4 // 3]
+
+
+def blob_around(text: bytes, start: int, end: int) -> Span:
+    """Widen a span of base64 to its whole blob, with the other lines of one that is wrapped."""
+    start = _run_start(text, start)
+    width = _end_of(_RUN, text, start) - start
+    while line_break := _BREAK_BEFORE.search(text, max(start - 40, 0), start):
+        above = _run_start(text, line_break.start())
+        if not _continues(line_break.start() - above, width):
+            break
+        start, width = above, line_break.start() - above
+    end = _end_of(_RUN, text, end)
+    width = end - _run_start(text, end)
+    wrapped = end - start > width
+    while (below := _NEXT_LINE.match(text, end)) and _continues(width, len(below[1]), wrapped=wrapped):
+        if len(below[1]) < width:
+            end = below.end(1)
+            break
+        end, wrapped = below.end(1), True
+    return start, _end_of(_PADDING, text, end)
+
+
+def _continues(width: int, next_width: int, *, wrapped: bool = False) -> bool:
+    return width >= max(_MIN_WIDTH, next_width) and (wrapped or width == next_width or width in _USUAL_WIDTHS)
+
+
+def _end_of(pattern: re.Pattern[bytes], text: bytes, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position
+
+
+def _run_start(text: bytes, end: int) -> int:
+    start = end
+    while start:
+        window = text[max(start - 256, 0) : start]
+        rest = window.rstrip(_ALPHABET)
+        start -= len(window) - len(rest)
+        if not rest:
+            continue
+        # The first letters may be the tail of an escape: of a letter of the blob, or of what stands before it.
+        after = next((at for at in range(start + 1, min(start + 12, end) + 1) if escape_ending_at(text, at)), start)
+        letter = _ESCAPED_LETTER_BEFORE.search(text, start - 1, max(after, start + 1))
+        if not letter:
+            return after
+        start = letter.start()
+    return start

@@ -1,0 +1,72 @@
+"""Finds short anchors in a text, at much the same speed however many there are.
+
+An automaton cannot grow, so anchors sit in a few tiers of different sizes, and adding rebuilds only the smallest.
+"""
+
+import string
+from collections.abc import Iterator, Sequence
+from typing import Generic, TypeVar
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from coatcheck.model.limits import KIB
+
+Probe = TypeVar("Probe")
+
+ANCHOR_LENGTH = 8
+_TIER_SIZES = (128, 4096)
+_LARGEST_DFA = 80_000
+# A search holds the GIL, so it takes a long text in pieces.
+_CHUNK = 256 * KIB
+
+
+def _folding() -> bytes:
+    table = bytearray(256)
+    for byte in range(256):
+        table[byte] = 29 + byte % 2
+    for index, letter in enumerate(string.ascii_lowercase):
+        table[ord(letter)] = table[ord(letter.upper())] = index
+    for digit, folded in zip(b"0123456789", (26, 27, 28, 9, 16, 25, 23, 10, 21, 22), strict=True):
+        table[digit] = folded
+    return bytes(table)
+
+
+FOLD = _folding()
+"""Maps bytes to 31 classes, blind to case. An automaton's size is proportional to its alphabet."""
+
+
+class Tier(Generic[Probe]):
+    """An automaton over folded anchors, each with what to try where it is found. It never changes."""
+
+    def __init__(self, entries: Sequence[tuple[bytes, Probe]], version: int) -> None:
+        self.entries = entries
+        self.version = version
+        """The version that added its newest entry."""
+        kind = Implementation.DFA if len(entries) <= _LARGEST_DFA else Implementation.ContiguousNFA
+        self._automaton = BytesAhoCorasick([anchor for anchor, _ in entries], implementation=kind)
+
+    def find(self, folded: bytes) -> list[tuple[int, int, int]]:
+        return self._automaton.find_matches_as_indexes(folded, overlapping=True)
+
+
+def with_entries(
+    tiers: tuple[Tier[Probe], ...], entries: list[tuple[bytes, Probe]], version: int
+) -> tuple[Tier[Probe], ...]:
+    """Tiers go from old and large to new and small, with at most one of each size."""
+    while tiers and _rank(len(tiers[-1].entries)) <= _rank(len(entries)):
+        tiers, entries = tiers[:-1], [*tiers[-1].entries, *entries]
+    return (*tiers, Tier(entries, version))
+
+
+def _rank(size: int) -> int:
+    return sum(size > limit for limit in _TIER_SIZES)
+
+
+def hits(tiers: Sequence[Tier[Probe]], text: bytes) -> Iterator[tuple[int, Probe]]:
+    """Each place where an anchor may start. Those of one probe come in order."""
+    for base in range(0, len(text), _CHUNK):
+        folded = text[base : base + _CHUNK + ANCHOR_LENGTH].translate(FOLD)
+        for tier in tiers:
+            for entry, start, _ in tier.find(folded):
+                if start < _CHUNK:
+                    yield base + start, tier.entries[entry][1]

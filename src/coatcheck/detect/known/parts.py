@@ -1,0 +1,55 @@
+"""Which pieces of a secret are worth hiding by themselves."""
+
+import re
+
+from coatcheck.detect.values import is_weak
+from coatcheck.model.text import to_text
+
+MIN_PART = 16
+_MIN_LINE = 8
+
+_WORD = rb"(?:[a-z]{2,20}|[A-Z]{2,12}|[A-Z][a-z]{2,20})"
+# What many values share: a URL's host, a JWT's header, and words such as a vendor's prefix.
+_SHARED_START = re.compile(rb"(?:[a-z+]{2,20}://[^/@]*/|eyJ[\w-]*\.)?(?:%b[0-9]{0,2}[-_./:=]+)*" % _WORD)
+_SHARED_END_REVERSED = re.compile(rb"(?:[a-z]{3,20}[-_./])*")
+_URL_WITH_LOGIN = re.compile(rb"://[^/]*@")
+_CHANGE = re.compile(rb"[0-9][A-Za-z]|[a-z][A-Z]{2}|[^\w./-][A-Za-z0-9]")
+_LINE_BREAK = re.compile(rb"[\r\n]+|(?:\\r)?\\n")
+_STRUCTURE = re.compile(rb"""-----|["']?[\w .-]+["']?\s*[:=]\s|["'][\w-]+["']:""")
+_NOT_LETTERS = bytes(byte for byte in range(256) if not bytes([byte]).isalpha())
+
+
+def random_span(value: bytes) -> tuple[int, int] | None:
+    """Where the value is random, if it is long enough to be recognised when cut short."""
+    if len(value) <= MIN_PART or len(value.split(None, 1)) > 1 or _URL_WITH_LOGIN.search(value):
+        return None
+    start = _matched(_SHARED_START, value)
+    end = len(value) - _matched(_SHARED_END_REVERSED, value[::-1])
+    return (start, end) if end - start >= MIN_PART and _is_random(value[start:end][:64]) else None
+
+
+def secret_lines(value: bytes) -> list[bytes]:
+    """The lines of a multi-line secret, but for its armour, headers and other ordinary ones."""
+    if len(lines := _LINE_BREAK.split(value)) == 1:
+        return []
+    stripped = dict.fromkeys(line.strip() for line in lines)
+    return [line for line in stripped if len(line) >= _MIN_LINE and not _is_ordinary(line)]
+
+
+def _is_ordinary(line: bytes) -> bool:
+    return bool(_STRUCTURE.match(line)) or (not random_span(line) and is_weak(to_text(line)))
+
+
+def _matched(pattern: re.Pattern[bytes], value: bytes) -> int:
+    match = pattern.match(value)
+    return match.end() if match else 0
+
+
+def _is_random(body: bytes) -> bool:
+    if len(set(body)) < 8:
+        return False
+    if len(_CHANGE.findall(body)) >= 2:
+        return True
+    # Words have a vowel in every three or four letters, random letters one in five.
+    letters = body.translate(None, _NOT_LETTERS)
+    return len(letters.translate(None, b"aeiouAEIOU")) >= 0.72 * len(letters)

@@ -1,0 +1,110 @@
+"""Other readings of a text, in which a secret may show that its escapes or colour codes hide."""
+
+import json
+import re
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+
+from coatcheck.model.text import to_bytes
+
+Span = tuple[int, int]
+
+COLOUR_CODE = re.compile(rb"\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B)")
+_JSON_ESCAPE = re.compile(
+    rb'\\(?:["\\/bfnrt]|u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4})'
+)
+_ESCAPE_IN_MEMBER = re.compile(rb'": ?"[^"\\\n]*+\\["\\/nrtu]')
+# An escaped member, or more escaped lines than a string in a program has: JSON whose start was cut off.
+_ESCAPED_DOCUMENT = re.compile(rb'\\(?:": ?(?:\\"|[\[{0-9])|u001[bB]\[|n(?>[^\n]{8,200}?\\n){3})')
+_JSON_START = re.compile(rb'\s{0,64}(?:\[\s{0,64}){0,8}(?:\{\s{0,64})?"(?!"")')
+_BACKSLASH, _ESCAPE = b"\\\x1b"
+_MAX_NESTING = 3
+
+
+class View:
+    """Some regions of a text, with each match of a pattern replaced, and the way back to the text's offsets."""
+
+    __slots__ = ("_ends", "_parent", "_source_ends", "_starts", "data")
+
+    def __init__(
+        self,
+        source: "bytes | View",
+        regions: Iterable[Span],
+        pattern: re.Pattern[bytes],
+        decode: Callable[[bytes], bytes] | None = None,
+    ) -> None:
+        """Regions come in order and do not overlap. Without `decode`, matches are dropped."""
+        self._parent, text = (source, source.data) if isinstance(source, View) else (None, source)
+        # For each edit: where it starts and ends in the view, and where it ends in the text.
+        self._starts, self._ends, self._source_ends = starts, ends, source_ends = array("I"), array("I"), array("I")
+        data = bytearray()
+        for position, region_end in regions:
+            starts.append(len(data))
+            ends.append(len(data))
+            source_ends.append(position)
+            for match in pattern.finditer(text, position, region_end):
+                data += text[position : match.start()]
+                starts.append(len(data))
+                if decode:
+                    data += decode(match[0])
+                position = match.end()
+                ends.append(len(data))
+                source_ends.append(position)
+            data += text[position:region_end]
+        self.data = bytes(data)
+
+    def source_span(self, start: int, end: int) -> Span:
+        """The narrowest span of the original text that reads as `data[start:end]`."""
+        before = bisect_right(self._ends, start) - 1
+        last = max(bisect_left(self._starts, end) - 1, 0)
+        start = self._source_ends[before] + start - self._ends[before]
+        end = max(start, self._source_ends[last] + max(end - self._ends[last], 0))
+        return self._parent.source_span(start, end) if self._parent else (start, end)
+
+
+def views(text: bytes) -> list[View]:
+    """The text without its colour codes, its JSON-escaped lines unescaped, and so on for what that uncovers."""
+    if _BACKSLASH not in text and _ESCAPE not in text:
+        return []
+    found: list[View] = []
+    source: bytes | View = text
+    for _ in range(_MAX_NESTING):
+        if _ESCAPE in text and COLOUR_CODE.search(text):
+            found.append(source := View(source, [(0, len(text))], COLOUR_CODE))
+            text = source.data
+        if not (lines := _escaped_lines(text)):
+            break
+        found.append(source := View(source, lines, _JSON_ESCAPE, _unescape))
+        text = source.data
+    return found
+
+
+def lines_with(text: bytes, *signs: re.Pattern[bytes]) -> list[Span]:
+    """The lines, each with its line break, in which one of the patterns matches."""
+    return sorted({line for sign in signs for line in _lines_with(text, sign)})
+
+
+def _lines_with(text: bytes, sign: re.Pattern[bytes]) -> Iterator[Span]:
+    end = 0
+    while match := sign.search(text, end):
+        end = _line_end(text, match.start())
+        yield text.rfind(b"\n", 0, match.start()) + 1, end
+
+
+def _line_end(text: bytes, position: int) -> int:
+    return text.find(b"\n", position) + 1 or len(text)
+
+
+def _escaped_lines(text: bytes) -> list[Span]:
+    if _BACKSLASH not in text:
+        return []
+    if _JSON_START.match(text):
+        return lines_with(text, _JSON_ESCAPE)
+    return lines_with(text, _ESCAPE_IN_MEMBER, _ESCAPED_DOCUMENT)
+
+
+@lru_cache(maxsize=4096)
+def _unescape(escape: bytes) -> bytes:
+    return to_bytes(json.loads(b'"%b"' % escape))
