@@ -1,20 +1,43 @@
 """Personal data, found by shape, checksum and the words around it."""
 
-import re2
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from coatcheck.model.findings import Finding, Kind
 from coatcheck.model.settings import Settings
+from coatcheck.model.text import to_bytes
 
-_EMAIL = re2.compile(rb"[A-Za-z0-9][A-Za-z0-9._%+-]*@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b")
-_RESERVED = (b"example.com", b"example.org", b"example.net", b".example", b".invalid", b".localhost")
+if TYPE_CHECKING:
+    from coatcheck.detect.personal.scanner import Scanner
+
+_LONGEST_FIELD = 200
 
 
 class PersonalFinder:
+    """Finds those of `kinds` that are personal data. Safe to share between threads."""
+
     def __init__(self, settings: Settings, kinds: frozenset[str]) -> None:
-        self._kinds = kinds
+        identities = settings.vcs_identities or Kind.VCS_IDENTITY in settings.enable_types
+        self._kinds = kinds if identities else kinds - {Kind.VCS_IDENTITY}
+        self._locale = settings.locale
 
     def find(self, text: bytes) -> list[Finding]:
-        if Kind.EMAIL not in self._kinds or b"@" not in text:
-            return []
-        matches = (match for match in _EMAIL.finditer(text) if not match[0].lower().endswith(_RESERVED))
-        return [Finding(*match.span(), Kind.EMAIL, "email") for match in matches if not match[0].startswith(b"git@")]
+        return self._scanner.find(text) if self._scanner else []
+
+    def find_in_field(self, name: str, text: bytes) -> list[Finding]:
+        """Like `find`, for a text that is the whole value of the key `name`."""
+        if not name or len(text) > _LONGEST_FIELD:
+            return self.find(text)
+        label = b'"%s": "' % to_bytes(name)
+        return [
+            replace(finding, start=finding.start - len(label), end=finding.end - len(label))
+            for finding in self.find(label + text + b'"')
+            if finding.start >= len(label)
+        ]
+
+    @cached_property
+    def _scanner(self) -> "Scanner | None":
+        from coatcheck.detect.personal.scanner import scanner_for
+
+        return scanner_for(self._kinds, self._locale)
