@@ -63,7 +63,6 @@ class ClaudeOutline(FileOutline):
         self._replies_name_parents: bool | None = None
         self._replies: dict[tuple[str, str], Slot] = {}
         self._foreign: list[Slot] = []
-        seen: set[int] = set()
         for fallback_id, span, row in self.skim(_skim):
             kind = string(row.get("type"))
             row_id = string(row.get("uuid"))
@@ -71,9 +70,7 @@ class ClaudeOutline(FileOutline):
                 self.broken_rows += 1
             elif not row_id and kind in BOOKKEEPING and kind not in ("attachment", "system"):
                 continue
-            elif (identity := hash((row_id or fallback_id, kind, string(row.get("timestamp"))))) not in seen:
-                # Resuming and compacting can write a row again.
-                seen.add(identity)
+            else:
                 self._take(kind, row_id or fallback_id, span, row)
         self._main.mark_abandoned(self._leaf)
         del self._main, self._side
@@ -81,8 +78,10 @@ class ClaudeOutline(FileOutline):
     def _take(self, kind: str, row_id: str, span: Span, row: JsonObject) -> None:
         aside = bool(row.get("isSidechain")) and not self._is_sub_agent
         tree = self._side if aside else self._main
-        if "uuid" in row or kind in BOOKKEEPING or "message" in row:
-            tree.add(row_id, self._parent(tree, kind, row))
+        stamp = hash((kind, string(row.get("timestamp"))))
+        if tree.has(row_id, stamp):
+            return  # Resuming and compacting can write a row again.
+        tree.add(row_id, self._parent(tree, kind, row), stamp)
         self.folder = self.folder or string(row.get("cwd"))
         self.version = string(row.get("version")) or self.version
         if kind == "assistant":
@@ -117,7 +116,7 @@ class ClaudeOutline(FileOutline):
 
     def _add(self, tree: Tree, role: Role, native_id: str, span: Span, row: JsonObject, *, forks: bool = False) -> Slot:
         slot = self.add(role, native_id, seconds(row.get("timestamp")))
-        slot.hold(span, span[1])
+        slot.hold_span(span)
         tree.attach(slot, forks=forks)
         return slot
 
@@ -127,7 +126,7 @@ class ClaudeOutline(FileOutline):
         # Some proxies give every reply the same id.
         key = message_id or row_id, string(row.get("requestId")) or string(row.get("requestRef"))
         if slot := self._replies.get(key):
-            slot.hold(span, span[1])
+            slot.hold_span(span)
             tree.attach(slot, forks=True)
         else:
             slot = self._replies[key] = self._add(tree, "assistant", key[0], span, row, forks=True)
@@ -165,7 +164,8 @@ class ClaudeOutline(FileOutline):
         if row.get("isCompactSummary"):
             boundary = self.slots[-1] if self.slots else None
             if boundary and boundary.compaction:
-                boundary.places, boundary.size = (span,), span[1]
+                boundary.clear()
+                boundary.hold_span(span)
             else:
                 self._add(tree, "system", row_id, span, row).compaction = True
             return

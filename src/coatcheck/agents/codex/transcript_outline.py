@@ -156,7 +156,7 @@ class CodexOutline(FileOutline):
             if kind not in _BOOKKEEPING and kind not in _OPAQUE_COMPACTION:
                 self.count_unknown(kind)
             return
-        slot.hold(self._span, self._span[1])
+        slot.hold_span(self._span)
 
     def _take_input(self, item: JsonObject, item_id: str) -> Slot:
         slot = self._add("user" if item.get("role") == "user" else "system", item_id)
@@ -210,7 +210,9 @@ class CodexOutline(FileOutline):
         slot = self.slots[-1] if self.slots else None
         if not (slot and slot is self._last_reply and not slot.error and (slot.compaction or not slot.places)):
             slot = self._add("system")
-        slot.role, slot.places, slot.size, slot.call_ids = "system", (self._span,), self._span[1], ()
+        slot.role = "system"
+        slot.clear()
+        slot.hold_span(self._span)
         slot.compaction = slot.injected = True
         self._open_reply = self._last_reply = None
 
@@ -227,7 +229,7 @@ class CodexOutline(FileOutline):
 
     def _use_told_messages(self) -> None:
         for role, row_id, time, span in self._told:
-            self.add(role, f"{row_id}:told", time).hold(span, span[1])
+            self.add(role, f"{row_id}:told", time).hold_span(span)
         if self._told:
             self.slots.sort(key=lambda slot: slot.time or 0.0)
 

@@ -214,7 +214,7 @@ class GeminiOutline(FileOutline):
         slot = self.add(role, native_id, message.time)
         slot.abandoned = message.abandoned
         for span in message.spans:
-            slot.hold(span, span[1])
+            slot.hold_span(span)
         return slot
 
     def parts(self, slot: Slot, rows: list[JsonObject]) -> list[Part]:

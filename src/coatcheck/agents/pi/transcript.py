@@ -108,7 +108,7 @@ class _PiOutline(FileOutline):
         if kind == "user":
             self.turn_id = row_id
         slot = self.add(_ROLES[kind], row_id, seconds(row.get("timestamp")))
-        slot.hold(span, span[1])
+        slot.hold_span(span)
         slot.injected = kind != "user"
         slot.compaction = kind.startswith("compaction")
         slot.model = sys.intern(string(message.get("model"))) or None

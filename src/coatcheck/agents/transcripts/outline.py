@@ -20,6 +20,7 @@ Fetch: TypeAlias = Callable[[Any], JsonObject]
 
 _TYPE_NAME = re.compile(r"[\w$./:-]{1,60}", re.ASCII)
 _MAX_UNKNOWN_TYPES = 30
+_SPAN_FACTOR = 2**32
 
 
 class Slot(Struct, gc=False, eq=False):
@@ -46,6 +47,13 @@ class Slot(Struct, gc=False, eq=False):
     def hold(self, place: Hashable, size: int) -> None:
         self.places += (place,)
         self.size += size
+
+    def hold_span(self, span: Span) -> None:
+        """One number takes a quarter of the memory of a pair, and a session may have a million."""
+        self.hold(span[0] * _SPAN_FACTOR + span[1], span[1])
+
+    def clear(self) -> None:
+        self.places, self.size, self.call_ids = (), 0, ()
 
 
 class Outline(ABC):
@@ -84,7 +92,8 @@ class Outline(ABC):
 
     def add_result(self, slot: Slot, call_id: str) -> None:
         """A result that names no call answers the last one."""
-        slot.call_ids += (call_id or self._last_call_id or slot.id,)
+        is_last = call_id in ("", self._last_call_id)
+        slot.call_ids += ((self._last_call_id or slot.id) if is_last else call_id,)
 
     def count_unknown(self, kind: Json) -> None:
         named = isinstance(kind, str) and _TYPE_NAME.fullmatch(kind)
@@ -142,8 +151,9 @@ class FileOutline(Outline):
         with ExitStack() as files:
             reader = SpanReader(files.enter_context(open_plain(self.path)))
 
-            def fetch(span: Span) -> JsonObject:
+            def fetch(place: int) -> JsonObject:
                 nonlocal reader
+                span = divmod(place, _SPAN_FACTOR)
                 if not reader.reaches(span):
                     files.close()
                     reader = SpanReader(files.enter_context(open_plain(self.path)))

@@ -1,19 +1,26 @@
 """Rows that name their parent, where going back and typing again starts a branch."""
 
+from array import array
+
 from coatcheck.agents.transcripts.outline import Slot
 
 ROOT = -1
+_BARE, _FOLLOWS, _FORKS = range(3)
 
 
 class Tree:
-    """Rows are numbered as they are added, and a parent always comes before its children."""
+    """Rows are numbered as they are added, and a parent always comes before its children.
+
+    A large session has a million rows, so ids are kept as hashes and the rest in arrays.
+    """
 
     def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
-        self._parents: list[int] = []
+        self._numbers: dict[int, int] = {}
+        self._parents = array("q")
+        self._stamps = array("q")
+        self._kinds = bytearray()
         self._slots: list[Slot | None] = []
         """Each row's own entry, or else that of its nearest ancestor with one."""
-        self._own: list[tuple[int, Slot, bool]] = []
 
     @property
     def last(self) -> int:
@@ -21,15 +28,18 @@ class Tree:
 
     def number(self, row_id: str) -> int:
         """A row that is not there, as after a broken line, is taken to be the last one."""
-        return self._numbers.get(row_id, self.last)
+        return self._numbers.get(hash(row_id), self.last)
 
-    def slot_at(self, row_id: str) -> Slot | None:
-        return self._slots[self._numbers[row_id]] if row_id in self._numbers else None
+    def has(self, row_id: str, stamp: int) -> bool:
+        number = self._numbers.get(hash(row_id))
+        return number is not None and self._stamps[number] == stamp
 
-    def add(self, row_id: str, parent: int) -> None:
+    def add(self, row_id: str, parent: int, stamp: int = 0) -> None:
+        self._numbers[hash(row_id)] = len(self._parents)
         self._parents.append(parent)
+        self._stamps.append(stamp)
+        self._kinds.append(_BARE)
         self._slots.append(None if parent == ROOT else self._slots[parent])
-        self._numbers[row_id] = self.last
 
     def attach(self, slot: Slot, *, forks: bool) -> None:
         """The last row belongs to this entry.
@@ -37,19 +47,19 @@ class Tree:
         Unless it `forks`, an entry beside the live path shares the fate of its parent, as parallel tool results do.
         """
         above = self._slots[-1]
-        if above and above is not slot and len(slot.places) <= 1:
+        if above and len(slot.places) == 1:
             slot.parent_id = above.id
         self._slots[-1] = slot
-        self._own.append((self.last, slot, forks))
+        self._kinds[-1] = _FORKS if forks else _FOLLOWS
 
     def mark_abandoned(self, leaf: int) -> None:
-        on_path = bytearray(len(self._parents))
-        while leaf != ROOT:
-            on_path[leaf] = True
-            leaf = self._parents[leaf]
-        live = {slot.id for number, slot, _ in self._own if on_path[number]}
-        abandoned: set[str | None] = set()
-        for _, slot, forks in self._own:
-            if slot.id not in live and (forks or slot.parent_id in abandoned):
+        for slot, kind in zip(self._slots, self._kinds, strict=True):
+            if slot and kind == _FORKS:
                 slot.abandoned = True
-                abandoned.add(slot.id)
+        while leaf != ROOT:
+            if slot := self._slots[leaf]:
+                slot.abandoned = False
+            leaf = self._parents[leaf]
+        for slot, kind, parent in zip(self._slots, self._kinds, self._parents, strict=True):
+            if slot and kind == _FOLLOWS and parent != ROOT and (above := self._slots[parent]):
+                slot.abandoned = above.abandoned
