@@ -1,27 +1,82 @@
 """Every way of finding a secret in a text that needs no memory of earlier texts."""
 
-from coatcheck.detect.shapes import ShapeFinder
+from dataclasses import replace
+
+from coatcheck.detect.context import ContextFinder
+from coatcheck.detect.personal import PersonalFinder
+from coatcheck.detect.shapes import find_shapes
 from coatcheck.detect.user_patterns import UserPatterns
-from coatcheck.model.findings import OFF_BY_DEFAULT, Finding
+from coatcheck.detect.views import COLOUR_CODE, View, views
+from coatcheck.model.findings import OFF_BY_DEFAULT, Encoding, Finding, Kind
 from coatcheck.model.settings import Settings
+from coatcheck.model.text import to_text
 
 DEFAULT_THRESHOLD = 0.5
 
+# The kinds whose values may be of any length, and so fall under `min_value_length`.
+_CHOSEN_BY_PEOPLE = frozenset({Kind.CONNECTION_STRING, Kind.ENV_VAR_SECRET, Kind.CONFIG_SECRET, Kind.SECRET})
+
 
 class Detector:
-    """Pure and safe to share between threads. Findings may overlap and come in any order."""
+    """Pure, and safe to share between threads. Findings may overlap and come in any order.
+
+    The user's own patterns are outside the settings for types, thresholds and length: none of those turns them off.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._off = {*(OFF_BY_DEFAULT - set(settings.enable_types)), *settings.disable_types}
+        self._kinds = _kinds_that_are_on(settings)
         self._user_patterns = UserPatterns(settings)
-        self._shapes = ShapeFinder()
+        self._context = ContextFinder(settings)
+        self._personal = PersonalFinder(settings, self._kinds)
 
     def scan(self, text: bytes, *, name: str = "", shaped_only: bool = False) -> list[Finding]:
         """`name` is the JSON key whose whole value is `text`. `shaped_only` leaves out every guess."""
-        findings = [*self._shapes.find(text), *self._user_patterns.find(text)]
-        return [finding for finding in findings if self._is_wanted(finding)]
+        findings = self._read(text, name, shaped_only)
+        for view in views(text):
+            findings += (_in_source(finding, view, text) for finding in self._read(view.data, name, shaped_only))
+        return _distinct(findings) if len(findings) > 1 else findings
+
+    def _read(self, text: bytes, name: str, shaped_only: bool) -> list[Finding]:
+        findings = find_shapes(text)
+        if shaped_only:
+            findings = [finding for finding in findings if finding.certain]
+        else:
+            findings += self._context.find(text)
+            if name:
+                findings += self._context.find_in_field(name, text)
+            findings += self._personal.find_in_field(name, text)
+        return [*filter(self._is_wanted, findings), *self._user_patterns.find(text)]
 
     def _is_wanted(self, finding: Finding) -> bool:
-        threshold = self._settings.thresholds.get(finding.kind, DEFAULT_THRESHOLD)
-        return finding.kind not in self._off and finding.confidence >= threshold
+        if finding.kind not in self._kinds:
+            return False
+        length = finding.end - finding.start if finding.value is None else len(finding.value)
+        if finding.kind in _CHOSEN_BY_PEOPLE and length < self._settings.min_value_length:
+            return False
+        return finding.confidence >= self._settings.thresholds.get(finding.kind, DEFAULT_THRESHOLD)
+
+
+def _kinds_that_are_on(settings: Settings) -> frozenset[str]:
+    off = OFF_BY_DEFAULT if settings.vcs_identities else OFF_BY_DEFAULT | {Kind.VCS_IDENTITY}
+    return frozenset({*(set(Kind) - off), *settings.enable_types}.difference(settings.disable_types))
+
+
+def _in_source(finding: Finding, view: View, text: bytes) -> Finding:
+    start, end = view.source_span(finding.start, finding.end)
+    read, written = view.data[finding.start : finding.end], text[start:end]
+    if read == written:
+        return replace(finding, start=start, end=end)
+    encoding = Encoding.PART if COLOUR_CODE.search(written) else finding.encoding or Encoding.ESCAPED
+    return replace(finding, start=start, end=end, value=finding.value or to_text(read), encoding=encoding)
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    """One finding of a kind for each span: the first, which is the most specific, with the last value read for it."""
+    kept: dict[tuple[int, int, str], Finding] = {}
+    for finding in findings:
+        key = finding.start, finding.end, finding.kind
+        first = kept.setdefault(key, finding)
+        if finding.value is not None and finding.value != first.value and finding.rule == first.rule:
+            kept[key] = finding
+    return list(kept.values())

@@ -1,0 +1,107 @@
+"""One pass finds keywords and another long random words. Patterns then run only on the windows around those."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from coatcheck.detect.shapes import cookies, private_keys, tokens, urls, vendor_names
+from coatcheck.detect.shapes.rule import compiled, load_rules
+from coatcheck.model.findings import Finding
+
+_SHORTEST_TEXT = 10
+_SHORTEST_TOKEN = 14
+_RANDOM_RUN = 20
+# The keyword pass holds the GIL, so it takes a long text in pieces.
+_PIECE = 1 << 18
+
+
+@dataclass(frozen=True, slots=True)
+class _Search:
+    find: Callable[[bytes, int, int], Iterable[Finding]]
+    before: int = 0
+    after: int = 0
+
+
+def find_shapes(text: bytes) -> list[Finding]:
+    """The findings, most specific first. The rules are loaded on first use."""
+    return _index().find(text) if len(text) >= _SHORTEST_TEXT else []
+
+
+class _Index:
+    def __init__(self) -> None:
+        # Of two rules for one token, the one with the longer prefix names its vendor.
+        rules = sorted(load_rules(), key=lambda rule: -min(map(len, rule.prefixes), default=0))
+        keyed = [rule for rule in rules if rule.prefixes or rule.keywords]
+        self._searches = [_Search(rule.find, rule.before, rule.after) for rule in keyed]
+        # What each keyword calls for: a search, and the prefix that must stand there in its exact case, if any.
+        uses: dict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
+        for number, rule in enumerate(keyed):
+            for prefix in map(str.encode, rule.prefixes):
+                uses[prefix.lower()].append((number, prefix))
+            for keyword in rule.keywords:
+                uses[keyword.encode()].append((number, b""))
+        for module in (private_keys, urls, cookies, vendor_names):
+            for keyword in module.KEYWORDS:
+                uses[keyword.encode()].append((len(self._searches), b""))
+            self._searches.append(_Search(module.find, module.BEFORE, module.AFTER))
+        self._uses = list(uses.values())
+        self._keywords = BytesAhoCorasick(list(uses), implementation=Implementation.DFA)
+        self._overlap = max(map(len, uses))
+        self._unkeyed = [rule for rule in rules if not (rule.prefixes or rule.keywords)]
+        self._any_unkeyed = "|".join(f"(?:{rule.pattern})" for rule in self._unkeyed)
+
+    def find(self, text: bytes) -> list[Finding]:
+        findings: list[Finding] = []
+        for number, windows in sorted(self._windows(text).items()):
+            for start, end in windows:
+                findings += self._searches[number].find(text, start, end)
+        if len(text) > _RANDOM_RUN:
+            for start, end in _long_words(text):
+                if compiled(self._any_unkeyed).search(text, start, end):
+                    findings += (finding for rule in self._unkeyed for finding in rule.find(text, start, end))
+        # A guess adds nothing where a rule was sure, and would outlast that rule's kind being turned off.
+        sure = {(finding.start, finding.end) for finding in findings if finding.certain}
+        return [finding for finding in findings if finding.certain or (finding.start, finding.end) not in sure]
+
+    def _windows(self, text: bytes) -> dict[int, list[list[int]]]:
+        """Where each search must look. Its windows never overlap, which keeps the time linear."""
+        windows: dict[int, list[list[int]]] = {}
+        word_start = word_end = 0
+        for offset in range(0, len(text), _PIECE):
+            piece = text[offset : offset + _PIECE + self._overlap].lower()
+            for keyword, start, end in self._keywords.find_matches_as_indexes(piece, overlapping=True):
+                start += offset
+                for number, prefix in self._uses[keyword]:
+                    search = self._searches[number]
+                    if prefix and not (text.startswith(prefix, start) and tokens.starts_word(text, start)):
+                        continue
+                    found = windows.get(number)
+                    reach = min(end + offset + search.after, len(text))
+                    if found and reach <= found[-1][1]:
+                        continue
+                    if not word_start <= reach <= word_end:
+                        word_start, word_end = reach, tokens.word_end(text, reach)
+                    if prefix and word_end - start < _SHORTEST_TOKEN:
+                        continue
+                    if found and start - search.before <= found[-1][1]:
+                        found[-1][1] = word_end
+                    else:
+                        windows.setdefault(number, []).append([max(start - search.before, 0), word_end])
+        return windows
+
+
+@cache
+def _index() -> _Index:
+    return _Index()
+
+
+def _long_words(text: bytes) -> Iterator[tuple[int, int]]:
+    """Windows on the words that hold a long run of letters and digits, with room for what leads up to the run."""
+    pattern = compiled(f"<alnum>{{{_RANDOM_RUN}}}")
+    end = 0
+    while run := pattern.search(text, end):
+        start, end = max(run.start() - 48, end), tokens.word_end(text, run.end())
+        yield start, end

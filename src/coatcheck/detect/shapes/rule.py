@@ -1,0 +1,120 @@
+"""A rule, as the files in `rules/` give it. Each table there is one rule, under its id."""
+
+import binascii
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+from urllib.parse import unquote
+
+import msgspec
+import re2
+
+from coatcheck.detect.shapes import tokens
+from coatcheck.detect.values import is_stand_in
+from coatcheck.model.findings import Encoding, Finding, Kind
+from coatcheck.model.text import to_text
+
+_SHORTHANDS = {
+    "<alnum>": "[A-Za-z0-9]",
+    "<lower>": "[a-z0-9]",
+    "<upper>": "[A-Z0-9]",
+    "<hex>": "[0-9a-fA-F]",
+    "<url>": "[A-Za-z0-9_-]",
+    "<b64>": "[A-Za-z0-9+/]",
+    "<uuid>": "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
+}
+
+
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    id: str
+    pattern: str
+    """RE2, with the shorthands above. The secret is the group that matched, or without groups the whole match."""
+    examples: tuple[str, ...]
+    """Templates for the tests: `{hex:32}` is 32 random digits, and «» marks the secret unless it is everything."""
+    misses: tuple[str, ...]
+    prefixes: tuple[str, ...] = ()
+    """What a token starts with. The pattern is the rest of it."""
+    keywords: tuple[str, ...] = ()
+    """In lower case: one is in every match. A rule with neither these nor prefixes is tried on long random words."""
+    before: int = 0
+    after: int = 0
+    """How far from the keyword a match may start, and how far on its last word may."""
+    unless: str = ""
+    """A pattern that rules a match out."""
+    value: Literal["token", "random", "password", "login"] = "token"
+    """What the secret must be: anything but an identifier or a blank; free of words; anything but a stand-in; the
+    base64 of `name:password`."""
+    percent_encoded: bool = False
+    kind: Kind = Kind.API_KEY
+    label: str = ""
+    """By default, the id."""
+    confidence: float = 1.0
+    """Below 1, a finding is a guess."""
+
+    @property
+    def source(self) -> str:
+        if not self.prefixes:
+            return self.pattern
+        return f"(?:{'|'.join(map(re2.escape, self.prefixes))})(?:{self.pattern})"
+
+    def find(self, text: bytes, start: int, end: int) -> Iterator[Finding]:
+        for match in compiled(self.source).finditer(text, start, end):
+            first, last = match.span(match.lastindex or 0)
+            if self.unless and compiled(self.unless).search(text, *match.span()):
+                continue
+            apart = tokens.starts_word(text, match.start()) or tokens.starts_word(text, first)
+            if (self.value == "password" or (apart and tokens.ends_word(text, last))) and self._is_secret(
+                text[first:last]
+            ):
+                yield self._finding(text, first, last)
+
+    def _is_secret(self, secret: bytes) -> bool:
+        if self.value == "password":
+            return not is_stand_in(percent_decoded(secret) or to_text(secret))
+        if self.value == "login":
+            return _holds_login(secret)
+        known = max((len(prefix) for prefix in self.prefixes if secret.startswith(prefix.encode())), default=0)
+        body = secret[known:]
+        if self.value == "random":
+            return tokens.is_generated(body)
+        return not (tokens.is_blanked(body) or tokens.is_identifier(body))
+
+    def _finding(self, text: bytes, start: int, end: int) -> Finding:
+        label = self.label or self.id.upper().replace("-", "_")
+        value = percent_decoded(text[start:end]) if self.percent_encoded else None
+        encoding = Encoding.RAW if value is None else Encoding.URL
+        return Finding(start, end, self.kind, self.id, label, self.confidence == 1, self.confidence, value, encoding)
+
+
+def percent_decoded(spelling: bytes) -> str | None:
+    """What a part of a URL stands for, if that is something other than itself."""
+    written = to_text(spelling)
+    try:
+        value = unquote(written, errors="strict")
+    except UnicodeDecodeError:
+        return None
+    return None if value == written else value
+
+
+def _holds_login(encoded: bytes) -> bool:
+    try:
+        name, colon, password = binascii.a2b_base64(encoded + b"==").decode().partition(":")
+    except ValueError:
+        return False
+    # Some services take their key as the name, with no password or `x`.
+    return bool(colon) and (name + password).isprintable() and not is_stand_in(password if password[1:] else name)
+
+
+@cache
+def compiled(pattern: str) -> Any:
+    for shorthand, meaning in _SHORTHANDS.items():
+        pattern = pattern.replace(shorthand, meaning)
+    return re2.compile(pattern.encode())
+
+
+def load_rules() -> list[Rule]:
+    paths = sorted(files(__package__).joinpath("rules").iterdir(), key=lambda path: path.name)
+    tables = (tomllib.loads(path.read_text(encoding="utf-8")) for path in paths if path.name.endswith(".toml"))
+    return [msgspec.convert({"id": name, **rule}, Rule) for table in tables for name, rule in table.items()]

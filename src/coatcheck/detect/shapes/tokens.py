@@ -1,0 +1,64 @@
+"""Tells a token that a machine made from an identifier or a stand-in of the same shape."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+# For each letter, those that most often follow it in identifiers: nine in ten of their pairs, three in ten of all.
+_FOLLOWERS = (
+    b"abcdgilmnprstuy baeilou caehiklortu dadeiosu eacdefglmnprstvxy faefiloru geins haeio iabcdefglmnoprstvz kes "
+    b"ladeilostuy maeiops nacdefginostuv obcdfklmnoprstuvw paeiloprtu qu racdegimnorstuy sacehiopstuy tacehilorstuy "
+    b"ubeilmnprst vaei waeior xpt yp ze"
+)
+_COMMON_PAIRS = frozenset((row[0], follower) for row in _FOLLOWERS.split() for follower in row[1:])
+_SEPARATORS = b"_-./+=:~| "
+_SAMPLE = 96
+_BLANKED = re.compile(rb"(?i)x{6}|example|placeholder|redacted|changeme|(?<![a-z0-9])your[_-]|[_-]here$")
+_WORD = re.compile(rb"[\w+/=.~:%!|$@*-]*")
+_STEP = 1 << 18
+# An escape or a colour code ends in a letter or digit that is no part of the next word.
+_ESCAPE_END = re.compile(rb"(?:\\[nrtbf0]|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|%[0-9A-Fa-f]{2}|\[[0-9;]*[mK])\Z")
+_ALNUM = bytes(bytes([byte]).isalnum() for byte in range(256))
+
+
+def starts_word(text: bytes, start: int) -> bool:
+    if start == 0 or not (_ALNUM[text[start - 1]] and _ALNUM[text[start]]):
+        return True
+    return _ESCAPE_END.search(text, max(start - 12, 0), start) is not None
+
+
+def ends_word(text: bytes, end: int) -> bool:
+    return end == len(text) or not (_ALNUM[text[end]] and _ALNUM[text[end - 1]])
+
+
+def word_end(text: bytes, position: int) -> int:
+    """Where the characters that tokens are made of stop. It goes in steps, so that other threads can run."""
+    while (match := _WORD.match(text, position, position + _STEP)) and match.end() == position + _STEP:
+        position += _STEP
+    return match.end() if match else position
+
+
+def is_blanked(token: bytes) -> bool:
+    """Whether a writer has put `xxxx`, `EXAMPLE` or one repeated character where the random part belongs."""
+    tail = token[-_SAMPLE:]
+    if _BLANKED.search(tail):
+        return True
+    tail = tail.translate(None, _SEPARATORS)
+    return len(set(tail)) < 3 or (len(set(tail)) < 12 and max(Counter(tail).values()) * 4 > len(tail) * 3)
+
+
+def spells_words(token: bytes) -> bool:
+    """Whether most neighbouring characters are letters that go together in English."""
+    sample = token[-_SAMPLE:].lower()
+    pairs = len(sample) - 1 - 2 * (len(sample) - len(sample.translate(None, _SEPARATORS)))
+    return sum(map(_COMMON_PAIRS.__contains__, pairwise(sample))) >= 0.58 * pairs
+
+
+def is_identifier(token: bytes) -> bool:
+    """Whether this is a name such as `config_global_prefix`. A few words beside digits may be a made-up token."""
+    separators = len(token) - len(token.translate(None, _SEPARATORS))
+    return (separators > 1 or not any(map(b"0123456789".__contains__, token))) and spells_words(token)
+
+
+def is_generated(token: bytes) -> bool:
+    return not (is_blanked(token) or spells_words(token) or token.translate(None, _SEPARATORS).isdigit())

@@ -1,0 +1,72 @@
+"""The credentials before the `@` of a URL, whose passwords people often leave unescaped."""
+
+import re
+from collections.abc import Iterator
+
+from coatcheck.detect.shapes import tokens
+from coatcheck.detect.shapes.rule import compiled, percent_decoded
+from coatcheck.detect.values import is_stand_in
+from coatcheck.model.findings import Encoding, Finding, Kind
+from coatcheck.model.text import to_text
+
+KEYWORDS = ("://",)
+BEFORE = 0
+AFTER = 256
+
+_LONGEST = 4096
+_WITH_AT_SIGN = r'://[^\s"`@]*@'
+_QUOTED_SCHEME = re.compile(rb"'[\w+.:-]*\Z")
+# It stops where the text around a URL, its query or the next URL begins.
+_REST = re.compile(rb"""(?:(?!://|\\+[nrt"]|\?[\w.-]+=|</|'[,)\]}]|\]\()[^\s"`])*""")
+_USER = re.compile(rb"(?:\$\{[^}]*\}|[^:/?#\[\\])*:")
+_PORT = re.compile(rb"(?:\d*|\*|\$?\{[^@]*\}|\$\w+|%[sd]|<\w+>|(?i:port))[/?#]|\d+[,;|)>]")
+_HOST = re.compile(rb"@(?=[\w\[$%{<(/])")
+_SURE_HOST = re.compile(rb"@(?:localhost|[\w-]+(?:\.[\w-]+)+|[\w.-]+(?=:\d))(?::\d+)?(?:[/,;]|\Z)")
+_TOKEN_AS_USER = re.compile(rb"([\w.~=%+-]{20,})(?::|:x-oauth-basic|:[xX]|:api_token)?@\w")
+
+
+def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
+    position = start
+    while candidate := compiled(_WITH_AT_SIGN).search(text, position, end):
+        position = candidate.end()
+        first = text.rfind(b"://", candidate.start(), position) + 3
+        rest = _rest_of_url(text, first)
+        token = _TOKEN_AS_USER.match(rest)
+        if token and tokens.is_generated(token[1]):
+            yield _finding(first, token[1], "url-token")
+        elif span := _password_span(rest):
+            password = rest[span[0] : span[1]]
+            if not is_stand_in(percent_decoded(password) or to_text(password)):
+                yield _finding(first + span[0], password, "url-password")
+
+
+def _rest_of_url(text: bytes, first: int) -> bytes:
+    match = _REST.match(text, first, first + _LONGEST)
+    rest = match[0] if match else b""
+    return rest.partition(b"'")[0] if _QUOTED_SCHEME.search(text, max(first - 32, 0), first - 3) else rest
+
+
+def _password_span(rest: bytes) -> tuple[int, int] | None:
+    user = _USER.match(rest)
+    if user is None or _PORT.match(rest, user.end()):
+        return None
+    # An `@` may be in the password or in the path, so the host is the first that is surely one, or else the last.
+    hosts = [host.start() for host in _HOST.finditer(rest, user.end())]
+    sure = _SURE_HOST.search(rest, user.end())
+    if not hosts or (_SURE_HOST.search(rest, 0, user.end() - 1) and b"/" in rest[user.end() : hosts[0]]):
+        return None
+    return user.end(), sure.start() if sure else hosts[-1]
+
+
+def _finding(start: int, secret: bytes, rule: str) -> Finding:
+    value = percent_decoded(secret)
+    return Finding(
+        start,
+        start + len(secret),
+        Kind.CONNECTION_STRING,
+        rule,
+        rule.upper().replace("-", "_"),
+        certain=True,
+        value=value,
+        encoding=Encoding.RAW if value is None else Encoding.URL,
+    )
