@@ -25,7 +25,7 @@ def word_set(words: str) -> frozenset[str]:
 
 
 FOREIGN_PASSWORDS = word_set(
-    "passwort kennwort wachtwoord contraseña contrasena contrasenya senha motdepasse mdp lösenord losenord passord "
+    "passwort kennwort wachtwoord contraseña contrasena contrasenya senha motdepasse passe mdp lösenord losenord passord "
     "adgangskode salasana hasło haslo heslo jelszó jelszo şifre sifre parola пароль 密码 密碼 口令 パスワード 비밀번호"
 )
 _PASSWORDS = FOREIGN_PASSWORDS | word_set(
@@ -127,6 +127,8 @@ def _grade(name: str, extra: tuple[str, ...]) -> Grade:
         return grade
     if words[at] in ("pass", "pw", "pin", "pat", "salt", "auth") or (words[at] == "key" and grade < Grade.CLEAR):
         return min(grade, Grade.FAINT)
+    if grade is Grade.POSSIBLE and not name.isupper():
+        return Grade.FAINT
     return min(grade, Grade.POSSIBLE) if grade > Grade.FAINT else Grade.NONE
 
 
@@ -144,7 +146,7 @@ def _grade_keyword(word: str, before: list[str], name: str) -> Grade:
             return Grade.CLEAR
         return Grade.POSSIBLE if word == "key" and (owner or name.isupper()) else Grade.FAINT
     if word in ("token", "tokens"):
-        if owner in _NOT_SECRET_TOKENS:
+        if owner in _NOT_SECRET_TOKENS or before[-2:] == ["public", "key"]:
             return Grade.NONE
         if owner in _OWNERS:
             return Grade.CLEAR

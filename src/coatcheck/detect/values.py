@@ -25,8 +25,8 @@ _LONGEST_ORDINARY = 80
 
 _REFERENCE = re.compile(
     r"""(?x)
-      \$\{[^}]*(?:\}|$) | \{\{.*\}\} | ^\{\{ | \{%.*%\} | <%.*%> | \#\{.*\} | %\{.*\} | \$\([\w ].*\) | %\(\w+\)[sdr]
-    | \\\(\w.*\) | ^\$\( | ^`.*`$ | ^<[^<>]+>$ | ^<<.*>>$ | ^\{[\w.\[\]!:()'"]*\}$ | ^%\w+%$ | ^%[sdvrq]$
+      ^[$\#%]\{ | [$\#%]\{[\w.:\[\]'"() -]+\} | \$\{[A-Z_a-z]{3} | \{\{[^{}]*\}\} | ^\{\{[\w.\ -]*$ | \{%.*%\} | <%.*%> | %\(\w+\)[sdr]
+    | \$\((?:[A-Z_]{3,}|[a-z_]{3,}|[a-z]+\ .*)\) | \\\([\w.]+\) | ^\$\( | ^`.*`$ | ^<[^<>]+>$ | ^<<.*>>$ | ^\{[\w.\[\]!:()'"]*\}$ | ^%\w+%$ | ^%[sdvrq]$
     | ^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d|(?i:env):\w+)$ | ^@[\w.]+@$ | ^__[A-Z_]+__$
     | ^\[[A-Za-z _-]+\]$ | ^(?:process\.env|import\.meta\.env|os\.environ|os\.getenv|System\.getenv|ENV\[)
     | ^(?:op|vault|ssm|secretsmanager|sm|keyring|env|file|ref\+\w+):(?://|[\w/]+[/\#_]) | ^arn:aws | ^ENC[(\[]
@@ -36,13 +36,15 @@ _REFERENCE = re.compile(
 _BLANKED = re.compile(r"(?i)x{5}|\*{3}|•{3}|\.{3}|…|(?<![a-z0-9])x{3,4}(?![a-z0-9])")
 _MARKERS = word_set(
     "your yours yourpassword example placeholder redacted changeme changethis replaceme replace todo tbd fixme "
-    "dummy fake sample insert here omitted"
+    "dummy fake sample insert here omitted change"
 )
 _NOTHING = word_set(
     "true false yes no on off none null nil undefined nan empty unset n/a na required optional string str text "
     "hidden masked removed filtered unknown value default disabled enabled auto foo bar baz foobar"
 )
-_FILLERS = word_set("my the a an some api access auth client app private change me this it set enter put not add to id")
+_FILLERS = word_set(
+    "my the a an some test api access auth client app private me this it set enter put not add to id value"
+)
 
 
 def is_weak(value: str) -> bool:
@@ -83,7 +85,9 @@ def is_random(value: str) -> bool:
     """Whether a machine seems to have made this: it has a long stretch that is not words."""
     for run in re.findall(r"[A-Za-z0-9+/]{8,}", value):
         pieces = _PIECE.findall(run)
-        odd = sum(len(piece) for piece in pieces if piece.isdigit() or len(piece) < 4 or not _is_word(piece))
+        if len(run) < 48 and any(len(piece) > 4 and is_keyword(piece.lower()) for piece in pieces[1:]):
+            continue
+        odd = sum(len(piece) for piece in pieces if piece.isdigit() or len(piece) < 4 or not _reads_well(piece))
         if len(set(run)) > 4 and not run.isdigit() and odd >= 8 and odd * 2 > len(run) and not is_wordy(run):
             return True
     return False
@@ -113,7 +117,8 @@ def _is_named_by_term(value: str) -> bool:
 
 
 def _is_word(piece: str) -> bool:
-    if len(piece) <= 3:
-        return True
-    rare = sum(pair not in _COMMON_PAIRS for pair in pairwise(piece.lower()))
-    return len(piece) <= _LONGEST_WORD and rare <= 1
+    return len(piece) <= 3 or (len(piece) <= _LONGEST_WORD and _reads_well(piece))
+
+
+def _reads_well(letters: str) -> bool:
+    return sum(pair not in _COMMON_PAIRS for pair in pairwise(letters.lower())) <= max(1, len(letters) // 5)

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from coatcheck.detect.context import calls, commands, files
-from coatcheck.detect.context.expressions import shell_default
+from coatcheck.detect.context import calls, commands, files, prose
+from coatcheck.detect.context.expressions import narrow
 from coatcheck.detect.context.judge import Candidate, is_secret
 from coatcheck.detect.context.literals import span_value
 from coatcheck.detect.context.mention import read_mention
@@ -23,6 +23,7 @@ _READERS: list[tuple[str, Callable[[bytes, int, int], list[Candidate]]]] = [
     *calls.READERS,
     *commands.READERS,
     *files.READERS,
+    *prose.READERS,
 ]
 _CONFIDENCE = {Grade.FAINT: 0.6, Grade.POSSIBLE: 0.7, Grade.CLEAR: 0.85, Grade.PASSWORD: 0.85}
 
@@ -35,7 +36,7 @@ class ContextFinder:
     def find(self, text: bytes) -> list[Finding]:
         found: dict[tuple[int, int], Finding] = {}
         name_end, last = 0, range(0)
-        for number, start, end in _sieve(self._names).cues(text):
+        for start, end, number in _sieve(self._names).cues(text):
             if start in last:
                 continue
             if number < len(_READERS):
@@ -61,7 +62,7 @@ class ContextFinder:
         return list(self._findings(text, [Candidate(name, grade, value, "field")]))
 
     def _findings(self, text: bytes, candidates: list[Candidate]) -> Iterator[Finding]:
-        for candidate in map(shell_default, candidates):
+        for candidate in map(narrow, candidates):
             value = candidate.value
             if not is_secret(candidate) or self._placeholder.fullmatch(value.text):
                 continue

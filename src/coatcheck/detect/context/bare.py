@@ -19,12 +19,16 @@ class Bare(NamedTuple):
 _RUN = re.compile(
     rb"(?:[^\s\\\x1b\xe3\xef]|\\(?![\\]*[nr\"']|t|u001b)|\xe3(?!\x80)|\xef(?!\xbc)){1,256}+[\x80-\xbf]*+[\w+/.~-]*+=*"
 )
-_NEXT_FIELD = re.compile(rb"""[;&,](?:amp;)?[A-Za-z_][\w.-]+=(?!=|$)|</|<br|["'`](?:[,;:)\]}>]|/>|\.?$)|&&""")
+_NEXT_FIELD = re.compile(
+    rb"""[;&,](?:amp;)?(?:[A-Z]?[a-z]{2,}+[_.-]?|[A-Z]{2,}+_?){1,6}+=(?!=)|;[A-Z][a-z]{3,}$|&quot;|,[a-z_]{3,}:|</|<br|["'`](?:[,;:)\]}>]|/>|\.?$)|&&"""
+)
 _SHELL_END = re.compile(rb"""[;|<>)`"']|&&""")
 _OPENS_LINE = re.compile(
     rb"(?:[\w./-]+:)?" + MARGIN + rb"[\s#;*-]*+(?:\xef\xbb\xbf)?(?:(?:export|set|ENV|ARG|declare -x) +)?"
 )
-_REST_OF_LINE = re.compile(rb"(?: [^\s#\\\"'`;|&(){}<>=$-][^\s\\\"'`;|&(){}<>=:,/]*+){1,24}(?=[ \t]*(?:\r?\n|\\[rn]|\Z| #))")
+_REST_OF_LINE = re.compile(
+    rb"(?: [^\s#\\\"'`;|&(){}<>=$-][^\s\\\"'`;|&(){}<>=:,/]*+){1,24}(?=[ \t]*(?:\r?\n|\\[rn]|\Z| #))"
+)
 _LINE_END = re.compile(rb"""[ \t]*(?:[\r\n]|\\[rn]|\Z|[ \t][#;]|"\s*[,}])""")
 _PROGRAM = re.compile(
     rb" (?:\.?/|(?:psql|pg_\w+|mysql\w*|np[mx]|node|python3?|make|docker|go|cargo|yarn|bash|sh|pytest|java|rails)\b)"
@@ -35,7 +39,9 @@ _EXPRESSION = re.compile(
       (?: (?P<opens>!?[(\[<{].*) | [?!]? | \+\+ )
     """
 )
-_OPERATION = re.compile(r"""[({\[<]+(?:[A-Za-z_.$"'*!()\[\]{},:]|$)[\w.$"'*!()\[\]{}<>,:=|]*|[-+]?\d+[(\[].*|/.*/[gimu]*|0x\w{1,8}""")
+_OPERATION = re.compile(
+    r"""[({\[<]+(?:[A-Za-z_.$"'*!()\[\]{},:]|$)[\w.$"'*!()\[\]{}<>,:=|]*|[-+]?\d+[(\[].*|/.*/[gimu]*|\[\d\].*|:[a-z]+:.*"""
+)
 _CODE_NEARBY = re.compile(
     rb"(?m)\b(?:def|class|return|const|let|var|func|function|import|elif|else|if|end)\b[ :\n]|self\.|this\.|[;{(,)]\r?$"
 )
@@ -75,6 +81,8 @@ def read_assigned(text: bytes, position: int, name: str, before: bytes, separato
     is_variable = separator == b"=" and name.isupper()
     if opens_line:
         value = _extend(text, value, is_variable)
+        if _is_gibberish(value.text):
+            return Bare(value, False)
     follower = text[value.after : value.after + 1]
     is_variable = is_variable and follower not in (b",", b")")
     ends_line = _LINE_END.match(text, value.after) is not None
@@ -87,7 +95,10 @@ def read_assigned(text: bytes, position: int, name: str, before: bytes, separato
         return None
     if is_variable:
         return Bare(value, not value.text.isupper())
-    is_setting = (opens_line and ends_line) or (separator == b"=" and follower not in b",)" and b"(" not in before)
+    if separator.startswith(b" ") and "_" in value.text:
+        return None
+    is_field = separator == b"=" and follower not in (b",", b")") and b"(" not in before
+    is_setting = (opens_line and ends_line) or is_field
     return Bare(value, is_setting and not _is_amid_code(text, position))
 
 
@@ -97,7 +108,7 @@ def _extend(text: bytes, value: Value, is_variable: bool) -> Value:
     if not run or _NEXT_FIELD.search(run[0]):
         return value
     end = run.end()
-    if run[0][-1] in b",;" or (end > value.end and not is_variable and not _looks_generated(value.text)):
+    if run[0][-1] in b",;" or (end > value.end and not is_variable and not _is_gibberish(value.text)):
         return value
     rest = _REST_OF_LINE.match(text, end)
     if rest and not _PROGRAM.match(rest[0]) and not is_random(value.text):
@@ -107,8 +118,10 @@ def _extend(text: bytes, value: Value, is_variable: bool) -> Value:
     return span_value(text, value.start, end)
 
 
-def _looks_generated(value: str) -> bool:
-    return bool(re.search(r"[!@#%^&~]", value))
+def _is_gibberish(value: str) -> bool:
+    """Whether case, digits and symbols change too often for this to be code, whatever brackets it has."""
+    changes = len(re.findall(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]|[A-Z]{2}[a-z]|[!@#%^&~]", value))
+    return len(value) >= 8 and changes * 5 >= len(value) and not re.search(r"[a-z]{5}|[\"']|^[$(\[{<]", value)
 
 
 def _is_code(value: str, is_variable: bool) -> bool:
@@ -117,8 +130,10 @@ def _is_code(value: str, is_variable: bool) -> bool:
         return _OPERATION.fullmatch(value) is not None and not is_random(value)
     head = expression["head"]
     words = split_words(head)
-    if not (is_wordy("_".join(words)) and len(re.findall(r"\d+", head)) <= 1) and words:
-        return False
+    if re.search(r"[a-z]{4}|[A-Z][a-z]+[A-Z]", expression["members"]) and not is_random(expression["members"]):
+        return not is_variable or bool(expression["opens"])
+    if words and not (is_wordy("_".join(words)) and len(re.findall(r"\d+", head)) <= 1):
+        return value.endswith(("(", "()"))
     if expression["opens"]:
         return not (is_variable and re.search(r"[!@#%^&~]", value))
     if expression["members"]:
@@ -126,7 +141,12 @@ def _is_code(value: str, is_variable: bool) -> bool:
     if value[0] in "&*$:" and not re.search(r"\d\d", value):
         return True
     is_numbered = re.fullmatch(r"\D+(?:\d|16|32|64|256)?\D*", head) is not None
-    return head == value and is_numbered and not is_variable and ("_" in head[:1] or any(map(is_keyword, words)) and not is_wordy(value))
+    return (
+        head == value
+        and is_numbered
+        and not is_variable
+        and ("_" in head[:1] or any(map(is_keyword, words)) and not is_wordy(value))
+    )
 
 
 def _is_amid_code(text: bytes, position: int) -> bool:

@@ -28,13 +28,25 @@ _CALLS = (
     _Call("ftp ftp_tls ftp_login ldap_bind imap_open odbc_connect create_user create_superuser", 2),
     _Call("connect connection", 2, may_be_words=False),
     _Call("mysql_real_connect", 3),
-    _Call("hashpw checkpw bcrypt.hash bcrypt.hashsync bcrypt.compare bcrypt.comparesync password_hash password_verify", 0),
-    _Call("generatefrompassword encoder.encode pbekeyspec", 0, may_be_words=False),
+    _Call(
+        "hashpw checkpw bcrypt.hash bcrypt.hashsync bcrypt.compare bcrypt.comparesync password_hash password_verify", 0
+    ),
+    _Call("generatefrompassword passwordencoder.encode pbekeyspec", 0, may_be_words=False),
     _Call("jwt.sign jwt.verify jwt.encode jwt.decode jwt::encode createhmac", 1, "secret", Grade.CLEAR),
-    _Call("awscredentials awsbasiccredentials.create staticcredentials staticcredentialsprovider", 1, "secret", Grade.CLEAR),
+    _Call(
+        "awscredentials awsbasiccredentials.create staticcredentials staticcredentialsprovider",
+        1,
+        "secret",
+        Grade.CLEAR,
+    ),
     _Call("hash_hmac clientsecretcredential", 2, "secret", Grade.CLEAR),
     _Call("cookieparser hmac256 hmac512 signedstring newcookiestore", 0, "secret", Grade.CLEAR),
-    _Call("hmac.new secretkeyspec fernet aes.new hmacshakeyfor symmetricsecuritykey aes.newcipher", 0, "key", Grade.POSSIBLE),
+    _Call(
+        "hmac.new secretkeyspec fernet aes.new hmacshakeyfor symmetricsecuritykey aes.newcipher",
+        0,
+        "key",
+        Grade.POSSIBLE,
+    ),
     _Call("createcipheriv createdecipheriv aes.encrypt aes.decrypt hmacsha256 signwith", 1, "key", Grade.POSSIBLE),
 )
 _TUPLES = ("auth=(", "auth = (", "auth: [", "auth=[", "'auth' => [", "credentials=(", "credentials = (", "creds = (")

@@ -6,7 +6,7 @@ from coatcheck.detect.context.bare import read_assigned, read_shell_word
 from coatcheck.detect.context.expressions import read_expression
 from coatcheck.detect.context.judge import Candidate
 from coatcheck.detect.context.lines import lines_under
-from coatcheck.detect.context.literals import argument_starts, opens_literal, read_literal, span_value
+from coatcheck.detect.context.literals import argument_starts, read_literal, span_value
 from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.names import Grade, is_keyword, split_words, word_set
 
@@ -26,31 +26,33 @@ COMPARISON = CLOSE + (
 )
 FALLBACK = CLOSE + (
     rb"""[\])}]{0,2}(?:\s{0,40}(?:\|\|=?|\?\?=?|\?:|or |\| ?default[ (])\s{0,40}"""
-    rb"""|\s{0,40}\.(?:unwrap_or\w{0,5}|orElse|getOrElse)\((?:\|_?\w?\| ?)?| \{ (?=["']))"""
+    rb"""|\s{0,40}\.(?:unwrap_or\w{0,5}|orElse|getOrElse)\((?:\|_?\w?\| ?)?| ?\{ ?(?=["'][^\n:]{1,200}?["'] ?\}))"""
 )
 NEXT_ARGUMENT = rb"""(?P<quote>\\{0,7}["']|)\]?(?P<found>\)?), {0,2}(?:\r?\n[ \t]{0,60})?"""
 CALL = rb"""(?:\(|["']\)\)?\.(?:send_?[kK]eys|type|fill)\()"""
 
 _BLOCK = re.compile(rb"(?P<scalar>[|>][-+]?\d?)?[ \t]*\r?\n")
 _LONE_WORD = re.compile(rb"(?:- +)?(?P<word>[^\s:]+)")
+_EARLIER_TARGETS = re.compile(rb"\s*(?:[\w.]+, )+")
 _ANCHOR = re.compile(rb"&[\w-]{1,40} +")
 _IN_EXPANSION = re.compile(rb"[-=]?(?P<default>[^{}\s?+$][^{}\r\n]{0,200})\}")
 _CALLEE = re.compile(rb"""(?P<callee>[\w.]*) ?[(\[{]\s*(?:[\w.]+, ?)?[@:]?\\*["']?(?:--?|[#$&])?$""")
-_STORES = re.compile(rb"(?i)env|(?:get|put|set|add|fetch)(?:_?(?:or_?)?default|property|string|value|item)?$|define|config|fill")
+_STORES = re.compile(
+    rb"(?i)env|(?:get|put|set|add|fetch)(?:_?(?:or_?)?default|property|string|value|item)?$|define|config|fill"
+)
 _COMPARES = re.compile(rb"(?i)cmp|compare|equal|checkpw|verify")
 _OPTION_DEFAULT = re.compile(rb"[^()\n]{0,120}?\bdefault\w{0,5} ?[=:] ?")
 _COMPARED_FIRST = re.compile(
     rb"""(?P<literal>"[^"]*"|'[^']*')(?: ?[=!]==? ?|\.(?i:equals)\w*\(|(?P<comma>, ?))[\w$.>-]*(?:[(\[]["'])?$"""
 )
 _SETTERS = word_set("set with check verify hash make encode encrypt change update validate using and")
-_READERS = word_set("get read load fetch find ask prompt input delete remove has is require lookup resolve request")
+_READERS = ("get", "read", "load", "fetch", "find", "ask", "prompt", "input", "delete", "split", "parse", "re")
 
 
 def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     position, separator = link.end(), link["separator"]
-    if mention.before.endswith(b"${") and (expansion := _IN_EXPANSION.match(text, position)):
-        start, end = expansion.span("default")
-        return mention.holds(read_literal(text, start) or span_value(text, start, end), "default")
+    if mention.before.endswith(b"${"):
+        return _read_expansion(text, mention, position)
     if block := _BLOCK.match(text, position):
         if separator.strip() == b":" and (found := _read_block(text, mention, is_scalar=bool(block["scalar"]))):
             return found
@@ -61,9 +63,11 @@ def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
     is_quoted_name = text[mention.end] in b"\\\"'"
     if is_quoted_name and mention.before.endswith((b'? "', b"? '", b'case "', b"case '")):
         return []
+    if separator == b" = " and (targets := _EARLIER_TARGETS.fullmatch(mention.before)):
+        position = argument_starts(text, position)[: targets[0].count(b",") + 1][-1]
     if (literals := read_expression(text, position, mention.name, mention.grade, "assignment")) is not None:
         return literals
-    if mention.before.endswith(b"-") and separator == b"=":
+    if mention.before.endswith((b"-", b"-literal=")) and separator == b"=":
         return mention.holds(read_shell_word(text, position), "option")
     bare = read_assigned(text, position, mention.name, mention.before, separator)
     return mention.holds(bare.value, "setting", may_be_words=bare.may_be_words and not is_quoted_name) if bare else []
@@ -87,7 +91,9 @@ def read_reversed_comparison(text: bytes, mention: Mention) -> list[Candidate]:
     if not (b"=" in before or b"qual" in before or b"cmp" in before or b"ompare" in before):
         return []
     compared = _COMPARED_FIRST.search(before)
-    if not compared or (compared["comma"] and not _COMPARES.search(before, max(0, compared.start() - 20), compared.start())):
+    if not compared or (
+        compared["comma"] and not _COMPARES.search(before, max(0, compared.start() - 20), compared.start())
+    ):
         return []
     value = read_literal(text, mention.start - len(before) + compared.start())
     return mention.holds(value, "comparison", may_be_words=mention.grade is Grade.PASSWORD)
@@ -106,7 +112,7 @@ def read_next_argument(text: bytes, mention: Mention, link: re.Match[bytes]) -> 
     if not value:
         return []
     if mention.before.endswith(b"-"):
-        return mention.holds(value, "option", may_be_words=mention.grade is Grade.PASSWORD)
+        return mention.holds(value, "option") if mention.grade >= Grade.CLEAR or value.text.isalnum() else []
     call = _CALLEE.search(text, max(0, mention.start - 60), mention.start)
     if not call or text[value.after : value.after + 1] == b":":
         return []
@@ -118,12 +124,23 @@ def read_next_argument(text: bytes, mention: Mention, link: re.Match[bytes]) -> 
 def read_setter(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     """`setPassword("...")`, `.apiKey("...")`, `check_password(user, "...")`."""
     words = split_words(mention.name.rpartition(".")[2])
-    if not words or words[0] in _READERS or not is_keyword(words[-1]):
+    if not words or words[0].startswith(_READERS) or not is_keyword(words[-1]):
         return []
-    is_method = "." in mention.name or text[mention.start - 1 : mention.start] == b"."
+    is_method = "." in mention.name or mention.before.endswith((b".", b'"', b"'"))
     may_be_words = mention.grade is Grade.PASSWORD and (words[0] in _SETTERS or is_method)
-    starts = [start for start in argument_starts(text, link.end()) if opens_literal(text, start)]
-    return mention.holds(read_literal(text, starts[-1]), "argument", may_be_words=may_be_words) if starts else []
+    starts = argument_starts(text, link.end())
+    value = read_literal(text, starts[-1]) or read_literal(text, starts[0])
+    if len(starts) > 2 and value and value.start < starts[1]:
+        return []
+    return mention.holds(value, "argument", may_be_words=may_be_words)
+
+
+def _read_expansion(text: bytes, mention: Mention, position: int) -> list[Candidate]:
+    expansion = _IN_EXPANSION.match(text, position)
+    if not expansion:
+        return []
+    start, end = expansion.span("default")
+    return mention.holds(read_literal(text, start) or span_value(text, start, end), "default")
 
 
 def _read_block(text: bytes, mention: Mention, *, is_scalar: bool) -> list[Candidate]:
@@ -131,7 +148,7 @@ def _read_block(text: bytes, mention: Mention, *, is_scalar: bool) -> list[Candi
     found: list[Candidate] = []
     for line in lines_under(text, mention.start):
         word = _LONE_WORD.fullmatch(line.content)
-        if word and (is_scalar or not re.search(rb"[(\[=.]\D", line.content)):
+        if word and (is_scalar or not re.search(rb"[(\[]|\.[a-z]|=[^=]", line.content)):
             start = line.start + word.start("word")
             value = read_literal(text, start) or span_value(text, start, line.start + len(line.content))
         elif is_scalar and not re.search(rb"[:=]|^-----", line.content):

@@ -9,7 +9,6 @@ from coatcheck.detect.context.judge import Candidate
 from coatcheck.detect.context.lines import text_before
 from coatcheck.detect.context.literals import Value, read_literal
 from coatcheck.detect.names import Grade
-from coatcheck.model.text import to_bytes
 
 
 class _Command(NamedTuple):
@@ -18,10 +17,14 @@ class _Command(NamedTuple):
     """What lies between the cue and the word that holds the password. It is compiled on first use."""
     after: str = ""
     """What parts a user's name from the password inside that word."""
+    until: str = ""
+    """What ends the password inside that word."""
 
 
 # The rest of one command, over continued lines; its words may be the items of a list.
-_ARGUMENTS = rb"""[\w.-]{0,20}["',]{0,2}(?=\s)(?:\\\r?\n|"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\n|;&"']){0,400}?(?<=\s)["']?"""
+_ARGUMENTS = (
+    rb"""[\w.-]{0,20}["',]{0,2}(?=\s)(?:\\\r?\n|"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\n|;&"']){0,400}?(?<=\s)["']?"""
+)
 _THEN = rb"""(?:["'], ?| +|=)"""
 _WORD = rb"""[^\s|;&-][^\s|;&]{0,100} +"""
 
@@ -40,27 +43,36 @@ _COMMANDS = (
     _Command(("mongo", "cqlsh", "cypher-shell", "nuget ", "rabbitmqadmin", "security import"), _option(b"-p")),
     _Command(("sqlcmd", "bcp ", "isql", "ipmitool", "mosquitto_", "tsql"), _option(b"-P")),
     _Command(("zip -",), rb"(?:\w{1,4} +-)?\w{0,3}P +"),
-    _Command(("ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami", "ldappasswd", "-generic-password"), _option(b"-w")),
+    _Command(
+        ("ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami", "ldappasswd", "-generic-password"),
+        _option(b"-w"),
+    ),
     _Command(("ssh-keygen",), _option(b"-N|-P")),
     _Command(("openssl enc", "openssl aes"), _option(b"-k|-K")),
     _Command(("smbclient", "rpcclient"), _option(b"-U|--user"), "%"),
     _Command(("lftp",), _option(b"-u"), ","),
-    _Command(("sqlplus", "expdp", "impdp"), rb"(?: -\w{1,10}){0,3} +\w{1,40}/(?=[^\s@]+(?:@|\s|$))"),
-    _Command(("htpasswd -",), rb"(?:(?=\w*n)(?=\w*b)\w{1,6} +%b|(?=\w*b|\w+ -b)\w{1,6} +(?:-\w+ +)*%b%b)" % (_WORD, _WORD, _WORD)),
+    _Command(("sqlplus", "expdp", "impdp"), rb"(?: -\w{1,10}){0,3} +\w{1,40}/(?=[^\s@]+(?:@|\s|$))", until="@"),
+    _Command(
+        ("htpasswd -",),
+        rb"(?:(?=\w*n)(?=\w*b)\w{1,6} +%b|(?=\w*b|\w+ -b)\w{1,6} +(?:-\w+ +)*%b%b)" % (_WORD, _WORD, _WORD),
+    ),
     _Command(("rabbitmqctl ",), rb"(?:add_user|change_password) +" + _WORD),
     _Command(("net user ",), _WORD + rb"(?![/*])"),
     _Command(("mysqladmin",), _option(b"password")),
     _Command(("convertto-securestring ",), rb"""(?:-AsPlainText |-Force |-String ){0,3}(?=["'])"""),
-    _Command(("identified ",), rb"""(?i)(?:with \w{1,40} )?(?:by|as) (?:password |values )?(?=["'\\]|\w*\d|\w+;)"""),
+    _Command(("vault login ",), rb"(?![a-z]+=)"),
+    _Command(("-pass pass:", "-passin pass:", "-passout pass:", "-password pass:"), rb""),
 )
+_IDENTIFIED_BY = re.compile(rb"""(?i)(?:with \w{1,40} )?(?:by|as) (?:password |values )?(?=["'\\]|\w*\d|\w+;)""")
+_STATEMENT = re.compile(rb"(?i)\b(?:create|alter|grant)\b|^[\W\d]*$")
 _ECHO = re.compile(rb"(?:echo(?: -[ne])?|printf(?: '%s(?:\\n)?')?) +(?=[^|]+\| *(?:sudo )?[^|]*$)")
 
 
 def _read_command(command: _Command, text: bytes, _start: int, end: int) -> list[Candidate]:
     lead = re.compile(command.lead).match(text, end)
     value = read_shell_word(text, lead.end()) if lead else None
-    if value and command.lead.endswith(b"|$))") and "@" in value.text:
-        value = _cut(value, 0, value.text.rindex("@"))
+    if value and command.until and command.until in value.text:
+        value = value.cut(0, value.text.rindex(command.until))
     return _password_in(value, command.after)
 
 
@@ -73,23 +85,29 @@ def _read_piped(after: str, text: bytes, start: int, _end: int) -> list[Candidat
     return _password_in(value, after)
 
 
+def _read_identified(text: bytes, start: int, end: int) -> list[Candidate]:
+    lead = _IDENTIFIED_BY.match(text, end)
+    if not lead or not (text[start:end].isupper() or _STATEMENT.search(text_before(text, start))):
+        return []
+    return _password_in(read_shell_word(text, lead.end()), "")
+
+
 def _password_in(value: Value | None, after: str) -> list[Candidate]:
     if value and after:
         user, _, password = value.text.partition(after)
         if not password and after in value.text:
             # Some services take their key as the user's name.
-            return [Candidate("key", Grade.FAINT, _cut(value, 0, len(user)), "command")]
-        value = _cut(value, len(user) + 1, len(value.text)) if password else None
+            return [Candidate("key", Grade.FAINT, value.cut(0, len(user)), "command")]
+        value = value.cut(len(user) + 1, len(value.text)) if password else None
     return [Candidate("password", Grade.PASSWORD, value, "command")] if value else []
-
-
-def _cut(value: Value, start: int, end: int) -> Value:
-    head, tail = len(to_bytes(value.text[:start])), len(to_bytes(value.text[end:]))
-    return value._replace(start=value.start + head, end=value.end - tail, text=value.text[start:end])
 
 
 READERS = [
     *((cue, partial(_read_command, command)) for command in _COMMANDS for cue in command.cues),
-    *((cue, partial(_read_piped, "")) for cue in ("sudo -s", "-password-stdin", "passwd --stdin", "--with-token", "kinit ")),
+    *(
+        (cue, partial(_read_piped, ""))
+        for cue in ("sudo -s", "-password-stdin", "passwd --stdin", "--with-token", "kinit ")
+    ),
+    ("identified ", _read_identified),
     ("chpasswd", partial(_read_piped, ":")),
 ]

@@ -7,19 +7,22 @@ from coatcheck.detect.context.judge import Candidate
 from coatcheck.detect.context.literals import argument_starts, opens_literal, read_literal
 from coatcheck.detect.names import Grade
 
-_LEAD = re.compile(rb"(?:[(&{]\s{0,80}|\\?\r?\n[ \t]{1,80}|(?:await|new|ConvertTo-SecureString(?: -String)?|!!str) +){0,3}")
+_LEAD = re.compile(
+    rb"(?:(?:[({]|&(?!quot;))\s{0,80}|\\?\r?\n[ \t]{1,80}|(?:await|new|ConvertTo-SecureString(?: -String)?|!!str) +){0,3}"
+)
 _CALL = re.compile(rb"(?P<callee>(?:\[\]|&)?[\w.:$>-]{1,80}(?:\(\)\.\w{1,20})?)(?:<\w{1,20}>)?\(")
 _WRAPPER = re.compile(
     rb"(?i)(?:^|[.:\]_])(?:secret(?:str|string|bytes)|securestring|string|str|from|some|bytes?|bytearray|getbytes|"
     rb"fromhex|of|valueof|(?:string)?ptr|_?t|text|sensitive|ref|usestate|\w*plaintext|(?:b64|base64)?(?:en|de)code|"
     rb"atob|btoa|\w*hash\w*|\w*crypt|md5|sha\d+)$"
 )
+_STRING_TYPE = re.compile(rb"Secret[SB]|String(?:::from)?$|^Some$")
 _GETTER = re.compile(rb"(?i)env|get|config|fetch|property|setting|coalesce|lookup|option")
 _DEFAULT = re.compile(rb"(?:default\w{0,5}|fallback)\s?[=:]\s?")
 _FALLBACK = re.compile(rb"""[\w.$?\[\]()"':>-]{1,100}+\s{0,40}(?:\|\||\?\?|\?:|or\b)\s{0,40}""")
 _JOINED = re.compile(rb"\s{0,80}[+.&]\s{0,80}|[ \t\\]{0,4}\r?\n[ \t]{1,80}(?=[\"'])")
 _FORMATTED = re.compile(rb" ?(?:[+%]|\.(?:format|join))| (?:in|not) ")
-_SHELL_DEFAULT = re.compile(r"\$\{[\w.-]+(?::[-=]?|=)(?P<default>[^{}?+][^{}]*)\}")
+_WRAPPED = re.compile(r"\$\{[\w.-]+(?::[-=]?+|=)([^{}?+][^{}]*)\}|(?:Bearer|Basic|Token|Bot) (\S+)")
 _MOST_PIECES = 40
 
 
@@ -42,14 +45,13 @@ def read_expression(text: bytes, position: int, name: str, grade: Grade, rule: s
     return None
 
 
-def shell_default(candidate: Candidate) -> Candidate:
-    """Narrows `${NAME:-default}` to its default."""
-    value = candidate.value
-    reference = _SHELL_DEFAULT.fullmatch(value.text)
-    if not reference or value.end - value.start != len(value.text):
+def narrow(candidate: Candidate) -> Candidate:
+    """Leaves out what surrounds the secret in `${NAME:-secret}` and `Bearer secret`."""
+    wrapped = _WRAPPED.fullmatch(candidate.value.text)
+    if not wrapped:
         return candidate
-    start = value.start + reference.start("default")
-    return candidate._replace(value=value._replace(start=start, end=value.end - 1, text=reference["default"]))
+    value = candidate.value.cut(*wrapped.span(wrapped.lastindex or 0))
+    return candidate._replace(value=value, may_be_words=wrapped[1] is not None)
 
 
 def _read_pieces(
@@ -72,7 +74,7 @@ def _read_call(text: bytes, call: re.Match[bytes], name: str, grade: Grade, rule
     callee, starts = call["callee"], argument_starts(text, call.end())
     first = read_literal(text, starts[0])
     if first and _WRAPPER.search(callee):
-        yield Candidate(name, grade, first, rule, may_be_words=False)
+        yield Candidate(name, grade, first, rule, may_be_words=bool(_STRING_TYPE.search(callee)))
     elif first:
         yield Candidate(name, Grade.FAINT, first, rule)
     for index, start in enumerate(starts):

@@ -62,6 +62,9 @@ def _read_kubernetes_secret(text: bytes, start: int, end: int) -> list[Candidate
 
 READERS = [
     *((cue, _read_pgpass) for cue in (":543", ":643", ":5439", ":2506", ":1543", ":*:")),
-    *((cue, _read_crypt) for cue in ("$apr1$", "$2a$", "$2b$", "$2y$", "$1$", "$5$", "$6$", "$y$", "$argon2", "{sha}", "{ssha}")),
+    *(
+        (cue, _read_crypt)
+        for cue in ("$apr1$", "$2a$", "$2b$", "$2y$", "$1$", "$5$", "$6$", "$y$", "$argon2", "{sha}", "{ssha}")
+    ),
     *((cue, _read_kubernetes_secret) for cue in ("kind: secret", '"kind": "secret')),
 ]

@@ -35,15 +35,18 @@ TYPE_WORDS = word_set(
 )
 _NOT_A_SECRET = re.compile(
     r"""(?x)
-      [a-z][a-z0-9+.-]*://[^@]*$ | urn: | (?:\.{1,2}|~|\$[A-Z_]+|[A-Za-z]:)[/\\][\w .\\/-]*$ | /(?:[a-z_.-]+\d?/?)+$
+      ----- | urn: | (?:\.{1,2}|~|\$[A-Z_]+|[A-Za-z]:)[/\\][\w .\\/-]*$ | /(?:[a-z_.-]+\d?/?)+$
     | /(?:home|Users|tmp|var|etc|usr|opt|run|mnt|srv|app|root|work\w*|private)/
     | [\w./\\-]+\.(?:pem|key|crt|cer|json|ya?ml|txt|p12|pfx|jks|env|py|[jt]sx?|html?|md|png|svg|cfg|conf|ini|pub|php)$
     | \^.*\$$ | .*(?:\[[\^\\]?(?:a-z|A-Z|0-9)|\\[dwsS][+*{]|\(\?[:=!P]|\.[*+]\)) | --?[a-z]+(?:-[a-z]+)*=?$
     | [\^~<>=]{0,2}v?\d+\.\d+\.[\dx]+(?:[-+][\w.]+)?$ | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?$ | [\W_]{1,9}$
     | [a-z_:/=. -]*(?:%[sdr]|\{\w*\})(?:[a-z_:/=. -]|%[sdr]|\{\w*\})*$ | [\#.][a-z]+(?:[-_]?[A-Za-z]+)$ | :[a-z_]+$
+    | (?i:utf|iso|windows)-?\d[\w-]*$ | [a-z]+:`
+    | [A-Za-z ]+:$ | (?i:abcdefghijklmnopqrstuvwxyz) | 0x[0-9A-Fa-f]{1,8}$ | [a-z]{2,4}[-_]$ | \*\w+\*$
     """
 )
 _LONG = 256
+_URL = re.compile(r"[a-z][a-z0-9+.:-]{1,30}://")
 _EMAIL = re.compile(r"[\w.+-]+@[a-z-]+(?:\.[a-z]{2,})+")
 _TOKEN = re.compile(r"[\w+/=.~:|$-]+", re.ASCII)
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -52,6 +55,9 @@ _NAMING_WORDS = word_set("header env param field attr prop property label key pr
 
 def is_secret(candidate: Candidate) -> bool:
     name, grade, value = candidate.name, candidate.grade, candidate.value.text
+    if _URL.match(value):
+        # The password in a URL has a rule of its own, which leaves the host readable.
+        return grade >= Grade.CLEAR and "@" not in value and is_random(value[:_LONG])
     if len(value) > _LONG:
         return " " not in value and "\n" not in value and is_random(value[:_LONG])
     if len(value) < 3 or is_stand_in(value) or _NOT_A_SECRET.match(value):
@@ -78,6 +84,8 @@ def _is_token(value: str, name: str) -> bool:
     if is_random(value):
         return True
     if _EMAIL.fullmatch(value) or not value[0].isalnum() or re.search(r"[(){}<>\[\],\\]", value):
+        return False
+    if re.fullmatch(r"[a-z0-9]+(?:[_./-][a-z0-9]+)+", value) and sum(map(str.isdigit, value)) < 3:
         return False
     # Keys of maps and caches are numbered words too, but seldom long ones.
     shortest = 12 if "key" in split_words(name) and not name.isupper() else 8
@@ -108,7 +116,14 @@ def _names_something(value: str, name: str) -> bool:
         return True
     if len(words) == 1:
         return False
-    if re.search(r"[./:]", value) or (value.isupper() and "_" in value) or value[0] == "_":
+    if (
+        words[-1] in TYPE_WORDS - {"pass"}
+        or re.search(r"[./:]", value)
+        or (value.isupper() and "_" in value)
+        or value[0] == "_"
+    ):
         return True
     is_label = value.lower().startswith(("x-", "new-", "current-")) or (value[0].islower() and not value.islower())
-    return any(map(is_keyword, words)) and (is_label or set(name_words) <= set(words[-len(name_words) :]) != set(words) and "_" in value)
+    keywords = {word for word in words if is_keyword(word)}
+    # People do choose `super-secret-key`, while `vendor_api_key` is a name.
+    return bool(keywords) and (is_label or "test" in words or not keywords & {"secret", "password", "pass", "pw"})

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from coatcheck.model.text import to_text
+from coatcheck.model.text import to_bytes, to_text
 
 
 class Value(NamedTuple):
@@ -13,6 +13,11 @@ class Value(NamedTuple):
     """What the span stands for, with its escapes undone."""
     after: int
     """Where the source goes on, past any closing quote."""
+
+    def cut(self, start: int, end: int) -> "Value":
+        """A part of the text. What is cut away must hold no escapes."""
+        head, tail = len(to_bytes(self.text[:start])), len(to_bytes(self.text[end:]))
+        return Value(self.start + head, self.end - tail, self.text[start:end], self.after)
 
 
 _OPENING = re.compile(
@@ -29,6 +34,7 @@ _CLOSING = {
 _BODIES = {
     b'"': re.compile(rb'(?:[^"\\\r\n]++|\\.|""(?=[^\s,)])){0,400}+(?=")'),
     b"'": re.compile(rb"(?:[^'\\\r\n]++|\\.|''){0,400}+(?=')"),
+    b'\\"': re.compile(rb'(?:[^"\\\r\n]++|\\\\\\[\\"]|\\[^"n]){0,400}+(?=\\")'),
 }
 _ESCAPES = {
     b'"': re.compile(r'\\u[0-9a-fA-F]{4}|\\["\\/$`\'nt]|""'),
@@ -72,7 +78,10 @@ def read_literal(text: bytes, position: int) -> Value | None:
     content, after = text[start:end], end + len(closing)
     if len(quote) == 3 and content.strip():
         start, content = start + len(content) - len(content.lstrip()), content.strip()
-    if b"\n" in content or _BETWEEN_STRINGS.match(content) or text[after : after + 1].isalnum():
+    content = content.removesuffix(b"\\n").removesuffix(b"\\r") if body and b"\\\\" not in content else content
+    if b"\n" in content or (quote[0] == ord("\\") and not body and b"\\n" in content):
+        return None
+    if _BETWEEN_STRINGS.match(content) or text[after : after + 1].isalnum():
         return None
     if prefix.strip(b"@r") in (b"f", b"$") and _INTERPOLATION.search(content):
         return None

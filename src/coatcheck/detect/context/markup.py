@@ -8,17 +8,27 @@ from coatcheck.detect.context.bare import read_word
 from coatcheck.detect.context.code import CLOSE
 from coatcheck.detect.context.judge import Candidate
 from coatcheck.detect.context.lines import line_start, lines_from
-from coatcheck.detect.context.literals import Value, argument_starts, opens_literal, read_literal, skip_space, span_value
+from coatcheck.detect.context.literals import (
+    Value,
+    argument_starts,
+    opens_literal,
+    read_literal,
+    skip_space,
+    span_value,
+)
 from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.names import Grade
 
 # Spaces, commas, a line's end and the margin that a tool puts before the next line.
 _GAP = rb"(?:[\s,{\d|:+-]|\\[nrt]|\xe2\x86\x92){1,90}+"
-_OTHER_FIELD = rb"""\\?["']?(?i:type|description|sensitive|id|class|name|nullable)\\?["']? *[:=] *(?:"[^"\n]{0,200}"|\w{1,20})"""
+_OTHER_FIELD = (
+    rb"""\\?["']?(?i:type|description|sensitive|id|class|name|nullable)\\?["']? *[:=] *(?:"[^"\n]{0,200}"|\w{1,20})"""
+)
 
 ELEMENT = (
     rb"""(?P<quote>\\?["'])?(?:(?: [\w:]{1,30}="[^"<>\n]{0,80}"){0,4}>|:?</\w{1,12}>(?:%b)?<(?P<sibling>string|value|td|dd)>)"""
-    rb"""\s{0,80}(?:<value>)?(?:<!\[CDATA\[(?P<data>[^\n]{1,256}?)\]\]>|(?P<content>[^<\r\n]{1,4096}+))\s{0,80}</""" % _GAP
+    rb"""\s{0,80}(?:<value>)?(?:<!\[CDATA\[(?P<data>[^\n]{1,256}?)\]\]>|(?P<content>[^<\r\n]{1,4096}+))\s{0,80}</"""
+    % _GAP
 )
 PAIR = CLOSE + (
     rb"""%b(?:%b%b){0,4}\\?["']?(?:(?:Parameter)?[vV]alue|[dD]efault(?:Value)?|content)\\?["']? {0,20}[:=] {0,4}"""
@@ -26,6 +36,7 @@ PAIR = CLOSE + (
 )
 CELL = rb"""(?:["`]|:?\*\*)? {0,60}(?P<delimiter>[|,;\t)]|\r?\n)"""
 
+_VALUE_FIRST = re.compile(rb"""\bvalue"?[=:] ?(?="[^"]*",? "?(?:key|name)"?[=:] ?"$)""")
 _ROW_OPENING = re.compile(rb"\| *(?:\*\*|`)?(?:\w+ ){0,3}$")
 _RULE = re.compile(rb"[-+|:= ]+")
 _HEADING = re.compile(rb"""[ "*`]*(?:[A-Za-z#][\w ./()-]{0,40})?["*`]*""")
@@ -57,6 +68,11 @@ def read_pair(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Cand
     if re.search(rb"(?i)(?:name|key)(?:: +|=)$", mention.before):
         return mention.holds(read_word(text, link.end()), "pair")
     return []
+
+
+def read_reversed_pair(text: bytes, mention: Mention) -> list[Candidate]:
+    pair = _VALUE_FIRST.search(mention.before) if b"value" in mention.before else None
+    return mention.holds(read_literal(text, mention.start - len(mention.before) + pair.end()), "pair") if pair else []
 
 
 def read_cell(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:

@@ -14,7 +14,11 @@ _LONGEST_PART = 80
 # A dot goes on with the name in `password.admin=`, but not in `password.equals(`.
 _REST = re.compile(rb"[\w-]{0,80}+(?:\.[\w.-]{1,60}+(?= ?[=:]))?")
 _COLOUR_CODE = re.compile(rb"\d{1,3}m")
+_GREP_CONTEXT = re.compile(rb"[\w-]*\.[\w.-]*?-\d+-")
 _SPOKEN_OWNER = re.compile(rb"([A-Za-z]{2,14}) $")
+_ORDINAL_PASS = re.compile(
+    rb"(?i)\b(?:first|second|third|last|final|next|this|each|one|to|[a-z]+(?:ic|ing|ion|ward)) $"
+)
 _SPOKEN = frozenset({"key", "token", "keys", "tokens"})
 
 
@@ -43,6 +47,8 @@ def read_mention(text: bytes, cue_start: int, cue_end: int, extra: tuple[str, ..
     end = rest.end() if rest else cue_end
     if text[end - 1] == ord("-"):
         end -= 1
+    if margin := _GREP_CONTEXT.match(text, start, cue_start):
+        start = margin.end()
     written = text[start:end].lstrip(b".-")
     start, name = end - len(written), to_text(written)
     grade = grade_name(name, extra)
@@ -51,4 +57,11 @@ def read_mention(text: bytes, cue_start: int, cue_end: int, extra: tuple[str, ..
         spoken = f"{owner[1].decode()} {name}"
         if (spoken_grade := grade_name(spoken, extra)) in (Grade.NONE, Grade.CLEAR):
             name, grade, start = spoken, spoken_grade, end - len(spoken)
-    return Mention(name, grade, start, end, text_before(text, start)) if grade else None
+    if not grade:
+        return None
+    if name == "passe" and outside.lower().endswith(b"mot de "):
+        name, start = "mot de passe", start - len("mot de ")
+    before = text_before(text, start)
+    if name == "pass" and _ORDINAL_PASS.search(before[-20:]):
+        return None
+    return Mention(name, grade, start, end, before)

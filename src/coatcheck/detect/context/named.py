@@ -1,4 +1,4 @@
-"""Secrets beside a sensitive name: the keywords to look for, and the ways in which a value may follow."""
+"""Secrets beside a sensitive name: the ways in which a value may follow."""
 
 import re
 from collections.abc import Callable
@@ -6,24 +6,6 @@ from collections.abc import Callable
 from coatcheck.detect.context import code, markup, prose
 from coatcheck.detect.context.judge import Candidate
 from coatcheck.detect.context.mention import Mention
-from coatcheck.detect.names import FOREIGN_PASSWORDS
-
-CLEAR_CUES = (
-    *("passw", "pasword", "passphrase", "passcode", "pincode", "psw", "pwd", "pword", "secret", "mnemonic"),
-    *("requirepass", "masterauth", "de passe", "de_passe", "depasse", "apikey", "api_key", "api-key"),
-    *sorted(FOREIGN_PASSWORDS),
-    *("Пароль", "ПАРОЛЬ", "Şifre", "CONTRASEÑA"),
-)
-"""Rare enough in code that each is worth a look."""
-
-SHORT_CUES = ("pass", "pw", "psk", "pin")
-"""Worth a look before a separator, and otherwise like the common cues."""
-
-COMMON_CUES = (
-    *("key", "keys", "token", "tokens", "auth", "authorization", "cred", "creds", "credential", "credentials"),
-    *("salt", "pepper", "bearer", "jwt", "_pat", "otp", "session", "sessionid", "sessid", "hmac", "seed", "clave", "chave"),
-)
-"""Worth a look only before something that is not a word."""
 
 _Reader = Callable[[bytes, Mention, re.Match[bytes]], list[Candidate]]
 _FORMS: tuple[tuple[re.Pattern[bytes], _Reader], ...] = tuple(
@@ -49,4 +31,4 @@ def read_named(text: bytes, mention: Mention) -> list[Candidate]:
     for pattern, reader in _FORMS:
         if (link := pattern.match(text, mention.end)) and (candidates := reader(text, mention, link)):
             return candidates
-    return code.read_reversed_comparison(text, mention)
+    return code.read_reversed_comparison(text, mention) or markup.read_reversed_pair(text, mention)

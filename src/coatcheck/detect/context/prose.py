@@ -12,30 +12,35 @@ from coatcheck.detect.values import is_random
 _ABOUT = r"(?: (?:for|of|on|to|in|at|from|i|we|you|de|du|del|do|da|di|für|von|voor|para|pour|от|для)(?: [^\s=]{1,40}?){1,5}?)?"
 _VERB = (
     r"(?:(?:'s| (?:is|was|are|(?:has been |was |is |got )?(?:set|changed|reset|updated|rotated) to|to|as|(?:will|should|"
-    r"must) be|remains|ist|lautet|est|es|é|è|är|er|je|—|–|-))(?: (?:now|still|just|currently))?:? |: | = | ?(?:是|为|は|는|은)(?::|：)? ?)"
+    r"must) be|remains|ist|lautet|est|es|é|è|är|er|je|—|–|-))(?: (?:now|still|just|currently))?:? |(?<![ :=])(?:: | = )| ?(?:是|为|は|는|은)(?::|：)? ?)"
 )
 SENTENCE = rf"(?:\*\*|`)?(?i:{_ABOUT}{_VERB})(?:\r?\n{{1,2}} {{0,8}})?".encode()
 SPACE = rb"""(?:["'](?= ["']))?[ \t]{1,40}(?:\\\r?\n[ \t]{0,40})?(?:(?:--body|--value|-b) )?"""
 
-_DIRECTIVE = re.compile(rb"(?:\bENV|#\s*define|\bsetenv|\bsetx|\b(?i:set)(?: -\w+)?) +$")
+_DIRECTIVE = re.compile(rb"(?:\bENV|#\s*define|\bsetenv|\bsetx|\bset -\w+|\bconfig\w* set) +$")
 _DIRECTIVE_NAME = re.compile(r"(?i)requirepass|masterauth|rootpw|bindpw|auth_pass|wpa-psk")
-_NETRC = re.compile(rb"\b(?:login|machine|user|username)[ \t]+(?!(?:and|or|with|name|the)\s)[^\s,]+\s+(?:\d+(?:\t|\xe2\x86\x92)\s*)?$")
+_NETRC = re.compile(
+    rb"\b(?:login|machine|user|username)[ \t]+(?!(?:and|or|with|name|the)\s)[^\s,]+\s+(?:\d+(?:\t|\xe2\x86\x92)\s*)?$"
+)
+_AFTER_USER = re.compile(rb"(?i)\b(?:user(?:name)?|login)\b:? \S+,? (?:and |with |/ )?$|-$|\b(?:the|my|define) $")
 _CISCO_TYPE = re.compile(rb"[05789] (?=\S)")
-_USER_FIRST = re.compile(rb"[\w.@-]{1,60} / ")
+_USER_FIRST = re.compile(rb"""(?::|\*\*)? `?[\w.@-]{1,60}`?(?: / |/|:)(?!/)""")
 _SENTENCE_END = re.compile(rb"[.!]?[ \t]*(?:[\r\n]|\Z)|[.,] ")
 _NOT_A_NOUN = re.compile(r".*(?:ed|ing|ble|ly|ive|al|ent|ous|ry|ful|less|en)")
-_CODE = re.compile(r"[A-Za-z_.]+[(\[=].*|[(\[{<%$\\].*|[A-Za-z_]+\d?(?:\.[A-Za-z_]\w*)+|.*[a-z]'s|\d+-[a-z]+|RFC.*|#\d+")
+_CODE = re.compile(
+    r"[A-Za-z_][a-z_.]+\d{0,2}[a-z_.]*[(\[=].*|[(\[{<%$\\].*|[A-Za-z_]+\d?(?:\.[A-Za-z_]\w*)+|.*[a-z]'s|\d+-[a-z]+|RFC.*|#\d+"
+)
 
 
 def read_sentence(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     """ "The password for staging is ...", in several languages."""
     position = link.end()
-    if user := _USER_FIRST.match(text, position):
-        position = user.end()
+    if link[0] in (b": ", b" = ") or _is_verb(mention):
+        return []
     is_password = mention.grade is Grade.PASSWORD
     if opens_literal(text, position):
         is_stated = is_password and not link[0].endswith((b" as ", b" - ", b" = "))
-        return mention.holds(read_literal(text, position), "prose", may_be_words=is_stated)
+        return mention.holds(_read_quoted(text, position), "prose", may_be_words=is_stated)
     word = _read_spoken(text, position)
     if not word:
         return []
@@ -52,10 +57,12 @@ def read_sentence(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[
 def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     """`--password x`, `ENV TOKEN x`, `#define KEY "x"`, netrc's `password x`, SQL's `PASSWORD 'x'`."""
     position, is_password = link.end(), mention.grade is Grade.PASSWORD
+    if _is_verb(mention):
+        return []
     is_directive = bool(_DIRECTIVE.search(mention.before[-24:]) or _DIRECTIVE_NAME.fullmatch(mention.name))
     if opens_literal(text, position):
         may_be_words = is_directive or (is_password and text[position] != ord("`"))
-        return mention.holds(read_literal(text, position), "directive", may_be_words=may_be_words)
+        return mention.holds(_read_quoted(text, position), "directive", may_be_words=may_be_words)
     if mention.before.endswith(b"-") and mention.before.rstrip(b"-")[-1:] in b" \t":
         value = read_shell_word(text, position)
         is_plain = value is not None and is_password and value.text.islower() and bool(mention.before.strip(b" \t-"))
@@ -69,6 +76,26 @@ def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
         return mention.holds(word, "directive", may_be_words=is_plain)
     word = _read_spoken(text, position)
     return mention.holds(word, "prose", may_be_words=False) if word and _stands_out(word.text, mention) else []
+
+
+def _read_login(text: bytes, start: int, end: int) -> list[Candidate]:
+    """A user's name and password together: "Login: ann / ..."."""
+    user = _USER_FIRST.match(text, end)
+    word = user and (read_literal(text, user.end()) or _read_spoken(text, user.end()))
+    mention = Mention("password", Grade.PASSWORD, start, end, b"")
+    if not word or not _stands_out(word.text, mention) or word.text.isdigit() or "/" in word.text:
+        return []
+    return mention.holds(word, "prose", may_be_words=False)
+
+
+def _is_verb(mention: Mention) -> bool:
+    return mention.name.lower() in ("pass", "pwd") and not _AFTER_USER.search(mention.before[-60:])
+
+
+def _read_quoted(text: bytes, position: int) -> Value | None:
+    """Backticks hold code more often than anything else."""
+    value = read_literal(text, position)
+    return None if value and text[position] == ord("`") and _CODE.fullmatch(value.text) else value
 
 
 def _read_spoken(text: bytes, position: int) -> Value | None:
@@ -87,4 +114,11 @@ def _stands_out(word: str, mention: Mention) -> bool:
         return len(word) >= 4 and (mention.grade is Grade.PASSWORD or mention.name.lower() == "pin")
     if mention.grade < Grade.CLEAR:
         return len(word) >= 12 and is_random(word)
-    return len(word) >= 5 and (is_mixed(word.rstrip("!*")) or is_random(word) or (word.count("-") > 2 and word.islower()))
+    return len(word) >= 5 and (
+        is_mixed(word.rstrip("!*")) or is_random(word) or (word.count("-") > 2 and word.islower())
+    )
+
+
+READERS = [
+    (cue, _read_login) for cue in ("login:", "login with", "log in with", "credentials:", "credentials are", "creds:")
+]

@@ -1,53 +1,71 @@
-"""Finds the cues worth a look. One native pass picks the lines, so that Python sees few of them."""
+"""Finds the cues worth a look, in native passes, so that Python sees few of the words of ordinary code."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import re2
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from coatcheck.detect.context.named import CLEAR_CUES, COMMON_CUES, SHORT_CUES
+from coatcheck.detect.names import FOREIGN_PASSWORDS
 
-_NOT_A_WORD = rb"(?:[A-Za-z][0-9]|[0-9][A-Za-z]|[0-9]{4}|[a-z][A-Z]{2}[a-z]|[A-Za-z]{16}|[a-z][-!@#$%&+][A-Za-z0-9])"
-_OWNED = rb"(?i:(?:auth|access|private|signing|master|encryption|app|api|jwt|admin)[_. -]?(?:key|token))"
-_STRETCH = 65_536
+# Rare enough in code that each is worth a look. Only ASCII letters match in any case.
+_RARE = (
+    *("passw", "pasword", "passphrase", "passcode", "pincode", "psw", "pwd", "pword", "secret", "mnemonic"),
+    *("requirepass", "masterauth", "Пароль", "ПАРОЛЬ", "Şifre", "CONTRASEÑA"),
+    *sorted(FOREIGN_PASSWORDS),
+)
+# Worth a look only at the end of a word, on a line that the patterns below pick.
+_COMMON = (
+    "pass pw psk pin key keys token tokens auth authorization cred creds credential credentials salt pepper bearer "
+    "jwt _pat otp session sessionid sessid hmac seed clave chave"
+)
+_ANY_COMMON = b"(?i:%b)" % _COMMON.replace(" ", "|").encode()
+_NOT_A_WORD = (
+    rb"""(?:[A-Za-z][0-9]|[0-9][A-Za-z]|[0-9]{4}|[a-z][A-Z]{2}[a-z]|["'=: ][A-Za-z]{16}|[a-z][-!@#$%&+][A-Za-z0-9])"""
+)
+_PICKED = b"|".join(
+    (
+        rb"""(?i:(?:auth|access|private|signing|master|encryption|app|api|jwt|admin)[_. -]?(?:key|token)|pass|pw|psk)"""
+        rb"""\\?["'\]]* *[:=>,]|(?i:[a-z_]pass) """,
+        _ANY_COMMON + rb"(?:[^a-z\n].*?)??" + _NOT_A_WORD,
+        _ANY_COMMON + rb"""(?:</\w+>\s*<|["',]*\s+\W*value|" \{| ?[=:] ?[(\[|>\\-]*\s+[-"'`0-9]|:\r?\n)""",
+    )
+)
+# Aho-Corasick holds the interpreter's lock, so it gets a long text in stretches.
+_STRETCH = 262_144
 _LONGEST_CUE = 200
+
+Cue = tuple[int, int, int]
+"""A start, an end, and the cue's place among the sieve's own, or a greater number for a keyword."""
 
 
 class Sieve:
-    def __init__(self, other_cues: Sequence[str]) -> None:
-        """Cues match in any case of ASCII letters. Those given here are numbered from 0, and keywords after them."""
-        cues = [cue.encode().lower() for cue in (*other_cues, *CLEAR_CUES, *SHORT_CUES, *COMMON_CUES)]
-        self._first_whole_word = len(other_cues) + len(CLEAR_CUES)
-        self._cues = BytesAhoCorasick(cues)
-        common = _any_of((*SHORT_CUES, *COMMON_CUES))
-        forms = (
-            _any_of((*other_cues, *CLEAR_CUES)),
-            _OWNED + rb"""\\?["'\]]* *[:=>]""",
-            _any_of(SHORT_CUES) + rb"""\\?["'\]]* *[:=>]""",
-            common + rb"(?:[^a-z\n].*?)??" + _NOT_A_WORD,
-            common + rb"[A-Z_]*(?:</\w+>)?[^\w\n]*\n.*?" + _NOT_A_WORD,
-            common + rb'" \{',
-        )
+    def __init__(self, own_cues: Sequence[str]) -> None:
+        rare = [cue.encode().lower() for cue in (*own_cues, *_RARE)]
+        self._keyword = len(own_cues)
+        self._rare = BytesAhoCorasick(rare, implementation=Implementation.DFA)
+        self._common = BytesAhoCorasick(_COMMON.encode().split(), implementation=Implementation.DFA)
         options = re2.Options()
         options.encoding = re2.Options.Encoding.LATIN1
         options.log_errors = False
-        self._lines = re2.compile(b"|".join(forms), options)
+        self._picked = re2.compile(_PICKED, options)
 
-    def cues(self, text: bytes) -> Iterator[tuple[int, int, int]]:
-        """Each cue's number, start and end."""
+    def cues(self, text: bytes) -> list[Cue]:
+        """In the text's order."""
+        found = _search(self._rare, text, 0, len(text))
         position = 0
-        while hit := self._lines.search(text, position):
-            start = hit.start()
-            position = text.find(b"\n", start) + 1 or len(text)
-            # In stretches, since the search holds the interpreter's lock and a line may be megabytes long.
-            for offset in range(start, position, _STRETCH):
-                stretch = text[offset : min(position, offset + _STRETCH + _LONGEST_CUE)].lower()
-                for number, cue_start, cue_end in self._cues.find_matches_as_indexes(stretch, overlapping=True):
-                    end = offset + cue_end
-                    if cue_start < _STRETCH and not (number >= self._first_whole_word and text[end : end + 1].islower()):
-                        yield number, offset + cue_start, end
+        while hit := self._picked.search(text, position):
+            position = text.find(b"\n", hit.start()) + 1 or len(text)
+            for start, end, _ in _search(self._common, text, hit.start(), position):
+                if not text[end : end + 1].islower():
+                    found.append((start, end, self._keyword))
+        return sorted(found)
 
 
-def _any_of(cues: Sequence[str]) -> bytes:
-    return b"(?i:%b)" % b"|".join(re.sub(rb"[^\w\x80-\xff]", rb"\\\g<0>", cue.encode()) for cue in cues)
+def _search(cues: BytesAhoCorasick, text: bytes, first: int, last: int) -> list[Cue]:
+    found = []
+    for offset in range(first, last, _STRETCH):
+        stretch = text[offset : min(last, offset + _STRETCH + _LONGEST_CUE)].lower()
+        for number, start, end in cues.find_matches_as_indexes(stretch, overlapping=True):
+            if start < _STRETCH:
+                found.append((offset + start, offset + end, number))
+    return found
