@@ -30,8 +30,8 @@ class Style(Enum):
 class Spot(NamedTuple):
     marker: str
     style: Style
-    first: bool = False
-    """Nothing of its scalar comes before it."""
+    before: str = ""
+    """The character of its scalar that comes before it."""
     alone: bool = False
     """It is the whole scalar."""
     indent: int = 0
@@ -103,7 +103,7 @@ def _scan(pattern: re.Pattern[str], text: str) -> Iterator[Spot]:
 
 def _spots(scalar: str, style: Style, indent: int = 0) -> Iterator[Spot]:
     for match in MARKERS.finditer(scalar):
-        yield Spot(match[0], style, match.start() == 0, len(scalar) == 1, indent)
+        yield Spot(match[0], style, scalar[match.start() - 1 : match.start()], len(scalar) == 1, indent)
 
 
 def _scan_yaml(text: str) -> Iterator[Spot]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from coatcheck.masking.quoting.file_formats import Spot, Style, scan_json, scanner_for
 from coatcheck.masking.quoting.holes import MARKERS, Hole, Holes, UncertainQuoting
-from coatcheck.model.findings import Encoding
+from coatcheck.model.findings import Encoding, Spelling
 
 _CONTROL = r"\x00-\x08\x0a-\x1f\x7f"
 _YAML_CONTROL = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff"
@@ -21,13 +21,17 @@ _FITS = {
     Style.TOML_LITERAL: (rf"[^'{_CONTROL}]", "(?!)"),
     Style.TOML_LONG_LITERAL: (rf"[^'{_CONTROL}]|\r?\n|'(?!'')", "(?!)"),
     Style.ENV_DOUBLE: (r"""[^"\\]|\\[^\\'"abfnrtv]""", r"\\[\s\S]"),
-    Style.ENV_SINGLE: (r"[^'\\]|\\[^\\']", r"""\\[\s\S]|'\\''|'"'"'"""),
+    Style.ENV_SINGLE: (r"[^']", r"""\\[\s\S]|'\\''|'"'"'"""),
 }
 _MEANS_ITSELF = {style: re.compile(f"(?:{itself})*+") for style, (itself, _) in _FITS.items()}
 _WELL_ESCAPED = {style: re.compile(f"(?:{escapes}|{itself})*+") for style, (itself, escapes) in _FITS.items()}
 _BREAKS_YAML = re.compile(rf":(?:\s|\Z)|\s#|\s\Z|[\t\n{_YAML_CONTROL}]")
 _BREAKS_YAML_AT_THE_START = re.compile(r"""[\s,\[\]{}#&*!|>'"%@`]|[-?:](?!\S)""")
+_BREAKS_YAML_BLOCK = re.compile(rf"(?!\r\n)[{_YAML_CONTROL}]")
 _BREAKS_ENV = re.compile(r"\s#|\s\Z|[\r\n]")
+# A key that was read over several lines holds its file's indentation, and the quotes and commas between its lines.
+_KEY_WITH_ITS_LAYOUT = re.compile(r"""-----BEGIN [^\n]*["'],?\r?\n""")
+_INDENTED_KEY = re.compile(r"-----BEGIN [^\n]*\n+ ")
 _LOOKS_LIKE_JSON = re.compile(r'\s*(?:\[\s*)*+(?:\{\s*"[^"\n]*"\s*:|(?<=[\[\s])"[^"\n]*"\s*[,\]])')
 
 
@@ -35,6 +39,8 @@ def quote_file(text: str, path: str, holes: Holes) -> None:
     if MARKERS.search(text) and (scan := scanner_for(path)):
         for spot in scan(text):
             _write(holes[spot.marker], spot)
+    else:
+        quote_if_json(text, holes)
     _settle(text, holes)
 
 
@@ -56,7 +62,7 @@ def quote_edit(old: str, new: str, path: str, holes: Holes, *, whole_lines: bool
 
 
 def quote_if_json(text: str, holes: Holes) -> None:
-    """For an argument that is data: if it is a JSON document, it stays one."""
+    """For text of no known format: if it is a JSON document, it stays one."""
     if _LOOKS_LIKE_JSON.match(text) and text.rstrip().endswith(("}", "]")):
         for spot in scan_json(text):
             hole = holes[spot.marker]
@@ -83,15 +89,20 @@ def _check_without_context(hole: Hole) -> None:
 
 
 def _write(hole: Hole, spot: Spot) -> None:
-    if hole.spelling is None:
+    if hole.spelling is None or _KEY_WITH_ITS_LAYOUT.match(hole.text):
         return
     text, style = hole.text, spot.style
     is_value = text == hole.spelling.secret.value
     value = hole.spelling.secret.value if hole.spelling.encoding is Encoding.ESCAPED else text
+    if style in (Style.YAML_DOUBLE, Style.YAML_SINGLE, Style.YAML_PLAIN) and _INDENTED_KEY.match(text):
+        return
     if style in _FITS:
-        if not (_MEANS_ITSELF if is_value else _WELL_ESCAPED)[style].fullmatch(text):
+        fits = (_MEANS_ITSELF if is_value else _WELL_ESCAPED)[style].fullmatch(text)
+        if not fits and not _was_loosely_quoted(hole.spelling, style):
             hole.text = _escape(hole, value, style)
     elif style is Style.YAML_BLOCK:
+        if _BREAKS_YAML_BLOCK.search(text):
+            hole.refuse("the value cannot be written in a YAML block; use double quotes")
         margin = " " * spot.indent
         if not all(line.startswith(margin) for line in text.split("\n")[1:] if line.strip()):
             hole.text = re.sub(r"\n(?=[^\r\n])", "\n" + margin, text)
@@ -104,13 +115,22 @@ def _write(hole: Hole, spot: Spot) -> None:
         hole.text = f'"{_escape(hole, value, Style.ENV_DOUBLE if style is Style.ENV_BARE else Style.YAML_DOUBLE)}"'
 
 
+def _was_loosely_quoted(spelling: Spelling, style: Style) -> bool:
+    """People type `K="{"a":1}"` in .env files, and some loaders read it as they mean it."""
+    quote = {Style.ENV_DOUBLE: '"', Style.ENV_SINGLE: "'"}.get(style)
+    if quote is None or spelling.encoding is not Encoding.ESCAPED:
+        return False
+    return spelling.secret.value in (spelling.text, spelling.text.replace(quote, ""))
+
+
 def _breaks_unquoted(text: str, spot: Spot) -> bool:
     if spot.style is Style.ENV_BARE:
-        return bool(_BREAKS_ENV.search(text) or (spot.first and re.match(r"""[\s'"]""", text)))
+        return bool(_BREAKS_ENV.search(spot.before + text) or (not spot.before and re.match(r"""[\s'"]""", text)))
     if spot.style is Style.YAML_FLOW and re.search(r"[,\[\]{}?]|\A:", text):
         return True
     if spot.style in (Style.YAML_PLAIN, Style.YAML_FLOW):
-        return bool(_BREAKS_YAML.search(text) or (spot.first and _BREAKS_YAML_AT_THE_START.match(text)))
+        breaks_start = not spot.before and _BREAKS_YAML_AT_THE_START.match(text)
+        return bool(breaks_start or _BREAKS_YAML.search(spot.before + text))
     return False
 
 

@@ -13,7 +13,10 @@ from coatcheck.model.jsonio import Json
 _ROOT = "input"
 _JOINS_WHAT_FOLLOWS = re.compile(r"(?:\\|\$\{?\w*:?)\Z")
 _LOOK_BEHIND = 80
-_ECHO = re.compile(r"(?:(?<![\w\\$/.-])|(?<=\\n))(echo)(?= )")
+_ADJUSTABLE = re.compile(
+    r"((?:(?<![\w\\$/.-])|(?<=\\n))echo(?= )|(?:(?<![^\n])|(?<=\\n))@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@)"
+)
+_DELIMITER = re.compile(r"<<-?[ \t]*+([^\s;&|<>()]+)")
 _SHORTEST_PART = 8
 
 
@@ -73,22 +76,25 @@ class _Template:
 
     def mark(self, text: str, path: str) -> str:
         insertions = sorted(self._find(text), key=lambda insertion: insertion.start)
-        has_specials = not all(is_plain(insertion.spelling.text) for insertion in insertions)
+        words = _DELIMITER.findall(text) if insertions else []
+        delimiters = {re.sub(r"\\n.*|[\\'\"]", "", word) for word in words}
+        delicate = [it.spelling.text in delimiters or not _needs_no_care(text, it) for it in insertions]
+        adjustable = any(delicate)
         pieces: list[str | Hole] = []
         marked: list[str] = []
 
         def keep(between: str) -> None:
-            for index, piece in enumerate(_ECHO.split(between) if has_specials else [between]):
+            for index, piece in enumerate(_ADJUSTABLE.split(between) if adjustable else [between]):
                 hole = Hole(piece, path, None) if index % 2 else None
                 pieces.append(hole or piece)
                 marked.append(self.holes.add(hole) if hole else without_markers(piece))
 
         at = 0
-        for insertion in insertions:
+        for insertion, needs_care in zip(insertions, delicate, strict=True):
             keep(text[at : insertion.start])
             hole = Hole(insertion.spelling.text, path, insertion.spelling)
             pieces.append(hole)
-            marked.append(hole.text if _needs_no_care(text, insertion) else self.holes.add(hole))
+            marked.append(self.holes.add(hole) if needs_care else hole.text)
             at = insertion.end
         keep(text[at:])
         self._strings.append(pieces)

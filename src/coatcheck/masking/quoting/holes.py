@@ -43,7 +43,7 @@ class Hole:
     text: str
     path: str
     spelling: Spelling | None
-    """None for the word `echo`, which the shell layer may have to change for the sake of a value."""
+    """None for the model's own words that may have to change for a value's sake: `echo`, and a hunk's header."""
     settled: bool = False
     """The innermost layer has chosen between the spelling and the value."""
 

@@ -24,7 +24,7 @@ READS_ARGUMENTS_AGAIN = _names(
     """eval trap alias watch parallel tmux screen script source . let fish csh tcsh nu pwsh powershell cmd
     concurrently hyperfine"""
 )
-READS_INPUT_AGAIN = READS_ARGUMENTS_AGAIN | {"xargs", "at", "batch", "crontab", "ed", "ex", "sftp", "ftp", "redis-cli"}
+READS_INPUT_AGAIN = READS_ARGUMENTS_AGAIN | REMOTE_SHELLS | _names("xargs at batch crontab ed ex sftp ftp redis-cli")
 PATCHERS = frozenset({"apply_patch", "applypatch", "patch"})
 COPIERS = frozenset({"tee", "sponge"})
 READS_YAML = frozenset({"kubectl", "oc", "helm", "docker-compose"})
@@ -60,7 +60,6 @@ STREAM_EDITORS = frozenset({"sed", "gsed"})
 KNOWN = frozenset().union(
     SHELLS,
     SWITCHES_USER,
-    REMOTE_SHELLS,
     READS_INPUT_AGAIN - {".", "source", "xargs"},
     PATCHERS - {"patch"},
     COPIERS,

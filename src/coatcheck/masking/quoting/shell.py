@@ -20,6 +20,8 @@ _BETWEEN_QUOTES = re.compile(r"""(["'])(?:(?!\1).)*+\1?""")
 _WRITES_INPUT = re.compile(r"(?:\bcat\s*>>?|\btee(?: -a)?)\s*(\S+)")
 _ANSWER = re.compile(rf"{MARKER}\r?")
 _NOT_A_COMMAND = re.compile(r"\s*(?:(?:const |let |var )?[\w.]+ +=|(?i:select|insert|update|alter|create|grant) |\\)")
+# Each shell within a shell multiplies the length of a value's quotes.
+_NESTED_SHELL_COST = 5
 _CONTROL_KEYS = "".join(map(chr, [*range(10), *range(11, 32), 127]))
 
 
@@ -63,11 +65,18 @@ class _Shell:
         echoes = self.run(script.commands, text)
         for step in script.steps:
             step()
-        for word in echoes:
-            # The `echo` of zsh and sh reads backslashes as escapes, and that of bash does not. The program never does.
-            self.holes[word].text = self.holes[word].text.replace("echo", "env echo")
+        for command in echoes:
+            self._use_echo_program(command)
 
-    def run(self, commands: list[Command], text: str) -> list[str]:
+    def _use_echo_program(self, command: Command) -> None:
+        """The `echo` of zsh and sh reads backslashes as escapes, and that of bash does not. The program never does."""
+        argv = self._program(command)[1]
+        if MARKERS.fullmatch(argv[0]) and "builtin" not in command.words:
+            self.holes[argv[0]].text = self.holes[argv[0]].text.replace("echo", "env echo")
+        else:
+            self._forbid("".join(argv), "\\", "echo; use printf %s")
+
+    def run(self, commands: list[Command], text: str) -> list[Command]:
         """Settle the holes of `text` for the programs that get them. Returns the `echo`s that would spoil one."""
         for command in commands:
             if not command.captured:
@@ -75,16 +84,8 @@ class _Shell:
         for hole in self.holes.within(text):
             hole.settle(as_value=True)
             hole.forbid("\0", "a command")
-        echoes = []
-        for command in reversed(commands):
-            argv = self._program(command)[1]
-            if protect_from_printing(argv, self.holes) and len(argv) == len(command.argv()):
-                if MARKERS.fullmatch(argv[0]):
-                    echoes.append(argv[0])
-                else:
-                    for hole in self.holes.within("".join(argv)):
-                        hole.forbid("\\", "echo; use printf %s")
-        return echoes
+        outermost_first = reversed(commands)
+        return [command for command in outermost_first if protect_from_printing(self._program(command)[1], self.holes)]
 
     def _program(self, command: Command) -> tuple[str, list[str]]:
         """The name and the words of the program that runs in the end, behind `sudo`, `docker exec` and the like."""
@@ -165,8 +166,8 @@ class _Shell:
             self._nested(text)
         elif name in programs.REMOTE_SHELLS and len(operands) > 1 and MARKERS.fullmatch(text.strip()):
             self._data(text)
-        elif name in programs.REMOTE_SHELLS:
-            self._input_of_script(text, " ".join(["sh" * (not _WRITES_INPUT.search(" ".join(words))), *words]))
+        elif name in programs.REMOTE_SHELLS and _WRITES_INPUT.search(remote := " ".join(words)):
+            self._input_of_script(text, remote)
         elif name in programs.READS_INPUT_AGAIN or command.argv()[:1] == ["xargs"]:
             self.holes.allow_only(text, HARMLESS, "input that is read as commands")
         elif name in programs.INTERPRETERS and _reads_code(programs.INTERPRETERS[name], words, text):
@@ -221,10 +222,6 @@ class _Shell:
         """What `echo` prints between quotes may be a file's text, which the spelling was escaped for."""
         for hole in self.holes.within(_BETWEEN_QUOTES.sub("", text)):
             hole.settle(as_value=True)
-
-
-# Each shell within a shell multiplies the length of a value's quotes.
-_NESTED_SHELL_COST = 5
 
 
 def _is_wrapped(names: list[str], argv: list[str], at: int) -> bool:

@@ -36,7 +36,7 @@ class Command:
 
 def program_name(word: str, holes: Holes) -> str:
     if MARKERS.fullmatch(word) and holes[word].spelling is None:
-        return "echo"
+        return holes[word].text
     return word.rpartition("/")[2]
 
 

@@ -44,7 +44,6 @@ class Script:
             for hole in found:
                 hole.text = place(hole)
 
-        # Every place leaves the word `echo` alone, until a value inside makes it `env echo`.
         if found := self.holes.within(text):
             self.steps.append(quote)
         return text
