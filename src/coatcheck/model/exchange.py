@@ -17,6 +17,8 @@ class ToolCall:
     name: str
     arguments: Json
     """An object; or a string, for a free-form tool and for arguments that are not valid JSON."""
+    source: str = ""
+    """The JSON text of the arguments, where the API carries them as a string."""
 
 
 @dataclass(frozen=True, slots=True)

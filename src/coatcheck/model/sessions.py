@@ -1,6 +1,7 @@
 """Projects and sessions, and the ids that every process derives alike."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -28,6 +29,11 @@ class Project:
     @property
     def id(self) -> str:
         return stable_id("project", str(self.path))
+
+
+def named_session_id(project: Project, name: str) -> str:
+    """The id of a session that the user names. An id names itself."""
+    return name if re.fullmatch("[0-9a-f]{16}", name) else stable_id("named", project.id, name)
 
 
 class Purpose(StrEnum):

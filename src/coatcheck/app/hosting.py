@@ -1,0 +1,72 @@
+"""A gateway that lives as long as one launch."""
+
+import secrets
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from typing import Any
+
+from coatcheck.app.recording import open_recorder
+from coatcheck.app.serving import LoopbackServer
+from coatcheck.app.workspace import Workspace
+from coatcheck.gateway.sessions import Sessions
+from coatcheck.gateway.tally import Tally
+from coatcheck.gateway.upstreams import DEFAULT_UPSTREAMS, Upstreams
+from coatcheck.model.exchange import ExchangeSink
+
+
+class HostedGateway:
+    def __init__(
+        self, workspace: Workspace, upstreams: Mapping[str, str], server: LoopbackServer, sessions: Sessions, token: str
+    ) -> None:
+        self.upstreams = {**workspace.settings.upstreams, **upstreams}
+        """Those that the user chose."""
+        self.server = server
+        self._workspace = workspace
+        self._sessions = sessions
+        self._routes = Upstreams(token)
+        self._tally = Tally()
+        self.bases = {name: self.base(name, url) for name, url in {**DEFAULT_UPSTREAMS, **self.upstreams}.items()}
+
+    def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None) -> str:
+        """`BASE/rest` goes to `url/rest`. With a header of `by_header`, `BASE/v1/rest` goes to that URL's `/rest`."""
+        return self.server.url + self._routes.add(name, url, by_header)
+
+    def relay_base(self) -> str:
+        """`RELAY/<a URL in unpadded base64url>/rest` goes to that URL's `/rest`."""
+        return self.server.url + self._routes.add_relay()
+
+    def name_session(self, native_id: str) -> None:
+        """The agent's id of the session, where the launcher knows it and the wire does not carry it."""
+        self._sessions.launch_native_id = native_id
+
+    def summary(self) -> list[str]:
+        return [*filter(None, [self.server.failure]), *self._tally.summary()]
+
+    @asynccontextmanager
+    async def application(self, sink: ExchangeSink) -> AsyncIterator[Any]:
+        from coatcheck.gateway.client import ProviderClient
+        from coatcheck.gateway.proxy import Proxy
+
+        workspace, client = self._workspace, ProviderClient()
+        try:
+            yield Proxy(self._routes, self._sessions, workspace.protection, sink, self._tally, workspace.notify, client)
+        finally:
+            await client.close()
+
+
+@contextmanager
+def host_gateway(
+    workspace: Workspace, upstreams: Mapping[str, str], *, adapter: str | None = None, lasting_port: int | None = None
+) -> Iterator[HostedGateway]:
+    """With `lasting_port` the gateway serves many clients, and its base URLs hold after a restart."""
+    for_one_agent = lasting_port is None
+    token = secrets.token_urlsafe(24) if for_one_agent else workspace.lasting_token
+    workspace.protect("COATCHECK_TOKEN", token)
+    sessions = Sessions(workspace.project, workspace.protection.ledger, adapter, launch_is_session=for_one_agent)
+    with ExitStack() as stack:
+        sink = stack.enter_context(open_recorder(workspace))
+        server = LoopbackServer(lasting_port or 0)
+        stack.callback(server.stop)
+        gateway = HostedGateway(workspace, upstreams, server, sessions, token)
+        server.start(lambda: gateway.application(sink))
+        yield gateway

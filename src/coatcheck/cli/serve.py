@@ -1,0 +1,42 @@
+"""`coatcheck serve`."""
+
+import signal
+import threading
+from typing import Annotated
+
+import typer
+
+from coatcheck.app.hosting import host_gateway
+from coatcheck.app.workspace import open_workspace
+from coatcheck.cli.common import JsonFlag, UpstreamOption, new_app, notice, parse_upstreams, print_json
+
+app = new_app()
+
+DEFAULT_PORT = 8719
+
+
+@app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = DEFAULT_PORT,
+    upstream: UpstreamOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Serve the gateway for editors and SDKs, with the secrets of the project in this folder.
+
+    Give your client one of the base URLs that it prints. They stay the same after a restart.
+    """
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    with open_workspace(notify=notice) as workspace:
+        with host_gateway(workspace, parse_upstreams(upstream), lasting_port=port) as gateway:
+            workspace.protection.refresh()
+            gateway.server.wait_until_ready()
+            if as_json:
+                print_json({"upstreams": gateway.bases, "viewer": None})
+            else:
+                print("\n".join(f"{name:<10} {base}" for name, base in gateway.bases.items()), flush=True)
+                notice("serving until Ctrl-C. OpenAI clients take the base URL with /v1 added.")
+            stopping.wait()
+        for line in gateway.summary():
+            notice(line)

@@ -1,0 +1,51 @@
+"""Reading a request's body, within limits. What cannot be read cannot be masked, so it is refused."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Callable
+from typing import IO
+
+import zstandard
+
+from coatcheck.gateway.http import TOO_LARGE
+from coatcheck.model import jsonio
+from coatcheck.model.errors import RequestError
+from coatcheck.model.jsonio import Json
+from coatcheck.model.limits import MAX_BODY_BYTES, MAX_JSON_DEPTH, MIB
+
+_READERS: dict[str, Callable[[IO[bytes]], gzip.GzipFile | zstandard.ZstdDecompressionReader]] = {
+    "gzip": lambda source: gzip.GzipFile(fileobj=source),
+    "zstd": lambda source: zstandard.ZstdDecompressor().stream_reader(source, read_across_frames=True),
+}
+
+
+def read_json(body: bytearray, content_encoding: str) -> Json:
+    encoding = content_encoding.strip().lower()
+    if encoding not in ("", "identity"):
+        body = _decompressed(body, encoding)
+    too_deep = RequestError(400, f"the request's JSON is over the limit of {MAX_JSON_DEPTH} levels deep")
+    try:
+        value = jsonio.loads(body)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError:
+        raise RequestError(400, "the request's body is not valid JSON, so it cannot be masked") from None
+    if jsonio.is_deeper_than(value, MAX_JSON_DEPTH):
+        raise too_deep
+    return value
+
+
+def _decompressed(body: bytearray, encoding: str) -> bytearray:
+    if encoding not in _READERS:
+        raise RequestError(415, "the request's Content-Encoding cannot be read: use gzip, zstd or none")
+    decoded = bytearray()
+    try:
+        with _READERS[encoding](io.BytesIO(body)) as reader:
+            while chunk := reader.read(MIB):
+                decoded += chunk
+                if len(decoded) > MAX_BODY_BYTES:
+                    raise RequestError(413, TOO_LARGE)
+    except (OSError, EOFError, zlib.error, zstandard.ZstdError):
+        raise RequestError(400, f"the request's body is not valid {encoding}") from None
+    return decoded

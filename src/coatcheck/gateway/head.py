@@ -1,0 +1,92 @@
+"""Masking what a request holds outside its body: path, query and headers."""
+
+import re
+from urllib.parse import quote, unquote, unquote_plus, urlsplit
+
+from coatcheck.detect.names import is_sensitive_name
+from coatcheck.detect.values import is_stand_in, is_weak
+from coatcheck.gateway.client import HOP_BY_HOP
+from coatcheck.gateway.upstreams import Target
+from coatcheck.masking.masker import Mode
+from coatcheck.model.findings import Kind, Secret, Spelling
+from coatcheck.wire.gemini import GEMINI
+from coatcheck.wire.routes import Route
+from coatcheck.wire.shapes import Document
+
+OWN_HEADERS = "x-coatcheck-"
+
+_NOT_FORWARDED = HOP_BY_HOP | {"host", "accept-encoding", "expect", "content-md5"}
+_API_KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+# Company gateways take credentials and accounts in headers of their own.
+_FOR_THE_PROVIDER = re.compile("auth|key|token|cookie|signature|jwt|account|organization|project")
+_SHORTEST_CREDENTIAL = 8
+_ANY_BYTES = "surrogateescape"
+
+
+class _Component:
+    """A piece of a URL. It goes out as it came unless it holds a secret, as written or once decoded."""
+
+    def __init__(self, raw: str, decoded: str) -> None:
+        self._decoded = decoded
+        self._texts = [raw, decoded]
+
+    def collect(self, document: Document, mode: Mode, name: str = "") -> None:
+        document.add(self._texts, 0, self._texts[0], Mode.KNOWN)
+        document.add(self._texts, 1, self._decoded, mode, name)
+
+    def __str__(self) -> str:
+        raw, decoded = self._texts
+        return raw if decoded == self._decoded else quote(decoded, safe="", errors=_ANY_BYTES)
+
+
+class Head:
+    def __init__(self, target: Target, route: Route, query: str, headers: list[tuple[str, str]]) -> None:
+        self._target = target
+        self._route = route
+        self._segments = [_Component(each, unquote(each, errors=_ANY_BYTES)) for each in target.path.split("/")]
+        self._parameters = [pair.split("=", 1) for pair in query.split("&")] if query else []
+        self._query = [[_Component(x, unquote_plus(x, errors=_ANY_BYTES)) for x in pair] for pair in self._parameters]
+        self._headers = [
+            [name, value] for name, value in headers if name not in _NOT_FORWARDED and not name.startswith(OWN_HEADERS)
+        ]
+
+    def credentials(self) -> list[Spelling]:
+        """The agent's own, which go to its provider and are a secret anywhere else."""
+        values = [value.rpartition(" ")[2] for name, value in self._headers if name in _API_KEY_HEADERS]
+        values += [unquote(pair[-1]) for pair in self._parameters if self._is_credential(pair[0])]
+        return [
+            Spelling(value, Secret(value, "API_KEY", Kind.API_KEY, "credential", is_weak(value)))
+            for value in values
+            if len(value) >= _SHORTEST_CREDENTIAL and not is_stand_in(value)
+        ]
+
+    def collect(self, document: Document) -> None:
+        if not self._route.api:
+            for segment in self._segments:
+                segment.collect(document, Mode.DECLARATION)
+        for (name, *_), components in zip(self._parameters, self._query, strict=True):
+            if not self._is_credential(name):
+                components[0].collect(document, Mode.INPUT)
+                for value in components[1:]:
+                    value.collect(document, Mode.INPUT, unquote(name))
+        for header in self._headers:
+            if not _FOR_THE_PROVIDER.search(header[0]) and not is_sensitive_name(header[0]):
+                document.add(header, 1, header[1], Mode.DECLARATION)
+
+    @property
+    def path(self) -> str:
+        return "/".join(map(str, self._segments))
+
+    @property
+    def url(self) -> str:
+        base = urlsplit(self._target.base_url)
+        query = [*filter(None, [base.query]), *("=".join(map(str, pair)) for pair in self._query)]
+        return base._replace(path=base.path.rstrip("/") + self.path, query="&".join(query), fragment="").geturl()
+
+    @property
+    def headers(self) -> list[tuple[str, str]]:
+        return [*((name, value) for name, value in self._headers), ("accept-encoding", "gzip")]
+
+    def _is_credential(self, parameter: str) -> bool:
+        is_google = self._target.upstream == "gemini" or "googleapis.com" in self._target.base_url
+        return parameter == "key" and (is_google or self._route.api is GEMINI)

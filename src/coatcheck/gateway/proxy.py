@@ -1,0 +1,176 @@
+"""The whole path of one request: admit, read, mask, send, restore, reply, record."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from functools import partial
+from http import HTTPStatus
+from typing import Protocol
+
+from coatcheck.agents.registry import identify
+from coatcheck.gateway.body import read_json
+from coatcheck.gateway.client import Outgoing, ProviderClient
+from coatcheck.gateway.head import Head
+from coatcheck.gateway.http import Connection, HungUp, Message, Receive, Send
+from coatcheck.gateway.replies import Delivery
+from coatcheck.gateway.sessions import Sessions
+from coatcheck.gateway.tally import Tally
+from coatcheck.gateway.upstreams import Target, Upstreams, upstream_named_in
+from coatcheck.masking import replay
+from coatcheck.masking.call_restorer import CallRestorer
+from coatcheck.masking.knowledge import Knowledge
+from coatcheck.masking.masker import Masker, Mode
+from coatcheck.masking.note import note
+from coatcheck.masking.placeholders import Placeholder
+from coatcheck.masking.text_restorer import TextRestorer
+from coatcheck.model import jsonio
+from coatcheck.model.errors import RequestError, describe
+from coatcheck.model.exchange import Exchange, ExchangeSink
+from coatcheck.model.sessions import Purpose
+from coatcheck.wire import shapes
+from coatcheck.wire.api import Api, Restorer
+from coatcheck.wire.put_back import put_back
+from coatcheck.wire.routes import Route, error_body, route_for
+
+
+class Protection(Protocol):
+    """One project's secrets."""
+
+    knowledge: Knowledge
+
+    def masker(self, scope: str) -> Masker:
+        """Up to date with the project's files."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class _Masked:
+    outgoing: Outgoing
+    placeholders: list[Placeholder]
+    api: Api | None
+    restorer: Restorer
+
+
+@dataclass(slots=True, repr=False)
+class Proxy:
+    """An ASGI application."""
+
+    upstreams: Upstreams
+    sessions: Sessions
+    protection: Protection
+    sink: ExchangeSink
+    tally: Tally
+    notify: Callable[[str], None]
+    client: ProviderClient
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        await self.handle(Connection(scope, receive, send))
+
+    async def handle(self, connection: Connection) -> None:
+        route = route_for(connection.path)
+        as_error = partial(error_body, route, upstream_named_in(connection.path))
+        api_name = route.api.name if route.api else "unknown"
+        exchange = Exchange(self.sessions.launch, api_name, "", route.purpose, time.time(), status="failed")
+        target = masked = None
+        try:
+            target = self._admit(connection)
+            body = await connection.read_body()
+            masked = await asyncio.to_thread(self._mask, connection, target, route, body, exchange)
+            self.tally.masked(masked.placeholders)
+            self.sink.begin(exchange)
+            await _unless_hung_up(connection, self._forward(masked, Delivery(connection, exchange, as_error), exchange))
+        except HungUp:
+            exchange.error = "the agent hung up"
+        except Exception as error:
+            status = error.status if isinstance(error, RequestError) else 502 if masked else 500
+            exchange.error = describe(error)
+            if not masked and not isinstance(error, RequestError):
+                exchange.error = f"the request could not be masked, so it was not sent: {exchange.error}"
+                self.notify(exchange.error)
+            if not connection.has_replied:
+                exchange.http_status = status
+                json_type = [(b"content-type", b"application/json")]
+                await connection.reply(status, json_type, jsonio.dumps(as_error(status, exchange.error)))
+        finally:
+            # What was never admitted is not the agent's traffic, and a probe holds nothing to record.
+            if target and connection.method != "HEAD":
+                self._finish(exchange, masked)
+
+    def _admit(self, connection: Connection) -> Target:
+        target = self.upstreams.admit(connection.path, connection.headers)
+        if "websocket" in connection.headers.get("upgrade", "").lower():
+            # Agents fall back to HTTP at once on this status, and only on this one.
+            raise RequestError(HTTPStatus.UPGRADE_REQUIRED, "WebSocket traffic cannot be masked: use HTTP")
+        return target
+
+    def _mask(
+        self, connection: Connection, target: Target, route: Route, raw: bytearray, exchange: Exchange
+    ) -> _Masked:
+        began = time.perf_counter()
+        knowledge, settings = self.protection.knowledge, self.protection.knowledge.settings
+        bodies = [read_json(raw, connection.headers.get("content-encoding", ""))] if raw else []
+        raw.clear()
+        body = bodies[0] if bodies else None
+        api = route.api if body is None or isinstance(body, dict) else None
+        messages = api.conversation(body) if api and body else []
+
+        caller = identify(connection.headers, body, target.path, self.sessions.adapter)
+        if caller:
+            exchange.native_turn_id = caller.native_turn_id
+            exchange.purpose = caller.purpose if route.purpose is Purpose.TURN else route.purpose
+        exchange.session = self.sessions.resolve(connection.headers, caller, messages, exchange.purpose)
+
+        head, document = Head(target, route, connection.query, connection.header_list), shapes.Document()
+        knowledge.learn_without_storing(head.credentials())
+        masker = self.protection.masker(exchange.session.scope)
+        head.collect(document)
+        if api and body:
+            document.verbatim = put_back(api, body, partial(replay.originals, knowledge, masker.session))
+            api.request(document, bodies, 0, Mode.INPUT)
+        elif bodies:
+            shapes.anything(document, bodies, 0, Mode.INPUT)
+        masked = masker.mask(document.passages)
+        document.replace(masked.changed)
+        if api and body and route.takes_note:
+            api.prepare(body, note(settings.placeholder_prefix, settings.one_way))
+
+        outgoing = Outgoing(connection.method, head.url, head.headers, jsonio.dumps(bodies[0]) if bodies else b"")
+        in_json = bool(api and body and api.wants_json(body))
+        restorer = Restorer(
+            TextRestorer(masker.session.issued, settings.one_way, in_json=in_json),
+            CallRestorer(knowledge, masker.session, self.notify),
+        )
+        exchange.route, exchange.request = head.path, bodies[0] if bodies else None
+        exchange.status = "rules-only" if masked.rules_only else "ok"
+        exchange.mask_seconds = time.perf_counter() - began
+        return _Masked(outgoing, masked.placeholders, api, restorer)
+
+    async def _forward(self, masked: _Masked, delivery: Delivery, exchange: Exchange) -> None:
+        async with self.client.send(masked.outgoing) as reply:
+            exchange.http_status = reply.status
+            if masked.api and reply.status == HTTPStatus.OK:
+                await delivery.restored(reply, masked.api, masked.restorer)
+            else:
+                await delivery.unchanged(reply)
+
+    def _finish(self, exchange: Exchange, masked: _Masked | None) -> None:
+        exchange.finished_at = time.time()
+        if masked:
+            exchange.calls = masked.restorer.calls.outcomes
+        self.tally.finished(exchange, len(masked.restorer.text.restored_ids) if masked else 0)
+        self.sink.finish(exchange)
+
+
+async def _unless_hung_up(connection: Connection, work: Coroutine[None, None, None]) -> None:
+    """Cancelling the work closes the upstream request, so that the provider stops generating."""
+    working, closed = asyncio.create_task(work), asyncio.create_task(connection.closed())
+    try:
+        await asyncio.wait((working, closed), return_when=asyncio.FIRST_COMPLETED)
+        if not working.done() and not connection.is_complete:
+            working.cancel()
+            await asyncio.wait((working,))
+            raise HungUp
+        await working
+    finally:
+        working.cancel()
+        closed.cancel()

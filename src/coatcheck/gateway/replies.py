@@ -1,0 +1,126 @@
+"""Passing the provider's reply to the agent, restored."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
+
+from coatcheck.gateway.client import Reply
+from coatcheck.gateway.http import Connection
+from coatcheck.model import jsonio
+from coatcheck.model.errors import RequestError, describe
+from coatcheck.model.exchange import Exchange
+from coatcheck.model.jsonio import JsonObject, objects
+from coatcheck.model.limits import MAX_BODY_BYTES, MIB
+from coatcheck.wire.api import Api, Restorer
+from coatcheck.wire.reply_stream import ReplyStream
+
+# Agents give up on a silent stream, the most impatient after some 20 seconds.
+_NO_OP_SECONDS = 1.0
+_LEADING_JUNK = b"\xef\xbb\xbf \t\r\n"
+
+
+class Delivery:
+    def __init__(
+        self, connection: Connection, exchange: Exchange, error_body: Callable[[int, str], JsonObject]
+    ) -> None:
+        self._connection = connection
+        self._exchange = exchange
+        self._error_body = error_body
+
+    async def unchanged(self, reply: Reply) -> None:
+        """An error, or the reply on a route that we do not know."""
+        if reply.status >= HTTPStatus.BAD_REQUEST:
+            body = await _whole(reply.chunks)
+            self._exchange.reply = [jsonio.loads_or_none(body) or body.decode(errors="replace")]
+            await self._connection.reply(reply.status, reply.headers, body)
+            return
+        await self._connection.start(reply.status, reply.headers)
+        async for chunk in reply.chunks:
+            await self._connection.write(chunk)
+        await self._connection.write(b"", last=True)
+
+    async def restored(self, reply: Reply, api: Api, restorer: Restorer) -> None:
+        # Some providers leave the content type out or get it wrong, so the first bytes decide.
+        is_labelled_stream = dict(reply.headers).get(b"content-type", b"").startswith(b"text/event-stream")
+        if is_labelled_stream:
+            await self._connection.start(reply.status, reply.headers)
+        first = b""
+        async for chunk in reply.chunks:
+            if first := (first + chunk).lstrip(_LEADING_JUNK):
+                break
+        if first.startswith((b"{", b"[")) or not first:
+            await self._whole(reply, first + await _whole(reply.chunks), api, restorer)
+            return
+        if not is_labelled_stream:
+            await self._connection.start(reply.status, reply.headers)
+        await self._streamed(first, reply.chunks, ReplyStream(api.stream(restorer)), restorer)
+
+    async def _whole(self, reply: Reply, body: bytes, api: Api, restorer: Restorer) -> None:
+        value = jsonio.loads_or_none(body)
+        if body and value is None:
+            raise RequestError(502, "the provider's reply is not valid JSON")
+        with self._timed():
+            if isinstance(value, list):
+                # Without `alt=sse`, Gemini streams its events as one array.
+                self._exchange.streamed, self._exchange.reply = True, jsonio.loads(body)
+                stream = api.stream(restorer)
+                events = [ready for event in objects(value) for ready in stream.feed(event)]
+                body = jsonio.dumps([*events, *stream.finish(cleanly=True)])
+            elif value is not None:
+                self._exchange.reply = [jsonio.loads(body)]
+                api.restore_whole(value, restorer)
+                body = jsonio.dumps(value)
+        await _committed(restorer)
+        if self._connection.has_replied:
+            await self._connection.write(body, last=True)
+        else:
+            await self._connection.reply(reply.status, reply.headers, body)
+
+    async def _streamed(
+        self, chunk: bytes, rest: AsyncIterator[bytes], stream: ReplyStream, restorer: Restorer
+    ) -> None:
+        self._exchange.streamed = True
+        last_write = time.monotonic()
+        try:
+            while chunk:
+                with self._timed():
+                    ready = stream.feed(chunk)
+                await _committed(restorer)
+                if not ready and time.monotonic() - last_write >= _NO_OP_SECONDS:
+                    ready = stream.no_op()
+                if ready:
+                    await self._connection.write(ready)
+                    last_write = time.monotonic()
+                chunk = await anext(rest, b"")
+            ready = stream.finish()
+            await _committed(restorer)
+            await self._connection.write(ready, last=True)
+        except Exception as error:
+            # Some agents ignore an error event, so the connection is also left to break.
+            with suppress(Exception):
+                await self._connection.write(stream.fail(self._error_body(502, describe(error))))
+            raise
+        finally:
+            self._exchange.reply = stream.originals()
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self._exchange.restore_seconds += time.perf_counter() - began
+
+
+async def _committed(restorer: Restorer) -> None:
+    if restorer.calls.needs_commit:
+        await asyncio.to_thread(restorer.calls.commit)
+
+
+async def _whole(chunks: AsyncIterator[bytes]) -> bytes:
+    body = bytearray()
+    async for chunk in chunks:
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise RequestError(502, f"the provider's reply is over the limit of {MAX_BODY_BYTES // MIB} MiB")
+    return bytes(body)

@@ -1,0 +1,51 @@
+"""What one gateway has done, as counts."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from coatcheck.masking.placeholders import Placeholder
+from coatcheck.model.exchange import Exchange
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._requests = 0
+        self._kinds: dict[int, str] = {}
+        self._calls: Counter[str] = Counter()
+        self._restored_in_text = 0
+        self._statuses: Counter[str] = Counter()
+
+    def masked(self, placeholders: Iterable[Placeholder]) -> None:
+        secrets = (each.spelling.secret for each in placeholders if not each.is_literal)
+        self._kinds.update({hash(secret.value): secret.kind for secret in secrets})
+
+    def finished(self, exchange: Exchange, restored_in_text: int) -> None:
+        self._requests += 1
+        self._statuses[exchange.status] += 1
+        self._calls.update(outcome.status for outcome in exchange.calls)
+        self._restored_in_text += restored_in_text
+
+    def summary(self) -> list[str]:
+        if not self._requests:
+            return [
+                "warning: no request came through the gateway. If the agent did talk to a model, "
+                "that traffic was not masked: run `coatcheck doctor`."
+            ]
+        kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(self._kinds.values()).most_common())
+        masked = _counted(len(self._kinds), "value") + (f" ({kinds})" if kinds else "")
+        restored = f"{_counted(self._calls['restored'], 'tool call')} and {_counted(self._restored_in_text, 'value')}"
+        blocked = _counted(self._calls["blocked"], "tool call")
+        lines = [
+            f"{_counted(self._requests, 'request')}; masked {masked}; restored {restored} in text; blocked {blocked}"
+        ]
+        if refused := self._statuses["failed"]:
+            lines.append(f"warning: {_counted(refused, 'request')} could not be masked, and nothing of that was sent")
+        if degraded := self._statuses["rules-only"]:
+            lines.append(
+                f"warning: the name-finding model failed, so rules alone masked {_counted(degraded, 'request')}"
+            )
+        return lines
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

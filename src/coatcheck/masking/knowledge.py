@@ -1,0 +1,154 @@
+"""What one project knows to be secret, and what each of its sessions was issued: the vault's contents, in memory."""
+
+import threading
+from collections.abc import Callable, Collection, Iterable
+
+from coatcheck.detect.detector import Detector
+from coatcheck.detect.known import KnownValues
+from coatcheck.masking.ledger import PROJECT, Ledger
+from coatcheck.masking.placeholders import ID_LENGTH, Issued, Placeholder, Syntax, label_for
+from coatcheck.masking.scanner import Scanner
+from coatcheck.model.findings import Secret, Spelling
+from coatcheck.model.settings import Settings
+
+CONFIGURED = "redact-values"
+"""The rule of a value in the user's configuration, which is a secret for as long as it stands there."""
+
+
+class Scope:
+    """The project as a whole, or one session with its sub-agents."""
+
+    def __init__(self, name: str, syntax: Syntax) -> None:
+        self.name = name
+        self.secrets: dict[str, Secret] = {}
+        self.spellings: set[str] = set()
+        self.issued = Issued(syntax)
+        self.cursor = 0
+        self.version = -1
+
+    def lacks(self, spelling: Spelling) -> bool:
+        known = self.secrets.get(spelling.secret.value)
+        return not known or (known.weak and not spelling.secret.weak) or spelling.text not in self.spellings
+
+
+class Knowledge:
+    """The lock guards changes only, and is never held during a scan."""
+
+    def __init__(self, ledger: Ledger, settings: Settings, detector: Detector, on_learned: Callable[[], None]) -> None:
+        self.ledger = ledger
+        self.settings = settings
+        self.syntax = Syntax(settings.placeholder_prefix)
+        self._known = KnownValues()
+        self.scanner = Scanner(detector, self.syntax, self._known)
+        self._on_learned = on_learned
+        self._allowed_terms = {term.casefold() for term in settings.allow_terms}
+        self._configured = set(settings.redact_values)
+        self._lock = threading.RLock()
+        self._unstored: list[Spelling] = []
+        self._version = self._generation = -1
+        self._allowed: set[str] = set()
+        self._scopes: dict[str, Scope] = {}
+        self._placeholders: dict[str, Placeholder] = {}
+
+    def scope(self, name: str) -> Scope:
+        """Up to date with what other processes have written."""
+        with self._lock:
+            version = self.ledger.version()
+            if version != self._version:
+                self._start_over_if_revised()
+                self._version = version
+            scope = self._scopes.get(name) or self._new_scope(name)
+            if scope.version != version:
+                rows = self.ledger.read_scope(name, scope.cursor)
+                self._hold(scope, rows.known)
+                self._hold_issued(scope, rows.issued)
+                scope.cursor, scope.version = rows.cursor, version
+            return scope
+
+    def is_exempt(self, secret: Secret) -> bool:
+        if secret.value in self._configured:
+            return False
+        return (
+            secret.rule == CONFIGURED
+            or secret.kind in self.settings.disable_types
+            or secret.value in self._allowed
+            or secret.value.casefold() in self._allowed_terms
+        )
+
+    def learn(self, scope: Scope, spellings: Iterable[Spelling]) -> None:
+        with self._lock:
+            new = {each.text: each for each in spellings if scope.lacks(each) and not self.is_exempt(each.secret)}
+            if not new:
+                return
+            is_news = scope.name == PROJECT and any(each.secret.value not in scope.secrets for each in new.values())
+            self.ledger.learn(scope.name, new.values())
+            self._hold(scope, new.values())
+        if is_news:
+            self._on_learned()
+
+    def learn_without_storing(self, spellings: Iterable[Spelling]) -> None:
+        """For what belongs to this process, such as its environment. The vault gets only those that are issued."""
+        with self._lock:
+            project = self.scope(PROJECT)
+            new = [each for each in spellings if project.lacks(each) and not self.is_exempt(each.secret)]
+            self._unstored += new
+            self._hold(project, new)
+
+    def placeholders(self, spellings: Iterable[Spelling], issue_to: Scope | None) -> dict[str, Placeholder]:
+        """A placeholder for each spelling's text, committed to the vault."""
+        with self._lock:
+            chosen: dict[str, Placeholder] = {}
+            unsaved = []
+            for spelling in spellings:
+                if spelling.text in chosen:
+                    continue
+                saved = self._placeholders.get(spelling.text)
+                chosen[spelling.text] = placeholder = saved or self._draft(spelling)
+                if not saved or (issue_to and saved.id not in issue_to.issued):
+                    unsaved.append(placeholder)
+            return chosen | {each.spelling.text: each for each in self.issue(unsaved, issue_to)}
+
+    def issue(self, placeholders: Collection[Placeholder], scope: Scope | None) -> list[Placeholder]:
+        if not placeholders:
+            return []
+        with self._lock:
+            saved = self.ledger.issue(scope.name if scope else None, placeholders)
+            self._placeholders.update({each.spelling.text: each for each in saved})
+            if scope:
+                self._hold_issued(scope, saved)
+            return saved
+
+    def _draft(self, spelling: Spelling) -> Placeholder:
+        return Placeholder(self.ledger.digest("placeholder", spelling.text)[:ID_LENGTH], label_for(spelling), spelling)
+
+    def _new_scope(self, name: str) -> Scope:
+        scope = self._scopes[name] = Scope(name, self.syntax)
+        if name == PROJECT:
+            self._hold(scope, self._unstored)
+        return scope
+
+    def _start_over_if_revised(self) -> None:
+        # The index of known values only grows. A match that no scope vouches for is ignored.
+        generation = self.ledger.generation()
+        if generation != self._generation:
+            self._allowed = self.ledger.allowed()
+            self._scopes, self._placeholders = {}, {}
+            self._generation = generation
+
+    def _hold(self, scope: Scope, spellings: Iterable[Spelling]) -> None:
+        wanted = [each for each in spellings if not self.is_exempt(each.secret)]
+        if not wanted:
+            return
+        self._known.add(wanted)
+        for spelling in wanted:
+            scope.spellings.add(spelling.text)
+            held = scope.secrets.get(spelling.secret.value)
+            if not held or (held.weak and not spelling.secret.weak):
+                scope.secrets[spelling.secret.value] = spelling.secret
+
+    def _hold_issued(self, scope: Scope, placeholders: list[Placeholder]) -> None:
+        for placeholder in placeholders:
+            scope.issued.add(placeholder)
+        # Whatever a session has had masked stays masked, even once the variable that held it is gone.
+        secrets = (each.spelling.secret for each in placeholders if not each.is_literal)
+        self._hold(scope, [Spelling(secret.value, secret) for secret in secrets if secret.value not in scope.secrets])

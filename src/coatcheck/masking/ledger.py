@@ -1,0 +1,65 @@
+"""What masking needs of the vault, for one project."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from coatcheck.masking.placeholders import Placeholder
+from coatcheck.model.exchange import ToolCall
+from coatcheck.model.findings import Spelling
+
+PROJECT = ""
+"""The scope of what the whole project knows."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class ChangedCall:
+    """A tool call that the agent got in another form than the model wrote."""
+
+    match: str
+    """What the agent's copy is known by: the digest of its restored arguments, or the name that blocked it."""
+    original: ToolCall
+    reason: str = ""
+    """Why it was blocked; empty if it was restored."""
+    placeholder_ids: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class ScopeRows:
+    known: list[Spelling]
+    issued: list[Placeholder]
+    cursor: int
+
+
+class Ledger(Protocol):
+    """Every write is committed when it returns."""
+
+    def digest(self, purpose: str, text: str) -> str:
+        """A keyed hash of the project and the text, in lower-case base32."""
+
+    def version(self) -> int:
+        """Changes when another process has written."""
+
+    def generation(self) -> int:
+        """Changes when something was allowed or forgotten, so that what was read before no longer holds."""
+
+    def read_scope(self, scope: str, after: int) -> ScopeRows: ...
+
+    def allowed(self) -> set[str]: ...
+
+    def learn(self, scope: str, spellings: Iterable[Spelling]) -> None: ...
+
+    def placeholders(self, ids: Collection[str]) -> list[Placeholder]: ...
+
+    def issue(self, scope: str | None, placeholders: Collection[Placeholder]) -> list[Placeholder]:
+        """Store them, for a session to restore if a scope is given. Returns each with the label it got first."""
+
+    def remember_calls(self, calls: Iterable[ChangedCall]) -> None: ...
+
+    def recall_calls(self, keys: Collection[str]) -> list[ChangedCall]:
+        """Restored calls by their id, and blocked ones by the name that blocked them."""
+
+    def link(self, link_id: str, target: str) -> None:
+        """Note which session a sub-agent or a conversation belongs to."""
+
+    def links(self, ids: Collection[str]) -> dict[str, str]: ...

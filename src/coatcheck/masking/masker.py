@@ -1,0 +1,199 @@
+"""Masking the texts of one request: learn from all of them first, then replace."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+from coatcheck.detect.ner import NerError
+from coatcheck.masking.knowledge import Knowledge, Scope
+from coatcheck.masking.ledger import PROJECT
+from coatcheck.masking.placeholders import Placeholder, literal
+from coatcheck.masking.scanner import Depth, Scan, Span
+from coatcheck.model.findings import Finding, Kind, Spelling
+from coatcheck.model.text import splice
+
+
+class Mode(StrEnum):
+    """Where a text stands decides how far it is searched, and what a placeholder in it means."""
+
+    INPUT = "input"
+    """From a person, a file or a tool: whatever looks like a placeholder is only text."""
+    REPLY = "reply"
+    """The model's earlier words, restored. A placeholder is its own, unless restoring a literal put it there."""
+    VERBATIM = "verbatim"
+    """The model's words as it wrote them, or text that is masked already: placeholders stay."""
+    DECLARATION = "declaration"
+    """A tool's description, a header: only known values and shaped tokens."""
+    KNOWN = "known"
+    """Only known values."""
+
+
+_DEPTHS = {Mode.DECLARATION: Depth.SHAPED, Mode.KNOWN: Depth.KNOWN}
+
+
+class Passage(NamedTuple):
+    text: str
+    mode: Mode = Mode.INPUT
+    name: str = ""
+    """The key that the text is the value of, where that is data."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Masked:
+    changed: dict[int, str]
+    """The new text of each passage that held something, by its position."""
+    placeholders: list[Placeholder]
+    rules_only: bool
+    """The name-finding model failed."""
+
+
+class Masker:
+    """One session's masking. It serves one request, since it looks at the vault only when it is made."""
+
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        scope: str,
+        find_names: Callable[[bytes], list[Finding]] | None = None,
+        *,
+        for_storage: bool = False,
+    ) -> None:
+        """What is masked `for_storage` is never shown to the model: it issues nothing and teaches requests no guess."""
+        self._knowledge = knowledge
+        self._find_names = find_names
+        self._project = knowledge.scope(PROJECT)
+        self.session = knowledge.scope(scope)
+        self._guesses = knowledge.scope(f"{scope}/stored") if for_storage else self.session
+        self._issue_to = None if for_storage else self.session
+        ranking = dict.fromkeys([*knowledge.settings.type_priority, *Kind])
+        self._rank = {str(kind): place for place, kind in enumerate(ranking)}
+        self._rules_only = False
+
+    def mask(self, passages: Sequence[Passage]) -> Masked:
+        scans = [self._scan(passage) for passage in passages]
+        findings = [self._findings(passage, scan) for passage, scan in zip(passages, scans, strict=True)]
+        self._learn([span for spans in findings for span in spans])
+
+        hits: dict[int, list[Span]] = {}
+        for at, (passage, scan) in enumerate(zip(passages, scans, strict=True)):
+            known = self._knowledge.scanner.known_in(passage.text, scan)
+            if known or findings[at]:
+                hits[at] = self._merged(passage.text, [*self._vouched_for(passage, scan, known), *findings[at]])
+        self._placeholders(hits)
+
+        # What looks like a placeholder depends on what is issued, this request's secrets included.
+        for mode in (Mode.INPUT, Mode.DECLARATION, Mode.REPLY):
+            for at, (passage, scan) in enumerate(zip(passages, scans, strict=True)):
+                if scan.lookalikes and passage.mode is mode and (literals := self._literals(passage)):
+                    hits[at] = self._merged(passage.text, [*hits.get(at, ()), *literals])
+                    self._placeholders({at: hits[at]})
+
+        placeholders = self._placeholders(hits)
+        changed = {at: self._replaced(passages[at].text, spans, placeholders) for at, spans in hits.items() if spans}
+        return Masked(changed, list(placeholders.values()), self._rules_only)
+
+    def _scan(self, passage: Passage) -> Scan:
+        depth = _DEPTHS.get(passage.mode, Depth.ALL)
+        scanner = self._knowledge.scanner
+        if self._find_names and depth is Depth.ALL and not self._rules_only:
+            try:
+                return scanner.by_rules(passage.text, passage.name, depth, self._find_names)
+            except NerError:
+                if self._knowledge.settings.ner.on_failure == "block":
+                    raise
+                self._rules_only = True
+        return scanner.by_rules(passage.text, passage.name, depth, None)
+
+    def _findings(self, passage: Passage, scan: Scan) -> list[Span]:
+        if not scan.findings:
+            return []
+        spans = [span for span in scan.findings if not self._knowledge.is_exempt(span.spelling.secret)]
+        if not scan.lookalikes:
+            return spans
+        # `PASSWORD=<placeholder>` is no new secret. In the model's own words, neither is a guess around a placeholder.
+        lookalikes = self._lookalikes(passage.text)
+        if passage.mode in (Mode.INPUT, Mode.DECLARATION):
+            return [span for span in spans if _outside(passage.text, span, lookalikes)]
+        return [span for span in spans if _outside(passage.text, span, lookalikes) == [span]]
+
+    def _learn(self, findings: list[Span]) -> None:
+        self._knowledge.learn(self._project, [span.spelling for span in findings if span.certain])
+        guesses = [span.spelling for span in findings if not span.certain]
+        unknown = [each for each in guesses if self._project.lacks(each) and self.session.lacks(each)]
+        self._knowledge.learn(self._guesses, unknown)
+
+    def _vouched_for(self, passage: Passage, scan: Scan, known: list[Span]) -> list[Span]:
+        """The index holds the values of every session: keep this one's, under the name that they have here."""
+        spans = []
+        for span in known:
+            value = span.spelling.secret.value
+            scope = next((each for each in self._scopes() if value in each.secrets), None)
+            if scope:
+                secret = scope.secrets[value]
+                spelling = span.spelling if span.spelling.secret is secret else replace(span.spelling, secret=secret)
+                spans.append(Span(span.start, span.end, spelling, scope is self._project))
+        if spans and scan.lookalikes and passage.mode is not Mode.INPUT:
+            lookalikes = self._lookalikes(passage.text)
+            return [piece for span in spans for piece in _outside(passage.text, span, lookalikes)]
+        return spans
+
+    def _scopes(self) -> tuple[Scope, ...]:
+        return self._project, self.session, self._guesses
+
+    def _lookalikes(self, text: str) -> list[tuple[int, int]]:
+        found = self.session.issued.find(text)
+        return sorted([*((each.start, each.end) for each in found), *self.session.issued.find_broken(text, found)])
+
+    def _literals(self, passage: Passage) -> list[Span]:
+        spans = [Span(start, end, literal(passage.text[start:end])) for start, end in self._lookalikes(passage.text)]
+        if passage.mode is Mode.REPLY:
+            return [span for span in spans if span.spelling.text in self.session.issued.literals]
+        return spans
+
+    def _merged(self, text: str, spans: list[Span]) -> list[Span]:
+        """Overlapping spans become their union, named after the widest."""
+        groups: list[list[Span]] = []
+        ends: list[int] = []
+        for span in sorted(spans, key=lambda span: span.start):
+            if groups and span.start < ends[-1]:
+                groups[-1].append(span)
+                ends[-1] = max(ends[-1], span.end)
+            else:
+                groups.append([span])
+                ends.append(span.end)
+        merged = []
+        for group, end in zip(groups, ends, strict=True):
+            start, best = group[0].start, min(group, key=self._precedence)
+            is_whole = (best.start, best.end) == (start, end)
+            merged.append(best if is_whole else Span(start, end, Spelling(text[start:end], best.spelling.secret)))
+        return merged
+
+    def _precedence(self, span: Span) -> tuple[int, bool, bool, int]:
+        secret = span.spelling.secret
+        # A value keeps the name that the project knows it by, which is that of its variable.
+        is_named = self._project.secrets.get(secret.value) is secret
+        return span.start - span.end, not is_named, not span.certain, self._rank.get(secret.kind, -1)
+
+    def _placeholders(self, hits: dict[int, list[Span]]) -> dict[str, Placeholder]:
+        spellings = [span.spelling for spans in hits.values() for span in spans]
+        return self._knowledge.placeholders(spellings, self._issue_to)
+
+    def _replaced(self, text: str, spans: list[Span], placeholders: dict[str, Placeholder]) -> str:
+        write = self._knowledge.syntax.write
+        return splice(text, ((span.start, span.end, write(placeholders[span.spelling.text])) for span in spans))
+
+
+def _outside(text: str, span: Span, holes: list[tuple[int, int]]) -> list[Span]:
+    """The pieces of a span that lie outside the sorted holes."""
+    pieces, position = [], span.start
+    for start, end in holes[max(0, bisect_left(holes, (span.start, 0)) - 1) : bisect_left(holes, (span.end, 0))]:
+        if end > position:
+            pieces.append((position, start))
+            position = end
+    if position == span.start:
+        return [span]
+    pieces.append((position, span.end))
+    secret = span.spelling.secret
+    return [Span(start, end, Spelling(text[start:end], secret), span.certain) for start, end in pieces if start < end]

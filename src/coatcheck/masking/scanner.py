@@ -1,0 +1,122 @@
+"""Scanning with a memory. An agent resends its whole conversation, and only what is new should cost anything."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+from coatcheck.detect.detector import Detector
+from coatcheck.detect.known import KnownValues
+from coatcheck.detect.values import is_weak
+from coatcheck.masking.placeholders import Syntax
+from coatcheck.model.findings import Finding, Secret, Spelling
+from coatcheck.model.limits import MIB
+from coatcheck.model.text import to_bytes, to_text
+
+_CACHE_BYTES = 16 * MIB
+_ENTRY_BYTES = 400
+_SPAN_BYTES = 400
+_SHORT = 64
+
+
+class Depth(IntEnum):
+    KNOWN = 0
+    SHAPED = 1
+    ALL = 2
+
+
+class Span(NamedTuple):
+    """Offsets count characters."""
+
+    start: int
+    end: int
+    spelling: Spelling
+    certain: bool = True
+
+
+class Scan:
+    """What one text holds. Rules ran once and for all; known values are searched again as they grow."""
+
+    __slots__ = ("findings", "known", "lookalikes", "size")
+
+    def __init__(self, findings: list[Span], lookalikes: bool) -> None:
+        self.findings = findings
+        self.lookalikes = lookalikes
+        """Whether anything in it may look like a placeholder."""
+        self.known: tuple[int, list[Span]] = (0, [])
+        """The version of the known values that was searched for, and its matches: one field, for other threads."""
+        self.size = 0
+
+
+class Scanner:
+    def __init__(self, detector: Detector, syntax: Syntax, known: KnownValues) -> None:
+        self._detector = detector
+        self._syntax = syntax
+        self._known = known
+        self._cache: OrderedDict[Hashable, Scan] = OrderedDict()
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def by_rules(self, text: str, name: str, depth: Depth, extra: Callable[[bytes], list[Finding]] | None) -> Scan:
+        # A long text is known by its length and its randomly keyed SipHash, so the cache does not keep it alive.
+        key = (depth, name, extra is None, text if len(text) <= _SHORT else (len(text), hash(text)))
+        with self._lock:
+            if scan := self._cache.get(key):
+                self._cache.move_to_end(key)
+                return scan
+        data = to_bytes(text)
+        findings = self._detector.scan(data, name=name, shaped_only=depth is Depth.SHAPED) if depth else []
+        if extra:
+            findings = [*findings, *extra(data)]
+        spans = _in_characters(text, data, [_as_span(finding, data) for finding in findings])
+        scan = Scan(spans, self._syntax.may_occur_in(text))
+        with self._lock:
+            scan = self._cache.setdefault(key, scan)
+            self._charge(scan, spans, _ENTRY_BYTES)
+        return scan
+
+    def known_in(self, text: str, scan: Scan) -> list[Span]:
+        searched, spans = scan.known
+        version = self._known.version
+        if searched == version:
+            return spans
+        data = to_bytes(text)
+        new = [
+            Span(match.start, match.end, Spelling(to_text(data[match.start : match.end]), match.secret, match.encoding))
+            for match in self._known.search(data, since=searched)
+        ]
+        spans = list(dict.fromkeys([*spans, *_in_characters(text, data, new)])) if new else spans
+        scan.known = (version, spans)
+        if new:
+            with self._lock:
+                self._charge(scan, new, 0)
+        return spans
+
+    def _charge(self, scan: Scan, spans: Iterable[Span], overhead: int) -> None:
+        if scan.size < 0:
+            return
+        cost = overhead + sum(_SPAN_BYTES + span.end - span.start for span in spans)
+        scan.size += cost
+        self._size += cost
+        while self._size > _CACHE_BYTES:
+            evicted = self._cache.popitem(last=False)[1]
+            self._size -= evicted.size
+            evicted.size = -1
+
+
+def _as_span(finding: Finding, data: bytes) -> Span:
+    text = to_text(data[finding.start : finding.end])
+    value = finding.value or text
+    secret = Secret(value, finding.label or finding.kind, str(finding.kind), finding.rule, is_weak(value))
+    return Span(finding.start, finding.end, Spelling(text, secret, finding.encoding), finding.certain)
+
+
+def _in_characters(text: str, data: bytes, spans: list[Span]) -> list[Span]:
+    if not spans or len(text) == len(data):
+        return spans
+    characters, previous = {0: 0}, 0
+    for offset in sorted({edge for span in spans for edge in (span.start, span.end)}):
+        characters[offset] = characters[previous] + len(to_text(data[previous:offset]))
+        previous = offset
+    return [span._replace(start=characters[span.start], end=characters[span.end]) for span in spans]

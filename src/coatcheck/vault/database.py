@@ -1,0 +1,138 @@
+"""The vault's SQLite file: opening it, its format, and transactions that several processes can share."""
+
+import fcntl
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from coatcheck.model.errors import VaultError, describe
+from coatcheck.vault.key import DAMAGED, KEY_VARIABLE, Key, key_material, random_material
+
+FORMAT = 1
+_BUSY_SECONDS = 10
+
+# Clear text holds only ids and keyed hashes. `facts` is a log, so that a process reads only what is new to it.
+_SCHEMA = """
+CREATE TABLE meta (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+CREATE TABLE facts (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    project TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    id TEXT NOT NULL,  -- of a placeholder that the scope was issued, or of the spelling that it learned
+    sealed BLOB,       -- that spelling; NULL for a placeholder
+    UNIQUE (project, scope, id)
+);
+CREATE INDEX facts_in_order ON facts (project, scope, number);
+CREATE TABLE placeholders (project TEXT NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id));
+CREATE TABLE allowed (project TEXT NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id));
+CREATE TABLE calls (
+    project TEXT NOT NULL, id TEXT NOT NULL, match TEXT NOT NULL, sealed BLOB NOT NULL,
+    PRIMARY KEY (project, id, match)
+);
+CREATE TABLE links (project TEXT NOT NULL, id TEXT NOT NULL, target TEXT NOT NULL, PRIMARY KEY (project, id));
+"""
+
+
+class Database:
+    def __init__(self, connection: sqlite3.Connection, key_text: str, name: str) -> None:
+        self._connection = connection
+        self._lock = threading.RLock()
+        self._name = name
+        self.key_text = key_text
+        self.key = Key(key_text)
+
+    @classmethod
+    def in_memory(cls, given_key: str | None) -> "Database":
+        database = cls(_connect(":memory:"), given_key or random_material(), "in memory")
+        database._create()
+        return database
+
+    @classmethod
+    def open(cls, folder: Path, given_key: str | None) -> "Database":
+        try:
+            folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.mkdir(mode=0o700, exist_ok=True)
+            folder.chmod(0o700)
+            (folder / "lock").touch(mode=0o600)
+            with (folder / "lock").open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                return cls._open_locked(folder, given_key)
+        except OSError as error:
+            raise VaultError(f"cannot open the vault in {folder}: {describe(error)}") from None
+
+    @classmethod
+    def _open_locked(cls, folder: Path, given_key: str | None) -> "Database":
+        file = folder / "vault.db"
+        key_text = key_material(folder / "key", given_key, create=not file.exists())
+        if not file.exists():
+            # Built aside, so that a file under the real name which lacks its tables can only be damage.
+            draft = folder / "new.db"
+            for leftover in (*folder.glob("new.db*"), *folder.glob("vault.db-*")):
+                leftover.unlink()
+            draft.touch(mode=0o600)
+            new = cls(_connect(draft), key_text, f"in {folder}")
+            new._create()
+            new.close()
+            draft.rename(file)
+        database = cls(_connect(file), key_text, f"in {folder}")
+        try:
+            database._verify(KEY_VARIABLE if given_key else str(folder / "key"))
+        except VaultError:
+            database.close()
+            raise
+        return database
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                yield self._connection
+            except sqlite3.Error as error:
+                raise self._failure(error) from None
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        with self.reading() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def _create(self) -> None:
+        with self.reading() as connection:
+            connection.executescript(_SCHEMA)
+            meta = {"format": FORMAT, "key check": self.key.digest("key check"), "generation": 0}
+            connection.executemany("INSERT INTO meta VALUES (?, ?)", meta.items())
+            connection.execute("PRAGMA journal_mode = WAL")
+
+    def _verify(self, key_source: str) -> None:
+        with self.reading() as connection:
+            if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise VaultError(f"the vault {self._name} is damaged. {DAMAGED}")
+            meta = dict(connection.execute("SELECT name, value FROM meta"))
+            # A commit then survives `kill -9` without waiting for the disk. After a power cut the same placeholders
+            # are derived again from the conversation.
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA secure_delete = ON")
+        if meta.get("format") != FORMAT:
+            raise VaultError(f"the vault {self._name} was written by a newer coatcheck. Upgrade coatcheck to open it.")
+        if meta.get("key check") != self.key.digest("key check"):
+            raise VaultError(f"the key in {key_source} does not open the vault {self._name}. Nothing was changed.")
+
+    def _failure(self, error: sqlite3.Error) -> VaultError:
+        # SQLite's messages name tables and causes, never the values that were bound.
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+            return VaultError(f"the vault {self._name} is damaged ({error}). {DAMAGED}")
+        return VaultError(f"the vault {self._name} cannot be used: {error}")
+
+
+def _connect(file: Path | str) -> sqlite3.Connection:
+    try:
+        return sqlite3.connect(file, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    except sqlite3.Error as error:
+        raise VaultError(f"cannot open the vault {file}: {error}") from None

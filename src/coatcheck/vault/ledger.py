@@ -1,0 +1,145 @@
+"""One project's part of the vault, as masking reads and writes it."""
+
+import sqlite3
+from collections.abc import Collection, Iterable
+
+from coatcheck.masking.ledger import ChangedCall, ScopeRows
+from coatcheck.masking.placeholders import Placeholder
+from coatcheck.model import jsonio
+from coatcheck.model.exchange import ToolCall
+from coatcheck.model.findings import Encoding, Secret, Spelling
+from coatcheck.model.jsonio import Json, JsonObject
+from coatcheck.vault.database import Database
+
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+
+class ProjectLedger:
+    def __init__(self, database: Database, project_id: str) -> None:
+        self.database = database
+        self.project_id = project_id
+
+    def digest(self, purpose: str, text: str) -> str:
+        return self.database.key.digest(purpose, self.project_id, text)
+
+    def version(self) -> int:
+        with self.database.reading() as connection:
+            return int(connection.execute("PRAGMA data_version").fetchone()[0])
+
+    def generation(self) -> int:
+        with self.database.reading() as connection:
+            return int(connection.execute("SELECT value FROM meta WHERE name = 'generation'").fetchone()[0])
+
+    def read_scope(self, scope: str, after: int) -> ScopeRows:
+        with self.database.reading() as connection:
+            rows = connection.execute(
+                "SELECT number, id, sealed FROM facts WHERE project = ? AND scope = ? AND number > ? ORDER BY number",
+                (self.project_id, scope, after),
+            ).fetchall()
+        known = [self.unseal_spelling(row_id, sealed) for _, row_id, sealed in rows if sealed is not None]
+        issued = self.placeholders([row_id for _, row_id, sealed in rows if sealed is None])
+        return ScopeRows(known, issued, rows[-1][0] if rows else after)
+
+    def allowed(self) -> set[str]:
+        with self.database.reading() as connection:
+            rows = connection.execute("SELECT id, sealed FROM allowed WHERE project = ?", (self.project_id,))
+            return {self._unseal(row_id, sealed) for row_id, sealed in rows}
+
+    def learn(self, scope: str, spellings: Iterable[Spelling]) -> None:
+        rows = []
+        for spelling in spellings:
+            fields = _spelling_fields(spelling)
+            row_id = self.digest("spelling", jsonio.dumps_text(fields))
+            rows.append((self.project_id, scope, row_id, self.seal(row_id, fields)))
+        with self.database.writing() as connection:
+            connection.executemany("INSERT OR IGNORE INTO facts (project, scope, id, sealed) VALUES (?, ?, ?, ?)", rows)
+
+    def placeholders(self, ids: Collection[str]) -> list[Placeholder]:
+        if not ids:
+            return []
+        with self.database.reading() as connection:
+            return [
+                self.unseal_placeholder(*row) for row in self._select(connection, "id, sealed", "placeholders", ids)
+            ]
+
+    def issue(self, scope: str | None, placeholders: Collection[Placeholder]) -> list[Placeholder]:
+        rows = [
+            (self.project_id, each.id, self.seal(each.id, {"as": each.label, **_spelling_fields(each.spelling)}))
+            for each in placeholders
+        ]
+        with self.database.writing() as connection:
+            connection.executemany("INSERT OR IGNORE INTO placeholders VALUES (?, ?, ?)", rows)
+            if scope is not None:
+                issued = [(self.project_id, scope, each.id) for each in placeholders]
+                connection.executemany("INSERT OR IGNORE INTO facts (project, scope, id) VALUES (?, ?, ?)", issued)
+            return self.placeholders([each.id for each in placeholders])
+
+    def remember_calls(self, calls: Iterable[ChangedCall]) -> None:
+        rows = []
+        for call in calls:
+            original = call.original
+            fields = {
+                "id": original.id,
+                "name": original.name,
+                "arguments": original.arguments,
+                "source": original.source,
+                "reason": call.reason,
+                "placeholders": call.placeholder_ids,
+            }
+            row_id = self.digest("call id", call.match if call.reason else original.id)
+            rows.append((self.project_id, row_id, call.match, self.seal(call.match, fields)))
+        with self.database.writing() as connection:
+            connection.executemany("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?)", rows)
+
+    def recall_calls(self, keys: Collection[str]) -> list[ChangedCall]:
+        with self.database.reading() as connection:
+            rows = self._select(connection, "match, sealed", "calls", [self.digest("call id", key) for key in keys])
+        calls = []
+        for match, sealed in rows:
+            fields = self._unseal(match, sealed)
+            original = ToolCall(fields["id"], fields["name"], fields["arguments"], fields["source"])
+            calls.append(ChangedCall(match, original, fields["reason"], tuple(fields["placeholders"])))
+        return calls
+
+    def link(self, link_id: str, target: str) -> None:
+        with self.database.writing() as connection:
+            connection.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?)", (self.project_id, link_id, target))
+
+    def links(self, ids: Collection[str]) -> dict[str, str]:
+        with self.database.reading() as connection:
+            return dict(self._select(connection, "id, target", "links", ids))
+
+    def seal(self, row_id: str, value: Json) -> bytes:
+        return self.database.key.seal(value, f"{self.project_id}/{row_id}")
+
+    def unseal_spelling(self, row_id: str, sealed: bytes) -> Spelling:
+        return _spelling_from(self._unseal(row_id, sealed))
+
+    def unseal_placeholder(self, row_id: str, sealed: bytes) -> Placeholder:
+        fields = self._unseal(row_id, sealed)
+        return Placeholder(row_id, fields["as"], _spelling_from(fields))
+
+    def _unseal(self, row_id: str, sealed: bytes) -> Json:
+        return self.database.key.unseal(sealed, f"{self.project_id}/{row_id}")
+
+    def _select(self, connection: sqlite3.Connection, columns: str, table: str, ids: Collection[str]) -> list[Json]:
+        query = f"SELECT {columns} FROM {table} WHERE project = ? AND id {_IN_LIST}"
+        return connection.execute(query, (self.project_id, jsonio.dumps_text(list(ids)))).fetchall()
+
+
+def _spelling_fields(spelling: Spelling) -> JsonObject:
+    secret = spelling.secret
+    return {
+        "text": spelling.text,
+        "encoding": spelling.encoding.value,
+        "value": secret.value,
+        "label": secret.label,
+        "kind": str(secret.kind),
+        "rule": secret.rule,
+        "weak": secret.weak,
+    }
+
+
+def _spelling_from(fields: JsonObject) -> Spelling:
+    secret = Secret(fields["value"], fields["label"], fields["kind"], fields["rule"], fields["weak"])
+    return Spelling(fields["text"], secret, Encoding(fields["encoding"]))
