@@ -1,9 +1,11 @@
-"""The agents that coatcheck knows, and which of them made a request."""
+"""The agents that coatcheck knows: how to start each, and which of them made a request."""
 
-from typing import Protocol
+from importlib import import_module
+from typing import Protocol, cast
 
 from coatcheck.agents.claude import identity as claude
 from coatcheck.agents.codex import identity as codex
+from coatcheck.agents.contract import Adapter
 from coatcheck.agents.gemini import identity as gemini
 from coatcheck.agents.opencode import identity as opencode
 from coatcheck.agents.pi import identity as pi
@@ -22,6 +24,11 @@ class _Identity(Protocol):
 _IDENTITIES: dict[str, _Identity] = {"pi": pi, "opencode": opencode, "claude": claude, "codex": codex, "gemini": gemini}
 
 AGENT_NAMES = tuple(sorted(_IDENTITIES))
+
+
+def load_adapter(name: str | None) -> Adapter:
+    """Without a name, the adapter for any other program."""
+    return cast(Adapter, import_module(f"coatcheck.agents.{name}.launch" if name else "coatcheck.agents.program"))
 
 
 def identify(headers: Headers, body: Json, path: str, adapter: str | None) -> Caller | None:

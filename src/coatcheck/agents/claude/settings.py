@@ -1,0 +1,82 @@
+"""Claude Code's layers of settings. Their `env` tables beat the process's own variables."""
+
+import json
+from pathlib import Path
+
+from coatcheck.agents.arguments import find_flag, option_value
+from coatcheck.agents.contract import Invocation
+from coatcheck.agents.settings_files import parse_json, read_json, read_managed_preferences, table
+from coatcheck.model.errors import LaunchError
+from coatcheck.model.jsonio import JsonObject
+
+MANAGED_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
+
+
+def variables(settings: JsonObject) -> dict[str, str]:
+    return {
+        name: value if isinstance(value, str) else json.dumps(value) for name, value in table(settings, "env").items()
+    }
+
+
+def flag_settings(invocation: Invocation) -> JsonObject:
+    """The user's own `--settings`, which is JSON or a file's name."""
+    value = option_value(invocation.arguments, "--settings")
+    if value is None:
+        return {}
+    if value.lstrip().startswith("{"):
+        try:
+            return table(parse_json(value))
+        except ValueError:
+            raise LaunchError("the value of --settings is not valid JSON") from None
+    path = invocation.folder / value
+    if not path.exists():
+        raise LaunchError(f"the --settings file {path} does not exist")
+    return read_json(path)
+
+
+def user_variables(invocation: Invocation) -> dict[str, str]:
+    settings = read_json(_config_folder(invocation) / "settings.json") if _loads(invocation, "user") else {}
+    return {**invocation.env, **variables(_state(invocation)), **variables(settings)}
+
+
+def project_variables(invocation: Invocation) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for source, name in (("project", "settings.json"), ("local", "settings.local.json")):
+        if _loads(invocation, source):
+            found |= variables(read_json(invocation.folder / ".claude" / name))
+    return found
+
+
+def managed_variables(invocation: Invocation) -> dict[Path, dict[str, str]]:
+    """An administrator's, by file. They beat `--settings` too."""
+    paths = [_config_folder(invocation) / "remote-settings.json"]
+    for folder in MANAGED_FOLDERS:
+        paths += [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/[!.]*.json"))]
+    settings = {path: read_json(path) for path in paths}
+    settings |= read_managed_preferences("com.anthropic.claudecode", invocation.env.get("USER", ""))
+    return {path: variables(layer) for path, layer in settings.items()}
+
+
+def trusts_folder(invocation: Invocation) -> bool:
+    """Claude Code asks about a folder only when it is interactive."""
+    if find_flag(invocation.arguments, "-p", "--print") or not invocation.on_terminal:
+        return True
+    projects = table(_state(invocation), "projects")
+    folders = (invocation.folder, *invocation.folder.parents)
+    return any(table(projects, str(folder)).get("hasTrustDialogAccepted") for folder in folders)
+
+
+def _loads(invocation: Invocation, source: str) -> bool:
+    sources = option_value(invocation.arguments, "--setting-sources")
+    return sources is None or source in map(str.strip, sources.split(","))
+
+
+def _config_folder(invocation: Invocation) -> Path:
+    return Path(invocation.env.get("CLAUDE_CONFIG_DIR") or invocation.home / ".claude")
+
+
+def _state(invocation: Invocation) -> JsonObject:
+    try:
+        return read_json(Path(invocation.env.get("CLAUDE_CONFIG_DIR") or invocation.home) / ".claude.json")
+    except LaunchError:
+        return {}  # Claude Code rewrites this file all the time, and repairs it by itself.

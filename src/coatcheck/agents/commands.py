@@ -1,0 +1,56 @@
+"""Telling which agent a command line starts, however its program is named."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from coatcheck.model.errors import LaunchError
+
+# Where each agent's program lives: its npm packages, and the folder of a native installation.
+_PLACES = {
+    "claude": re.compile(r"@anthropic-ai/claude-code\b|/claude/versions/"),
+    "codex": re.compile(r"@openai/codex\b|/codex-(x86_64|aarch64)-[^/]*$"),
+    "gemini": re.compile(r"@google/gemini-cli\b"),
+    "opencode": re.compile(r"(^|/)opencode-ai($|[@/])"),
+    "pi": re.compile(r"@[\w-]+/pi-coding-agent\b"),
+}
+# These pass on their environment, and the arguments that follow the program's name.
+_RUNNERS = ("npx", "bunx", "pnpx", "pnpm", "yarn", "node", "bun", "nice", "nohup", "time", "timeout", "caffeinate")
+_OPAQUE_RUNNERS = ("env", "sudo", "npm")
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    agent: str | None
+    program: tuple[str, ...]
+    """The words up to the agent's name, such as `npx -y @openai/codex`."""
+    arguments: tuple[str, ...]
+
+
+def parse_command(words: Sequence[str], executable: Path) -> Command:
+    agent, end = _agent_named(words[0]) or _agent_named(str(executable.resolve())), 1
+    runner = Path(words[0]).name
+    if not agent and runner in _RUNNERS + _OPAQUE_RUNNERS:
+        agent, end = _find_agent(words)
+        if agent and runner in _OPAQUE_RUNNERS:
+            raise LaunchError(
+                f"`{runner}` can change {agent}'s variables or arguments, so that it would bypass the gateway. "
+                f"Put `{runner}` before `coatcheck`, or name {agent} directly"
+            )
+    return Command(agent, tuple(words[:end]), tuple(words[end:]))
+
+
+def _find_agent(words: Sequence[str]) -> tuple[str | None, int]:
+    for index, word in enumerate(words[1:], start=1):
+        if word.endswith((".js", ".mjs", ".cjs", ".ts")) or word.startswith(("/", "./")):
+            return (agent, index + 1) if (agent := _agent_named(word)) else (None, 1)
+        is_package_option = word.startswith("-") or words[index - 1] in ("-p", "--package")
+        if not is_package_option and (agent := _agent_named(word)):
+            return agent, index + 1
+    return None, 1
+
+
+def _agent_named(word: str) -> str | None:
+    name = Path(word).name.removesuffix(".exe")
+    return name if name in _PLACES else next((agent for agent, place in _PLACES.items() if place.search(word)), None)

@@ -1,0 +1,52 @@
+"""What an adapter is given and gives back. Adapters only read, so `doctor` can try one without starting anything."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+
+class Gateway(Protocol):
+    @property
+    def upstreams(self) -> Mapping[str, str]:
+        """Those that the user chose, which win over any base URL of the agent's."""
+
+    def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None) -> str:
+        """Returns BASE, where BASE/rest goes to url/rest, or to another URL if the request has one of the headers."""
+
+    def relay_base(self) -> str:
+        """Returns RELAY, where RELAY/<unpadded base64url of URL>/rest goes to URL/rest."""
+
+    def name_session(self, native_id: str) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    """The agent as the user would have started it."""
+
+    arguments: tuple[str, ...]
+    env: Mapping[str, str]
+    folder: Path
+    on_terminal: bool
+    private: Path
+    """Where the launch's files will be. Only the user can read it, and it ends with the agent."""
+
+    @property
+    def home(self) -> Path:
+        return Path(self.env.get("HOME") or Path.home())
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    arguments: tuple[str, ...]
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Variables to set."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The texts of files to write in the private folder, by name."""
+    own_variables: Mapping[str, str] = field(default_factory=dict)
+    """What the agent takes from the user's own settings: its tools can print them, and the gateway needs its proxy."""
+
+
+class Adapter(Protocol):
+    def prepare(self, invocation: Invocation, gateway: Gateway) -> Launch:
+        """Raises `LaunchError`, naming the cause, if any model request would miss the gateway."""

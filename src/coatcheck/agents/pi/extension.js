@@ -1,0 +1,106 @@
+// Routes Pi through the gateway. Pi's events miss compaction, and a provider's base URL loses to a login's own,
+// so this wraps the one method that every model request passes.
+import childProcess from "node:child_process";
+import { syncBuiltinESMExports } from "node:module";
+import { basename } from "node:path";
+import { fileURLToPath } from "node:url";
+import * as host from "@earendil-works/pi-coding-agent";
+import { headersOf, interceptFetch, isRelayed, looksLikeModelRequest, refusal, relay } from "../relay.js";
+import { Gateway } from "./gateway.js";
+
+const ROUTABLE_APIS = new Set([
+  "anthropic-messages",
+  "azure-openai-responses",
+  "google-generative-ai",
+  "google-vertex",
+  "mistral-conversations",
+  "openai-codex-responses",
+  "openai-completions",
+  "openai-responses",
+]);
+// One per process: /reload loads this file again, and so does an installed copy under `coatcheck run`.
+const SHARED = Symbol.for("coatcheck.pi");
+
+function wrapRequests(state) {
+  const runtime = host.ModelRuntime?.prototype;
+  const prepare = runtime?.prepareRequest;
+  if (!prepare) {
+    console.error("coatcheck: this version of Pi cannot be routed through the gateway. It is known to work with 1.10.");
+    process.exit(2);
+  }
+
+  const send = (fetch, routes, input, init, provider, session) => {
+    const headers = headersOf(input, init);
+    // Compaction makes up an id of its own.
+    const id = state.sessions.has(session) ? session : state.session;
+    if (id) headers.set("x-coatcheck-pi-session", id);
+    state.routes = routes;
+    return relay(routes, fetch, input, { ...init, headers }, provider);
+  };
+
+  runtime.prepareRequest = async function (model, options) {
+    if ((model.type ?? "chat") === "chat" && !ROUTABLE_APIS.has(model.api)) {
+      throw new Error(`coatcheck: ${model.provider} is disabled, as the gateway does not speak its API (${model.api}).`);
+    }
+    const routes = await state.gateway.routes();
+    const prepared = await prepare.call(this, model, options);
+    const fetch = (input, init) =>
+      send(options?.fetch ?? globalThis.fetch, routes, input, init, model.provider, options?.sessionId);
+    // In a thread the provider keeps the conversation, and the gateway would see only each newest message.
+    const compat = { ...prepared.model.compat, supportsMessageThreads: false };
+    return {
+      ...prepared,
+      model: model.api === "anthropic-messages" ? { ...prepared.model, compat } : prepared.model,
+      options: { ...prepared.options, transport: "sse", fetch },
+    };
+  };
+
+  // Other extensions can call a provider's client directly.
+  interceptFetch((fetch, input, init) => {
+    if ((state.routes && isRelayed(state.routes, input)) || !looksLikeModelRequest(input, init)) return fetch(input, init);
+    return state.gateway.routes().then(
+      (routes) => send(fetch, routes, input, init),
+      (error) => refusal(error.cause),
+    );
+  });
+}
+
+/** Sub-agent extensions start a second Pi, which does not inherit this one's arguments. */
+function extendChildren() {
+  const spawn = childProcess.spawn;
+  const flag = ["--extension", fileURLToPath(import.meta.url)];
+  childProcess.spawn = (command, args, ...rest) => {
+    if (Array.isArray(args)) {
+      const isScript = args[0] === process.argv[1];
+      const start = isScript ? 1 : 0;
+      if ((isScript || basename(command) === "pi") && args[start]?.startsWith("-")) args = args.toSpliced(start, 0, ...flag);
+    }
+    return spawn(command, args, ...rest);
+  };
+  syncBuiltinESMExports();
+}
+
+/** `command` starts a gateway, for when `coatcheck run` has not provided one. */
+export default function protect(pi, command) {
+  if (!globalThis[SHARED]) {
+    globalThis[SHARED] = { gateway: new Gateway(command), sessions: new Set() };
+    wrapRequests(globalThis[SHARED]);
+    extendChildren();
+  }
+  const state = globalThis[SHARED];
+  state.gateway.command ??= command;
+
+  pi.on("session_start", (_event, context) => {
+    state.session = context.sessionManager.getSessionId();
+    state.sessions.add(state.session);
+    const notify = context.hasUI ? context.ui.notify : undefined;
+    state.gateway.routes().catch((error) => notify?.(error.message, "error"));
+  });
+  pi.on("tool_call", () =>
+    state.gateway.routes().then(
+      () => undefined,
+      (error) => ({ block: true, reason: error.message }),
+    ),
+  );
+  pi.on("session_shutdown", (event) => (event.reason === "quit" ? state.gateway.stop() : undefined));
+}

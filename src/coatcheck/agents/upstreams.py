@@ -1,0 +1,62 @@
+"""Choosing where a provider's traffic goes: the user's choice, else the agent's base URL, else the vendor."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from coatcheck.agents.contract import Gateway
+from coatcheck.model.errors import LaunchError
+
+ANTHROPIC = "https://api.anthropic.com"
+OPENAI = "https://api.openai.com"
+GEMINI = "https://generativelanguage.googleapis.com"
+
+
+def route(gateway: Gateway, name: str, url: str) -> str:
+    """The base URL to give an agent that would have used `url`, an API's root."""
+    return gateway.base(name, gateway.upstreams.get(name) or _checked(name, url))
+
+
+def route_versioned(gateway: Gateway, name: str, url: str, by_header: Mapping[str, str] | None = None) -> str:
+    """The same for OpenAI's kind of base URL, which includes the version, if the server has one."""
+    if chosen := gateway.upstreams.get(name):
+        return gateway.base(name, chosen) + "/v1"
+    url = _checked(name, url)
+    root = url.removesuffix("/v1")
+    return gateway.base(name, root, by_header) + url.removeprefix(root)
+
+
+def vertex_root(region: str) -> str:
+    if region in ("us", "eu"):
+        return f"https://aiplatform.{region}.rep.googleapis.com"
+    if not re.fullmatch("[a-z0-9-]*", region):
+        raise LaunchError("the region that is set for Vertex AI is not the name of a region")
+    prefix = "" if region in ("", "global") else f"{region}-"
+    return f"https://{prefix}aiplatform.googleapis.com"
+
+
+def origin(url: str) -> str:
+    """Safe to print: a URL's user, path and query may all hold tokens."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def loopback_exemption(env: Mapping[str, str]) -> dict[str, str]:
+    """Without it an HTTP proxy would get the agent's requests before they are masked."""
+    exemptions = {}
+    for name, other in (("NO_PROXY", "no_proxy"), ("no_proxy", "NO_PROXY")):
+        hosts = (env.get(name) or env.get(other) or "").strip()
+        exempt = hosts == "*" or "127.0.0.1" in hosts.split(",")
+        exemptions[name] = hosts if exempt else f"{hosts},127.0.0.1".lstrip(",")
+    return exemptions
+
+
+def _checked(name: str, url: str) -> str:
+    url = url.strip().rstrip("/")
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        parts = None
+    if not (parts and parts.scheme in ("http", "https") and parts.hostname):
+        raise LaunchError(f"the base URL that is set for {name} does not start with http:// or https:// and a host")
+    return url

@@ -1,0 +1,29 @@
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from coatcheck.cli.common import UpstreamOption, new_app, notice, parse_upstreams
+
+app = new_app()
+
+
+@app.command(context_settings={"allow_interspersed_args": False})
+def run(
+    command: Annotated[list[str], typer.Argument(metavar="AGENT [ARGS]...", show_default=False)],
+    upstream: UpstreamOption = None,
+) -> None:
+    """Run an agent behind the gateway.
+
+    AGENT is pi, claude, codex, opencode, gemini or any program. Everything after it is the agent's.
+    """
+    from coatcheck.app.launching import run_agent
+    from coatcheck.runtime.posix import exit_like
+
+    exit_like(run_agent(command, parse_upstreams(upstream), _notice_if_heard))
+
+
+def _notice_if_heard(message: str) -> None:
+    """A terminal that has hung up must not change the exit code."""
+    with suppress(OSError):
+        notice(message)

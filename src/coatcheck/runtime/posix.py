@@ -1,0 +1,92 @@
+"""All that needs POSIX: running a program in the foreground as if coatcheck were not there, and file locks.
+
+The program shares our process group, so the terminal's signals reach it directly and pipelines work as they did.
+"""
+
+import fcntl
+import os
+import signal
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+_FROM_KEYBOARD = {signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP}
+_ENDING = {signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP}
+_HELD = {*_FROM_KEYBOARD, *_ENDING, signal.SIGUSR1, signal.SIGUSR2, signal.SIGCHLD}
+_IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
+
+
+def hold_signals() -> None:
+    """Call before any thread starts. Signals then wait for `run_foreground`, and cannot cut a clean-up short."""
+    # macOS drops a held SIGCHLD that has no handler.
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_BLOCK, _HELD)
+
+
+def run_foreground(executable: Path, words: Sequence[str], env: Mapping[str, str]) -> int:
+    """The exit code, or minus the number of the signal that ended the program."""
+    for early in _ENDING & signal.sigpending():
+        if signal.getsignal(early) != signal.SIG_IGN:
+            return -int(early)
+    pid = os.posix_spawn(executable, list(words), env, setsigmask=(), setsigdef=_IGNORED_BY_PYTHON)
+    while True:
+        number, typed = _next_signal()
+        if number != signal.SIGCHLD:
+            if not typed:
+                os.kill(pid, number)
+            continue
+        changed, status = os.waitpid(pid, os.WNOHANG | os.WUNTRACED)
+        if changed and not os.WIFSTOPPED(status):
+            return os.waitstatus_to_exitcode(status)
+        if changed and _foreground_group() is not None:
+            # The shell watches us, not the program: it gets its prompt back only once we stop too.
+            os.kill(os.getpid(), signal.SIGSTOP)
+            os.kill(pid, signal.SIGCONT)
+
+
+def exit_like(code: int) -> NoReturn:
+    """A shell ends a loop or a script only if its command died of the signal, so we die of it too."""
+    if code < 0 and (number := -code) in {*_ENDING, signal.SIGPIPE} - {signal.SIGQUIT}:
+        signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {number})
+        os.kill(os.getpid(), number)
+    sys.exit(code if code >= 0 else 128 - code)
+
+
+@contextmanager
+def try_lock(path: Path) -> Iterator[bool]:
+    """Whether the lock on a file or folder was free. It ends with its process, even after `kill -9`."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        yield _take_lock(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _take_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
+
+
+def _next_signal() -> tuple[int, bool]:
+    """With whether it was typed, in which case the program has had it already: twice can mean "quit" to an agent."""
+    if sys.platform == "darwin":
+        number = signal.sigwait(_HELD)
+        return number, number in _FROM_KEYBOARD and _foreground_group() == os.getpgrp()
+    received = signal.sigwaitinfo(_HELD)
+    from_kernel = received.si_code > 0
+    return received.si_signo, received.si_signo in _FROM_KEYBOARD and from_kernel
+
+
+def _foreground_group() -> int | None:
+    """None without a terminal."""
+    try:
+        with Path("/dev/tty").open("rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno())
+    except OSError:
+        return None
