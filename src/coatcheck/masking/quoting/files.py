@@ -106,8 +106,10 @@ def _write(hole: Hole, spot: Spot) -> None:
         margin = " " * spot.indent
         if not all(line.startswith(margin) for line in text.split("\n")[1:] if line.strip()):
             hole.text = re.sub(r"\n(?=[^\r\n])", "\n" + margin, text)
+        if text.endswith("\n") and not spot.alone:
+            hole.text += margin
     elif style is Style.COMMENT:
-        if re.search(r"\n(?![ \t]*(?:#|//))", text):
+        if re.search(r"\r(?!\n)|\n(?![ \t]*(?:#|//))", text):
             hole.refuse("a value of several lines does not fit in a comment")
     elif _breaks_unquoted(text, spot):
         if not spot.alone:

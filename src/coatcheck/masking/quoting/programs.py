@@ -18,13 +18,16 @@ def _names(listed: str) -> frozenset[str]:
 
 
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ash", "ksh"})
+SOURCES = frozenset({"source", "."})
 SWITCHES_USER = frozenset({"su", "runuser"})
 REMOTE_SHELLS = frozenset({"ssh", "autossh", "mosh"})
 READS_ARGUMENTS_AGAIN = _names(
-    """eval trap alias watch parallel tmux screen script source . let fish csh tcsh nu pwsh powershell cmd
+    """eval trap alias watch parallel tmux screen script let fish csh tcsh nu pwsh powershell cmd
     concurrently hyperfine"""
 )
-READS_INPUT_AGAIN = READS_ARGUMENTS_AGAIN | REMOTE_SHELLS | _names("xargs at batch crontab ed ex sftp ftp redis-cli")
+READS_INPUT_AGAIN = (
+    READS_ARGUMENTS_AGAIN | REMOTE_SHELLS | SOURCES | _names("xargs at batch crontab ed ex sftp ftp redis-cli")
+)
 PATCHERS = frozenset({"apply_patch", "applypatch", "patch"})
 COPIERS = frozenset({"tee", "sponge"})
 READS_YAML = frozenset({"kubectl", "oc", "helm", "docker-compose"})
@@ -60,7 +63,7 @@ STREAM_EDITORS = frozenset({"sed", "gsed"})
 KNOWN = frozenset().union(
     SHELLS,
     SWITCHES_USER,
-    READS_INPUT_AGAIN - {".", "source", "xargs"},
+    READS_INPUT_AGAIN - SOURCES - {"xargs"},
     PATCHERS - {"patch"},
     COPIERS,
     INTERPRETERS,

@@ -15,13 +15,15 @@ from coatcheck.model.findings import Encoding
 
 _COMMAND_OPTION = re.compile(r"-[a-zA-Z]*c[a-zA-Z]*|--command")
 _FORM_OPTION = re.compile(r"-[a-zA-Z]*d|--data(?:-raw|-binary|-ascii)?|--post-data")
-_OPTION_WITH_VALUE = re.compile(r"(--?[\w-]+=|-[a-zA-Z](?=[{\[]))?(.*)", re.DOTALL)
+_OPTION_WITH_VALUE = re.compile(r"(-d(?=\w+=)|--?[\w-]+=|-[a-zA-Z](?=[{\[]))?(.*)", re.DOTALL)
 _BETWEEN_QUOTES = re.compile(r"""(["'])(?:(?!\1).)*+\1?""")
 _WRITES_INPUT = re.compile(r"(?:\bcat\s*>>?|\btee(?: -a)?)\s*(\S+)")
 _ANSWER = re.compile(rf"{MARKER}\r?")
 _NOT_A_COMMAND = re.compile(r"\s*(?:(?:const |let |var )?[\w.]+ +=|(?i:select|insert|update|alter|create|grant) |\\)")
 # Each shell within a shell multiplies the length of a value's quotes.
 _NESTED_SHELL_COST = 5
+_MOST_OPTIONS = 100
+_SCRIPT_FILE = re.compile(r"[\w./-]+\.(?:py|[cm]?[jt]s|rb|pl|php|lua)|-m")
 _CONTROL_KEYS = "".join(map(chr, [*range(10), *range(11, 32), 127]))
 
 
@@ -93,7 +95,8 @@ class _Shell:
             argv = command.argv()
             names = [programs.without_version(program_name(word, self.holes)) for word in argv] or [""]
             start = next((at for at in range(1, len(argv)) if _is_wrapped(names, argv, at)), 0)
-            self._programs[command] = (names[start], argv[start:])
+            is_users_own = names[start] in programs.READS_INPUT_AGAIN and argv[start].startswith("./")
+            self._programs[command] = ("" if is_users_own else names[start], argv[start:])
         return self._programs[command]
 
     def _command(self, command: Command) -> None:
@@ -110,11 +113,13 @@ class _Shell:
 
     def _arguments(self, name: str, words: list[str]) -> None:
         if name in programs.SHELLS or name in programs.SWITCHES_USER:
-            script = _script_operand(words)
+            script = _script_operand(name, words)
             for at, word in enumerate(words):
                 (self._nested if at == script else self._data)(word)
         elif name in programs.READS_ARGUMENTS_AGAIN or name in programs.REMOTE_SHELLS:
             self.holes.allow_only("".join(words), HARMLESS, f"what {name} reads a second time")
+        elif name in programs.SOURCES:
+            self.holes.allow_only("".join(words[:1]), HARMLESS, "a script that is sourced")
         elif name in programs.STREAM_EDITORS:
             for word in words:
                 check_substitutions(word, "a sed script", "", self.holes)
@@ -152,7 +157,7 @@ class _Shell:
 
     def _input(self, text: str, command: Command, hops: int) -> None:
         name, argv = self._program(command)
-        words = argv[1:]
+        words = argv[1:_MOST_OPTIONS]
         operands = [word for word in words if not word.startswith("-")]
         if name == "cat":
             self._output(text, command, hops)
@@ -160,7 +165,7 @@ class _Shell:
             quote_file(text, operands[0], self.holes)
         elif name in programs.PATCHERS or (name == "git" and "apply" in words):
             quote_patch(text, self.holes)
-        elif name in programs.SHELLS and (script := _script_operand(words)) is not None:
+        elif name in programs.SHELLS and (script := _script_operand(name, words)) is not None:
             self._input_of_script(text, words[script])
         elif name in programs.SHELLS and (not operands or "-s" in words):
             self._nested(text)
@@ -168,7 +173,7 @@ class _Shell:
             self._data(text)
         elif name in programs.REMOTE_SHELLS and _WRITES_INPUT.search(remote := " ".join(words)):
             self._input_of_script(text, remote)
-        elif name in programs.READS_INPUT_AGAIN or command.argv()[:1] == ["xargs"]:
+        elif name in programs.READS_INPUT_AGAIN or command.words[:1] == ["xargs"]:
             self.holes.allow_only(text, HARMLESS, "input that is read as commands")
         elif name in programs.INTERPRETERS and _reads_code(programs.INTERPRETERS[name], words, text):
             check_code(text, programs.INTERPRETERS[name].language, self.holes)
@@ -231,9 +236,13 @@ def _is_wrapped(names: list[str], argv: list[str], at: int) -> bool:
     return runs_a_script and names[0] not in programs.KNOWN
 
 
-def _script_operand(words: list[str]) -> int | None:
+def _script_operand(name: str, words: list[str]) -> int | None:
     """Which of a shell's arguments is the script that `-c` announces."""
     option = next((at for at, word in enumerate(words) if _COMMAND_OPTION.fullmatch(word)), len(words))
+    # After a script's file, options are that script's own.
+    is_file = (word[:1] not in "-+" and not before.endswith("o") for before, word in pairwise(["", *words[:option]]))
+    if name in programs.SHELLS and any(is_file):
+        return None
     operands = (at for at in range(option + 1, len(words)) if words[at - 1] != "-o" and words[at][:1] != "-")
     return next(operands, None)
 
@@ -256,4 +265,4 @@ def _reads_code(interpreter: programs.Interpreter, words: list[str], text: str) 
     if interpreter.language in (Language.AWK, Language.FILTER) or MARKERS.fullmatch(text.strip()):
         return False
     has_code = interpreter.code_option and any(map(partial(re.fullmatch, interpreter.code_option), words))
-    return not has_code
+    return not has_code and ("-" in words or not any(map(_SCRIPT_FILE.fullmatch, words)))
