@@ -53,8 +53,10 @@ class ClaudeReader(Reader):
         session_id, _, agent_id = transcript.native_id.partition(":")
         outline = ClaudeOutline(path, session_id, is_sub_agent=bool(agent_id))
         if agent_id:
-            outline.parent_native_id = session_id
-            outline.parent_call_id = _parent_call_id(path, session_id, agent_id)
+            meta = next(rows_mentioning([path.with_suffix(".meta.json")], "toolUseId"), {})
+            above = string(meta.get("parentAgentId"))
+            outline.parent_native_id = f"{session_id}:{above}" if above else session_id
+            outline.parent_call_id = string(meta.get("toolUseId")) or _parent_call_id(path, session_id, agent_id)
         return outline
 
 
@@ -63,8 +65,6 @@ def _session_folder(path: Path) -> Path | None:
 
 
 def _parent_call_id(path: Path, session_id: str, agent_id: str) -> str | None:
-    for meta in rows_mentioning([path.with_suffix(".meta.json")], "toolUseId"):
-        return string(meta.get("toolUseId"))
     project = (_session_folder(path) or path).parent
     for row in rows_mentioning([project / f"{Path(session_id).name}.jsonl"], agent_id):
         if record(row.get("toolUseResult")).get("agentId") == agent_id:

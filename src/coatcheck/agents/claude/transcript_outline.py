@@ -53,7 +53,7 @@ _body = skimmer(fields("type message attachment content input output is_error"))
 
 class ClaudeOutline(FileOutline):
     def __init__(self, path: Path, session_id: str, *, is_sub_agent: bool) -> None:
-        super().__init__(path, _body)
+        super().__init__([path], _body)
         self._session_id = session_id
         self._is_sub_agent = is_sub_agent
         self._main = Tree()
@@ -63,11 +63,14 @@ class ClaudeOutline(FileOutline):
         self._replies_name_parents: bool | None = None
         self._replies: dict[tuple[str, str], Slot] = {}
         self._foreign: list[Slot] = []
+        self._first_queued_at = 0.0
         for fallback_id, span, row in self.skim(_skim):
             kind = string(row.get("type"))
             row_id = string(row.get("uuid"))
             if kind in ("user", "assistant") and "content" not in record(row.get("message")):
                 self.broken_rows += 1
+            elif kind == "queue-operation" and not self.slots:
+                self._first_queued_at = self._first_queued_at or seconds(row.get("timestamp")) or 0.0
             elif not row_id and kind in BOOKKEEPING and kind not in ("attachment", "system"):
                 continue
             else:
@@ -146,7 +149,9 @@ class ClaudeOutline(FileOutline):
         elif row.get("sessionId"):
             self._foreign.append(slot)
         output = count(tokens.get("output_tokens"))
-        if tokens and not row.get("forkedFrom") and not (slot.usage and slot.usage.output_tokens > output):
+        # A fork's copies say so, or are older than the prompt that stands before them.
+        copied = row.get("forkedFrom") or (slot.time or self._first_queued_at) < self._first_queued_at
+        if tokens and not copied and not (slot.usage and slot.usage.output_tokens > output):
             read, written = (
                 count(tokens.get("cache_read_input_tokens")),
                 count(tokens.get("cache_creation_input_tokens")),

@@ -30,7 +30,7 @@ _skim = skimmer(
         payload=fields(
             f"""
             {_ITEM} timestamp cwd cli_version source parent_thread_id forked_from_id subagent_history_start_ordinal
-            model turn_id usage info error reason num_turns message
+            model turn_id usage info error reason num_turns message history_base
             """,
             item=fields("type"),
         ),
@@ -53,7 +53,7 @@ class _Inheritance:
         self._first_own = count(meta.get("subagent_history_start_ordinal"))
         self._born = _time_in_id(meta.get("id"))
         self._written_at = written_at
-        self.copying = bool(meta.get("forked_from_id") or self._first_own)
+        self.copying = bool(self._first_own or (meta.get("forked_from_id") and not meta.get("history_base")))
         self.certain = False
 
     def advance(self, row: JsonObject, payload: JsonObject, time: float | None) -> None:
@@ -67,8 +67,8 @@ class _Inheritance:
 
 
 class CodexOutline(FileOutline):
-    def __init__(self, path: Path, thread_id: str) -> None:
-        super().__init__(path, _body)
+    def __init__(self, paths: list[Path], thread_id: str) -> None:
+        super().__init__(paths, _body)
         self._thread_id = thread_id
         self._inherited = _Inheritance({}, None)
         self._model: str | None = None
@@ -77,6 +77,9 @@ class CodexOutline(FileOutline):
         self._total: Json = None
         self._has_usage_records = False
         self._prompts: list[int] = []
+        self._ordinal = 0
+        self._ordinals: list[int] = []
+        """Of each entry's first row."""
         self._told: list[tuple[Role, str, float | None, Span]] = []
         """Messages as events tell them, until an item shows that the rollout has the real ones."""
         self._has_messages = False
@@ -84,6 +87,7 @@ class CodexOutline(FileOutline):
         self._time: float | None = None
         for self._row_id, self._span, row in self.skim(_skim):  # noqa: B020
             self._time = seconds(row.get("timestamp") or row.get("created_at"))
+            self._ordinal = count(row.get("ordinal"))
             self._take(row, record(row.get("payload")))
         if not self._has_messages:
             self._use_told_messages()
@@ -114,7 +118,11 @@ class CodexOutline(FileOutline):
             self._take_item(payload if kind == "response_item" else row, row)
 
     def _take_meta(self, meta: JsonObject) -> None:
-        if meta.get("id") != self._thread_id or self.started_at:
+        if meta.get("id") != self._thread_id:
+            return
+        if self.started_at:
+            if first_undone := count(record(meta.get("history_base")).get("end_ordinal_exclusive")):
+                self._revert(first_undone)
             return
         self.started_at = seconds(meta.get("timestamp")) or self._time
         self.folder = string(meta.get("cwd"))
@@ -125,6 +133,7 @@ class CodexOutline(FileOutline):
 
     def _add(self, role: Role, item_id: str = "") -> Slot:
         self._open_reply = None
+        self._ordinals.append(self._ordinal)
         return self.add(role, item_id or self._row_id, self._time)
 
     def _reply(self, item_id: str = "") -> Slot:
@@ -225,6 +234,11 @@ class CodexOutline(FileOutline):
             for slot in self.slots[self._prompts[-turns:][0] :]:
                 slot.abandoned = True
             del self._prompts[-turns:]
+        self._open_reply = self._last_reply = None
+
+    def _revert(self, first_undone: int) -> None:
+        for slot, ordinal in zip(self.slots, self._ordinals, strict=True):
+            slot.abandoned |= ordinal >= first_undone
         self._open_reply = self._last_reply = None
 
     def _use_told_messages(self) -> None:

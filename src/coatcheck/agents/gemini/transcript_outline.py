@@ -39,7 +39,11 @@ _ROLES: dict[str, Role] = {"user": "user", "gemini": "assistant", **dict.fromkey
 _ENDED = ("success", "error", "cancelled")
 _CONTEXT = InjectedContext(
     "session_context hook_context state_snapshot",
-    ("This is the Gemini CLI. We are setting up the context", "System: Please continue"),
+    (
+        "This is the Gemini CLI. We are setting up the context",
+        "System: Please continue",
+        "System: Potential loop detected",
+    ),
 )
 # The id of the message that gives the model its environment is the hash of a constant.
 _ENVIRONMENT_ID = "d04923d38bb0f6017037e74183378ef4"
@@ -84,7 +88,8 @@ class _Message:
 
 class GeminiOutline(FileOutline):
     def __init__(self, path: Path) -> None:
-        super().__init__(path)
+        super().__init__([path])
+        self.path = path
         self.is_sub_agent = False
         self._messages: dict[str, _Message] = {}
         self._live: dict[str, None] = {}
@@ -223,7 +228,7 @@ class GeminiOutline(FileOutline):
         if slot.role == "tool":
             return [self._result(slot.call_ids[0], message, content)]
         if slot.role != "assistant":
-            return [part for block in content for part in _CONTEXT.split(_text(block), injected=slot.injected)]
+            return _prompt_parts(content, injected=slot.injected)
         thoughts = [
             "\n".join(filter(None, (string(thought.get("subject")), string(thought.get("description")))))
             for thought in records(message.get("thoughts"))
@@ -259,6 +264,15 @@ def _describe_content(message: _Message, message_id: str, content: Json) -> None
             message.is_summary |= "<state_snapshot>" in text and text.rstrip().endswith("</state_snapshot>")
             typed = bool(typed_texts(_CONTEXT.split(text)))
             message.is_prompt |= typed and not message.is_summary and message_id != _ENVIRONMENT_ID
+
+
+def _prompt_parts(content: list[JsonObject], *, injected: bool) -> list[Part]:
+    parts: list[Part] = []
+    for text in map(_text, content):
+        # The files that a prompt names with @ follow it.
+        injected = injected or text.lstrip().startswith("--- Content from referenced files ---")
+        parts += _CONTEXT.split(text, injected=injected)
+    return parts
 
 
 def _usage(tokens: JsonObject) -> Usage | None:

@@ -76,7 +76,7 @@ class PiReader(Reader):
 
 class _PiOutline(FileOutline):
     def __init__(self, path: Path) -> None:
-        super().__init__(path)
+        super().__init__([path])
         self._forked_at = 0.0
         tree = Tree()
         for fallback_id, span, row in self.skim(_skim):

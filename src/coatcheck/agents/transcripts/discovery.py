@@ -76,7 +76,7 @@ def file_fingerprint(stat: os.stat_result) -> str:
     return f"{READER_VERSION}:{stat.st_size}:{stat.st_mtime_ns}"
 
 
-def file_candidate(adapter: str, native_id: str, head: Head, generation: int = 0) -> Candidate:
+def file_candidate(adapter: str, native_id: str, head: Head, generation: float = 0) -> Candidate:
     transcript = Transcript(adapter, native_id, str(head.path), file_fingerprint(head.stat), head.stat.st_size)
     # Transcripts only grow, and copying one changes its time, so the longest is the newest.
     return Candidate(transcript, (generation, head.stat.st_size, head.stat.st_mtime))

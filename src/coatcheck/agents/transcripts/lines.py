@@ -63,11 +63,10 @@ class SpanReader:
         self._file = file
         self._position = 0
 
-    def reaches(self, span: Span) -> bool:
-        return self._file.seekable() or span[0] >= self._position
+    def reaches(self, offset: int) -> bool:
+        return self._file.seekable() or offset >= self._position
 
-    def read(self, span: Span) -> bytes:
-        offset, length = span
+    def read(self, offset: int, length: int) -> bytes:
         if self._file.seekable():
             self._file.seek(offset)
         else:

@@ -21,6 +21,7 @@ Fetch: TypeAlias = Callable[[Any], JsonObject]
 _TYPE_NAME = re.compile(r"[\w$./:-]{1,60}", re.ASCII)
 _MAX_UNKNOWN_TYPES = 30
 _SPAN_FACTOR = 2**32
+_FILE_FACTOR = 2**48
 
 
 class Slot(Struct, gc=False, eq=False):
@@ -130,33 +131,36 @@ class Outline(ABC):
 
 
 class FileOutline(Outline):
-    """Of a session that is one file, in which a place is a span."""
+    """Of a session that is one file, or several in a row, in which a place is a span."""
 
-    def __init__(self, path: Path, decode_body: RowDecoder = whole_row) -> None:
+    def __init__(self, paths: Sequence[Path], decode_body: RowDecoder = whole_row) -> None:
         super().__init__()
-        self.path = path
+        self._paths = paths
         self._decode_body = decode_body
 
     def skim(self, decode: RowDecoder) -> Iterator[tuple[str, Span, JsonObject]]:
         """Each row, with an id to use if it has none."""
-        for number, (offset, line) in enumerate(read_lines(self.path), 1):
-            row = decode(line)
-            if row is None:
-                self.broken_rows += 1
-            else:
-                yield f"row-{number}", (offset, len(line)), row
+        number = 0
+        for file_number, path in enumerate(self._paths):
+            for offset, line in read_lines(path):
+                number += 1
+                if (row := decode(line)) is None:
+                    self.broken_rows += 1
+                else:
+                    yield f"row-{number}", (file_number * _FILE_FACTOR + offset, len(line)), row
 
     @contextmanager
     def open(self) -> Iterator[Fetch]:
         with ExitStack() as files:
-            reader = SpanReader(files.enter_context(open_plain(self.path)))
+            reader, opened = None, 0
 
             def fetch(place: int) -> JsonObject:
-                nonlocal reader
-                span = divmod(place, _SPAN_FACTOR)
-                if not reader.reaches(span):
+                nonlocal reader, opened
+                start, length = divmod(place, _SPAN_FACTOR)
+                file_number, offset = divmod(start, _FILE_FACTOR)
+                if not (reader and opened == file_number and reader.reaches(offset)):
                     files.close()
-                    reader = SpanReader(files.enter_context(open_plain(self.path)))
-                return self._decode_body(reader.read(span)) or {}
+                    reader, opened = SpanReader(files.enter_context(open_plain(self._paths[file_number]))), file_number
+                return self._decode_body(reader.read(offset, length)) or {}
 
             yield fetch

@@ -195,7 +195,8 @@ def _older_than(slots: Sequence[Slot], end: int, cutoff: float) -> int:
 
 
 def _first_message(outline: Outline) -> str:
-    prompts = (slot for slot in outline.slots if slot.role == "user" and not slot.injected and not slot.abandoned)
+    prompts = [slot for slot in outline.slots if slot.role == "user" and not slot.injected]
+    prompts.sort(key=lambda slot: slot.abandoned)
     for entry in _entries(outline, islice(prompts, _PROMPTS_SEARCHED), batch_bytes=0):
         if text := "\n".join(text[:FIRST_MESSAGE_CHARS] for text in typed_texts(entry.parts)).strip():
             return text[:FIRST_MESSAGE_CHARS]
