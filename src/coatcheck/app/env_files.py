@@ -121,6 +121,8 @@ class EnvFiles:
                     self._record(path, file, 0, f"cannot be read ({describe(error)})")
                 elif os.path.islink(path):  # noqa: PTH114
                     self._record(path, file, 0, "is a link to a file that does not exist")
+                elif path in self._search.expected:
+                    self._record(path, file, 0, "does not exist")
 
     def _check(self, path: str, file: _File) -> None:
         status = os.stat(path)  # noqa: PTH116

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
+from pathspec import PathSpec
 
 from coatcheck.model.errors import ConfigError
 
@@ -38,19 +38,30 @@ class EnvSearch:
     def __init__(self, root: Path, globs: tuple[str, ...]) -> None:
         self._root = f"{root}{os.sep}"
         try:
-            self._spec = GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in globs)
+            self._spec = PathSpec.from_lines("gitignore", [pattern.removeprefix("./") for pattern in globs])
         except ValueError:
             raise ConfigError("env_files holds a pattern that is not a valid glob") from None
         wanted = [pattern for pattern in globs if not pattern.startswith("!")]
         self._has_own_globs = bool(wanted)
-        outside = [pattern for pattern in wanted if pattern.startswith(("/", "~", "../"))]
-        self._outside = [str(root / os.path.expanduser(pattern)) for pattern in outside]  # noqa: PTH111
-        inside = [pattern.removeprefix("./") for pattern in wanted if pattern not in outside]
-        self.named = [
-            *(path for path in self._outside if not glob.has_magic(path)),
-            *(self._root + path for path in inside if not glob.has_magic(path) and self._spec.match_file(path)),
-        ]
+        self._outside: list[str] = []
+        self.named: list[str] = []
         """The files that the user named in full. They count wherever they are, and need not exist yet."""
+        self.expected: set[str] = set()
+        """Those of them that are outside the project, and so are not meant for some other project."""
+        for pattern in wanted:
+            relative = pattern.removeprefix("./").removeprefix("/")
+            path = str(root / os.path.expanduser(pattern))  # noqa: PTH111
+            # A leading slash also ties a gitignore pattern to the root.
+            is_outside = pattern.startswith(("/", "~", "../")) and not (
+                pattern[0] == "/" and (root / relative).exists()
+            )
+            if glob.has_magic(pattern):
+                self._outside += [path] if is_outside else []
+            elif is_outside:
+                self.named.append(path)
+                self.expected.add(path)
+            elif self._spec.match_file(relative):
+                self.named.append(self._root + relative)
         self._listings: dict[str, _Listing] = {}
         self._root_listing: _Listing | None = None
 
@@ -69,7 +80,7 @@ class EnvSearch:
             folders += listing.folders
             yield listing.files
         self._listings = listings
-        for pattern in filter(glob.has_magic, self._outside):
+        for pattern in self._outside:
             yield tuple(glob.iglob(pattern, recursive=True, include_hidden=True))  # noqa: PTH207
 
     def _list(self, folder: str, earlier: _Listing | None) -> _Listing:

@@ -140,13 +140,15 @@ def _shell_words(text: str) -> list[str]:
 
 
 def _expand(value: str, values: dict[str, str]) -> str:
+    """A reference to an outside variable stays. What only looks like one, as in `pa$s`, expands to nothing."""
     room = _LONGEST_EXPANSION
 
     def replacement(reference: re.Match[str]) -> str:
         nonlocal room
         if reference[0] == "$$":
             return "$"
-        text = values.get(reference[1] or reference[3]) or reference[2] or ""
+        braced, default, bare = reference.groups()
+        text = values.get(braced or bare) or default or (reference[0] if braced or bare.isupper() else "")
         room -= len(text)
         return text if room >= 0 else ""
 

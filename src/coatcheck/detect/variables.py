@@ -14,8 +14,11 @@ _URL = re.compile(r"[a-zA-Z][\w+.:-]{0,30}://(?P<login>[^/]*@)?[^/?#]*(?P<rest>.
 _PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w .@/\\-]*")
 _FILE_NAME = re.compile(r"[\w./-]+\.(?:json|pem|key|crt|p8|p12|pfx|jks|txt|ya?ml|sock)")
 _PORT = re.compile(r"\d{1,5}")
-_EXPANSION = re.compile(r"\$\{[\w:-]*\}?")
+_STAND_IN_BY_CHANCE = re.compile(r"\$\{[\w:-]*\}?|(?<=[A-Za-z0-9])(?:\*{3}|\.{3}|\{\{\w*\}\})(?=[A-Za-z0-9])")
 _DOLLAR_WORD = re.compile(r"\$[a-z]+[A-Z]\w*")
+_LOGIN = re.compile(r"[\w.@-]+:(?!//)(\S{6,})")
+_LIST = re.compile(r"[\w.+/=,; -]+")
+_SHORTEST_ITEM = 12
 _MEMBER = re.compile(r'"([\w.-]+)"\s*:\s*("(?:[^"\\]|\\.)*+")')
 
 
@@ -24,10 +27,11 @@ def secrets_in_variable(name: str, value: str, source: str, detector: Detector, 
     if len(value) < settings.min_value_length:
         return []
     kinds: dict[str, str] = {}
+    value = value.strip()
     members = _members(value)
     for key, text in [(name, value), *members]:
         if Kind.ENV_VAR_SECRET not in settings.disable_types and _is_secret(key, text, settings):
-            kinds[text] = Kind.ENV_VAR_SECRET
+            kinds |= dict.fromkeys([text, *_items(key, text)], Kind.ENV_VAR_SECRET)
     for text in [value, *(text for _, text in members if text not in value)]:
         data = to_bytes(text)
         for finding in detector.scan(data, shaped_only=True):
@@ -53,6 +57,14 @@ def _members(value: str) -> list[tuple[str, str]]:
     return members
 
 
+def _items(name: str, value: str) -> list[str]:
+    """The secrets in a value that is more than one: `key1,key2`, `Bearer token`, `user:password`."""
+    if grade_name(name) < Grade.CLEAR and (login := _LOGIN.fullmatch(value)) and not is_weak(login[1]):
+        return [login[1]]
+    items = re.split("[,; ]+", value) if _LIST.fullmatch(value) else []
+    return [item for item in items if len(item) >= _SHORTEST_ITEM and is_random(item)]
+
+
 def _is_secret(name: str, value: str, settings: Settings) -> bool:
     if not is_sensitive_name(name, settings.secret_names) or _only_stands_in(value):
         return False
@@ -67,22 +79,17 @@ def _is_secret(name: str, value: str, settings: Settings) -> bool:
 
 
 def _only_stands_in(value: str) -> bool:
-    """A password may hold `${` or start with `$` by chance, and many loaders leave that as it is."""
+    """A password may hold `${` or `***` or start with `$` by chance, and many loaders leave that as it is."""
     if not is_stand_in(value):
         return False
-    rest = _EXPANSION.sub("", value)
+    rest = _STAND_IN_BY_CHANCE.sub("", value).strip()
     return not _DOLLAR_WORD.fullmatch(value) and (is_stand_in(rest) or is_weak(rest) or "://" in rest)
 
 
 def _only_starts_like_path(value: str, grade: Grade) -> bool:
-    """One base64 key in 64 starts with a slash."""
-    folders = value.split("/")[1:]
-    if len(folders) == 1 and grade >= Grade.CLEAR:
-        return not is_weak(folders[0])
-    return len(folders) > 0 and value.replace("/", "").isalnum() and not value.islower() and _is_noise(folders)
-
-
-def _is_noise(folders: list[str]) -> bool:
-    return not (len(folders[0]) > 2 and folders[0][1:].islower() and is_weak(folders[0])) and any(
-        map(is_random, folders)
-    )
+    """A password may start with a slash, and one base64 key in 64 does."""
+    first, *others = re.split(r"[/\\]", value)[1:]
+    if not others:
+        return grade >= Grade.CLEAR and not is_weak(first)
+    is_folder = len(first) > 2 and first[1:].islower() and is_weak(first)
+    return not is_folder and value.replace("/", "").isalnum() and is_random(value)

@@ -7,6 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
+from coatcheck.model.limits import KIB
 from coatcheck.model.text import to_bytes
 
 Span = tuple[int, int]
@@ -15,12 +16,14 @@ COLOUR_CODE = re.compile(rb"\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B)")
 _JSON_ESCAPE = re.compile(
     rb'\\(?:["\\/bfnrt]|u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4})'
 )
-_ESCAPE_IN_MEMBER = re.compile(rb'": ?"[^"\\\n]*+\\["\\/nrtu]')
+_ESCAPE_IN_MEMBER = re.compile(rb'": ?"[^"\\\n]{0,8000}+\\["\\/nrtu]')
 # An escaped member, or more escaped lines than a string in a program has: JSON whose start was cut off.
 _ESCAPED_DOCUMENT = re.compile(rb'\\(?:": ?(?:\\"|[\[{0-9])|u001[bB]\[|n(?>[^\n]{8,200}?\\n){3})')
 _JSON_START = re.compile(rb'\s{0,64}(?:\[\s{0,64}){0,8}(?:\{\s{0,64})?"(?!"")')
 _BACKSLASH, _ESCAPE = b"\\\x1b"
 _MAX_NESTING = 3
+_WINDOW = 128 * KIB
+_OVERLAP = 8 * KIB
 
 
 class View:
@@ -44,7 +47,7 @@ class View:
             starts.append(len(data))
             ends.append(len(data))
             source_ends.append(position)
-            for match in pattern.finditer(text, position, region_end):
+            for match in _matches(pattern, text, position, region_end):
                 data += text[position : match.start()]
                 starts.append(len(data))
                 if decode:
@@ -88,9 +91,22 @@ def lines_with(text: bytes, *signs: re.Pattern[bytes]) -> list[Span]:
 
 def _lines_with(text: bytes, sign: re.Pattern[bytes]) -> Iterator[Span]:
     end = 0
-    while match := sign.search(text, end):
+    while match := next(_matches(sign, text, end, len(text)), None):
         end = _line_end(text, match.start())
         yield text.rfind(b"\n", 0, match.start()) + 1, end
+
+
+def _matches(pattern: re.Pattern[bytes], text: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
+    """`finditer` by windows, since a search holds the GIL. They overlap by more than any match is long."""
+    while end - start > _WINDOW + _OVERLAP:
+        limit = resume = start + _WINDOW
+        for match in pattern.finditer(text, start, limit + _OVERLAP):
+            if match.start() >= limit:
+                break
+            resume = max(resume, match.end())
+            yield match
+        start = resume
+    yield from pattern.finditer(text, start, end)
 
 
 def _line_end(text: bytes, position: int) -> int:
@@ -100,7 +116,7 @@ def _line_end(text: bytes, position: int) -> int:
 def _escaped_lines(text: bytes) -> list[Span]:
     if _BACKSLASH not in text:
         return []
-    if _JSON_START.match(text):
+    if _JSON_START.match(text) and text[-64:].rstrip().endswith((b'"', b"]", b"}")):
         return lines_with(text, _JSON_ESCAPE)
     return lines_with(text, _ESCAPE_IN_MEMBER, _ESCAPED_DOCUMENT)
 

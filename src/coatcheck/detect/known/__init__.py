@@ -17,7 +17,8 @@ from coatcheck.detect.known.needles import Anchors, Base64Probe, Probe
 from coatcheck.detect.views import COLOUR_CODE, Span, View, lines_with
 from coatcheck.model.findings import Encoding, Secret, Spelling
 
-_ENCODED_PLAIN = re.compile(rb"%(?:2[DdEe]|3[0-9]|[46][1-9A-Fa-f]|[57][0-9Aa]|5[Ff])")
+# Letters, digits and `_.-`, which anchors are made of, and bytes past ASCII, whose digits may differ in case.
+_ENCODED_PLAIN = re.compile(rb"%(?:2[DdEe]|3[0-9]|[46][1-9A-Fa-f]|[57][0-9Aa]|5[Ff]|[89A-Fa-f][0-9A-Fa-f])")
 _ESCAPED_COLOUR_CODE = re.compile(rb"\\\\?(?:u001[bB]|x1[bB]|033|e)\[[0-9;:]{0,64}[mK]")
 _PERCENT, _BACKSLASH, _ESCAPE, _LINE_FEED = b"%\\\x1b\n"
 
@@ -127,7 +128,7 @@ def _matches(text: bytes, found: list[_Checked]) -> list[Match]:
     for start, end, probe, encoding in sorted(found, key=lambda item: item[0]):
         if isinstance(probe, Base64Probe):
             if end > blob[1]:
-                blob = blob_around(text, start, end)
+                blob = blob_around(text, start, end, floor=blob[1])
             start, end = blob
         widened.append((start, -end, encoding is Encoding.PART, probe.needle, encoding))
     # Of equal spans the most literal reading wins: a learned spelling, then a value that is not weak.

@@ -19,7 +19,10 @@ _PADDING = re.compile(rb"(?:=|%3[Dd]|\\u003[Dd]){0,2}")
 _NEXT_LINE = re.compile(rb"""%b(%b++)=?=?(?=[\r\n"'<\\]|\Z)""" % (_BREAK, _LETTER))
 _BREAK_BEFORE = re.compile(rb"%b\Z" % _BREAK)
 
-WRAP = re.compile(rb"(?<=%b{%d})%b(?=%b)" % (_LETTER, _MIN_WIDTH, _BREAK, _LETTER))
+WRAP = re.compile(
+    rb"[\r\n\\](?<=%b{%d}[\r\n\\])(?:(?<=\n)|(?<=\r)\n|(?<=\\)\\?(?:r\\{1,2})?n)[ \t]{0,32}(?=%b)"
+    % (_LETTER, _MIN_WIDTH, _LETTER)
+)
 """A line break that may be inside a blob."""
 # The same places, by patterns that start with a literal, which are found many times faster.
 WRAP_SIGNS = (
@@ -35,11 +38,14 @@ def base64_core(value: bytes, alignment: int) -> bytes:
     return encoded[(0, 2, 3)[alignment] : (alignment + len(value)) * 4 // 3]
 
 
-def blob_around(text: bytes, start: int, end: int) -> Span:
-    """Widen a span of base64 to its whole blob, with the other lines of one that is wrapped."""
+def blob_around(text: bytes, start: int, end: int, floor: int) -> Span:
+    """Widen a span of base64 to its whole blob, with the other lines of one that is wrapped.
+
+    `floor` is where the blob before it ended: no line above that is read again.
+    """
     start = _run_start(text, start)
     width = _end_of(_RUN, text, start) - start
-    while line_break := _BREAK_BEFORE.search(text, max(start - 40, 0), start):
+    while line_break := _BREAK_BEFORE.search(text, max(start - 40, floor), start):
         above = _run_start(text, line_break.start())
         if not _continues(line_break.start() - above, width):
             break

@@ -13,21 +13,20 @@ from coatcheck.model.limits import KIB
 
 Probe = TypeVar("Probe")
 
-ANCHOR_LENGTH = 8
+ANCHOR_LENGTH = 7
 _TIER_SIZES = (128, 4096)
-_LARGEST_DFA = 80_000
+_LARGEST_DFA = 120_000
 # A search holds the GIL, so it takes a long text in pieces.
 _CHUNK = 256 * KIB
 
 
 def _folding() -> bytes:
-    table = bytearray(256)
-    for byte in range(256):
-        table[byte] = 29 + byte % 2
+    table = bytearray(byte % 30 for byte in range(256))
     for index, letter in enumerate(string.ascii_lowercase):
         table[ord(letter)] = table[ord(letter.upper())] = index
-    for digit, folded in zip(b"0123456789", (26, 27, 28, 9, 16, 25, 23, 10, 21, 22), strict=True):
-        table[digit] = folded
+    # Digits share the classes of rare letters. Blanks have their own, or indentation would look like an anchor.
+    for byte, folded in zip(b"0123456789 \t\n", (26, 27, 28, 29, 9, 16, 25, 23, 10, 21, 30, 30, 30), strict=True):
+        table[byte] = folded
     return bytes(table)
 
 

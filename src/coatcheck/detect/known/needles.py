@@ -1,5 +1,6 @@
 """What to look for: each secret's needles, the anchors that lead to them, and the check at an anchor."""
 
+import json
 import re
 from base64 import b64encode
 from collections import Counter
@@ -9,7 +10,7 @@ from itertools import islice
 
 from coatcheck.detect.known.blobs import URL_SAFE, base64_core
 from coatcheck.detect.known.index import ANCHOR_LENGTH, FOLD
-from coatcheck.detect.known.parts import MIN_PART, random_span, secret_lines
+from coatcheck.detect.known.parts import end_stretches, gives_away, random_span, secret_lines
 from coatcheck.detect.known.places import at_word_edges, stands_as_secret
 from coatcheck.detect.known.spellings import PLAIN, beginnings, follow
 from coatcheck.model.findings import Encoding, Kind, Secret, Spelling
@@ -53,17 +54,14 @@ class Probe:
         # An escape at either end would reach further than the raw text does.
         if start >= 0 and text.startswith(data, start) and data[0] in PLAIN and data[-1] in PLAIN:
             end = start + len(data)
+        elif not self.needle.random and data.isalnum():
+            return None
         else:
             first, last, start, end = follow(data, self.offset, text, position)
             if last - first < len(data):
-                return (start, end, Encoding.PART) if self._is_part(first, last) else None
+                is_part = self.needle.random and gives_away((first, last), len(data), self.needle.random)
+                return (start, end, Encoding.PART) if is_part else None
         return (start, end, self._encoding(text[start:end])) if self._counts(text, start, end) else None
-
-    def _is_part(self, first: int, last: int) -> bool:
-        if not self.needle.random:
-            return False
-        start, end = self.needle.random
-        return min(last, end) - max(first, start) >= MIN_PART
 
     def _counts(self, text: bytes, start: int, end: int) -> bool:
         needle, secret = self.needle, self.needle.secret
@@ -93,10 +91,14 @@ class HexProbe(Probe):
 @dataclass(slots=True, repr=False, eq=False)
 class Base64Probe(Probe):
     alignment: int
+    cores: tuple[bytes, ...] = ()
+    """Made at the first hit, which few probes ever have."""
 
     def check(self, text: bytes, position: int) -> Found | None:
-        standard = base64_core(self.needle.data, self.alignment)
-        for core in dict.fromkeys((standard, standard.translate(URL_SAFE))):
+        if not self.cores:
+            standard = base64_core(self.needle.data, self.alignment)
+            self.cores = tuple(dict.fromkeys((standard, standard.translate(URL_SAFE))))
+        for core in self.cores:
             first, last, start, end = follow(core, self.offset, text, position)
             if last - first == len(core):
                 return start, end, Encoding.BASE64
@@ -119,7 +121,11 @@ class Anchors:
         for line in secret_lines(data):
             yield from self._for_text(Needle(line, secret, Encoding.PART, version, random_span(line)))
         if len(data) >= _MIN_ENCODED:
-            yield from self._for_encodings(needle)
+            yield from self._for_hex(needle)
+            yield from self._for_base64(needle)
+            # Blobs often hold JSON: a service account, a registry login.
+            if (escaped := to_bytes(json.dumps(secret.value, ensure_ascii=False)[1:-1])) != data:
+                yield from self._for_base64(Needle(escaped, secret, Encoding.ESCAPED, version))
         elif len(data) % 3 and len(data) > 3:
             # Inside a blob so few letters would match by chance, but not with their padding.
             yield from self._for_text(Needle(b64encode(data), secret, Encoding.BASE64, version))
@@ -129,12 +135,7 @@ class Anchors:
 
     def _for_text(self, needle: Needle) -> Iterator[tuple[bytes, Probe]]:
         data = needle.data
-        if needle.random:
-            start, end = needle.random
-            stretches = [(start, start + MIN_PART), (end - MIN_PART, end)]
-        else:
-            stretches = [(0, len(data))]
-        for start, end in stretches:
+        for start, end in end_stretches(len(data), needle.random) if needle.random else [(0, len(data))]:
             offset, anchors = self._choose(data, start, end)
             if needle.random and self._uses[anchors[0]] > _CROWD:
                 # Others start or end alike, and they already cover that piece.
@@ -143,16 +144,19 @@ class Anchors:
             for anchor in anchors:
                 yield anchor, probe
 
-    def _for_encodings(self, needle: Needle) -> Iterator[tuple[bytes, Probe]]:
+    def _for_hex(self, needle: Needle) -> Iterator[tuple[bytes, Probe]]:
         digits = needle.data.hex().encode()
         offset, anchors = self._choose(digits, 0, len(digits))
         yield anchors[0], HexProbe(needle, offset)
+
+    def _for_base64(self, needle: Needle) -> Iterator[tuple[bytes, Probe]]:
         for alignment in range(3):
             core = base64_core(needle.data, alignment)
             offset, anchors = self._choose(core, 0, len(core))
             probe = Base64Probe(needle, offset, alignment)
-            if (url_safe := core.translate(URL_SAFE)) != core and len(anchors) > 1:
-                anchors = list({*anchors, url_safe[offset : offset + ANCHOR_LENGTH].translate(FOLD)})
+            if len(anchors) > 1:
+                # There was no way round `+` and `/`, which base64url writes otherwise.
+                anchors.append(core[offset : offset + _MIN_ANCHOR + 1].translate(URL_SAFE).translate(FOLD))
             for anchor in anchors:
                 yield anchor, probe
 
@@ -161,7 +165,8 @@ class Anchors:
         best: tuple[int, int, bytes] | None = None
         for offset, window in islice(_plain_windows(data, start, end), 64):
             anchor = window.translate(FOLD)
-            cost = self._uses.get(anchor, 0) + ANCHOR_LENGTH - len(anchor)
+            # Runs such as 0000 and AAAA are common in texts.
+            cost = self._uses.get(anchor, 0) + ANCHOR_LENGTH - len(anchor) + 4 * (anchor[:3] == anchor[2:5])
             if best is None or cost < best[0]:
                 best = cost, offset, anchor
             if not cost:

@@ -3,9 +3,12 @@
 import re
 
 from coatcheck.detect.values import is_weak
+from coatcheck.detect.views import Span
 from coatcheck.model.text import to_text
 
-MIN_PART = 16
+_MIN_PART = 16
+# A prefix may be chance, so a piece that has it needs fewer random characters.
+_MIN_PART_AT_AN_END = 10
 _MIN_LINE = 8
 
 _WORD = rb"(?:[a-z]{2,20}|[A-Z]{2,12}|[A-Z][a-z]{2,20})"
@@ -19,13 +22,28 @@ _STRUCTURE = re.compile(rb"""-----|["']?[\w .-]+["']?\s*[:=]\s|["'][\w-]+["']:""
 _NOT_LETTERS = bytes(byte for byte in range(256) if not bytes([byte]).isalpha())
 
 
-def random_span(value: bytes) -> tuple[int, int] | None:
+def random_span(value: bytes) -> Span | None:
     """Where the value is random, if it is long enough to be recognised when cut short."""
-    if len(value) <= MIN_PART or len(value.split(None, 1)) > 1 or _URL_WITH_LOGIN.search(value):
+    if len(value) <= _MIN_PART or len(value.split(None, 1)) > 1 or _URL_WITH_LOGIN.search(value):
         return None
     start = _matched(_SHARED_START, value)
     end = len(value) - _matched(_SHARED_END_REVERSED, value[::-1])
-    return (start, end) if end - start >= MIN_PART and _is_random(value[start:end][:64]) else None
+    return (start, end) if end - start >= _MIN_PART and _is_random(value[start:end][:64]) else None
+
+
+def end_stretches(size: int, random: Span) -> list[Span]:
+    """What the shortest piece from the start of a value holds of its random span, and likewise from its end."""
+    start, end = random
+    return [
+        (start, max(start + _MIN_PART_AT_AN_END, _MIN_PART)),
+        (min(end - _MIN_PART_AT_AN_END, size - _MIN_PART), end),
+    ]
+
+
+def gives_away(piece: Span, size: int, random: Span) -> bool:
+    first, last = piece
+    needed = _MIN_PART_AT_AN_END if first == 0 or last == size else _MIN_PART
+    return last - first >= _MIN_PART and min(last, random[1]) - max(first, random[0]) >= needed
 
 
 def secret_lines(value: bytes) -> list[bytes]:

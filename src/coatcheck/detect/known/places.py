@@ -4,19 +4,22 @@ import re
 
 from coatcheck.detect.names import is_sensitive_name
 
-_ESCAPE_BEFORE = re.compile(rb"(?:\\[nrtbf0]|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|%[0-9a-fA-F]{2}|\[[0-9;]{0,16}[mK])\Z")
+_ESCAPE_BEFORE = re.compile(
+    rb"(?:\\[nrtbf0]|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|%[0-9a-fA-F]{2}|\x1b\[[mK]|\[[0-9;]{1,16}m)\Z"
+)
 # Scripts from here on are written without spaces, so each of their characters is an edge.
 _UNSPACED_SCRIPTS = "\u0e00"
 
 # These two read the text before a value backwards, which anchors them at the value.
 _NAME_REVERSED = re.compile(
-    rb"""(?P<quote>["'`]\\*)?(?:[ \t]*(?:>=|=[:=!?]?=?|:|>|,(?=["'])|[ \t]si(?=[ \t]))[ \t]*|(?P<space>[ \t]+))"""
-    rb"""\]?(?:["']\\*)?(?P<name>[\w.-]+)(?P<escaped>\\)?"""
+    rb"""(?P<quote>["'`]\\*)?(?:[ \t]*(?:>=|=[:=!?]?=?|-?:|>|(?P<comma>,)(?=["'])|[ \t]si(?=[ \t]))[ \t]*|(?P<space>[ \t]+))"""
+    rb"""\]?(?:["']\\*)?(?P<name>[\w.-]+)(?P<escaped>\\)?(?P<call>["']\()?"""
 )
 _URL_USER_REVERSED = re.compile(rb":[^\s/:@]*(?:/\\?){2}:")
 _COMMAND_BEFORE = re.compile(
     rb"""(?:\b(?:mysql\w*|mariadb[\w-]*)\b.* -p|\b(?:sshpass|login|mongo\w*)\b.* -p ?|\bredis-cli\b.* -a """
-    rb"""|\bsqlcmd\b.* -P ?| (?:-u ?|--user[ =])["']?[^\s:]+:|(?i:\bidentified by ))\\?["']?\Z"""
+    rb"""|\bsqlcmd\b.* -P ?|\bcurl\b.* (?:-u ?|--user[ =])["']?[^\s:]+:|(?i:\bidentified by )"""
+    rb"""|\blogin \S+ password )\\?["']?\Z"""
 )
 _VALUE_GOES_ON = re.compile(rb"[\w(\[]|[.:/@-]+\w")
 _CONTEXT = 160
@@ -49,13 +52,16 @@ def stands_as_secret(text: bytes, start: int, end: int, label: str) -> bool:
         return False
     if (named := _NAME_REVERSED.match(backwards)) and _names_secret(named, text[start:end], label):
         return True
-    return (b" -" in before or b" by " in before.lower()) and _COMMAND_BEFORE.search(before) is not None
+    lower = before.lower()
+    return (b" -" in lower or b" by " in lower or b"login " in lower) and _COMMAND_BEFORE.search(before) is not None
 
 
 def _names_secret(named: re.Match[bytes], value: bytes, label: str) -> bool:
     name = named["name"][::-1].decode()[bool(named["escaped"]) :]
     if name != label and not is_sensitive_name(name.lstrip("-")):
         return False
+    if named["comma"]:
+        return bool(named["call"] and named["quote"])
     if named["quote"] or name.startswith("--") or name.isupper():
         return True
     # Bare words are prose, and `password=password` passes a variable on.

@@ -3,6 +3,7 @@
 import json
 import re
 import string
+from collections.abc import Iterator
 from functools import lru_cache
 from html.entities import codepoint2name
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from coatcheck.model.text import to_bytes, to_text
 PLAIN = (string.ascii_letters + string.digits + "_.-").encode()
 """What usual escaping leaves alone."""
 
-_PIECE = re.compile(rb"[A-Za-z0-9]+|\r\n|[\xc0-\xff][\x80-\xbf]*|.", re.DOTALL)
+_PIECE = re.compile(rb"[A-Za-z0-9]{1,64}|\r\n|[\xc0-\xff][\x80-\xbf]*|.", re.DOTALL)
 _OTHER_FORMS = {
     "'": ("''", "'\\''", "'\"'\"'", "&apos;"),
     '"': ('""', '`"'),
@@ -113,7 +114,7 @@ def _follow_right(value: bytes, offset: int, text: bytes, position: int) -> tupl
 
 def _follow_left(value: bytes, offset: int, text: bytes, position: int) -> tuple[int, int]:
     positions = {position}
-    for piece in reversed(_PIECE.findall(value, 0, offset)):
+    for piece in _pieces_before(value, offset):
         forms = (piece,) if piece.isalnum() else forms_of(piece)
         reached = {at - len(form) for at in positions for form in forms if text.endswith(form, 0, at)}
         if not reached:
@@ -121,6 +122,16 @@ def _follow_left(value: bytes, offset: int, text: bytes, position: int) -> tuple
             return offset - shared, at - shared
         positions, offset = reached, offset - len(piece)
     return 0, min(positions)
+
+
+def _pieces_before(value: bytes, end: int) -> Iterator[bytes]:
+    """Nearest first, and a few at a time: most false leads end at once, however long the value is."""
+    while end:
+        start = max(end - 64, 0)
+        while start and (0x80 <= value[start] < 0xC0 or value.startswith(b"\r\n", start - 1)):
+            start -= 1
+        yield from reversed(_PIECE.findall(value, start, end))
+        end = start
 
 
 def _shared(piece: bytes, text: bytes) -> int:
