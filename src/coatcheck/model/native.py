@@ -36,7 +36,7 @@ class Transcript:
     fingerprint: str = ""
     """Changes whenever reading it could give something else."""
     size: int = 0
-    """Bytes as stored."""
+    """Bytes as stored, or 0 where finding that out would take a read of them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -128,7 +128,7 @@ class ClaudeOutline(FileOutline):
         message_id = string(message.get("id"))
         # Some proxies give every reply the same id.
         key = message_id or row_id, string(row.get("requestId")) or string(row.get("requestRef"))
-        if slot := self._replies.get(key):
+        if (slot := self._replies.get(key)) and not slot.is_full:
             slot.hold_span(span)
             tree.attach(slot, forks=True)
         else:

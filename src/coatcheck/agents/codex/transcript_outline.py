@@ -138,7 +138,7 @@ class CodexOutline(FileOutline):
 
     def _reply(self, item_id: str = "") -> Slot:
         """Items that the model gave in a row are one entry."""
-        if not self._open_reply:
+        if not self._open_reply or self._open_reply.is_full:
             self._open_reply = self._last_reply = self._add("assistant", item_id)
             self._open_reply.model = self._model
         return self._open_reply

@@ -188,14 +188,11 @@ class _Files:
     def measures(self, only: str | None = None) -> dict[str, tuple[str, int]]:
         found = {}
         for session in self.sessions(only):
-            # A part is only written while its message is, which is saved again when it ends.
-            stats = [path.stat() for path in self._json_files("message", session.id)]
-            size = sum(stat.st_size for stat in stats)
-            if only:
-                size += sum(
-                    len(part.data) for row in self.messages(session.id) for part in self.parts(session.id, row.id)
-                )
-            found[session.id] = f":{len(stats)}:{max((stat.st_mtime_ns for stat in stats), default=0)}", size
+            paths = self._json_files("message", session.id)
+            paths += [path for row in self.messages(session.id) for path in self._part_files(session.id, row.id)]
+            stats = [path.stat() for path in paths]
+            mark = f":{len(stats)}:{max(stat.st_mtime_ns for stat in stats)}" if stats else ""
+            found[session.id] = mark, sum(stat.st_size for stat in stats)
         return found
 
     def messages(self, session_id: str) -> Iterator[Row]:
@@ -207,8 +204,7 @@ class _Files:
         return (self._row(message_id, path) for _, message_id, path in sorted(listed))
 
     def parts(self, session_id: str, message_id: str) -> Iterator[Row]:
-        folders = (session_id, message_id) if self._first_layout else (message_id,)
-        return (self._row(path.stem, path) for path in self._json_files("part", *folders))
+        return (self._row(path.stem, path) for path in self._part_files(session_id, message_id))
 
     def read(self, place: Place) -> bytes:
         try:
@@ -219,6 +215,9 @@ class _Files:
     def _row(self, row_id: str, path: Path) -> Row:
         place = str(path.parent), path.name
         return Row(row_id, place, self.read(place))
+
+    def _part_files(self, session_id: str, message_id: str) -> list[Path]:
+        return self._json_files("part", *((session_id, message_id) if self._first_layout else (message_id,)))
 
     def _json_files(self, kind: str, *ids: str) -> list[Path]:
         """An id comes from a file, and must not lead out of the store."""

@@ -20,6 +20,7 @@ Fetch: TypeAlias = Callable[[Any], JsonObject]
 
 _TYPE_NAME = re.compile(r"[\w$./:-]{1,60}", re.ASCII)
 _MAX_UNKNOWN_TYPES = 30
+_MAX_ROWS_JOINED = 256
 _SPAN_FACTOR = 2**32
 _FILE_FACTOR = 2**48
 
@@ -44,6 +45,11 @@ class Slot(Struct, gc=False, eq=False):
     """All of its text came from the agent."""
     compaction: bool = False
     abandoned: bool = False
+
+    @property
+    def is_full(self) -> bool:
+        """Rows that would join it start another entry instead, since an entry is loaded whole."""
+        return len(self.places) >= _MAX_ROWS_JOINED
 
     def hold(self, place: Hashable, size: int) -> None:
         self.places += (place,)
