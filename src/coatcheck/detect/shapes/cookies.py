@@ -14,7 +14,7 @@ AFTER = 4096
 
 _HEADER = r"""(?i)(?:cookie\\*["']?\]?\s?[:=,]>?|--cookie| -b) *\[?[bf]?\\*["'`]?[\w.$%-]+="""
 _NAME = re.compile(rb"[\w.$%-]{0,128}\Z")
-_PAIR = re.compile(rb"""([\w.$%\[\]-]+)(?:=(\\*"|)([!#-&(-+\--:<-\[\]-_a-~]*)\2)?(?:(?:, \d[^;\n"']*)?; ?)?""")
+_PAIR = re.compile(rb"""([\w.$%\[\]-]+)(?:=(\\*"|)([!#-&(-+\--:<-\[\]-_a-~]*)\2)?(?:(?:, \d[^;\n"']{0,40})?; ?)?""")
 _LOGIN = re.compile(rb"(?i)sess|sid$|token|auth|jwt|remember|login|secret|key|[cx]srf|identity|ticket")
 _NO_LOGIN = re.compile(rb"(?i)(?:path|domain|expires|max-age|samesite|priority|_ga\w*|_gid|_fbp|__utm\w)$")
 
@@ -24,7 +24,7 @@ def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
     while header := compiled(_HEADER).search(text, position, end):
         name = _NAME.search(text, header.start(), header.end() - 1)
         position = name.start() if name else header.end()
-        while pair := _PAIR.match(text, position):
+        while pair := _PAIR.match(text, position, end):
             position = pair.end()
             if pair[3] and _is_login(pair[1], pair[3]):
                 yield Finding(*pair.span(3), Kind.SECRET, "cookie", "COOKIE", certain=len(pair[3]) >= 16)

@@ -1,5 +1,6 @@
 """One pass finds keywords and another long random words. Patterns then run only on the windows around those."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -13,7 +14,16 @@ from coatcheck.model.findings import Finding
 
 _SHORTEST_TEXT = 10
 _SHORTEST_TOKEN = 14
-_RANDOM_RUN = 20
+_ALNUM_AS_ONE = bytes(bytes([byte]).isalnum() for byte in range(256))
+_LONG_RUN = b"\x01" * 20
+_LONGEST_LEAD = 48
+# Anything longer is a file in base64.
+_LONGEST_WORD = 4096
+# A pattern may look at the characters that end a word.
+_TRAILING = 2
+_CAMEL_CASE = re.compile(
+    rb"[a-z]{0,16}+\d{0,2}+(?:(?:[A-Z]{1,6}+[a-z]{2,16}+|[AIOTB][sfntoy])\d{0,2}+){1,12}+[A-Z]{0,4}+(?![A-Za-z0-9])"
+)
 # The keyword pass holds the GIL, so it takes a long text in pieces.
 _PIECE = 1 << 18
 
@@ -34,7 +44,7 @@ class _Index:
     def __init__(self) -> None:
         # Of two rules for one token, the one with the longer prefix names its vendor.
         rules = sorted(load_rules(), key=lambda rule: -min(map(len, rule.prefixes), default=0))
-        keyed = [rule for rule in rules if rule.prefixes or rule.keywords]
+        keyed = [rule for rule in rules if rule.is_keyed]
         self._searches = [_Search(rule.find, rule.before, rule.after) for rule in keyed]
         # What each keyword calls for: a search, and the prefix that must stand there in its exact case, if any.
         uses: dict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
@@ -50,17 +60,18 @@ class _Index:
         self._uses = list(uses.values())
         self._keywords = BytesAhoCorasick(list(uses), implementation=Implementation.DFA)
         self._overlap = max(map(len, uses))
-        self._unkeyed = [rule for rule in rules if not (rule.prefixes or rule.keywords)]
-        self._any_unkeyed = "|".join(f"(?:{rule.pattern})" for rule in self._unkeyed)
+        self._unkeyed = [rule for rule in rules if not rule.is_keyed]
+        # Without the boundary, the matcher would have to follow a count from every character, and run out of memory.
+        self._any_unkeyed = rf"(?:^|\b|\W|_|\\[nrt])(?:{'|'.join(rule.source for rule in self._unkeyed)})"
 
     def find(self, text: bytes) -> list[Finding]:
         findings: list[Finding] = []
         for number, windows in sorted(self._windows(text).items()):
             for start, end in windows:
-                findings += self._searches[number].find(text, start, end)
-        if len(text) > _RANDOM_RUN:
+                findings += self._searches[number].find(text, start, end + _TRAILING)
+        if len(text) > len(_LONG_RUN):
             for start, end in _long_words(text):
-                if compiled(self._any_unkeyed).search(text, start, end):
+                if compiled(self._any_unkeyed, groups=False).search(text, start, end):
                     findings += (finding for rule in self._unkeyed for finding in rule.find(text, start, end))
         # A guess adds nothing where a rule was sure, and would outlast that rule's kind being turned off.
         sure = {(finding.start, finding.end) for finding in findings if finding.certain}
@@ -100,8 +111,13 @@ def _index() -> _Index:
 
 def _long_words(text: bytes) -> Iterator[tuple[int, int]]:
     """Windows on the words that hold a long run of letters and digits, with room for what leads up to the run."""
-    pattern = compiled(f"<alnum>{{{_RANDOM_RUN}}}")
-    end = 0
-    while run := pattern.search(text, end):
-        start, end = max(run.start() - 48, end), tokens.word_end(text, run.end())
-        yield start, end
+    classes = text.translate(_ALNUM_AS_ONE)
+    position = end = 0
+    while (run := classes.find(_LONG_RUN, position)) >= 0:
+        if name := _CAMEL_CASE.match(text, run):
+            position = name.end()
+        else:
+            start, end = max(run - _LONGEST_LEAD, end), tokens.word_end(text, run)
+            position = end
+            if end - start <= _LONGEST_WORD:
+                yield start, end + _TRAILING

@@ -13,13 +13,16 @@ MOST_LINES_BETWEEN = 3
 MOST_HEADER_LINES = 6
 
 _LONGEST_GAP = 1024
-_OTHER_BLOCK = re.compile(rb"---- ?(?:BEGIN|END) ")
+OTHER_BLOCK = re.compile(rb"---- ?(?:BEGIN|END) ")
 _ESCAPE = re.compile(
-    rb"(?P<newline>\\++n|&#(?:10|xA);|<br ?/?>)|(?P<base64>\\++(?:/|u002[bBfF]|u003[dD]))"
+    # A string in source code that ends in `\n` at the end of its line makes one line break, not two.
+    rb"""\\++n(?=\\*+["'][^\w\n]{0,8}(?:\n|\\n))"""
+    rb"|(?P<newline>\\++n|&#(?:10|xA);|<br ?/?>)|(?P<base64>\\++(?:/|u002[bBfF]|u003[dD]))"
     rb"|\\++[rt]|&#(?:13|xD);|(?:\x1b|\\++u001b)\[[0-9;]*[mK]|\\++"
 )
 _RUN = re.compile(rb"[A-Za-z0-9+/]+=*")
 _MIXED_CASE = re.compile(rb"[a-z][^A-Z]{0,16}[A-Z]|[A-Z][^a-z]{0,16}[a-z]")
+_OTHER_SIGNS = (b"\n-", b"\n ")
 _NO_LETTERS = b"0123456789+/="
 
 
@@ -54,9 +57,7 @@ def adjoins(gap: bytes, block: list[Span], most_lines: int) -> bool:
 
 def with_short_lines(plain: bytes, block: list[Span], *, cut_above: bool) -> Iterator[Span]:
     """A block's lines without a diff's signs, and the short ones that end a key or remain of a line that was cut."""
-    in_diff = all(
-        plain[start] == ord("+") or plain[max(start - 2, 0) : start] in (b"\n-", b"\n ") for start, _ in block
-    )
+    in_diff = all(plain[start] == ord("+") or plain.endswith(_OTHER_SIGNS, 0, start) for start, _ in block)
     lines = list(_cut_line(plain, block[0][0])) if cut_above else []
     for number, (start, end) in enumerate(block):
         above = block[number - 1][1] if number else max(start - _LONGEST_GAP, 0)
@@ -64,11 +65,11 @@ def with_short_lines(plain: bytes, block: list[Span], *, cut_above: bool) -> Ite
         clothing = {b"", *(_letters(run) for run in _RUN.findall(plain, above, start))}
         lines += [(start, end), *_short_lines(plain, end, below, clothing)]
     for start, end in lines:
-        yield start + (in_diff and plain[start] == ord("+")), end
+        yield start + (in_diff and plain[start] == ord("+") and not plain.endswith(_OTHER_SIGNS, 0, start)), end
 
 
 def _is_near(gap: bytes, most_lines: int) -> bool:
-    return len(gap) <= _LONGEST_GAP and gap.count(b"\n") <= most_lines and not _OTHER_BLOCK.search(gap)
+    return len(gap) <= _LONGEST_GAP and gap.count(b"\n") <= most_lines and not OTHER_BLOCK.search(gap)
 
 
 def _is_key_material(plain: bytes, start: int, end: int) -> bool:
@@ -76,7 +77,9 @@ def _is_key_material(plain: bytes, start: int, end: int) -> bool:
     if _MIXED_CASE.search(run):
         return not tokens.spells_words(run)
     # In one case it is a line of padding or of OpenVPN's hex, unless it heads a line as a commit's hash does.
-    return len(run) >= FULL_LINE and plain[end : end + 1] not in (b" ", b":") and not tokens.spells_words(run)
+    if plain[end : end + 1] in (b" ", b":"):
+        return False
+    return len(run.strip(b"xX")) >= FULL_LINE and not tokens.spells_words(run)
 
 
 def _letters(run: bytes) -> bytes:

@@ -49,7 +49,7 @@ _CLEAN = re.compile(
     rb"\s*+(?:[A-Z][\w-]+: [^\n]*\n\s*+)*+(?P<lines>(?:[A-Za-z0-9+/=]++[ \r]*+\n\s*+)++)"
     rb"|(?P<joined>(?: *+[A-Za-z0-9+/=]{16,}+)++(?: [A-Za-z0-9+/=]++)? *+)"
 )
-_ESCAPE = re.compile(rb"\\+([nr/])")
+_ESCAPE = re.compile(rb"(?<!\\)\\++([nr/])")
 _ESCAPED = {b"n": b"\n", b"r": b"\r", b"/": b"/"}
 _SHORTEST_BODY = 6
 
@@ -95,9 +95,10 @@ def _body(stretch: bytes, opened: bool, closed: bool) -> Iterator[key_lines.Span
         return
     follows = opened and key_lines.adjoins(plain[: blocks[0][0][0]], blocks[0], key_lines.MOST_HEADER_LINES)
     precedes = closed and key_lines.adjoins(plain[blocks[-1][-1][1] :], blocks[-1], key_lines.MOST_LINES_BETWEEN)
+    enclosed = follows and precedes and not key_lines.OTHER_BLOCK.search(plain)
     for block in blocks:
         begins, ends = follows and block is blocks[0], precedes and block is blocks[-1]
-        if begins or ends or (follows and precedes):
+        if begins or ends or enclosed:
             yield from key_lines.with_short_lines(plain, block, cut_above=not follows)
         elif opening := compiled(_OPENING).search(plain, block[0][0], block[-1][1]):
             rest = [line for line in block if line[1] > opening.start()]

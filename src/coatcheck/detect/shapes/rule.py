@@ -3,7 +3,7 @@
 import binascii
 import tomllib
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any, Literal
 from urllib.parse import unquote
@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import msgspec
 import re2
 
+from coatcheck.detect.matching import matches
 from coatcheck.detect.shapes import tokens
 from coatcheck.detect.values import is_stand_in
 from coatcheck.model.findings import Encoding, Finding, Kind
@@ -27,7 +28,7 @@ _SHORTHANDS = {
 }
 
 
-class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     id: str
     pattern: str
     """RE2, with the shorthands above. The secret is the group that matched, or without groups the whole match."""
@@ -36,8 +37,10 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     misses: tuple[str, ...]
     prefixes: tuple[str, ...] = ()
     """What a token starts with. The pattern is the rest of it."""
+    common_prefix: bool = False
+    """The prefix is too frequent in code to be a keyword, so the rule is tried on words with a long random run."""
     keywords: tuple[str, ...] = ()
-    """In lower case: one is in every match. A rule with neither these nor prefixes is tried on long random words."""
+    """In lower case: one is in every match. A rule with neither these nor prefixes is tried on such words too."""
     before: int = 0
     after: int = 0
     """How far from the keyword a match may start, and how far on its last word may."""
@@ -54,25 +57,41 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Below 1, a finding is a guess."""
 
     @property
+    def is_keyed(self) -> bool:
+        return bool(self.keywords or self.prefixes) and not self.common_prefix
+
+    @property
     def source(self) -> str:
         if not self.prefixes:
             return self.pattern
         return f"(?:{'|'.join(map(re2.escape, self.prefixes))})(?:{self.pattern})"
 
+    @cached_property
+    def _compiled(self) -> Any:
+        return compiled(self.source)
+
     def find(self, text: bytes, start: int, end: int) -> Iterator[Finding]:
-        for match in compiled(self.source).finditer(text, start, end):
+        for match in matches(self._compiled, text, start, end):
             first, last = match.span(match.lastindex or 0)
-            if self.unless and compiled(self.unless).search(text, *match.span()):
+            if self.value != "password" and text.endswith((b"\\n", b"\\r", b"\\t"), 0, first + 1):
+                first += 1
+            if not (self._stands_apart(text, match.start(), first, last) and self._is_secret(text[first:last])):
                 continue
-            apart = tokens.starts_word(text, match.start()) or tokens.starts_word(text, first)
-            if (self.value == "password" or (apart and tokens.ends_word(text, last))) and self._is_secret(
-                text[first:last]
-            ):
+            if not (self.unless and compiled(self.unless).search(text, *match.span())):
                 yield self._finding(text, first, last)
+
+    def _stands_apart(self, text: bytes, match_start: int, start: int, end: int) -> bool:
+        if self.value == "password":
+            return True
+        if self.value == "random" and start == match_start and tokens.is_in_blob(text, start, end):
+            return False
+        return tokens.ends_word(text, end) and (
+            tokens.starts_word(text, match_start) or tokens.starts_word(text, start)
+        )
 
     def _is_secret(self, secret: bytes) -> bool:
         if self.value == "password":
-            return not is_stand_in(percent_decoded(secret) or to_text(secret))
+            return is_password(secret)
         if self.value == "login":
             return _holds_login(secret)
         known = max((len(prefix) for prefix in self.prefixes if secret.startswith(prefix.encode())), default=0)
@@ -98,6 +117,11 @@ def percent_decoded(spelling: bytes) -> str | None:
     return None if value == written else value
 
 
+def is_password(written: bytes) -> bool:
+    # Oracle's sample login, scott and tiger, fills the manuals of database libraries.
+    return written != b"tiger" and not is_stand_in(percent_decoded(written) or to_text(written))
+
+
 def _holds_login(encoded: bytes) -> bool:
     try:
         name, colon, password = binascii.a2b_base64(encoded + b"==").decode().partition(":")
@@ -108,10 +132,14 @@ def _holds_login(encoded: bytes) -> bool:
 
 
 @cache
-def compiled(pattern: str) -> Any:
+def compiled(pattern: str, *, groups: bool = True) -> Any:
+    options = re2.Options()
+    options.never_capture = not groups
+    # RE2 would print a line each time a hostile text makes it change to its slower matcher.
+    options.log_errors = False
     for shorthand, meaning in _SHORTHANDS.items():
         pattern = pattern.replace(shorthand, meaning)
-    return re2.compile(pattern.encode())
+    return re2.compile(pattern.encode(), options)
 
 
 def load_rules() -> list[Rule]:

@@ -10,25 +10,42 @@ _FOLLOWERS = (
     b"ladeilostuy maeiops nacdefginostuv obcdfklmnoprstuvw paeiloprtu qu racdegimnorstuy sacehiopstuy tacehilorstuy "
     b"ubeilmnprst vaei waeior xpt yp ze"
 )
-_COMMON_PAIRS = frozenset((row[0], follower) for row in _FOLLOWERS.split() for follower in row[1:])
+_COMMON_PAIRS = frozenset(
+    tuple(spelled(bytes([row[0], follower])))
+    for row in _FOLLOWERS.split()
+    for follower in row[1:]
+    for spelled in (bytes.lower, bytes.title, bytes.upper)
+)
 _SEPARATORS = b"_-./+=:~| "
 _SAMPLE = 96
 _BLANKED = re.compile(rb"(?i)x{6}|example|placeholder|redacted|changeme|(?<![a-z0-9])your[_-]|[_-]here$")
 _WORD = re.compile(rb"[\w+/=.~:%!|$@*-]*")
 _STEP = 1 << 18
 # An escape or a colour code ends in a letter or digit that is no part of the next word.
-_ESCAPE_END = re.compile(rb"(?:\\[nrtbf0]|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|%[0-9A-Fa-f]{2}|\[[0-9;]*[mK])\Z")
-_ALNUM = bytes(bytes([byte]).isalnum() for byte in range(256))
+_WORD_START = re.compile(
+    rb"""(?<![A-Za-z0-9]) | (?![A-Za-z0-9]) | (?<=\\[nrtbf0]) | (?<=%[0-9A-Fa-f]{2}) | (?<=\\x[0-9A-Fa-f]{2})
+       | (?<=\\u[0-9A-Fa-f]{4}) | (?<=\[[mK]) | (?<=[\[;]\dm) | (?<=[\[;]\d\dm)""",
+    re.VERBOSE,
+)
+_INSIDE_WORD = re.compile(rb"(?<=[A-Za-z0-9])[A-Za-z0-9]")
+_BLOB_BEFORE = re.compile(rb"(?<=[\w+/-]{32})")
+_BLOB_AFTER = re.compile(rb"[+/][A-Za-z0-9+/]{16}")
 
 
 def starts_word(text: bytes, start: int) -> bool:
-    if start == 0 or not (_ALNUM[text[start - 1]] and _ALNUM[text[start]]):
-        return True
-    return _ESCAPE_END.search(text, max(start - 12, 0), start) is not None
+    return _WORD_START.match(text, start) is not None
 
 
 def ends_word(text: bytes, end: int) -> bool:
-    return end == len(text) or not (_ALNUM[text[end]] and _ALNUM[text[end - 1]])
+    return _INSIDE_WORD.match(text, end) is None
+
+
+def is_in_blob(text: bytes, start: int, end: int) -> bool:
+    """Whether base64 goes on around this span, where a short prefix turns up by chance."""
+    if _BLOB_BEFORE.match(text, start) and not spells_words(text[start - 32 : start]):
+        return True
+    after = _BLOB_AFTER.match(text, end)
+    return after is not None and not spells_words(after[0])
 
 
 def word_end(text: bytes, position: int) -> int:
@@ -49,9 +66,9 @@ def is_blanked(token: bytes) -> bool:
 
 def spells_words(token: bytes) -> bool:
     """Whether most neighbouring characters are letters that go together in English."""
-    sample = token[-_SAMPLE:].lower()
+    sample = token[-_SAMPLE:]
     pairs = len(sample) - 1 - 2 * (len(sample) - len(sample.translate(None, _SEPARATORS)))
-    return sum(map(_COMMON_PAIRS.__contains__, pairwise(sample))) >= 0.58 * pairs
+    return sum(map(_COMMON_PAIRS.__contains__, pairwise(sample))) >= 0.55 * pairs
 
 
 def is_identifier(token: bytes) -> bool:

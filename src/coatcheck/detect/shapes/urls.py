@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator
 
 from coatcheck.detect.shapes import tokens
-from coatcheck.detect.shapes.rule import compiled, percent_decoded
-from coatcheck.detect.values import is_stand_in
+from coatcheck.detect.shapes.rule import compiled, is_password, percent_decoded
 from coatcheck.model.findings import Encoding, Finding, Kind
-from coatcheck.model.text import to_text
 
 KEYWORDS = ("://",)
 BEFORE = 0
@@ -17,26 +15,26 @@ _LONGEST = 4096
 _WITH_AT_SIGN = r'://[^\s"`@]*@'
 _QUOTED_SCHEME = re.compile(rb"'[\w+.:-]*\Z")
 # It stops where the text around a URL, its query or the next URL begins.
-_REST = re.compile(rb"""(?:(?!://|\\+[nrt"]|\?[\w.-]+=|</|'[,)\]}]|\]\()[^\s"`])*""")
-_USER = re.compile(rb"(?:\$\{[^}]*\}|[^:/?#\[\\])*:")
+_REST = re.compile(rb"""(?:(?!://|(?<!\\)\\++[nrt"]|\?[\w.-]+=|</|'[,)\]}]|\]\()[^\s"`])*""")
+_USER = re.compile(rb"(?:\$\{[^}]{0,64}\}|[^:/?#\[\\])*+:")
 _PORT = re.compile(rb"(?:\d*|\*|\$?\{[^@]*\}|\$\w+|%[sd]|<\w+>|(?i:port))[/?#]|\d+[,;|)>]")
-_HOST = re.compile(rb"@(?=[\w\[$%{<(/])")
+_HOST = re.compile(rb"@(?!sha\d+:)(?=[\w\[$%{<(/])")
 _SURE_HOST = re.compile(rb"@(?:localhost|[\w-]+(?:\.[\w-]+)+|[\w.-]+(?=:\d))(?::\d+)?(?:[/,;]|\Z)")
 _TOKEN_AS_USER = re.compile(rb"([\w.~=%+-]{20,})(?::|:x-oauth-basic|:[xX]|:api_token)?@\w")
 
 
 def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
-    position = start
-    while candidate := compiled(_WITH_AT_SIGN).search(text, position, end):
+    position = start if text.find(b"@", start, end) >= 0 else end
+    while position < end and (candidate := compiled(_WITH_AT_SIGN).search(text, position, end)):
         position = candidate.end()
         first = text.rfind(b"://", candidate.start(), position) + 3
         rest = _rest_of_url(text, first)
         token = _TOKEN_AS_USER.match(rest)
-        if token and tokens.is_generated(token[1]):
+        if token and tokens.is_generated(token[1]) and not text.endswith(b"ssh://", 0, first):
             yield _finding(first, token[1], "url-token")
         elif span := _password_span(rest):
             password = rest[span[0] : span[1]]
-            if not is_stand_in(percent_decoded(password) or to_text(password)):
+            if is_password(password):
                 yield _finding(first + span[0], password, "url-password")
 
 
@@ -53,7 +51,10 @@ def _password_span(rest: bytes) -> tuple[int, int] | None:
     # An `@` may be in the password or in the path, so the host is the first that is surely one, or else the last.
     hosts = [host.start() for host in _HOST.finditer(rest, user.end())]
     sure = _SURE_HOST.search(rest, user.end())
-    if not hosts or (_SURE_HOST.search(rest, 0, user.end() - 1) and b"/" in rest[user.end() : hosts[0]]):
+    if not hosts:
+        return None
+    # In `git@host.com:group/app@main` the colon starts a path.
+    if _SURE_HOST.search(rest, 0, user.end() - 1) and b"/" in rest[user.end() : hosts[0]]:
         return None
     return user.end(), sure.start() if sure else hosts[-1]
 

@@ -8,24 +8,26 @@ from importlib.resources import files
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from coatcheck.detect.shapes import tokens
-from coatcheck.detect.shapes.rule import compiled
 from coatcheck.model.findings import Finding, Kind
 
 _VENDORS = tomllib.loads(files(__package__).joinpath("vendors.toml").read_text(encoding="utf-8"))
 _WORDS = frozenset(_VENDORS["words"].split())
 
 KEYWORDS = (*_VENDORS["names"].split(), *_WORDS)
-BEFORE = 24
-AFTER = 72
+BEFORE = AFTER = 0
+
+_LONGEST_LEAD = 24
+# A longer value holds no vendor's name, so it is read only once.
+_LONGEST_NAME = 128
+_BARE_NAME_CONFIDENCE = 0.6
 
 _NAMES = BytesAhoCorasick([name.encode() for name in KEYWORDS], MatchKind.LeftmostLongest)
-_VALUE = r"""[\s"'`=:>(,](<alnum>[\w+/.~:-]{13,}=*|[_+/-][\w+/-]{19,}=*)"""
-_HAS_DIGIT_OR_CAPITALS = re.compile(rb"\d|[a-z][A-Z]+[a-z]{1,2}[A-Z]")
-# What lies between the vendor's name and the value: the rest of a name, perhaps a type, then punctuation.
-_LINK = re.compile(
-    rb"""(?P<rest>[\w.-]{0,40}+(?:\ [A-Za-z]{1,12}\b){0,4}?)
+# After the vendor's name: the rest of a name or a few words, perhaps a type, punctuation, and the value.
+_ASSIGNMENT = re.compile(
+    rb"""(?P<rest>[\w.-]{0,40}+(?:\ [A-Za-z]{1,12}+\b){0,4}?)
          (?::\ ?&?[Ss]tr(?:ing)?)?
-         (?P<sign>[\s"'`\\\]=:>(,|?]{1,24})""",
+         (?P<sign>[\s"'`\\\]=:>(,|?]{1,24}+)
+         (?P<value>[\w+/-][\w+/.~:-]{13,4096}+={0,2})""",
     re.VERBOSE,
 )
 _SECRET_WORD = re.compile(rb"key|token|secret|passw|cred|auth(?!or)|(?<![a-z])(?:pat|pwd|pass)(?![a-z])")
@@ -34,41 +36,43 @@ _PUBLIC_WORD = re.compile(
     rb"|public|publishable|site_?key"
 )
 _BARE = re.compile(rb"[_. -]?(?:api|app|client|io|sdk|init|initialize|v\d)?")
-_LEAD = re.compile(rb"[\w.-]*\Z")
-_NOT_A_TOKEN = re.compile(rb"://|^sha\d+[:-]|^h1:|^pk[_.-]|^pub|^phc_|\.[a-z]{2,4}$|^v?\d+\.\d+\.|^\d{4}-\d\d-\d\d")
+_SECRET_WORD_BEFORE = re.compile(rb"(?i)(?:key|token|secret)s?(?: for |[_.-]|\[['\"])?\Z")
+_NOT_A_TOKEN = re.compile(
+    rb"://|^/[a-z]+/|^[\w-]+(?:\.[a-z_]\w*){2}|^sha\d+[:-]|^h1:|^pk[_.-]|^pub|^phc_|\.[a-z]{2,4}$|^v?\d+\.\d+\.|^\d{4}-\d\d-\d\d"
+)
 
 
 def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
-    for match in compiled(_VALUE).finditer(text, start, end):
-        first = match.start(1)
-        value = match[1].rstrip(b".:")
-        if not _HAS_DIGIT_OR_CAPITALS.search(value) or _NOT_A_TOKEN.search(value) or not tokens.is_generated(value):
+    position = start
+    for vendor, name_start, name_end in _NAMES.find_matches_as_indexes(text[start:end].lower()):
+        match = _ASSIGNMENT.match(text, start + name_end) if start + name_start >= position else None
+        if match is None:
             continue
-        lead = text[max(first - BEFORE - AFTER, 0) : first]
-        for vendor, name_start, name_end in _NAMES.find_matches_as_indexes(lead.lower()):
-            name = KEYWORDS[vendor]
-            confidence = _confidence(lead, name_start, name_end, bare_counts=name not in _WORDS and len(value) >= 20)
-            if confidence:
-                label = re.sub(r"\W", "_", name.upper().strip("_")) + "_KEY"
-                yield Finding(
-                    first, first + len(value), Kind.API_KEY, "vendor-name", label, confidence == 1, confidence
-                )
-                break
+        if len(match["value"]) > _LONGEST_NAME:
+            position = match.end()
+        name, value = KEYWORDS[vendor], match["value"].rstrip(b".:")
+        confidence = _confidence(text, start + name_start, match, is_word=name in _WORDS)
+        if confidence and not _NOT_A_TOKEN.search(value) and tokens.is_generated(value):
+            position = match.start("value") + len(value)
+            label = name.upper().replace("-", "_") + "_KEY"
+            yield Finding(
+                match.start("value"), position, Kind.API_KEY, "vendor-name", label, confidence == 1, confidence
+            )
 
 
-def _confidence(lead: bytes, start: int, end: int, *, bare_counts: bool) -> float:
-    """How surely the name at this place in `lead` announces a secret right after `lead`."""
-    link = _LINK.fullmatch(lead, end)
-    if link is None or not (tokens.starts_word(lead, start) or lead[start : start + 1].isupper()):
-        return 0
-    rest = link["rest"].lower()
-    if _PUBLIC_WORD.search(rest):
+def _confidence(text: bytes, name_start: int, match: re.Match[bytes], *, is_word: bool) -> float:
+    """How surely the words from the vendor's name on announce a secret."""
+    rest = match["rest"].lower()
+    if _PUBLIC_WORD.search(rest) or not (
+        tokens.starts_word(text, name_start) or text[name_start : name_start + 1].isupper()
+    ):
         return 0
     if _SECRET_WORD.search(rest):
         return 1
     if not _BARE.fullmatch(rest):
         return 0
-    before = _LEAD.search(lead, 0, start)
-    if before and _SECRET_WORD.search(before[0].lower()):
+    if _SECRET_WORD_BEFORE.search(text, max(name_start - _LONGEST_LEAD, 0), name_start):
         return 1
-    return 0.7 if bare_counts and link["sign"].strip(b" \t\r\n\"'`\\,|") else 0
+    # A list of names and hashes, or a line that happens to end in the name, assigns nothing.
+    assigns = match["sign"].strip(b" \t\r\n\"'`\\,|") or match["sign"] == b" "
+    return _BARE_NAME_CONFIDENCE if assigns and not is_word and len(match["value"]) >= 20 else 0
