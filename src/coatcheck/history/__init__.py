@@ -1,1 +1,1 @@
-"""Recording, reading and searching what sessions did, from the masked side only."""
+"""Sessions and masking records: writing, reading, searching, scrubbing. It never opens the vault."""

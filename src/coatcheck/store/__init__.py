@@ -1,1 +1,1 @@
-"""The database of history and records: tables, migrations and payloads. It never holds a secret."""
+"""The database of history and records: its tables, migrations, texts and search index. It holds masked text only."""

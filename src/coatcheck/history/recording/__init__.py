@@ -1,0 +1,1 @@
+"""From the gateway's exchanges to history and records. `worker` imports nothing heavy, so that start-up stays quick."""

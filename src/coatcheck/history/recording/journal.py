@@ -1,0 +1,131 @@
+"""Writing an exchange into its session's history: first what the request adds, later the reply."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, select
+
+from coatcheck.history import entries
+from coatcheck.history.boundary import Boundary
+from coatcheck.history.recording.alignment import Alignment
+from coatcheck.history.recording.conversation import Conversation, calls_in, words_of
+from coatcheck.history.views import Request
+from coatcheck.history.writer import SessionWriter, write_session
+from coatcheck.model import jsonio
+from coatcheck.model.entries import Entry, Usage
+from coatcheck.model.exchange import Exchange
+from coatcheck.model.sessions import Purpose
+from coatcheck.store.schema import sessions
+from coatcheck.wire import normalize
+from coatcheck.wire.normalize import Reply
+
+_KEPT_CONVERSATIONS = 16
+_LOADED_ENTRIES = 20_000
+
+
+def is_conversation(exchange: Exchange) -> bool:
+    return exchange.api != "unknown" and exchange.purpose in (Purpose.TURN, Purpose.COMPACTION)
+
+
+class Journal:
+    def __init__(self) -> None:
+        self._conversations: dict[str, Conversation] = {}
+
+    def forget(self) -> None:
+        """After a transaction that failed, what is in memory is ahead of the store."""
+        self._conversations.clear()
+
+    def add_request(self, db: Connection, exchange: Exchange, request: list[Entry], boundary: Boundary) -> int:
+        """Returns the entry that the reply will follow."""
+        for entry in request:
+            entry.time, entry.native_turn_id = exchange.started_at, exchange.native_turn_id
+        with self._opened(db, exchange, boundary) as (writer, known):
+            start = known.by_native_id.get(normalize.continued_reply(exchange.request) or "", known.root)
+            alignment = Alignment(known, writer, boundary, start)
+            alignment.add_request(request, compacting=exchange.purpose == Purpose.COMPACTION)
+        return alignment.at.seq
+
+    def add_reply(self, db: Connection, exchange: Exchange, reply: Reply, after: int, boundary: Boundary) -> None:
+        exists = db.scalar(select(sessions.c.id).where(sessions.c.id == exchange.session.id))
+        if not (exists or is_conversation(exchange) or reply.parts):
+            return
+        model = reply.model or normalize.requested_model(exchange.request, exchange.route)
+        error, time = _failure(exchange, reply), exchange.finished_at
+        entry = Entry("assistant", reply.parts, time, native_id=reply.id, model=model, error=error or None)
+        _mark_calls(entry, exchange)
+        with self._opened(db, exchange, boundary) as (writer, known):
+            is_turn = is_conversation(exchange) and exchange.purpose == Purpose.TURN
+            if is_turn and entry.parts:
+                Alignment(known, writer, boundary, known.at(after)).add_reply(entry)
+            elif exchange.purpose == Purpose.COMPACTION and not error:
+                entry.compaction = True
+                Alignment(known, writer, boundary, known.latest).add_reply(entry)
+            elif exchange.purpose == Purpose.TITLE and not error and (title := _title(words_of(reply.parts))):
+                writer.set_title(title)
+            writer.add_request(_request(exchange, model, reply.usage))
+            if is_turn and error:
+                writer.fail_turn(error, time, refused=exchange.request is None)
+            elif is_turn:
+                writer.settle_turn(time, called=any(call.status in ("pending", "blocked") for call in calls_in(entry)))
+
+    @contextmanager
+    def _opened(
+        self, db: Connection, exchange: Exchange, boundary: Boundary
+    ) -> Iterator[tuple[SessionWriter, Conversation]]:
+        session_id = exchange.session.id
+        with write_session(db, exchange.session, boundary, exchange.started_at) as writer:
+            known = self._conversations.pop(session_id, None)
+            if known is None or known.revision != writer.revision:
+                known = Conversation()
+                first = max(writer.last_seq - _LOADED_ENTRIES, 1)
+                for entry in entries.walk(db, session_id, first, writer.last_seq, full=True):
+                    known.add(entry, entry.seq, known.at(entry.parent_seq))
+            yield writer, known
+        known.revision = writer.revision + 1
+        self._conversations[session_id] = known
+        if len(self._conversations) > _KEPT_CONVERSATIONS:
+            del self._conversations[next(iter(self._conversations))]
+
+
+def _failure(exchange: Exchange, reply: Reply) -> str:
+    if exchange.error:
+        return exchange.error
+    if not 200 <= exchange.http_status < 300:
+        said = reply.error or "".join(
+            item if isinstance(item, str) else jsonio.dumps_text(item) for item in exchange.reply
+        )
+        return f"HTTP {exchange.http_status}: {said}".removesuffix(": ")
+    return reply.error or ("the reply ended early" if exchange.streamed and not reply.finished else "")
+
+
+def _mark_calls(entry: Entry, exchange: Exchange) -> None:
+    blocked = [outcome for outcome in exchange.calls if outcome.status == "blocked"]
+    for call in calls_in(entry):
+        for outcome in blocked:
+            if outcome.call.id == call.id and (call.id or outcome.call.arguments == call.arguments):
+                call.status, call.error = "blocked", outcome.reason
+        if entry.error and call.status == "pending":
+            call.status = "failed"
+
+
+def _title(answer: str) -> str:
+    """Some agents ask for JSON."""
+    try:
+        title = jsonio.loads(answer.strip().removeprefix("```json").strip("`"))
+    except (ValueError, RecursionError):
+        title = answer.rpartition("</think>")[2].strip().partition("\n")[0]
+    title = title.get("title") if isinstance(title, dict) else title
+    return title if isinstance(title, str) else ""
+
+
+def _request(exchange: Exchange, model: str | None, usage: Usage | None) -> Request:
+    return Request(
+        exchange.started_at,
+        exchange.purpose.value,
+        model,
+        usage or Usage(),
+        exchange.http_status or None,
+        max(exchange.finished_at - exchange.started_at, 0.0),
+        exchange.mask_seconds,
+        exchange.restore_seconds,
+    )

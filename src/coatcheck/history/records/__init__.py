@@ -1,0 +1,1 @@
+"""Masking records: what one masking or restoring step did. They hold masked text and hits, never an original."""

@@ -1,0 +1,186 @@
+"""A record's document, in chunks. A conversation grows at its end, so a turn's snapshot shares most with the last."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import zstandard
+from msgspec import Struct
+
+from coatcheck.history.boundary import Boundary
+from coatcheck.model import jsonio
+from coatcheck.model.jsonio import Json, JsonObject
+from coatcheck.model.limits import KIB
+from coatcheck.store.texts import storable
+
+Path = tuple[str | int, ...]
+
+CUT_MARK = " … [cut]"
+
+_CHUNK_BYTES = 16 * KIB
+_SMALL_BYTES = KIB
+_OPAQUE_KEYS = frozenset({"signature", "thoughtSignature", "thought_signature", "encrypted_content"})
+_MEDIA_SIGNS = ("mimeType", "mime_type", "media_type", "format")
+_REASONING_KEYS = ("reasoning", "reasoning_content", "reasoning_details")
+_DATA_URL = re.compile(r"data:[\w.+-]+/[\w.+-]+(?:;[\w=.+-]+)*;base64,(?=[A-Za-z0-9+/=\s]*\Z)")
+
+
+class FieldHit(Struct):
+    """A placeholder in the text at `path`. Offsets count the characters of that masked text."""
+
+    path: str
+    start: int
+    end: int
+    placeholder: str
+    type: str
+    detector: str
+    length: int
+    """Of the text that it stands for."""
+
+
+@dataclass(slots=True)
+class Piece:
+    """Some fields of the object at `path`; or, with a `start`, some items of the list there."""
+
+    path: Path
+    start: int | None
+    value: Json
+    source: bytes
+
+
+class Chunk(NamedTuple):
+    path: Path
+    start: int | None
+    value: Json
+    """None if only the hits are kept."""
+    hits: list[FieldHit]
+
+    def pack(self) -> bytes:
+        return zstandard.compress(jsonio.dumps(tuple(self)))
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "Chunk":
+        path, start, value, hits = jsonio.loads(zstandard.decompress(data))
+        return cls(tuple(path), start, value, [FieldHit(**hit) for hit in hits])
+
+
+def pieces(document: JsonObject, apart: Callable[[str], bool], path: Path = ()) -> Iterator[Piece]:
+    """In the document's order. A field that is set `apart` shares no piece with another."""
+    small: JsonObject = {}
+    for key, value in document.items():
+        items = [jsonio.dumps(item) for item in value] if isinstance(value, list) else []
+        is_envelope = isinstance(value, dict) and "contents" in value and not path
+        if not (apart(key) or is_envelope) and sum(map(len, items or [jsonio.dumps(value)])) < _SMALL_BYTES:
+            small[key] = value
+            continue
+        if small:
+            yield Piece(path, None, small, jsonio.dumps(small))
+            small = {}
+        if is_envelope:
+            yield from pieces(value, apart, (key,))
+        elif items:
+            yield from _runs((*path, key), value, items)
+        else:
+            yield Piece(path, None, {key: value}, jsonio.dumps({key: value}))
+    if small:
+        yield Piece(path, None, small, jsonio.dumps(small))
+
+
+def _runs(path: Path, values: list[Json], sources: list[bytes]) -> Iterator[Piece]:
+    start = size = 0
+    for end, source in enumerate(sources, 1):
+        size += len(source)
+        if size >= _CHUNK_BYTES or end == len(sources) or len(sources[end]) >= _CHUNK_BYTES:
+            yield Piece(path, start, values[start:end], b",".join(sources[start:end]))
+            start, size = end, 0
+
+
+def assemble(chunks: list[Chunk]) -> JsonObject:
+    """Items that were not kept are null, so that the others keep their places."""
+    document: JsonObject = {}
+    for chunk in (chunk for chunk in chunks if chunk.value is not None):
+        holder = document
+        for key in chunk.path if chunk.start is None else chunk.path[:-1]:
+            holder = holder.setdefault(str(key), {})
+        if chunk.start is None:
+            holder |= chunk.value
+        else:
+            items = holder.setdefault(str(chunk.path[-1]), [])
+            items += [None] * (chunk.start - len(items)) + chunk.value
+    return document
+
+
+def without_opaque(value: Json, boundary: Boundary) -> Json:
+    """Drops media and signatures, and masks reasoning. The gateway passes all three unread."""
+    if isinstance(value, list):
+        return [without_opaque(item, boundary) for item in value]
+    if isinstance(value, str):
+        url = _DATA_URL.match(value) if value.startswith("data:") else None
+        return url[0] + _dropped(value[url.end() :]) if url else value
+    if not isinstance(value, dict):
+        return value
+    kind = value.get("type")
+    is_opaque = kind in ("base64", "redacted_thinking", "reasoning.encrypted") or any(
+        key in value for key in _MEDIA_SIGNS
+    )
+    is_reasoning = kind in ("thinking", "reasoning") or value.get("thought")
+    kept = {}
+    for key, item in value.items():
+        is_bytes = key in ("file_data", "audio") or (key, kind) == ("result", "image_generation_call")
+        if isinstance(item, str) and item and (key in _OPAQUE_KEYS or is_bytes or (key == "data" and is_opaque)):
+            kept[key] = _dropped(item)
+        else:
+            item = without_opaque(item, boundary)
+            kept[key] = boundary.value(item) if is_reasoning or key in _REASONING_KEYS else item
+    return kept
+
+
+def _dropped(text: str) -> str:
+    return f"[{len(text):,} characters not kept]"
+
+
+def strings(value: Json, path: Path = (), start: int = 0) -> Iterator[tuple[Path, str]]:
+    """Every text in a value, keys included. The items of a list at the top are numbered from `start`."""
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, list):
+        for number, item in enumerate(value, start):
+            yield from strings(item, (*path, number))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield (*path, key, "(key)"), key
+            yield from strings(item, (*path, key))
+
+
+def path_text(path: Path) -> str:
+    return storable("".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix("."))
+
+
+def find_hits(path: Path, start: int | None, value: Json, boundary: Boundary) -> list[FieldHit]:
+    return [
+        FieldHit(path_text(place), hit.start, hit.end, hit.placeholder, hit.kind, hit.detector, hit.length)
+        for place, text in strings(value, path, start or 0)
+        if "_" in text
+        for hit in boundary.hits(text)
+    ]
+
+
+def cut(value: Json, room: int) -> tuple[Json, int]:
+    """The start of a value that takes about `room` bytes at most, and the room that is left."""
+    size = len(jsonio.dumps(value))
+    if size <= room:
+        return value, room - size - 1
+    if isinstance(value, str):
+        head = value[: max(room, 0)]
+        while head and (excess := len(jsonio.dumps(head)) - room) > 0:
+            head = head[: len(head) * room // (room + excess)]
+        return (head.rpartition(" ")[0] or head) + CUT_MARK, 0
+    if not isinstance(value, list | dict):
+        return None, 0
+    kept = {}
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if (room := room - len(jsonio.dumps(key)) - 1) <= 0:
+            break
+        kept[key], room = cut(item, room)
+    return kept if isinstance(value, dict) else list(kept.values()), 0

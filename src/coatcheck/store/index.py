@@ -1,0 +1,86 @@
+"""SQLite's trigram index over the texts. It only narrows a search: each candidate is still compared.
+
+It keeps no positions and no text, so it is small. It follows the texts in the order of their ids and may lag behind.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import ColumnElement, Connection, func, select, text
+
+from coatcheck.model.limits import KIB
+from coatcheck.store import counters
+from coatcheck.store.schema import texts
+
+_INDEXED_UP_TO = "indexed"
+_STEP_CHARACTERS = 512 * KIB
+_CANDIDATES = 400
+_SCANNED = 4000
+_MOST_TRIGRAMS = 40
+_MOST_CONTINUATIONS = 120
+
+_ADD = text("INSERT INTO text_index (rowid, body) VALUES (:id, :body)")
+_REMOVE = text("INSERT INTO text_index (text_index, rowid, body) VALUES ('delete', :id, :body)")
+_MATCH = text(
+    "SELECT rowid FROM text_index WHERE text_index MATCH :query AND rowid < :below ORDER BY rowid DESC LIMIT :most"
+)
+_CONTINUATIONS = text("SELECT term FROM text_terms WHERE term >= :start AND term < :end LIMIT :most")
+
+
+def _indexed_form(body: str) -> str:
+    # With the padding every character begins a trigram, which lets the index answer shorter queries too.
+    return body.casefold() + "  "
+
+
+def catch_up(db: Connection) -> bool:
+    """Indexes a bounded amount. True if there is more."""
+    start = counters.read(db, _INDEXED_UP_TO)
+    batch, size = [], 0
+    with db.execute(select(texts.c.id, texts.c.body).where(texts.c.id > start).order_by(texts.c.id)) as rows:
+        for row in rows:
+            batch.append({"id": row.id, "body": _indexed_form(row.body)})
+            if (size := size + len(row.body)) >= _STEP_CHARACTERS:
+                break
+    if batch:
+        db.execute(_ADD, batch)
+        counters.add(db, _INDEXED_UP_TO, batch[-1]["id"] - start)
+    return size >= _STEP_CHARACTERS
+
+
+def remove(db: Connection, which: ColumnElement[bool]) -> None:
+    indexed = texts.c.id <= counters.read(db, _INDEXED_UP_TO)
+    for row in db.execute(select(texts.c.id, texts.c.body).where(which, indexed).order_by(texts.c.id)):
+        db.execute(_REMOVE, {"id": row.id, "body": _indexed_form(row.body)})
+
+
+def compact(db: Connection) -> None:
+    """Removing only adds a marker; this drops what was removed."""
+    db.execute(text("INSERT INTO text_index (text_index) VALUES ('optimize')"))
+
+
+def candidates(db: Connection, literals: Sequence[str]) -> Iterator[ColumnElement[bool]]:
+    """Batches of texts, newest first, that hold all with one of the literals in any case. No literals: all texts."""
+    newest = db.scalar(select(func.max(texts.c.id))) or 0
+    queries = [_query(db, literal.casefold()) for literal in literals]
+    indexed = counters.read(db, _INDEXED_UP_TO) if queries and None not in queries else 0
+    for top in range(newest, indexed, -_SCANNED):
+        yield texts.c.id.between(max(top - _SCANNED, indexed) + 1, top)
+    query, below = " OR ".join(f"({query})" for query in queries if query), indexed + 1
+    while (
+        indexed and query and (ids := db.scalars(_MATCH, {"query": query, "below": below, "most": _CANDIDATES}).all())
+    ):
+        yield texts.c.id.in_(ids)
+        below = ids[-1]
+
+
+def _query(db: Connection, literal: str) -> str | None:
+    """Empty if nothing can match. None if so much does that reading the texts in order is quicker."""
+    if len(literal) >= 3:
+        trigrams = list(dict.fromkeys(literal[start : start + 3] for start in range(len(literal) - 2)))
+        return " AND ".join(map(_quoted, trigrams[:: len(trigrams) // _MOST_TRIGRAMS + 1]))
+    bounds = {"start": literal, "end": literal + "\U0010ffff", "most": _MOST_CONTINUATIONS}
+    terms = db.scalars(_CONTINUATIONS, bounds).all()
+    return " OR ".join(map(_quoted, terms)) if len(terms) < _MOST_CONTINUATIONS else None
+
+
+def _quoted(term: str) -> str:
+    return '"' + term.replace('"', '""') + '"'

@@ -1,0 +1,54 @@
+"""Bodies of messages, each stored once however many entries hold it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from sqlalchemy import Connection, delete, exists, insert, select
+
+from coatcheck.model.text import to_bytes
+from coatcheck.store import index
+from coatcheck.store.schema import parts, texts
+
+T = TypeVar("T")
+
+
+def storable(text: str) -> str:
+    """A database takes no lone surrogate, and ends a text at NUL. Each becomes a visible mark."""
+    if not text.isascii():
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.replace("\0", "\N{SYMBOL FOR NULL}")
+
+
+def digest_of(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]
+
+
+def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    """A statement takes only so many parameters."""
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def put(db: Connection, bodies: Sequence[str]) -> list[int]:
+    """The id of each body. Search finds a new one at once, and quickly after `index.catch_up`."""
+    ids: list[int] = []
+    for batch in batches(bodies):
+        cleaned = [storable(body) for body in batch]
+        digests = [digest_of(to_bytes(body)) for body in cleaned]
+        rows = db.execute(select(texts.c.digest, texts.c.id).where(texts.c.digest.in_(digests)))
+        known = {row.digest: row.id for row in rows}
+        new = {digest: body for digest, body in zip(digests, cleaned, strict=True) if digest not in known}
+        if new:
+            values = [{"digest": digest, "length": len(body), "body": body} for digest, body in new.items()]
+            known |= {
+                row.digest: row.id for row in db.execute(insert(texts).returning(texts.c.digest, texts.c.id), values)
+            }
+        ids += [known[digest] for digest in digests]
+    return ids
+
+
+def drop_unused(db: Connection, candidates: Iterable[int]) -> None:
+    for batch in batches(sorted(candidates)):
+        unused = texts.c.id.in_(batch) & ~exists().where(parts.c.text_id == texts.c.id)
+        index.remove(db, unused)
+        db.execute(delete(texts).where(unused))
