@@ -1,7 +1,14 @@
 """Wiring history and records to a workspace."""
 
-from coatcheck.app.workspace import Workspace
-from coatcheck.model.errors import ConfigError
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from coatcheck.app.workspace import Workspace, open_workspace
+from coatcheck.history import retention, scrub
+from coatcheck.history.reader import History
+from coatcheck.history.records import trimming
+from coatcheck.history.records.reader import Records
+from coatcheck.model.errors import ConfigError, NotFoundError
 from coatcheck.store.database import Store
 
 
@@ -9,3 +16,63 @@ def open_store(workspace: Workspace) -> Store:
     if workspace.settings.store.url:
         raise ConfigError("store.url is set, but this version keeps history only in its own SQLite file")
     return Store(workspace.home)
+
+
+class Archive:
+    """Everything that was recorded, to read or to remove. What is removed leaves no trace in the file."""
+
+    def __init__(self, workspace: Workspace, store: Store) -> None:
+        self._workspace, self._store = workspace, store
+        self.history = History(store, workspace.redactor, workspace.project)
+        self.records = Records(store, workspace.settings, workspace.redactor, workspace.reveal)
+
+    def records_session(self, typed: str) -> str:
+        """The id of a session that has history, records, or both."""
+        try:
+            return self.history.find(typed).session.id
+        except NotFoundError:
+            return self.records.session_id(typed)
+
+    def delete_sessions(self, session_ids: list[str]) -> list[str]:
+        """With their sub-agents and their records. Returns the ids of all."""
+        with self._store.writing() as db:
+            deleted = list(dict.fromkeys(member for one in session_ids for member in retention.family(db, one)))
+            for session_id in deleted:
+                retention.delete_session(db, session_id)
+                trimming.clear(db, session_id)
+            retention.owe_reclaim(db, rewrite=True)
+        self._reclaim()
+        return deleted
+
+    def clear_records(self, session_id: str | None) -> int:
+        with self._store.writing() as db:
+            cleared = trimming.clear(db, session_id)
+        self._reclaim()
+        return cleared
+
+    def scrub(self, session_ids: list[str] | None = None, *, only_learned_here: bool = False) -> scrub.Scrubbed:
+        """`only_learned_here` looks for this project's known values alone, which is several times quicker."""
+        tally, path = scrub.Scrubbed(), str(self._workspace.project.path) if only_learned_here else None
+        redactors = self._workspace.redactor
+        for _ in scrub.steps(
+            self._store, redactors, tally, project_path=path, session_ids=session_ids, known_only=only_learned_here
+        ):
+            pass
+        for _ in retention.index_all(self._store):
+            pass
+        self._reclaim()
+        return tally
+
+    def _reclaim(self) -> None:
+        if not retention.reclaim(self._store):
+            self._workspace.notify("another process is reading the store, so the old bytes go with a later write")
+
+
+@contextmanager
+def open_archive(workspace: Workspace | None = None) -> Iterator[Archive]:
+    if workspace is None:
+        with open_workspace() as own, open_archive(own) as archive:
+            yield archive
+    else:
+        with closing(open_store(workspace)) as store:
+            yield Archive(workspace, store)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sqlalchemy import Connection, select, update
 
 from coatcheck.history.boundary import Boundary
-from coatcheck.history.records.snapshot import Chunk, find_hits
+from coatcheck.history.records.snapshot import Chunk, remasked
 from coatcheck.history.records.trimming import disk_size
 from coatcheck.history.retention import owe_reclaim
 from coatcheck.store.database import Store
@@ -26,21 +26,12 @@ def steps(store: Store, session_id: str, boundary: Boundary, known_only: bool) -
         changes = {}
         for chunk_id, data in rows:
             old = Chunk.unpack(data)
-            # Rules would mistake tool declarations for secrets, and what they find is learned from history anyway.
-            value = boundary.value(old.value, scanned=known_only or "tools" in (*old.path, *_keys(old)))
-            if value != old.value:
-                changes[chunk_id] = (
-                    old,
-                    Chunk(old.path, old.start, value, find_hits(old.path, old.start, value, boundary)),
-                )
+            if (new := remasked(old, boundary, known_only=known_only)) is not old:
+                changes[chunk_id] = old, new
         if changes:
             with store.writing() as db:
                 _replace(db, session_id, changes)
         yield len(changes)
-
-
-def _keys(chunk: Chunk) -> list[str]:
-    return list(chunk.value) if isinstance(chunk.value, dict) else []
 
 
 def _replace(db: Connection, session_id: str, changes: dict[int, tuple[Chunk, Chunk]]) -> None:

@@ -166,6 +166,15 @@ def find_hits(path: Path, start: int | None, value: Json, boundary: Boundary) ->
     ]
 
 
+def remasked(chunk: Chunk, boundary: Boundary, *, known_only: bool) -> Chunk:
+    # As at the gateway, no guess is made about a tool's declaration.
+    declares_tools = "tools" in chunk.path or (isinstance(chunk.value, dict) and "tools" in chunk.value)
+    value = boundary.value(chunk.value, scanned=known_only or declares_tools)
+    if value == chunk.value:
+        return chunk
+    return chunk._replace(value=value, hits=find_hits(chunk.path, chunk.start, value, boundary))
+
+
 def cut(value: Json, room: int) -> tuple[Json, int]:
     """The start of a value that takes about `room` bytes at most, and the room that is left."""
     size = len(jsonio.dumps(value))

@@ -1,0 +1,67 @@
+"""`history export`, `delete` and `scrub`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from coatcheck.cli.common import JsonFlag, notice, print_json, printable
+from coatcheck.cli.reading import SessionId, YesFlag, archive, confirm, counted
+
+_FORMATS: dict[str, Literal["html", "jsonl"]] = {"html": "html", "htm": "html", "jsonl": "jsonl"}
+
+
+def export(
+    session_id: SessionId,
+    form: Annotated[
+        Literal["markdown", "md", "html", "jsonl"] | None,
+        typer.Option("--format", "-f", case_sensitive=False, help="By default FILE's ending decides, or Markdown."),
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to FILE.")] = None,
+) -> None:
+    """Print a whole session as Markdown, HTML or JSON lines."""
+    from coatcheck.history.export import export as render
+
+    chosen = form or (output.suffix[1:].lower() if output else "")
+    with archive() as stored:
+        pieces = render(stored.history.find(session_id), _FORMATS.get(chosen, "markdown"))
+        if output:
+            with open(output, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                file.writelines(piece.encode(errors="replace") for piece in pieces)
+            notice(f"wrote {output}")
+        else:
+            shown = map(printable, pieces) if sys.stdout.isatty() else pieces
+            sys.stdout.buffer.writelines(piece.encode(errors="replace") for piece in shown)
+
+
+def delete(
+    typed_ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Sessions' ids, or the starts of them.")],
+    yes: YesFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Delete sessions for good, with their sub-agents and their records."""
+    with archive() as stored:
+        sessions = [stored.history.find(typed).session for typed in typed_ids]
+        named = ", ".join(f"{session.id} ({printable(session.title or 'untitled')})" for session in sessions)
+        # A script names its sessions and has nobody to ask.
+        confirm(f"Delete {named}?", yes or not sys.stdin.isatty())
+        deleted = stored.delete_sessions([session.id for session in sessions])
+    if as_json:
+        print_json({"deleted": deleted})
+    else:
+        print(f"Deleted {counted(len(deleted), 'session')}.")
+
+
+def scrub(
+    typed_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="By default, every session.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Mask stored text again, with the secrets and rules that are known now."""
+    with archive() as stored:
+        done = stored.scrub([stored.history.find(typed).session.id for typed in typed_ids] if typed_ids else None)
+    if as_json:
+        print_json({"sessions": done.sessions, "changed": done.texts})
+    else:
+        print(f"Read {counted(done.sessions, 'session')} and masked something more in {counted(done.texts, 'text')}.")

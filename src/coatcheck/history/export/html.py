@@ -1,0 +1,20 @@
+"""A session as one HTML file, which runs no script and loads nothing."""
+
+from collections.abc import Iterator
+
+from jinja2 import Environment, PackageLoader
+from markdown_it import MarkdownIt
+
+from coatcheck.history.export import layout
+from coatcheck.history.reader import SessionReader
+
+
+def render(reader: SessionReader) -> Iterator[str]:
+    markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
+    return templates.get_template("session.html").generate(
+        title=reader.session.title or "Untitled session",
+        facts=layout.facts(reader.session),
+        sections=layout.sections(reader.entries(full=True), reader.turns()),
+        markdown=markdown.render,
+    )

@@ -1,0 +1,158 @@
+"""Reading history. Every read is bounded unless it says `full`, and is masked again on its way out."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Row, select
+
+from coatcheck.history import entries, ids, search, usage
+from coatcheck.history.boundary import Boundary, Redactors
+from coatcheck.history.entries import LARGEST_CHUNK
+from coatcheck.history.search import Match, Query
+from coatcheck.history.usage import Grouping, UsageTotal
+from coatcheck.history.views import (
+    Binding,
+    Counts,
+    PayloadChunk,
+    Request,
+    Session,
+    SessionFilter,
+    StoredEntry,
+    StoredEvent,
+    Turn,
+    turn_id,
+)
+from coatcheck.model.entries import Usage
+from coatcheck.model.errors import NotFoundError
+from coatcheck.model.sessions import Project
+from coatcheck.store.database import Store
+from coatcheck.store.schema import events, requests, sessions, turns
+from coatcheck.store.texts import storable
+
+
+class History:
+    def __init__(self, store: Store, redactors: Redactors, project: Project) -> None:
+        self._store, self._redactors, self._project = store, redactors, project
+
+    def find(self, typed: str) -> "SessionReader":
+        """By its id, the start of its id, or the id that its agent uses."""
+        with self._store.reading() as db:
+            try:
+                session_id = ids.resolve(db, sessions.c.id, typed, "session", "coatcheck history list")
+                row = db.execute(select(sessions).where(sessions.c.id == session_id)).one()
+            except NotFoundError:
+                native = select(sessions).where(sessions.c.native_id == storable(typed).strip())
+                if (found := db.execute(native.order_by(sessions.c.updated_at.desc())).first()) is None:
+                    raise
+                row = found
+            [session] = self._described(db, [row])
+        return SessionReader(self._store, session, Boundary.of(self._redactors, row))
+
+    def sessions(self, which: SessionFilter, limit: int, offset: int = 0) -> list[Session]:
+        """The most recently used first, sub-agents included. One that only made side calls is left out."""
+        query = select(sessions).where(sessions.c.turn_count > 0, *search.conditions(which))
+        with self._store.reading() as db:
+            page = query.order_by(sessions.c.updated_at.desc(), sessions.c.id).limit(limit).offset(offset)
+            return self._described(db, list(db.execute(page)))
+
+    def children(self, session_id: str, limit: int = 200) -> list[Session]:
+        query = select(sessions).where(sessions.c.parent_id == session_id).order_by(sessions.c.started_at)
+        with self._store.reading() as db:
+            return self._described(db, list(db.execute(query.limit(limit))))
+
+    def search(self, query: Query, limit: int) -> list[Match]:
+        with self._store.reading() as db:
+            return search.search(db, query, limit, self._listed)
+
+    def usage(self, by: Grouping, which: SessionFilter, limit: int) -> list[UsageTotal]:
+        with self._store.reading() as db:
+            return usage.totals(db, by, search.conditions(which), limit)
+
+    def _listed(self, row: Row[Any], text: str) -> str:
+        """A list does not wait for the files of every project in it to be searched: only this one's are."""
+        if row.project_path != str(self._project.path):
+            return text
+        return Boundary(self._redactors(self._project, row.scope)).text(text, scanned=True)
+
+    def _described(self, db: Connection, rows: list[Row[Any]]) -> list[Session]:
+        tokens = usage.of_sessions(db, [row.id for row in rows])
+        return [
+            Session(
+                id=row.id,
+                parent_id=row.parent_id,
+                title=row.title and self._listed(row, row.title),
+                project=row.project_path,
+                adapter=row.adapter,
+                instance=row.instance,
+                binding=Binding(row.binding_state, row.binding_revision, row.native_id),
+                metadata_keys=sorted(row.metadata),
+                model=row.model,
+                started_at=row.started_at,
+                updated_at=row.updated_at,
+                counts=Counts(row.turn_count, row.entry_count, row.event_count),
+                usage=tokens.get(row.id) or Usage(),
+            )
+            for row in rows
+        ]
+
+
+class SessionReader:
+    """Entries, turns and events are each numbered from 1, without gaps, so a page is a range of numbers."""
+
+    def __init__(self, store: Store, session: Session, boundary: Boundary) -> None:
+        self._store, self._boundary = store, boundary
+        self.session = session
+
+    def entries(self, first: int = 1, last: int | None = None, *, full: bool = False) -> Iterator[StoredEntry]:
+        """Only a few are in memory at a time. Without `full`, a payload is a preview."""
+        last = self.session.counts.entries if last is None else last
+        with self._store.reading() as db:
+            for entry in entries.walk(db, self.session.id, max(first, 1), last, full=full):
+                yield self._boundary.entry(entry, scanned=True)
+
+    def payload_chunk(self, payload_id: str, offset: int = 0, size: int = LARGEST_CHUNK) -> PayloadChunk:
+        with self._store.reading() as db:
+            chunk = entries.payload_chunk(db, self.session.id, payload_id, offset, size)
+        return msgspec.structs.replace(chunk, text=self._boundary.text(chunk.text, scanned=True))
+
+    def turns(self, first: int = 1, last: int | None = None) -> list[Turn]:
+        numbers = turns.c.number.between(first, self.session.counts.turns if last is None else last)
+        with self._store.reading() as db:
+            rows = db.execute(
+                select(turns).where(turns.c.session_id == self.session.id, numbers).order_by(turns.c.number)
+            )
+            return [
+                Turn(
+                    turn_id(row.session_id, row.number),
+                    row.number,
+                    row.native_id,
+                    row.status,
+                    row.started_at,
+                    row.finished_at,
+                    self._boundary.value(row.error, scanned=True),
+                )
+                for row in rows
+            ]
+
+    def events(self, first: int = 1, limit: int | None = None) -> list[StoredEvent]:
+        """Also those that came after the session was opened, so polling this follows a live session."""
+        query = select(events).where(events.c.session_id == self.session.id, events.c.seq >= first)
+        with self._store.reading() as db:
+            rows = db.execute(query.order_by(events.c.seq).limit(limit)).all()
+        data = self._boundary.value([row.data for row in rows], scanned=True)
+        return [
+            StoredEvent(row.type, row.time, row.call_id, masked, seq=row.seq, turn=row.turn)
+            for row, masked in zip(rows, data, strict=True)
+        ]
+
+    def requests(self, limit: int | None = None) -> list[Request]:
+        """The latest, oldest first."""
+        query = select(requests).where(requests.c.session_id == self.session.id).order_by(requests.c.id.desc())
+        with self._store.reading() as db:
+            rows = db.execute(query.limit(limit)).mappings().all()
+        return [msgspec.convert({**row, "usage": dict(row)}, Request) for row in reversed(rows)]
+
+    def usage(self, by: Grouping, limit: int = 100) -> list[UsageTotal]:
+        with self._store.reading() as db:
+            return usage.totals(db, by, [sessions.c.id == self.session.id], limit)

@@ -1,0 +1,125 @@
+"""Searching history for a substring in any case, or for a regular expression."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import re2
+from msgspec import Struct
+from sqlalchemy import ColumnElement, Connection, Row, or_, select, true
+
+from coatcheck.history.views import SessionFilter, entry_id
+from coatcheck.model import jsonio
+from coatcheck.model.entries import Role
+from coatcheck.model.errors import CoatcheckError
+from coatcheck.store import index
+from coatcheck.store.schema import entries, parts, sessions, texts
+from coatcheck.store.texts import storable
+
+LONGEST_QUERY = 2000
+
+_CONTEXT_CHARACTERS = 60
+_MASKED_AROUND = 2000
+
+Span = tuple[int, int]
+
+
+class Query(Struct, frozen=True):
+    text: str
+    regex: bool = False
+    role: Role | None = None
+    """Without one, system text is left out: every session has much the same."""
+    session_id: str | None = None
+    sessions: SessionFilter = SessionFilter()
+
+
+class Match(Struct):
+    session_id: str
+    title: str | None
+    entry_id: str
+    seq: int
+    role: Role
+    time: float
+    snippet: str
+
+
+def conditions(which: SessionFilter) -> list[ColumnElement[bool]]:
+    return [
+        sessions.c.project_path == storable(which.project) if which.project else true(),
+        sessions.c.adapter == storable(which.adapter) if which.adapter else true(),
+        sessions.c.updated_at >= which.since if which.since else true(),
+        sessions.c.started_at < which.until if which.until else true(),
+    ]
+
+
+def search(db: Connection, query: Query, limit: int, mask: Callable[[Row[Any], str], str]) -> list[Match]:
+    """One match an entry, the newest texts first. `mask` is given the session's row and a text to be shown."""
+    text = storable(query.text)
+    if not text.strip() or len(text) > LONGEST_QUERY:
+        raise CoatcheckError(f"a search takes 1 to {LONGEST_QUERY:,} characters")
+    # A tool's arguments are stored as JSON, where quotes and backslashes are escaped.
+    literals = [] if query.regex else list(dict.fromkeys([text, jsonio.dumps_text(text)[1:-1]]))
+    find = _finder(text, literals)
+    holders = (
+        select(parts.c.session_id, parts.c.seq, entries.c.role, entries.c.time)
+        .add_columns(sessions.c.title, sessions.c.scope, sessions.c.project_path)
+        .join(entries, (entries.c.session_id == parts.c.session_id) & (entries.c.seq == parts.c.seq))
+        .join(sessions, sessions.c.id == parts.c.session_id)
+        .where(entries.c.role == query.role if query.role else entries.c.role != "system", *conditions(query.sessions))
+    )
+    if query.session_id:
+        holders = holders.where(parts.c.session_id == query.session_id)
+        groups: Any = [texts.c.id.in_(select(parts.c.text_id).where(parts.c.session_id == query.session_id))]
+    else:
+        groups = index.candidates(db, literals)
+    wanted = holders.where(parts.c.text_id == texts.c.id).exists()
+    found: dict[tuple[str, int], Match] = {}
+    for group in groups:
+        candidates = select(texts.c.id, texts.c.body).where(group, _sieve(literals), wanted).order_by(texts.c.id.desc())
+        with db.execute(candidates) as rows:
+            for text_id, body in rows:
+                if (span := find(body)) is None:
+                    continue
+                for row in db.execute(
+                    holders.where(parts.c.text_id == text_id).order_by(entries.c.time.desc()).limit(limit)
+                ):
+                    if (row.session_id, row.seq) not in found:
+                        found[row.session_id, row.seq] = _match(row, body, span, find, mask)
+                    if len(found) >= limit:
+                        return list(found.values())
+    return list(found.values())
+
+
+def _finder(text: str, literals: list[str]) -> Callable[[str], Span | None]:
+    if literals:
+        pattern = re.compile("|".join(map(re.escape, literals)), re.IGNORECASE)
+    else:
+        options = re2.Options()
+        options.log_errors = False
+        try:
+            pattern = re2.compile(text, options)
+        except re2.error:
+            raise CoatcheckError("that is not a regular expression in RE2's syntax") from None
+    return lambda body: match.span() if (match := pattern.search(body)) else None
+
+
+def _sieve(literals: list[str]) -> ColumnElement[bool]:
+    """Spares Python most candidates. The database knows only ASCII's cases, so other letters match anything."""
+    patterns = [
+        "".join("/" + c if c in "%_/" else c if c.isascii() or c.lower() == c.upper() else "_" for c in literal)
+        for literal in literals
+    ]
+    return or_(*(texts.c.body.ilike(f"%{pattern}%", escape="/") for pattern in patterns)) if patterns else true()
+
+
+def _match(
+    row: Row[Any], body: str, span: Span, find: Callable[[str], Span | None], mask: Callable[[Row[Any], str], str]
+) -> Match:
+    # Masking comes before the cut, which could otherwise leave half of a secret.
+    start = max(span[0] - _MASKED_AROUND, 0)
+    around = mask(row, body[start : min(span[1], span[0] + _MASKED_AROUND) + _MASKED_AROUND])
+    first, last = find(around) or (min(span[0] - start, len(around)),) * 2
+    first, last = max(first - _CONTEXT_CHARACTERS, 0), min(last, first + 300) + _CONTEXT_CHARACTERS
+    snippet = "…" * (first > 0) + " ".join(around[first:last].split()) + "…" * (last < len(around))
+    title = row.title and mask(row, row.title)
+    return Match(row.session_id, title, entry_id(row.session_id, row.seq), row.seq, row.role, row.time, snippet)
