@@ -98,3 +98,8 @@ def test_a_document_that_is_cut_short_is_reported(tmp_path):
     path.write_bytes(path.read_bytes()[:-9])
     (skipped,) = discover_transcripts({}, [tmp_path]).skipped
     assert (skipped.path, skipped.reason) == (path, "a Gemini CLI chat that is cut short or damaged")
+
+
+def test_a_result_needs_no_status(tmp_path):
+    rows = [ANSWER | {"toolCalls": [gemini_call("x", status=None)]}]
+    assert told(entries_of(tmp_path, rows))[1:] == ["tool: shell(x) = a.txt"]

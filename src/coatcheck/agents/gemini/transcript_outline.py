@@ -56,7 +56,7 @@ _skim = skimmer(
     fields(
         "id type timestamp model tokens $rewindTo sessionId startTime kind directories",
         content=str | list[_PART],  # type: ignore[valid-type]
-        toolCalls=list[fields("id name status timestamp")],  # type: ignore[misc]
+        toolCalls=list[fields("id name status timestamp", result=list[_NAMED] | None)],  # type: ignore[misc, valid-type]
         messages=_LIST,
         **{"$set": fields("", messages=_LIST), "$patch": fields("id removeIds", updates=_LIST)},
     )
@@ -162,7 +162,7 @@ class GeminiOutline(FileOutline):
         for number, call in enumerate(records(row.get("toolCalls"))):
             call_id = wire_id(call) or f"{message_id}:{number}"
             message.calls[call_id] = string(call.get("name"))
-            if call.get("status") in _ENDED:
+            if call.get("status") in _ENDED or call.get("result"):
                 message.results[call_id] = seconds(call.get("timestamp"))
         _describe_content(message, message_id, row.get("content"))
         if not self.folder and not message.is_prompt and kind == "user":
