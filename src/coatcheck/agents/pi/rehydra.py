@@ -19,6 +19,7 @@ Remark = Callable[[str, str], None]
 
 _NO_EQUIVALENT = "has no equivalent in coatcheck"
 _RENAMED_TYPES = {"GITHUB_USERNAME": Kind.VCS_IDENTITY.value}
+_GLOB_OF = {".*": "*", ".+": "?*", ".": "?"}
 _MISSING_TYPES = frozenset({"ACCOUNT_NUMBER", "TAX_ID", "DATE_OF_BIRTH"})
 
 
@@ -217,9 +218,6 @@ def _secret_names(patterns: Iterable[str], remark: Remark) -> Iterator[str]:
         for start, body, end in (choice.groups() for choice in choices if choice):
             glob = re.sub(r"\\?\.[*+]?|\\-", lambda part: _GLOB_OF.get(part[0], part[0][1:]), body)
             yield ("" if start else "*") + glob + ("" if end else "*")
-
-
-_GLOB_OF = {".*": "*", ".+": "?*", ".": "?"}
 
 
 def _prefix(keyword: str | None, remark: Remark) -> str | None:

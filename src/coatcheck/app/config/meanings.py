@@ -1,5 +1,6 @@
-"""The checks that a value's shape does not settle: types, patterns, the locale and URLs."""
+"""The checks that a value's shape does not settle: types, patterns, globs, the locale and URLs."""
 
+import re
 from collections.abc import Iterable, Set
 from urllib.parse import urlsplit
 
@@ -22,6 +23,8 @@ def check_meanings(layer: JsonObject, types: Set[str], source: Source) -> None:
         check_pattern(pattern, source, f"deny_patterns[{index}]")
     for index, custom in enumerate(layer.get("custom_patterns", ())):
         check_pattern(custom["pattern"], source, f"custom_patterns[{index}].pattern")
+    for index, glob in enumerate(layer.get("env_files", ())):
+        check_glob(glob, source, f"env_files[{index}]")
     if "locale" in layer:
         check_locale(layer["locale"], source, "locale")
     for name, url in layer.get("upstreams", {}).items():
@@ -41,9 +44,23 @@ def check_pattern(pattern: str, source: Source, field: str) -> None:
     options = re2.Options()
     options.log_errors = False
     try:
-        re2.compile(pattern, options)
+        matches_nothing = re2.compile(pattern, options).search("")
     except (re2.error, UnicodeError):
         raise source.error(field, "is not a valid RE2 pattern (RE2 has no lookaround or backreferences)") from None
+    if matches_nothing:
+        raise source.error(field, "matches an empty text. Make it need a character, as with + in place of *")
+
+
+def check_glob(glob: str, source: Source, field: str) -> None:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([glob])
+        valid = glob.isprintable()
+    except (ValueError, re.error):
+        valid = False
+    if not valid:
+        raise source.error(field, "is not a valid glob")
 
 
 def check_locale(locale: str, source: Source, field: str) -> None:

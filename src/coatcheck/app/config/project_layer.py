@@ -1,15 +1,20 @@
 """A project's file may come from a stranger's repository, so it can only add protection."""
 
-from pathlib import PurePosixPath
-from typing import get_args
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
 
 from coatcheck.app.config.source import Source, join
+from coatcheck.model.exchange import ToolCall
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.model.settings import ToolPolicy
+from coatcheck.model.settings import Settings, ToolPolicy
+
+Tools = dict[str, ToolPolicy]
 
 _LISTS = ("env_files", "secret_names", "redact_values", "enable_types", "deny_patterns", "custom_patterns")
 _SWITCHES = ("vcs_identities", "one_way")
-_STRICTNESS = get_args(ToolPolicy)
+_WILDCARD = re.compile(r"[*?\[\]]")
 _REASON = "a project's file can only add protection. Set it in your own config.toml"
 
 
@@ -25,13 +30,36 @@ def additions(layer: JsonObject, user: JsonObject, source: Source) -> JsonObject
     for index, glob in enumerate(layer.get("env_files", ())):
         if glob.lstrip().startswith("!"):
             raise source.error(f"env_files[{index}]", f"cannot leave files out here: {_REASON}")
-        if glob.lstrip().startswith(("/", "~")) or ".." in PurePosixPath(glob.strip().replace("\\", "")).parts:
+        if not _stays_inside(glob.strip(), source.path.parent):
             raise source.error(f"env_files[{index}]", "must be a relative path that stays inside the project")
-    return layer | {"tools": _stricter_tools(layer.get("tools", {}), user.get("tools", {}), source)}
+    return layer | {"tools": dict(_stricter_tools(layer.get("tools", {}), user.get("tools", {}), source))}
 
 
-def _stricter_tools(tools: dict[str, str], user: dict[str, str], source: Source) -> dict[str, str]:
+def _stays_inside(glob: str, root: Path) -> bool:
+    if glob.startswith(("/", "~")) or ".." in PurePosixPath(glob.replace("\\", "")).parts:
+        return False
+    # The repository may bring a link that leads out of it.
+    return Path(os.path.realpath(root / glob)).is_relative_to(root.resolve())
+
+
+def _stricter_tools(tools: Tools, user: Tools, source: Source) -> Iterator[tuple[str, ToolPolicy]]:
+    """The most specific glob decides a call, so a `keep` that could displace a `block` becomes a `block`."""
+    users_spelling = {glob.lower(): glob for glob in user}
     for glob, policy in tools.items():
         if policy == "restore":
             raise source.error(join("tools", glob), f'must be "keep" or "block" here: {_REASON}')
-    return {glob: max(policy, user.get(glob, policy), key=_STRICTNESS.index) for glob, policy in tools.items()}
+        from coatcheck.masking.policy import policy_for
+
+        blocked = policy_for(ToolCall("", glob, {}), Settings(tools=user)) == "block" or any(
+            _could_displace(glob.lower(), other.lower()) for other in user if user[other] == "block"
+        )
+        yield users_spelling.get(glob.lower(), glob), "block" if blocked else policy
+
+
+def _could_displace(glob: str, other: str) -> bool:
+    """Whether it is the more specific, and some name may match both. Errs towards yes."""
+    if len(glob.replace("*", "")) <= len(other.replace("*", "")) or not _WILDCARD.search(glob):
+        return False
+    ours, theirs = _WILDCARD.split(glob), _WILDCARD.split(other)
+    starts_agree = ours[0].startswith(theirs[0]) or theirs[0].startswith(ours[0])
+    return starts_agree and (ours[-1].endswith(theirs[-1]) or theirs[-1].endswith(ours[-1]))

@@ -43,7 +43,9 @@ class Source:
         except (ValueError, RecursionError) as error:
             if f'"{key}"'.encode() not in data:
                 return None
-            place = f" (at line {error.lineno}, column {error.colno})" if hasattr(error, "colno") else ""
+            place = (
+                f" (at line {error.lineno}, column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
+            )
             raise self.error(key, f"cannot be read, since the file is not valid JSON{place}") from None
         return document.get(key) if isinstance(document, dict) else None
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from coatcheck.model.findings import Finding, Kind
+from coatcheck.model.findings import Finding
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes
 
@@ -18,8 +18,7 @@ class PersonalFinder:
     """Finds those of `kinds` that are personal data. Safe to share between threads."""
 
     def __init__(self, settings: Settings, kinds: frozenset[str]) -> None:
-        identities = settings.vcs_identities or Kind.VCS_IDENTITY in settings.enable_types
-        self._kinds = kinds if identities else kinds - {Kind.VCS_IDENTITY}
+        self._kinds = kinds
         self._locale = settings.locale
 
     def find(self, text: bytes) -> list[Finding]:

@@ -4,7 +4,6 @@ import re
 
 from coatcheck.detect.personal.rules import (
     DASH,
-    DIGITS,
     NUMBER_WORD,
     SPACE,
     Field,
@@ -17,12 +16,13 @@ from coatcheck.model.findings import Kind
 
 _GAP = rf"(?:{SPACE}|{DASH})"
 _CARD = (
-    rf"\b(?:[2-6]\d{{12,18}}|1800\d{{11}}|[2-6]\d{{3}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}"
+    rf"\b(?:[2-6]\d{{11,18}}|1800\d{{11}}|[2-6]\d{{3}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}"
     rf"|[2-6]\d{{3}}(?:{_GAP}\d{{4}}){{2}}{_GAP}\d{{1,4}}(?:{_GAP}\d{{3}})?|[2-6]\d{{3}}(?:\.\d{{4}}){{3}})\b"
 )
 _ISSUED = re.compile(
     r"4\d{12}(?:\d{3}){0,2}"  # Visa
     r"|(?:5[0-8]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720|220[0-4])\d{12}"  # Mastercard, Maestro, Mir
+    r"|(?:50(?:18|20|38)|5893|6304|6390|6759|676[1-3])\d{8,15}"  # Maestro's other lengths
     r"|3[47]\d{13}"  # American Express
     r"|3(?:0[0-59]|[689]\d)\d{11}(?:\d\d)?"  # Diners Club
     r"|35\d{14}|(?:2131|1800)\d{11}"  # JCB
@@ -110,7 +110,6 @@ RULES: list[Shape | Field] = [
         rf"(?:\b|IBAN)([A-Z]{{2}} ?\d\d(?:{_GAP}?[A-Z0-9]){{11,30}}|[a-z]{{2}}\d\d(?: ?[a-z0-9]){{11,30}})\b",
         _iban,
         confidence=1.0,
-        anchor=r"\b[A-Za-z]{2}\d\d ?[A-Za-z0-9]{4}|" + DIGITS,
     ),
     Shape("bic", Kind.BIC_SWIFT, r"\b[A-Z]{6}[A-Z0-9]{2}(?:[A-Z0-9]{3})?\b", _bic, confidence=0.8, anchor=None),
 ]

@@ -48,7 +48,7 @@ _GENERAL_LABELS = (
     rf"(?:national[ _-]?(?:id|identity|insurance)|tax(?:payer)?[ _-]?id|passport|driv(?:er'?s?|ing)[ _-]?licen[cs]e"
     rf"|nino|personalausweis|reisepass){NUMBER_WORD}?|ni[ _](?:number|no)"
 )
-_ID = r"[A-Z]{0,6}[ -]?\d(?:[ ./+-]?[0-9A-Z]){5,20}"
+_ID = r"(?:[A-Z]{1,6}[ -]?)?\d(?:[ ./+-]?[0-9A-Z]){5,20}"
 _ITIN_GROUPS = re.compile(r"5\d|6[0-5]|7\d|8[0-8]|9[0-24-9]")
 
 

@@ -13,6 +13,7 @@ from coatcheck.detect.personal.rules import (
     digits_of,
     ends_alone,
     group_ends,
+    if_alone,
     in_row_of_numbers,
     stands_alone,
     starts_alone,
@@ -63,10 +64,11 @@ def rules(region: str | None) -> list[Shape | Field]:
         Shape(
             "phone-national",
             Kind.PHONE,
-            rf"(?:\(0[1-9]\d{{0,3}}\) ?|\([1-9]\d\) ?|\b0[1-9]\d{{0,3}}{_GAP})\d(?:{_GAP}?\d){{4,10}}",
+            rf"(?:\(0[1-9]\d{{0,3}}\)[ -]?|\([1-9]\d\) ?|\b0[1-9]\d{{0,3}}{_GAP})\d(?:{_GAP}?\d){{4,10}}",
             partial(_national, regions),
             confidence=0.7,
         ),
+        Shape("phone-british-mobile", Kind.PHONE, r"\b07[1-9]\d{8}\b", if_alone, confidence=0.6),
     ]
     if region:
         local = rf"(?:\(\d{{1,5}}\) ?|\b)\d(?:{_GAP}?\d){{6,13}}"
@@ -117,22 +119,18 @@ def _international(text: bytes, start: int, end: int) -> int | None:
         return None
     stops = [stop for stop in group_ends(text, start, end) if ends_alone(text, _with_extension(text, stop))]
     candidates = [(stop, _groups(text[start:stop])) for stop in stops if 8 <= len(digits_of(text[start:stop])) <= 16]
-    # A diff puts a plus before each added line, and that may be a row of numbers or begin with a date.
-    if (
-        not candidates
-        or _NOT_A_PHONE.match(text[start + 1 : end])
-        or _NOT_A_PHONE.match(text[start:end].partition(b" ")[2])
-    ):
+    # A diff puts a plus before each added line, which may be a row of numbers or hold a date.
+    if re.match(rb"\+(?:\d+ )?(?:19|20)\d\d[-./][01]\d[-./][0-3]\d\b", text[start:end]):
         return None
     for stop, groups in candidates:
         if sum(len(group) == 1 for group in groups) <= 3 and _usual_groups("+" + "".join(groups), None):
             return _with_extension(text, stop)
     for stop, (first, *others) in candidates:
-        if others:
-            plausible = all(len(group) > 1 for group in others[2:]) and _has_usual_length(first, "".join(others))
-        else:
-            plausible = len(first) >= 11 and any(_has_usual_length(first[:size], first[size:]) for size in (1, 2, 3))
-        if plausible:
+        digits = first + "".join(others)
+        sizes = (len(first),) if len(first) <= 3 else (1, 2, 3) if len(digits) >= 11 else ()
+        if all(len(group) > 1 for group in others[2:]) and any(
+            _has_usual_length(digits[:size], digits[size:]) for size in sizes
+        ):
             return _with_extension(text, stop)
     return None
 
@@ -142,7 +140,7 @@ def _dialled_abroad(text: bytes, start: int, end: int) -> int | None:
         first, *others = _groups(text[start:stop])
         stop = _with_extension(text, stop)
         alone = stands_alone(text, start, stop) and not in_row_of_numbers(text, start, stop)
-        if alone and all(len(group) > 1 for group in others[2:]) and _has_usual_length(first, "".join(others)):
+        if alone and all(len(group) > 1 for group in others[2:]) and _has_usual_length(first[2:], "".join(others)):
             return stop
     return None
 

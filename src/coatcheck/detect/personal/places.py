@@ -2,7 +2,7 @@
 
 import re
 
-from coatcheck.detect.personal.rules import LETTER, Confirm, Field, Shape, stands_alone, starts_alone
+from coatcheck.detect.personal.rules import LETTER, Confirm, Field, Shape, if_alone, stands_alone, starts_alone
 from coatcheck.model.findings import Kind
 
 
@@ -28,6 +28,7 @@ _HOUSE_AND_NAME = rf"\b\d{{1,6}}[A-Za-z]? (?:(?:{_NAME}\.?|\d{{1,3}}(?:st|nd|rd|
 _HOUSE_ANCHOR = r"\b\d+[A-Za-z]? (?:[A-Z\xc3]|\d+[snrt][tdh] )"
 _POST_BOX = r"(?:P\.? ?O\.? (?:Box|BOX)|Postfach)"
 _UNIT = r"(?:\.?,? (?:(?i:apt|apartment|suite|ste|unit|floor|flat)\.? ?#?|#)[A-Z]?\d{1,5}[A-Z]?)"
+_FLAT = r"(?:Apt\.?|Apartment|Suite) #?\d{1,5}[A-Z]?"
 _TOWN = rf"{_NAME}\.?(?: {_NAME}){{0,2}}"
 _TOWN_AND_CODE = (
     rf"(?:\.?, {_TOWN}(?:,? {_STATE},? {_ZIP}|(?:, {_TOWN})?,? (?:{_BRITISH_CODE}|{_CANADIAN_CODE})"
@@ -36,11 +37,11 @@ _TOWN_AND_CODE = (
 _TAIL = rf"(?: (?:[NS][EW]|[NSEW])\b)?{_UNIT}?{_TOWN_AND_CODE}?\b"
 _CODE_AND_TOWN = rf"(?:,? \d{{4,5}}(?: ?[A-Z]{{2}})? {_NAME})?"
 _PARTICLES = r"(?:(?:de|du|des|del|della|dei|di|da|do|dos|la|le|les|las|los) |[dl]')"
-_HOUSE = r"\d{1,4}[a-z]?\b"
+_HOUSE = r"\d{1,4}[a-z]?(?:[-/]\d{1,3})?\b"
 
 _GERMANIC_ENDINGS = (
     r"(?:stra(?:ss|\xc3\x9f)e|str\.|weg|allee|platz|gasse|damm|ufer|straat|laan|gracht|plein|gatan|vej|v\xc3\xa4gen"
-    r"|[ -](?:Stra(?:ss|\xc3\x9f)e|Str\.|Weg|Allee|Platz|Gasse|Damm))"
+    r"|[ -](?:Stra(?:ss|\xc3\x9f)e|Str\.|Weg|Allee|Platz|Gasse|Damm)|-Ring)"
 )
 _GERMANIC = rf"{_NAME}{_GERMANIC_ENDINGS} {_HOUSE}{_CODE_AND_TOWN}"
 _FRENCH_TYPES = r"(?:[Rr]ue|[Aa]venue|[Bb]oulevard|[Cc]hemin|[Ii]mpasse|[Qq]uai|[Aa]ll\xc3\xa9e|place d[eu]s?)"
@@ -54,7 +55,7 @@ _SOUTHERN = rf"{_SOUTHERN_TYPES}(?:{_PARTICLES}{{0,2}}{_NAME},? ){{1,3}}{_HOUSE}
 # The offices that the GNU and Creative Commons licences name, at the top of a great many files.
 _LICENCE_OFFICES = re.compile(rb"(?:51|31) (?:Franklin|Milk) St|59 Temple Pl|675 Mass|171 Second St|P\.?O\.? Box 1866")
 _ADDRESS_CUE = re.compile(rb"(?i)(?:\b(?:at|to|on)|address\w*|street\w*|addr)\W{1,5}\Z")
-_ADDRESS_TAIL = re.compile(rb"\D\d|, [A-Z]")
+_TOWN_AFTER = re.compile(rb"\.?, [A-Z][a-z]")
 
 
 def _address(text: bytes, start: int, end: int) -> int | None:
@@ -63,7 +64,11 @@ def _address(text: bytes, start: int, end: int) -> int | None:
 
 def _doubtful_address(text: bytes, start: int, end: int) -> int | None:
     value = text[start:end]
-    cued = _ADDRESS_CUE.search(text[max(0, start - 24) : start]) or _ADDRESS_TAIL.search(text, start, end + 3)
+    cued = (
+        _ADDRESS_CUE.search(text[max(0, start - 24) : start])
+        or re.search(rb"[ #]\d", value)
+        or _TOWN_AFTER.match(text, end)
+    )
     plain = re.match(rb"\d{2,}\w? [A-Z][a-z]", value) and not re.search(
         rb"\b(?:The|A|In|Of|For|Loop|Close|Row)\b", value
     )
@@ -76,22 +81,19 @@ def _southern_address(text: bytes, start: int, end: int) -> int | None:
     return None if is_english else end
 
 
-def _postal_code(text: bytes, start: int, end: int) -> int | None:
-    return end if stands_alone(text, start, end) else None
-
-
 def _street(name: str, pattern: str, confirm: Confirm, confidence: float, anchor: str = _HOUSE_ANCHOR) -> Shape:
     return Shape(name, Kind.ADDRESS, pattern, confirm, confidence, anchor)
 
 
 def _code(name: str, pattern: str, confidence: float) -> Shape:
-    return Shape(name, Kind.POSTAL_CODE, pattern, _postal_code, confidence, anchor=None)
+    return Shape(name, Kind.POSTAL_CODE, pattern, if_alone, confidence, anchor=None)
 
 
 RULES: list[Shape | Field] = [
     _street("street", _HOUSE_AND_NAME + _title_or_capitals(_STREET_TYPES) + _TAIL, _address, 0.8),
     _street("street-doubtful", _HOUSE_AND_NAME + _title_or_capitals(_DOUBTFUL_TYPES) + _TAIL, _doubtful_address, 0.6),
     _street("street-with-town", rf"{_HOUSE_AND_NAME}{_NAME}{_UNIT}?{_TOWN_AND_CODE}\b", _address, 0.9),
+    _street("street-with-unit", rf"{_HOUSE_AND_NAME}{_NAME},? {_FLAT}{_TOWN_AND_CODE}?\b", _address, 0.7),
     _street("street-germanic", _GERMANIC, _address, 0.8, rf"{_GERMANIC_ENDINGS} \d"),
     _street("street-french", _FRENCH, _address, 0.8, rf"[\dsr],? {_FRENCH_TYPES} "),
     _street("street-southern", _SOUTHERN, _southern_address, 0.7, _SOUTHERN_TYPES),

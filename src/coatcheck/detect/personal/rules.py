@@ -21,7 +21,10 @@ DASH = r"(?:-|\xe2\x80[\x90-\x93])"
 LETTER = r"(?:[A-Za-z]|[\xc3-\xd3][\x80-\xbf])"
 """Latin, Greek and Cyrillic. Scripts that are written without spaces would run into the words around a value."""
 
-DIGITS = r"\d(?:[-. ()/\x80-\xff]{0,3}\d){5}|\d{5}|[A-Z#-]\d{4}|\d{4}-?[A-Z]|\d[A-Z]+\d[A-Z]*\d"
+DIGITS = (
+    r"\d(?:[-. ()/\x80-\xff]{0,3}\d){5}|\d{5}"
+    r"|[A-Z#-]\d{4}|\d{4}-?[A-Z]|\d[A-Z]+\d[A-Z]*\d|\b[A-Za-z]{2}\d\d ?[A-Z]{4}"
+)
 """The usual anchor: the beginning of a long number or of a code."""
 
 NUMBER_WORD = r"(?:[ _-]?(?:numbers?|nummer|num|nbr|no|nr|id))"
@@ -33,6 +36,11 @@ _JOINED_AFTER = re.compile(rb"\w|[-.]\d|-[a-f]+\d")
 _NUMBER_BEFORE = re.compile(rb"(?<![\w:./-])(?:\d+|[\dA-Fa-f]{2}|[\dA-Fa-f]{4}) +\Z")
 _NUMBER_AFTER = re.compile(rb" +(?:\d+|[a-f]\d|\d[a-f]|[A-F\d]{2}|[a-f]{2} [a-f\d]{2})(?![\w:/-])")
 _WORD_START = re.compile(rb"(?<![A-Za-z])|(?<=[a-z])[A-Z]|(?<=\\[nrt])")
+# What rejects the start of a long run of small numbers would reject the rest, a few bytes at a time.
+_DUMP = re.compile(rb"\d{1,4}([ .-])(?:\d{1,4}\1){24,}(?=(?:\d{1,4}\1){6})")
+_LONGEST_SKIP = 4096
+# What follows the last heading of a table is the first column, not the heading's own.
+_AFTER_HEADING = re.compile(rb"(?i)\)\s*VALUES|[^:=>\[{(\s]\s*\n")
 _GROUP = re.compile(rb"[0-9A-Za-z]+")
 
 
@@ -67,7 +75,8 @@ class Shape:
         start, end = match.span(match.re.groups)
         confirmed = self.confirm(text, start, end)
         if confirmed is None:
-            return end
+            dump = _DUMP.match(text, start, start + _LONGEST_SKIP)
+            return max(end, dump.end()) if dump else end
         findings.append(Finding(start, confirmed, self.kind, self.name, confidence=self.confidence))
         return confirmed
 
@@ -94,7 +103,8 @@ class Field:
         return rf"(?i:({self.labels}))(?:_?\d\b)??{_LOOSE_GAP if self.loose else _TIGHT_GAP}({self.value})"
 
     def read(self, text: bytes, match: Match, findings: list[Finding]) -> int:
-        finding = self.finding(match[1], text, *match.span(2)) if starts_word(text, match.start()) else None
+        labels = starts_word(text, match.start()) and not _AFTER_HEADING.search(text, match.end(1), match.start(2))
+        finding = self.finding(match[1], text, *match.span(2)) if labels else None
         if finding is None:
             return match.end(1)
         findings.append(finding)
@@ -132,6 +142,10 @@ def ends_alone(text: bytes, end: int) -> bool:
 def stands_alone(text: bytes, start: int, end: int) -> bool:
     """Not a part of a decimal, a version, a UUID or another identifier."""
     return starts_alone(text, start) and ends_alone(text, end)
+
+
+def if_alone(text: bytes, start: int, end: int) -> int | None:
+    return end if stands_alone(text, start, end) else None
 
 
 def in_row_of_numbers(text: bytes, start: int, end: int) -> bool:

@@ -1,7 +1,7 @@
-"""Runs the rules. One pass finds their anchors, and a set of their patterns tells which occur around each."""
+"""Runs the rules. One pass finds their anchors, and only the text around those is read again."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -52,33 +52,67 @@ class _Search:
         return position
 
 
+class _Sieve:
+    """Tells in one pass which of several patterns occur in a text."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._set = re2.Set.SearchSet(_options())
+        for pattern in patterns:
+            self._set.Add(pattern.encode())
+        self._set.Compile()
+
+    def occurring(self, text: bytes) -> Sequence[int]:
+        return self._set.Match(text) or ()
+
+
+class _Family:
+    """Rules with one anchor. RE2 builds its automata as it reads, and one for all the rules is slow to build."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self._searches = [_Search(rule) for rule in rules]
+
+    @cached_property
+    def _sieve(self) -> _Sieve:
+        return _Sieve(
+            f"(?i:{rule.labels})" if isinstance(rule, Field) else _relaxed(rule.pattern) for rule in self._rules
+        )
+
+    def worth_running(self, text: bytes) -> Sequence[_Search]:
+        if len(self._searches) == 1:
+            return self._searches
+        return [self._searches[index] for index in self._sieve.occurring(text)]
+
+
 class Scanner:
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self._searches = [_Search(rule) for rule in rules]
-        anchors = dict.fromkeys(rule.anchor or _relaxed(rule.pattern) for rule in rules)
-        self._anchors = re2.compile("|".join(anchors).encode(), _options())
-        self._set = re2.Set.SearchSet(_options())
+        families: dict[tuple[str, type], list[Rule]] = {}
         for rule in rules:
-            self._set.Add(_relaxed(rule.pattern).encode())
-        self._set.Compile()
+            families.setdefault((rule.anchor or _relaxed(rule.pattern), type(rule)), []).append(rule)
+        anchors = [anchor for anchor, _ in families]
+        self._families = [_Family(members) for members in families.values()]
+        self._any_anchor = re2.compile("|".join(dict.fromkeys(anchors)).encode(), _options())
+        self._anchors = _Sieve(anchors)
 
     def find(self, text: bytes) -> list[Finding]:
         findings: list[Finding] = []
-        read_to: dict[int, int] = {}
-        for start, end in self._windows(text):
-            for index in self._set.Match(text[max(0, start - 1) : end + _REACH]) or ():
-                position = max(start, read_to.get(index, 0))
-                read_to[index] = self._searches[index].run(text, position, end, findings)
+        read_to: dict[_Search, int] = {}
+        for first, end in self._windows(text):
+            start = max(0, first - _REACH)
+            window = text[start : end + _REACH]
+            for index in self._anchors.occurring(text[first:end]):
+                for search in self._families[index].worth_running(window):
+                    read_to[search] = search.run(text, max(start, read_to.get(search, 0)), end, findings)
         return _outermost(findings) if len(findings) > 1 else findings
 
     def _windows(self, text: bytes) -> Iterator[tuple[int, int]]:
-        """Where a match may begin. The windows grow where anchors are dense, since each has a fixed cost."""
+        """Stretches that cover every anchor. They grow where anchors are dense, since each has a fixed cost."""
         end = size = 0
-        while end < len(text) and (anchor := self._anchors.search(text, end)):
+        while end < len(text) and (anchor := self._any_anchor.search(text, end)):
             first, last = anchor.span()
             size = min(2 * size, _LARGEST_WINDOW) if first - end < size else _SMALLEST_WINDOW
-            start, end = max(0, first - _REACH), max(first + size, last)
-            yield start, end
+            end = max(first + size, last)
+            yield first, end
             # An anchor may lie across the window's end.
             end = max(last, end - _LONGEST_ANCHOR)
 

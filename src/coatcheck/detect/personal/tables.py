@@ -96,11 +96,15 @@ def _delimited_table(text: bytes, label: int) -> tuple[Row, Iterable[Row], int]:
     start = text.rfind(b"\n", earliest, label) + 1 or earliest
     end = text.find(b"\n", label, label + _LONGEST_HEADER)
     if end < 0:
-        return [], (), label
+        # No line of headings is this long, but a list of SQL columns may begin on it.
+        opening = text.find(b"(", label, label + _LONGEST_HEADER)
+        return [], (), opening if opening >= 0 else label + _LONGEST_HEADER
     number = _LINE_NUMBER.match(text, start, label)
     start = number.end() if number else start
     delimiter = max(_DELIMITERS, key=text[start:end].count)
     headings = _cells(text, start, end, delimiter)
+    if any(text.count(b"(", *cell) != text.count(b")", *cell) for cell in headings):
+        return [], (), end  # the arguments of a call
     return headings, _delimited_rows(text, end + 1, delimiter, len(headings), numbered=bool(number)), end
 
 
