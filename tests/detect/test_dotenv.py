@@ -40,7 +40,7 @@ def values(text):
 def test_as_people_write_it(line):
     text = line.replace("@", VALUE)
     assert values(text) == {VALUE}
-    assert read(text).unreadable_lines == []
+    assert read(text).broken_assignments == read(text).other_lines == []
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_comments_and_empty_values_hold_nothing():
 def test_an_open_quote_is_reported_and_loses_no_secret():
     text = f'PORT=80\n\nAPI_KEY="{VALUE}\nDB_PASSWORD="heron-Pickle-3307"\nnot a line\n'
     assert values(text) == {VALUE, "heron-Pickle-3307"}
-    assert read(text).unreadable_lines == [3, 5]
+    assert (read(text).broken_assignments, read(text).other_lines) == ([3], [5])
 
 
 def test_references_cannot_multiply_without_end():

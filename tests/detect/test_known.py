@@ -2,6 +2,7 @@ import base64
 import html
 import json
 import random
+import re
 import shlex
 import string
 import subprocess
@@ -73,6 +74,7 @@ ESCAPERS = {
     "single quotes": lambda value: value.replace("'", "'\\''"),
     "double quotes": lambda value: "".join("\\" * (char in '$`"\\') + char for char in value),
     "shell in json": lambda value: as_json(value.replace("'", "'\\''")),
+    "pattern": re.escape,
     "sql": lambda value: value.replace("'", "''"),
     "csv": lambda value: value.replace('"', '""'),
     "html": html.escape,
@@ -118,6 +120,11 @@ def test_any_mix_of_percent_encoding(value, chance):
 def test_percent_encoded(encode):
     for value in AWKWARD:
         assert found(knowing(value), f"?q={encode(value)}&x") == [(encode(value), Encoding.URL)]
+
+
+@pytest.mark.parametrize("text", [r"marmot\-Quilt\-8841", r"a\.b\-cd\.9Z\-x7", r"ab\_cd\_9Z\_x7"])
+def test_escaped_dots_dashes_and_underscores(text):
+    assert found(knowing(text.replace("\\", "")), f"grep {text} x") == [(text, Encoding.ESCAPED)]
 
 
 def test_hex_in_either_case_and_wrapped():

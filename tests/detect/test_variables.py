@@ -43,7 +43,10 @@ def test_the_value_of_a_sensitive_name(value):
     [
         ("PORT", "8443"),
         ("APP_NAME", "storefront"),
-        ("PWD", "/home/ann/shop"),
+        ("PWD", "/home/ann/shop (2)"),
+        ("DESKTOP_SESSION", "ubuntu-wayland2"),
+        ("DBUS_SESSION_BUS_ADDRESS", "unix:path=/run/user/1000/bus,guid=4f9a81c2d7e34f9a81c2d7e3"),
+        ("SSH_KEY", "$HOME/.ssh/id_ed25519"),
         ("SSH_AUTH_SOCK", "/tmp/ssh-Xk9Lm2zP8q/agent.4412"),
         ("GOOGLE_APPLICATION_CREDENTIALS", "/home/ann/keys/shop-4f9a81c2d7e3"),
         ("GOOGLE_APPLICATION_CREDENTIALS", "keys/shop.json"),
@@ -81,6 +84,11 @@ def test_an_ordinary_value_is_weak(value):
 )
 def test_a_secret_that_is_part_of_the_value(name, value):
     assert "Vx81mQzr55kTn" in values(name, value.replace("@", "Vx81mQzr55kTn"))
+
+
+@pytest.mark.parametrize("name", ["PWD", "BW_SESSION"])
+def test_an_unclear_name_with_a_random_value(name):
+    assert values(name, "Zt5Nw8Bq1Xc4Hq3Ym6Tb9Kd2") == ["Zt5Nw8Bq1Xc4Hq3Ym6Tb9Kd2"]
 
 
 def test_a_password_in_a_url_decoded_and_as_written():

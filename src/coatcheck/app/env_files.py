@@ -156,11 +156,10 @@ class EnvFiles:
         self._seen.update(found.spellings)
         if "\ufffd" in text:
             return found.count, "is not all UTF-8, so a secret with other characters may be missed"
-        lines = found.unreadable_lines
-        if path.endswith(".envrc"):
-            # It is a shell script, in which most lines are commands.
-            source = text.split("\n")
-            lines = [number for number in lines if "=" in "".join(source[number - 1 : number]).partition(" [")[0]]
+        lines = found.broken_assignments
+        # An `.envrc` is a shell script, whose other lines are commands.
+        if not path.endswith(".envrc"):
+            lines = sorted(lines + found.other_lines)
         if not lines:
             return found.count, ""
         numbers = ", ".join(map(str, lines[:_LINES_NAMED])) + (" and more" if len(lines) > _LINES_NAMED else "")

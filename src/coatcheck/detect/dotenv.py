@@ -42,13 +42,16 @@ class DotenvSecrets:
     spellings: list[Spelling] = field(default_factory=list)
     count: int = 0
     """How many of the file's assignments hold a secret."""
-    unreadable_lines: list[int] = field(default_factory=list)
+    broken_assignments: list[int] = field(default_factory=list)
+    """The numbers of the lines whose value no loader reads."""
+    other_lines: list[int] = field(default_factory=list)
+    """The numbers of the lines that are neither assignments nor comments."""
 
 
 def read_dotenv(text: str, detector: Detector, settings: Settings) -> DotenvSecrets:
     found = DotenvSecrets()
     values: dict[str, str] = {}
-    for variable in _variables(_LONG_BLANK.sub(r"\1", text), found.unreadable_lines):
+    for variable in _variables(_LONG_BLANK.sub(r"\1", text), found):
         name, value = variable.name, variable.value
         values[name] = expanded = _expand(value, values)
         secrets = secrets_in_variable(name, value, "env-file", detector, settings)
@@ -64,7 +67,7 @@ def read_dotenv(text: str, detector: Detector, settings: Settings) -> DotenvSecr
     return found
 
 
-def _variables(text: str, unreadable_lines: list[int]) -> Iterator[_Variable]:
+def _variables(text: str, found: DotenvSecrets) -> Iterator[_Variable]:
     for binding in parse_stream(io.StringIO(text, newline=None)):
         source = binding.original.string
         if binding.key and binding.value is not None:
@@ -76,7 +79,7 @@ def _variables(text: str, unreadable_lines: list[int]) -> Iterator[_Variable]:
             if variable := _as_typed(line):
                 yield variable
             if binding.error and line.strip() and not line.lstrip().startswith("#") and not _is_sound(line):
-                unreadable_lines.append(number)
+                (found.broken_assignments if variable else found.other_lines).append(number)
 
 
 def _as_parsed(name: str, value: str, rest: str) -> _Variable:

@@ -3,15 +3,15 @@
 import re
 
 from coatcheck.detect.detector import Detector
-from coatcheck.detect.names import Grade, grade_name, is_sensitive_name
+from coatcheck.detect.names import Grade, grade_name
 from coatcheck.detect.values import is_random, is_stand_in, is_weak
 from coatcheck.model import jsonio
 from coatcheck.model.findings import Kind, Secret
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes, to_text
 
-_URL = re.compile(r"[a-zA-Z][\w+.:-]{0,30}://(?P<login>[^/]*@)?[^/?#]*(?P<rest>.*)")
-_PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)?[/\\][\w .@/\\-]*")
+_URL = re.compile(r"[a-zA-Z][\w+.:-]{0,30}://(?P<login>[^/]*@)?[^/?#]*(?P<rest>.*)", re.DOTALL)
+_PATH = re.compile(r"(?:~|\$\{?[A-Z_]+\}?|\.{1,2}|[A-Za-z]:)?[/\\][\w .@/\\-]*")
 _FILE_NAME = re.compile(r"[\w./-]+\.(?:json|pem|key|crt|p8|p12|pfx|jks|txt|ya?ml|sock)")
 _PORT = re.compile(r"\d{1,5}")
 _STAND_IN_BY_CHANCE = re.compile(r"\$\{[\w:-]*\}?|(?<=[A-Za-z0-9])(?:\*{3}|\.{3}|\{\{\w*\}\})(?=[A-Za-z0-9])")
@@ -19,6 +19,7 @@ _DOLLAR_WORD = re.compile(r"\$[a-z]+[A-Z]\w*")
 _LOGIN = re.compile(r"[\w.@-]+:(?!//)(\S{6,})")
 _LIST = re.compile(r"[\w.+/=,; -]+")
 _SHORTEST_ITEM = 12
+_SHORTEST_UNDER_FAINT_NAME = 20
 _MEMBER = re.compile(r'"([\w.-]+)"\s*:\s*("(?:[^"\\]|\\.)*+")')
 
 
@@ -66,9 +67,11 @@ def _items(name: str, value: str) -> list[str]:
 
 
 def _is_secret(name: str, value: str, settings: Settings) -> bool:
-    if not is_sensitive_name(name, settings.secret_names) or _only_stands_in(value):
-        return False
     grade = grade_name(name, settings.secret_names)
+    if grade is Grade.NONE or _only_stands_in(value) or (name in ("PWD", "OLDPWD") and value.startswith("/")):
+        return False
+    if grade is Grade.FAINT and not (len(value) >= _SHORTEST_UNDER_FAINT_NAME and is_random(value)):
+        return False
     if url := _URL.fullmatch(value):
         return is_random(url["rest"] + (url["login"] or "").partition(":")[0])
     if _FILE_NAME.fullmatch(value):

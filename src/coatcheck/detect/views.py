@@ -39,7 +39,8 @@ class View:
         decode: Callable[[bytes], bytes] | None = None,
     ) -> None:
         """Regions come in order and do not overlap. Without `decode`, matches are dropped."""
-        self._parent, text = (source, source.data) if isinstance(source, View) else (None, source)
+        self._parent: View | None = source if isinstance(source, View) else None
+        text: bytes = source.data if isinstance(source, View) else source
         # For each edit: where it starts and ends in the view, and where it ends in the text.
         self._starts, self._ends, self._source_ends = starts, ends, source_ends = array("I"), array("I"), array("I")
         data = bytearray()
@@ -56,7 +57,7 @@ class View:
                 ends.append(len(data))
                 source_ends.append(position)
             data += text[position:region_end]
-        self.data = bytes(data)
+        self.data: bytes = bytes(data)
 
     def source_span(self, start: int, end: int) -> Span:
         """The narrowest span of the original text that reads as `data[start:end]`."""

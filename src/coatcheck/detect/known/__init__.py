@@ -11,9 +11,10 @@ from binascii import unhexlify
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from coatcheck.detect.known.anchors import Anchors
 from coatcheck.detect.known.blobs import WRAP, WRAP_SIGNS, blob_around
 from coatcheck.detect.known.index import Tier, hits, with_entries
-from coatcheck.detect.known.needles import Anchors, Base64Probe, Probe
+from coatcheck.detect.known.needles import Base64Probe, Probe
 from coatcheck.detect.views import COLOUR_CODE, Span, View, lines_with
 from coatcheck.model.findings import Encoding, Secret, Spelling
 

@@ -13,10 +13,10 @@ _USUAL_WIDTHS = frozenset({60, 64, 70, 72, 76, 80})
 _BREAK = rb"(?:\r?\n|(?:\\{1,2}r)?\\{1,2}n)[ \t]{0,32}"
 _ESCAPED_LETTER = rb"%2[BbFf]|\\/|\\u002[Bb]"
 
-_RUN = re.compile(rb"(?:%b++|%b)*+" % (_LETTER, _ESCAPED_LETTER))
+_RUN = re.compile(rb"%b{1,65536}|%b" % (_LETTER, _ESCAPED_LETTER))
 _ESCAPED_LETTER_BEFORE = re.compile(rb"(?:%b)\Z" % _ESCAPED_LETTER)
-_PADDING = re.compile(rb"(?:=|%3[Dd]|\\u003[Dd]){0,2}")
-_NEXT_LINE = re.compile(rb"""%b(%b++)=?=?(?=[\r\n"'<\\]|\Z)""" % (_BREAK, _LETTER))
+_PADDING = re.compile(rb"(?:=|%3[Dd]|\\u003[Dd]){1,2}")
+_NEXT_LINE = re.compile(rb"""%b(%b{1,4096}+)=?=?(?=[\r\n"'<\\]|\Z)""" % (_BREAK, _LETTER))
 _BREAK_BEFORE = re.compile(rb"%b\Z" % _BREAK)
 
 WRAP = re.compile(
@@ -44,13 +44,13 @@ def blob_around(text: bytes, start: int, end: int, floor: int) -> Span:
     `floor` is where the blob before it ended: no line above that is read again.
     """
     start = _run_start(text, start)
-    width = _end_of(_RUN, text, start) - start
+    width = _run_end(text, start) - start
     while line_break := _BREAK_BEFORE.search(text, max(start - 40, floor), start):
         above = _run_start(text, line_break.start())
         if not _continues(line_break.start() - above, width):
             break
         start, width = above, line_break.start() - above
-    end = _end_of(_RUN, text, end)
+    end = _run_end(text, end)
     width = end - _run_start(text, end)
     wrapped = end - start > width
     while (below := _NEXT_LINE.match(text, end)) and _continues(width, len(below[1]), wrapped=wrapped):
@@ -58,16 +58,18 @@ def blob_around(text: bytes, start: int, end: int, floor: int) -> Span:
             end = below.end(1)
             break
         end, wrapped = below.end(1), True
-    return start, _end_of(_PADDING, text, end)
+    padding = _PADDING.match(text, end)
+    return start, padding.end() if padding else end
 
 
 def _continues(width: int, next_width: int, *, wrapped: bool = False) -> bool:
     return width >= max(_MIN_WIDTH, next_width) and (wrapped or width == next_width or width in _USUAL_WIDTHS)
 
 
-def _end_of(pattern: re.Pattern[bytes], text: bytes, position: int) -> int:
-    match = pattern.match(text, position)
-    return match.end() if match else position
+def _run_end(text: bytes, position: int) -> int:
+    while letters := _RUN.match(text, position):
+        position = letters.end()
+    return position
 
 
 def _run_start(text: bytes, end: int) -> int:

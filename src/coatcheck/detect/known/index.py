@@ -14,7 +14,7 @@ from coatcheck.model.limits import KIB
 Probe = TypeVar("Probe")
 
 ANCHOR_LENGTH = 7
-_TIER_SIZES = (128, 4096)
+_TIER_SIZES = (320, 4096)
 _LARGEST_DFA = 120_000
 # A search holds the GIL, so it takes a long text in pieces.
 _CHUNK = 256 * KIB

@@ -18,7 +18,7 @@ _SHARED_END_REVERSED = re.compile(rb"(?:[a-z]{3,20}[-_./])*")
 _URL_WITH_LOGIN = re.compile(rb"://[^/]*@")
 _CHANGE = re.compile(rb"[0-9][A-Za-z]|[a-z][A-Z]{2}|[^\w./-][A-Za-z0-9]")
 _LINE_BREAK = re.compile(rb"[\r\n]+|(?:\\r)?\\n")
-_STRUCTURE = re.compile(rb"""-----|["']?[\w .-]+["']?\s*[:=]\s|["'][\w-]+["']:""")
+_STRUCTURE = re.compile(rb"""-----|["']?[\w .-]{1,64}["']?\s*[:=]\s|["'][\w-]+["']:""")
 _NOT_LETTERS = bytes(byte for byte in range(256) if not bytes([byte]).isalpha())
 
 

@@ -12,7 +12,8 @@ _UNSPACED_SCRIPTS = "\u0e00"
 
 # These two read the text before a value backwards, which anchors them at the value.
 _NAME_REVERSED = re.compile(
-    rb"""(?P<quote>["'`]\\*)?(?:[ \t]*(?:>=|=[:=!?]?=?|-?:|>|(?P<comma>,)(?=["'])|[ \t]si(?=[ \t]))[ \t]*|(?P<space>[ \t]+))"""
+    rb"""(?P<quote>["'`]\\*)?"""
+    rb"""(?:[ \t]*(?:>=|=[:=!?]?=?|-?:|>|(?P<comma>,)(?=["'])|[ \t]si(?=[ \t]))[ \t]*|(?P<space>[ \t]+))"""
     rb"""\]?(?:["']\\*)?(?P<name>[\w.-]+)(?P<escaped>\\)?(?P<call>["']\()?"""
 )
 _URL_USER_REVERSED = re.compile(rb":[^\s/:@]*(?:/\\?){2}:")

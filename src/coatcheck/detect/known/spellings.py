@@ -21,6 +21,7 @@ _OTHER_FORMS = {
     "%": ("%%",),
     "`": ("``",),
     " ": ("+",),
+    "\n": ("\\\n", "&#13;\n", "&#xD;\n"),
     "\x1b": ("\\e", "\\E"),
     "\a": ("\\a",),
     "\v": ("\\v",),
@@ -41,7 +42,7 @@ def forms_of(character: bytes) -> tuple[bytes, ...]:
     """Every spelling of one character or line break. Each may be inside a JSON string as well."""
     if character in (b"\n", b"\r\n"):
         feeds, returns = _escapes("\n"), _escapes("\r")
-        once = {*feeds.values(), *(returns[style] + feeds[style] for style in feeds), "&#13;\n", "&#xD;\n"}
+        once = {*feeds.values(), *(returns[style] + feeds[style] for style in feeds), *_OTHER_FORMS["\n"]}
     else:
         char = to_text(character)
         once = {*_escapes(char).values(), *_OTHER_FORMS.get(char, ())}
@@ -80,7 +81,7 @@ def beginnings(value: bytes, length: int) -> set[bytes]:
     """The first `length` bytes of every spelling of the value, or all of a shorter spelling."""
     done, growing = set[bytes](), {b""}
     for piece in _PIECE.finditer(value):
-        forms = (piece[0],) if piece[0][0] in PLAIN else forms_of(piece[0])
+        forms = (piece[0],) if piece[0].isalnum() else forms_of(piece[0])
         grown = {(start + form)[:length] for start in growing for form in forms}
         growing = {start for start in grown if len(start) < length}
         done |= grown - growing

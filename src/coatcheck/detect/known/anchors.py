@@ -1,0 +1,125 @@
+"""Which needles a secret has, and the short anchors that lead to each of them."""
+
+import json
+import re
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from coatcheck.detect.known.blobs import URL_SAFE, base64_core
+from coatcheck.detect.known.index import ANCHOR_LENGTH, FOLD
+from coatcheck.detect.known.needles import PERSONAL_KINDS, Base64Probe, HexProbe, Needle, Probe
+from coatcheck.detect.known.parts import end_stretches, random_span, secret_lines
+from coatcheck.detect.known.spellings import PLAIN, beginnings
+from coatcheck.model.findings import Encoding, Secret, Spelling
+from coatcheck.model.text import to_bytes
+
+_MIN_ENCODED = 6
+_MIN_ANCHOR = 5
+_CROWD = 4
+_MAX_TRIES = 64
+_PLAIN_RUN = re.compile(rb"[%b]{%d,}" % (re.escape(PLAIN), _MIN_ANCHOR))
+_CHARACTER = re.compile(rb"\r\n|[^\x80-\xbf]")
+_IS_SPECIAL = bytes(byte not in PLAIN for byte in range(256))
+
+
+class Anchors:
+    """Chooses anchors that few needles share, so that a hit leads to few checks."""
+
+    def __init__(self) -> None:
+        self._uses = Counter[bytes]()
+
+    def for_value(self, secret: Secret, version: int) -> Iterator[tuple[bytes, Probe]]:
+        data = to_bytes(secret.value)
+        if secret.weak or secret.kind in PERSONAL_KINDS:
+            yield from self._for_text(Needle(data, secret, Encoding.RAW, version))
+            return
+        needle = Needle(data, secret, Encoding.RAW, version, random_span(data))
+        yield from self._for_text(needle)
+        for line in secret_lines(data):
+            yield from self._for_text(Needle(line, secret, Encoding.PART, version, random_span(line)))
+        if len(data) >= _MIN_ENCODED:
+            yield from self._for_hex(needle)
+            yield from self._for_base64(needle)
+            # Blobs often hold JSON: a service account, a registry login.
+            if (escaped := to_bytes(json.dumps(secret.value, ensure_ascii=False)[1:-1])) != data:
+                yield from self._for_base64(Needle(escaped, secret, Encoding.ESCAPED, version))
+        elif len(data) % 3 and len(data) > 3:
+            # Inside a blob so few letters would match by chance, but not with their padding.
+            yield from self._for_text(Needle(b64encode(data), secret, Encoding.BASE64, version))
+
+    def for_spelling(self, spelling: Spelling, version: int) -> Iterator[tuple[bytes, Probe]]:
+        return self._for_text(Needle(to_bytes(spelling.text), spelling.secret, spelling.encoding, version))
+
+    def _for_text(self, needle: Needle) -> Iterator[tuple[bytes, Probe]]:
+        data = needle.data
+        for start, end in end_stretches(len(data), needle.random) if needle.random else [(0, len(data))]:
+            offset, anchors = self._choose(data, start, end)
+            if needle.random and self._uses[anchors[0]] > _CROWD:
+                # Others start or end alike, and they already cover that piece.
+                offset, anchors = self._choose(data, 0, len(data))
+            if len(anchors) == 1 and not (window := data[offset : offset + len(anchors[0])]).isalnum():
+                # Patterns escape dots and dashes, and markdown underscores.
+                escaped = window.replace(b".", b"\\.").replace(b"-", b"\\-"), window.replace(b"_", b"\\_")
+                anchors += [text[:ANCHOR_LENGTH].translate(FOLD) for text in escaped if text != window]
+            probe = Probe(needle, offset)
+            for anchor in anchors:
+                yield anchor, probe
+
+    def _for_hex(self, needle: Needle) -> Iterator[tuple[bytes, Probe]]:
+        digits = needle.data.hex().encode()
+        offset, anchors = self._choose(digits, 0, len(digits))
+        yield anchors[0], HexProbe(needle, offset)
+
+    def _for_base64(self, needle: Needle) -> Iterator[tuple[bytes, Probe]]:
+        for alignment in range(3):
+            core = base64_core(needle.data, alignment)
+            offset, anchors = self._choose(core, 0, len(core))
+            probe = Base64Probe(needle, offset, alignment)
+            if len(anchors) > 1:
+                # There was no way round `+` and `/`, which base64url writes otherwise.
+                anchors.append(core[offset : offset + _MIN_ANCHOR + 1].translate(URL_SAFE).translate(FOLD))
+            for anchor in anchors:
+                yield anchor, probe
+
+    def _choose(self, data: bytes, start: int, end: int) -> tuple[int, list[bytes]]:
+        """An offset in the stretch, and anchors such that every spelling has one of them there."""
+        offset = end - ANCHOR_LENGTH
+        if (
+            offset >= start
+            and (window := data[offset:end]).isalnum()
+            and not self._cost(last := window.translate(FOLD))
+        ):
+            # Nearly every random value is done here.
+            self._uses[last] = 1
+            return offset, [last]
+        best: tuple[int, int, bytes] | None = None
+        for tried, (offset, window) in enumerate(_plain_windows(data, start, end)):
+            anchor = window.translate(FOLD)
+            cost = self._cost(anchor)
+            if best is None or cost < best[0]:
+                best = cost, offset, anchor
+            if not cost or tried == _MAX_TRIES:
+                break
+        if best:
+            self._uses[best[2]] = self._uses.get(best[2], 0) + 1
+            return best[1], [best[2]]
+        length = min(_MIN_ANCHOR + 1, end - start)
+        offsets = [match.start() for match in islice(_CHARACTER.finditer(data, start, end - length + 1), _MAX_TRIES)]
+        special = data.translate(_IS_SPECIAL)
+        offset = min(offsets, key=lambda at: (sum(special[at : at + length]), special[at : at + length]), default=0)
+        return offset, list({beginning.translate(FOLD) for beginning in beginnings(data[offset:], length)})
+
+    def _cost(self, anchor: bytes) -> int:
+        # Runs such as 0000 and AAAA are common in texts.
+        return self._uses.get(anchor, 0) + ANCHOR_LENGTH - len(anchor) + _CROWD * (anchor[:3] == anchor[2:5])
+
+
+def _plain_windows(data: bytes, start: int, end: int) -> Iterator[tuple[int, bytes]]:
+    """Pieces that no usual escaping changes. Those at the end come first: values start with a word more often."""
+    for run in reversed(list(_PLAIN_RUN.finditer(data, start, end))):
+        first, last = run.span()
+        for offset in range(last - ANCHOR_LENGTH, first, -3):
+            yield offset, data[offset : offset + ANCHOR_LENGTH]
+        yield first, run[0][:ANCHOR_LENGTH]
