@@ -70,6 +70,13 @@ def test_a_secret_inside_json_is_one_finding_with_its_value():
     assert (finding.value, finding.encoding) == (password, Encoding.ESCAPED)
 
 
+def test_a_placeholder_is_no_new_secret():
+    placeholder = "HIDDEN_TOKEN_k3f2q7m4xa6d"
+    text = f"redis://:{placeholder}@cache\nAuthorization: Bearer {placeholder}"
+    assert found(text, shaped_only=True) == {placeholder}
+    assert found(text, shaped_only=True, placeholder_prefix="HIDDEN") == set()
+
+
 def test_a_url_whose_slashes_json_escapes():
     assert found(rf'{{"url":"ftp:\/\/ann:{PASSWORD}@files\/a"}}', shaped_only=True) == {PASSWORD}
 

@@ -1,5 +1,6 @@
 """Every way of finding a secret in a text that needs no memory of earlier texts."""
 
+import re
 from dataclasses import replace
 
 from coatcheck.detect.context import ContextFinder
@@ -26,6 +27,7 @@ class Detector:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._kinds = _kinds_that_are_on(settings)
+        self._placeholder = re.compile(rb"%b_[A-Z0-9_]+_[a-z2-7]{12}" % settings.placeholder_prefix.encode())
         self._user_patterns = UserPatterns(settings)
         self._context = ContextFinder(settings)
         self._personal = PersonalFinder(settings, self._kinds)
@@ -38,7 +40,10 @@ class Detector:
         return _distinct(findings) if len(findings) > 1 else findings
 
     def _read(self, text: bytes, name: str, shaped_only: bool) -> list[Finding]:
-        findings = find_shapes(text)
+        # A placeholder in a URL or a header is as random as the secret was. Masking deals with it as a literal.
+        findings = [
+            found for found in find_shapes(text) if not self._placeholder.fullmatch(text, found.start, found.end)
+        ]
         if shaped_only:
             findings = [finding for finding in findings if finding.certain]
         else:

@@ -1,6 +1,7 @@
 """One pass finds keywords and another long random words. Patterns then run only on the windows around those."""
 
 import re
+import string
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ _LONGEST_LEAD = 48
 _LONGEST_WORD = 4096
 # A pattern may look at the characters that end a word.
 _TRAILING = 2
+_CAPITALS = string.ascii_uppercase.encode()
 _CAMEL_CASE = re.compile(
     rb"[a-z]{0,16}+\d{0,2}+(?:(?:[A-Z]{1,6}+[a-z]{2,16}+|[AIOTB][sfntoy])\d{0,2}+){1,12}+[A-Z]{0,4}+(?![A-Za-z0-9])"
 )
@@ -114,7 +116,8 @@ def _long_words(text: bytes) -> Iterator[tuple[int, int]]:
     classes = text.translate(_ALNUM_AS_ONE)
     position = end = 0
     while (run := classes.find(_LONG_RUN, position)) >= 0:
-        if name := _CAMEL_CASE.match(text, run):
+        name = _CAMEL_CASE.match(text, run)
+        if name and len(name[0].translate(None, _CAPITALS)) * 4 >= len(name[0]) * 3:
             position = name.end()
         else:
             start, end = max(run - _LONGEST_LEAD, end), tokens.word_end(text, run)

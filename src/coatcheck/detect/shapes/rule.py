@@ -73,6 +73,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     def find(self, text: bytes, start: int, end: int) -> Iterator[Finding]:
         for match in matches(self._compiled, text, start, end):
             first, last = match.span(match.lastindex or 0)
+            # A pattern with no prefix takes the letter of an escape for the token's first.
             if self.value != "password" and text.endswith((b"\\n", b"\\r", b"\\t"), 0, first + 1):
                 first += 1
             if not (self._stands_apart(text, match.start(), first, last) and self._is_secret(text[first:last])):
@@ -83,7 +84,9 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     def _stands_apart(self, text: bytes, match_start: int, start: int, end: int) -> bool:
         if self.value == "password":
             return True
-        if self.value == "random" and start == match_start and tokens.is_in_blob(text, start, end):
+        if self.prefixes and tokens.is_deep_in_blob(text, start):
+            return False
+        if self.value == "random" and start == match_start and tokens.touches_blob(text, start, end):
             return False
         return tokens.ends_word(text, end) and (
             tokens.starts_word(text, match_start) or tokens.starts_word(text, start)

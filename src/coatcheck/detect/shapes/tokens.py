@@ -29,6 +29,7 @@ _WORD_START = re.compile(
 )
 _INSIDE_WORD = re.compile(rb"(?<=[A-Za-z0-9])[A-Za-z0-9]")
 _BLOB_BEFORE = re.compile(rb"(?<=[\w+/-]{32})")
+_LONG_BLOB_BEFORE = re.compile(rb"(?<=[\w+/-]{128})")
 _BLOB_AFTER = re.compile(rb"[+/][A-Za-z0-9+/]{16}")
 
 
@@ -40,8 +41,13 @@ def ends_word(text: bytes, end: int) -> bool:
     return _INSIDE_WORD.match(text, end) is None
 
 
-def is_in_blob(text: bytes, start: int, end: int) -> bool:
-    """Whether base64 goes on around this span, where a short prefix turns up by chance."""
+def is_deep_in_blob(text: bytes, start: int) -> bool:
+    """Whether this is far inside a file's base64, where any prefix turns up by chance."""
+    return _LONG_BLOB_BEFORE.match(text, start) is not None and not spells_words(text[start - _SAMPLE : start])
+
+
+def touches_blob(text: bytes, start: int, end: int) -> bool:
+    """Whether base64 goes on at either end of this span."""
     if _BLOB_BEFORE.match(text, start) and not spells_words(text[start - 32 : start]):
         return True
     after = _BLOB_AFTER.match(text, end)

@@ -17,7 +17,10 @@ _QUOTED_SCHEME = re.compile(rb"'[\w+.:-]*\Z")
 # It stops where the text around a URL, its query or the next URL begins.
 _REST = re.compile(rb"""(?:(?!://|(?<!\\)\\++[nrt"]|\?[\w.-]+=|</|'[,)\]}]|\]\()[^\s"`])*""")
 _USER = re.compile(rb"(?:\$\{[^}]{0,64}\}|[^:/?#\[\\])*+:")
-_PORT = re.compile(rb"(?:\d*|\*|\$?\{[^@]*\}|\$\w+|%[sd]|<\w+>|(?i:port))[/?#]|\d+[,;|)>]")
+_PORT = re.compile(rb"(?:\d+|\*|\$?\{[^@]*\}|\$\w+|%[sd]|<\w+>|(?i:port))[/?]|\d+[,;|)>]")
+# Only on the web do fragments follow a port, and drive letters or empty ports come before a path.
+_WEB_SCHEMES = (b"http://", b"https://", b"file://", b"vscode://")
+_WEB_PORT = re.compile(rb"\d*[/?#]")
 _HOST = re.compile(rb"@(?!sha\d+:)(?=[\w\[$%{<(/])")
 _SURE_HOST = re.compile(rb"@(?:localhost|[\w-]+(?:\.[\w-]+)+|[\w.-]+(?=:\d))(?::\d+)?(?:[/,;]|\Z)")
 _TOKEN_AS_USER = re.compile(rb"([\w.~=%+-]{20,})(?::|:x-oauth-basic|:[xX]|:api_token)?@\w")
@@ -32,7 +35,7 @@ def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
         token = _TOKEN_AS_USER.match(rest)
         if token and tokens.is_generated(token[1]) and not text.endswith(b"ssh://", 0, first):
             yield _finding(first, token[1], "url-token")
-        elif span := _password_span(rest):
+        elif span := _password_span(rest, on_web=text.endswith(_WEB_SCHEMES, 0, first)):
             password = rest[span[0] : span[1]]
             if is_password(password):
                 yield _finding(first + span[0], password, "url-password")
@@ -44,9 +47,9 @@ def _rest_of_url(text: bytes, first: int) -> bytes:
     return rest.partition(b"'")[0] if _QUOTED_SCHEME.search(text, max(first - 32, 0), first - 3) else rest
 
 
-def _password_span(rest: bytes) -> tuple[int, int] | None:
+def _password_span(rest: bytes, *, on_web: bool) -> tuple[int, int] | None:
     user = _USER.match(rest)
-    if user is None or _PORT.match(rest, user.end()):
+    if user is None or _PORT.match(rest, user.end()) or (on_web and _WEB_PORT.match(rest, user.end())):
         return None
     # An `@` may be in the password or in the path, so the host is the first that is surely one, or else the last.
     hosts = [host.start() for host in _HOST.finditer(rest, user.end())]

@@ -38,7 +38,7 @@ _PUBLIC_WORD = re.compile(
 _BARE = re.compile(rb"[_. -]?(?:api|app|client|io|sdk|init|initialize|v\d)?")
 _SECRET_WORD_BEFORE = re.compile(rb"(?i)(?:key|token|secret)s?(?: for |[_.-]|\[['\"])?\Z")
 _NOT_A_TOKEN = re.compile(
-    rb"://|^/[a-z]+/|^[\w-]+(?:\.[a-z_]\w*){2}|^sha\d+[:-]|^h1:|^pk[_.-]|^pub|^phc_|\.[a-z]{2,4}$|^v?\d+\.\d+\.|^\d{4}-\d\d-\d\d"
+    rb"^//|://|^/[a-z]+/|^[\w-]+(?:\.[a-z_]\w*){2}|^sha\d+[:-]|^h1:|^pk[_.-]|^pub|^phc_|\.[a-z]{2,4}$|^v?\d+\.\d+\.|^\d{4}-\d\d-\d\d"
 )
 
 
