@@ -28,7 +28,7 @@ EXAMPLES = {
         "\x1b[32m«ann@corp.com»\x1b[0m",
         "https://host/u?mail=«ann%40corp.com»&to=mailto%3A«bob%2Bx%40corp.com»",
         "«77+ann@users.noreply.github.com» ssh-keygen -C «ann@corp.com» keys/«ann@corp.com».json",
-        "«ann@notexample.com»",
+        "«ann@notexample.com», «Jo@Firma.De», «it@next.com», «ann@corp.de»(work)",
     ],
     Kind.PHONE: [
         "«+1 415 555 0132», «+14155550132» or «+1 (555) 123-4567»",
@@ -37,6 +37,7 @@ EXAMPLES = {
         "«(415) 555-0132», «415-555-0132x12», «415.555.0132», «1-800-555-0199» or «415 555 0132».",
         "«020 7946 0958», «07700 900123», «01 42 68 53 00», «030/12345678», «0412 345 678», «(11) 91234-5678»",
         '{"homePhone": "«4155550132»", "fax_no": «4155550133»} <tel>«555-0132»</tel>',
+        "«+1-555-0123», «0151 23456789», «138-0013-8000», «07700900123», ?phone=«%2B14155550132»",
         "You can call me tomorrow on «4155550132».",
         "2024-05-01 12:00:03 «415-555-0132» 200",
     ],
@@ -78,6 +79,7 @@ EXAMPLES = {
         "^4b1d8633 («Ann Lee»   2024-01-02 10:00:00 +0100 1) x\n    12\t«Ann Lee»\n    13\treturn None\n",
         "author «Ann Lee»\nauthor-mail <a@x>\nuser.name=«Ann Lee»\nMerge pull request #4 from «annlee»/fix",
         'author:\t«annlee»\nreviewers:\t«bob» (Approved), «cy»\n{"login":"«annlee»","name":"«Ann Lee»"}',
+        "«Ann Lee» (2):\n      Fix\n[user]\n\tname = «Ann Lee»\nOpen • «annlee» wants to merge 2 commits",
         "Logged in to github.com account «annlee» (keyring)\norigin\tgit@github.com:«annlee»/x.git (fetch)",
     ],
 }
@@ -104,13 +106,14 @@ HARMLESS = [
     "2024-05-01 12:00:03.123456-05:00 +0100 01/05/04 01/06/04 1714564803 1714564803123 01-02-2024 10",
     "550e8400-e29b-41d4-a716-446655440000 4539148803436467abcdef00 sha256-123-45-6789",
     "00000000: 01 23 45 67 89 ab cd ef\n01 02 03 04 05\n100 200 3000 400 500 6000\n120 45 6789 12",
-    f"x = 0.{VISA} + 4503599627370496 + 4539148803436468; y = n+14155550132; z = +1.4142135623",
+    f"x = 0.{VISA} + 4503599627370496 + 4539148803436468; y = n+14155550132; z = +1.4142135623 * -.{AMEX}",
     f"[4539148803436461, 4539148803436462, {VISA}, 4539148803436463, 4539148803436464]",
     "+2024-01-15 10\n+1 2 3 4 5 6 7 8 9 10\n+2147483647\n",
     "000-12-3456 666-12-3456 123-00-4567 DE89370400440532013001 ISBN 0-306-40615-2 02139-4307",
     "microphone: 44100123, hotel 12345678, phone_updated_at=1714564803, mobile: 2024-01-15, BSN 111222334",
     "case 12345: break; see ticket #12345; client_id=1234567890; customer_id = row[12345]; customer_id: int64",
     "Free Software Foundation, Inc., 51 Franklin Street, Fifth Floor; 2 Hard Drive; 10 Event Loop; Via HTTP 2",
+    "-rw-r--r-- 1 501 201 4096 Jan; 100-200-3000; passport: 0.4.1234567; 32 Bit Drive; 0031 2044 0034",
     "def f(self, phone, size):\n    return g(1, 12345678, 3)\n",
 ]
 

@@ -24,7 +24,7 @@ _NOBODY = re.compile(
     r"|(?:codex@openai|cursoragent@cursor|copilot@github)\.com$"
     r"|.*\d.*@(?:openssh\.com|libssh\.org)$|[a-z-]+@openssh\.com$"  # the names of SSH's algorithms and extensions
 )
-_VERSION_OR_SCALE = re.compile(r"(?:v?\d+\.(?:\d|x\.)|\d(?:\.\d+)?x\.|(?:latest|next)\.)")
+_VERSION = re.compile(r"v?\d+\.(?:\d|x\.)")
 _OBJECT = re.compile(r"(?:self|this|cls|np|numpy|jnp|torch|tf)\.")
 _COMMON_ENDINGS = frozenset(
     "com org net edu gov mil int info biz name io co ai app dev me test local internal corp lan".split()  # noqa: SIM905
@@ -73,7 +73,7 @@ def _is_address(address: str, text: bytes, start: int, end: int) -> bool:
     ending = domain.rpartition(".")[2]
     if not local.strip("_.+-") or _RESERVED.search(domain) or _NOBODY.match(address.lower()):
         return False
-    if ending in _FILE_ENDINGS or _VERSION_OR_SCALE.match(domain):
+    if ending in _FILE_ENDINGS or _VERSION.match(domain):
         return False
     before = text[max(0, start - 200) : start]
     is_template = before.endswith(b"$") or (before.endswith(b"%") and len(local) == 1)
@@ -83,6 +83,7 @@ def _is_address(address: str, text: bytes, start: int, end: int) -> bool:
         return True
     # What remains may be a product of matrices, such as `a@b.conj()`, or random bytes.
     written_ending = address[-len(ending) :]
-    is_word = written_ending.islower() or address.isupper()
-    is_code = _CODE_AFTER.match(text, end) or _OBJECT.match(domain) or (len(ending) > 2 and domain.index(".") < 2)
-    return is_word and not is_code and len(local) + len(domain) > 6
+    is_word = written_ending.islower() or address.isupper() or (len(ending) == 2 and written_ending.istitle())
+    is_country = len(ending) == 2 and ending != "to" and domain.index(".") > 2
+    is_code = _CODE_AFTER.match(text, end) or (len(ending) > 2 and domain.index(".") < 2)
+    return is_word and (is_country or not is_code) and not _OBJECT.match(domain) and len(local) + len(domain) > 6

@@ -38,7 +38,7 @@ class _People(Shape):
 _PLACES = {
     "git-header": rf"\b(?:Author|Commit|Committer|Tagger|From|[A-Z][A-Za-z-]{{2,20}}-[Bb]y): +\"?({_NAME})\"? <",
     "git-object": rf"{_LINE}(?:author|committer|tagger) ({_NAME})(?: <|\r?\n(?:author|committer)-mail)",
-    "git-blame": rf"\b[0-9a-f]{{7,40}} (?:\S{{1,200}} +)?\(({_NAME}) +\d{{4}}-\d\d-\d\d ",
+    "git-blame": rf"\(({_NAME}) +\d{{4}}-\d\d-\d\d (?:\d\d:\d\d:\d\d [+-]\d{{4}})? *\d+\) ",
     "git-shortlog": rf"{_LINE}({_NAME}) \(\d+\):\r?\n      \S",
     # Numbered lines of a file look the same, so the name must look like one.
     "git-shortlog-summary": rf"{_LINE} +\d+\t({_FULL_NAME})(?: <|{_LINE_END})",
@@ -51,9 +51,14 @@ _PLACES = {
     "gh-account": rf"Logged in to \S{{1,100}} (?:account|as) ({_LOGIN})",
     "gh-activity": rf"(?:\xe2\x80\xa2 |{_LINE})({_LOGIN}) {_ACTIVITY}",
 }
+_ANCHOR = (
+    r"(?:Author|Commit|Committer|Tagger|From|-[Bb]y): |(?m:^)(?:author|committer|tagger) | \d{4}-\d\d-\d\d | \(\d+\):"
+    r"|\d\t[A-Z\xc3-\xd3]|user\.name|\[user\]|(?:AUTHOR|COMMITTER)_NAME=|Merge pull|git(?:hub|lab)\.com[:/]|bitbucket"
+    r'|"(?:login|author|committer|tagger)":|Logged in to|wants to merge| opened | commented '
+)
 
 RULES = [
-    *(Shape(name, Kind.VCS_IDENTITY, pattern, _somebody, anchor=None) for name, pattern in _PLACES.items()),
+    *(Shape(name, Kind.VCS_IDENTITY, pattern, _somebody, anchor=_ANCHOR) for name, pattern in _PLACES.items()),
     _People(
         "gh-people", Kind.VCS_IDENTITY, rf"{_LINE}(?:author|assignees|reviewers):\t([^\r\n]{{1,300}})", anchor=None
     ),

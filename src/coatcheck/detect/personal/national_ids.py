@@ -76,8 +76,8 @@ def _passes_its_check(label: bytes, value: bytes) -> bool:
 
 def _is_id_like(label: bytes, value: bytes) -> bool:
     digits = digits_of(value)
-    is_date = re.match(rb"\d{4}-\d\d-\d\d\b|\d\d[./]\d\d[./]\d{4}\b", value)
-    return len(digits) >= 6 and len(set(digits)) > 1 and not is_date
+    is_date_or_version = re.match(rb"\d{4}-\d\d-\d\d\b|\d\d[./]\d\d[./]\d{4}\b|\d\.\d\d?\.", value)
+    return len(digits) >= 6 and len(set(digits)) > 1 and not is_date_or_version
 
 
 def _distinct(module: str, pattern: str) -> Shape:

@@ -22,11 +22,11 @@ from coatcheck.model.findings import Kind
 
 _GAP = rf"(?:{SPACE}|{DASH}|[./]| [-/] )"
 _GROUPS = rf"(?:{_GAP}?\(\d{{1,5}}\){_GAP}?\d|{_GAP}?\d)"
-_ANY_NUMBER = rf"(?:\+ ?\d|\(\+?\d{{1,5}}\){_GAP}?\d|\d){_GROUPS}{{3,16}}(?:x\d{{1,6}})?"
+_ANY_NUMBER = rf"(?:(?:\+ ?|%2B)\d|\(\+?\d{{1,5}}\){_GAP}?\d|\d){_GROUPS}{{3,16}}(?:x\d{{1,6}})?"
 _EXTENSION = re.compile(rb" ?(?:x|ext\.? ?)\d{1,6}\b")
 _NOT_A_PHONE = re.compile(
     rb"(?:19|20)\d\d([-./]?)[01]\d\1[0-3]\d(?!\d{2,3}\Z)|[0-3]?\d([-./])[0-3]?\d\2(?:19|20)\d\d(?!\d)"  # a date
-    rb"|\d{1,3}(?:\.\d{1,3}){3}\Z|(?:19|20)\d\d ?- ?(?:19|20)\d\d\Z"  # an IP address; a span of years
+    rb"|\d\.\d\.|\d{1,3}(?:\.\d{1,3}){3}\Z|(?:19|20)\d\d ?- ?(?:19|20)\d\d\Z"  # version, IP, years
 )
 _DECIMAL = re.compile(rb"\+?\d+\.\d+(?: |\Z)")
 _IN_TIME_OR_PATH = re.compile(rb"(?<=\d[:/])")
@@ -38,6 +38,8 @@ _COMMON_REGIONS = ("US", "GB", "DE", "FR", "AU", "IN", "NL", "IT", "ES", "CH", "
 _TRUNK_LAYOUTS = frozenset(
     {(3, 4, 4), (4, 3, 4), (5, 6), (5, 3, 3), (2, 2, 2, 2, 2), (4, 3, 3), (2, 4, 4), (3, 3, 2, 2), (4, 2, 2, 2)}
 )
+# British, German and Chinese.
+_MOBILES = r"\b(?:07[1-9]\d{8}|01[5-7]\d[ /-]\d{7,8}|1[3-9]\d-\d{4}-\d{4})\b"
 
 _LABELS = (
     r"(?:(?:tele|cell|mobile|home|work)?phones?|tel|tele?fono?|t\xc3\xa9l(?:\xc3\xa9phone)?|tel\xc3\xa9fono|telefone"
@@ -68,7 +70,8 @@ def rules(region: str | None) -> list[Shape | Field]:
             partial(_national, regions),
             confidence=0.7,
         ),
-        Shape("phone-british-mobile", Kind.PHONE, r"\b07[1-9]\d{8}\b", if_alone, confidence=0.6),
+        Shape("phone-mobile", Kind.PHONE, _MOBILES, if_alone, confidence=0.6),
+        Shape("phone-without-area", Kind.PHONE, r"\+1(?:-[2-9]\d\d-| 555 )\d{4}\b", if_alone, confidence=0.6),
     ]
     if region:
         local = rf"(?:\(\d{{1,5}}\) ?|\b)\d(?:{_GAP}?\d){{6,13}}"
@@ -140,6 +143,8 @@ def _dialled_abroad(text: bytes, start: int, end: int) -> int | None:
         first, *others = _groups(text[start:stop])
         stop = _with_extension(text, stop)
         alone = stands_alone(text, start, stop) and not in_row_of_numbers(text, start, stop)
+        if {len(group) for group in (first, *others)} == {4}:
+            return None  # code points, or words of a dump
         if alone and all(len(group) > 1 for group in others[2:]) and _has_usual_length(first[2:], "".join(others)):
             return stop
     return None
@@ -148,11 +153,13 @@ def _dialled_abroad(text: bytes, start: int, end: int) -> int | None:
 def _north_american(text: bytes, start: int, end: int) -> int | None:
     value, end = text[start:end], _with_extension(text, end)
     digits = digits_of(value)[-10:]
-    if not stands_alone(text, start, end) or len(set(digits)) == 1:
+    if not stands_alone(text, start, end) or len(set(digits)) == 1 or re.fullmatch(r"\d00\d00\d\d00", digits):
         return None
     if b"(" in value or re.search(rb"\d{3}(-|\.|\xe2\x80[\x90-\x93])\d{3}\1\d{4}\Z", value):
         return end
-    assigned = "555" in (digits[:3], digits[3:6]) or _usual_groups(digits, "US")
+    # `ls -ln` prints a count of links, two ids and a size.
+    is_listing = re.search(rb"[-rwxt@+.]{4} +\Z", text[max(0, start - 10) : start])
+    assigned = not is_listing and ("555" in (digits[:3], digits[3:6]) or _usual_groups(digits, "US"))
     return end if assigned and b"." not in value and not in_row_of_numbers(text, start, end) else None
 
 

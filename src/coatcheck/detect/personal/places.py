@@ -70,7 +70,7 @@ def _doubtful_address(text: bytes, start: int, end: int) -> int | None:
         or _TOWN_AFTER.match(text, end)
     )
     plain = re.match(rb"\d{2,}\w? [A-Z][a-z]", value) and not re.search(
-        rb"\b(?:The|A|In|Of|For|Loop|Close|Row)\b", value
+        rb"\b(?:The|A|In|Of|For|Bit|Loop|Close|Row)\b|(?: \S+){4}", value
     )
     return _address(text, start, end) if cued or plain else None
 

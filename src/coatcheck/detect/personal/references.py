@@ -38,7 +38,13 @@ _SERIAL = r"(?:[A-Z]{1,4}-)?\d{4,12}(?:-[0-9A-Z]{1,12}){0,3}\b"
 RULES: list[Shape | Field] = [
     Shape("case-id", Kind.CASE_ID, rf"\b(?:(?:CASE|TICKET|TKT|CLAIM|CLM|INC)[-#]?|REF-){_SERIAL}", _prefixed, 0.8),
     Field("case-id-labelled", Kind.CASE_ID, _CASE_LABELS, _REFERENCE, _is_reference, confidence=0.7),
-    Shape("customer-id", Kind.CUSTOMER_ID, rf"\b(?:(?:CUSTOMER|CUST|ACCT|MRN)[-#]?|CUS-|KD-){_SERIAL}", _prefixed, 0.8),
+    Shape(
+        "customer-id",
+        Kind.CUSTOMER_ID,
+        rf"\b(?:(?:CUSTOMER|CUST|ACCT|MRN)[-#]?|CUS-|CUST_|KD-){_SERIAL}",
+        _prefixed,
+        0.8,
+    ),
     Shape("stripe-customer", Kind.CUSTOMER_ID, r"\bcus_[0-9A-Za-z]{14,24}\b", _stripe_customer),
     Field("customer-id-labelled", Kind.CUSTOMER_ID, _CUSTOMER_LABELS, _REFERENCE, _is_reference, confidence=0.7),
 ]

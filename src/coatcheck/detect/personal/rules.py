@@ -31,7 +31,7 @@ NUMBER_WORD = r"(?:[ _-]?(?:numbers?|nummer|num|nbr|no|nr|id))"
 _TIGHT_GAP = r"[^A-Za-z0-9]{0,24}?"
 _LOOSE_GAP = rf"(?:[^A-Za-z0-9\n]{{1,5}}[A-Za-z']{{1,12}}){{0,5}}?{_TIGHT_GAP}"
 
-_JOINED_BEFORE = re.compile(rb"(?<=\w)|(?<=\w[-.])")
+_JOINED_BEFORE = re.compile(rb"(?<=\w)|(?<=\w[-.])|(?<=[-+ ,(\[=]\.)\d")
 _JOINED_AFTER = re.compile(rb"\w|[-.]\d|-[a-f]+\d")
 _NUMBER_BEFORE = re.compile(rb"(?<![\w:./-])(?:\d+|[\dA-Fa-f]{2}|[\dA-Fa-f]{4}) +\Z")
 _NUMBER_AFTER = re.compile(rb" +(?:\d+|[a-f]\d|\d[a-f]|[A-F\d]{2}|[a-f]{2} [a-f\d]{2})(?![\w:/-])")
