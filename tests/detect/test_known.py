@@ -142,6 +142,17 @@ def test_base64_gives_the_whole_blob(value, before, after, width, url_safe, data
     assert found(knowing(value), f"blob:{line_break}{wrapped}{line_break}and stopped") == [(wrapped, Encoding.BASE64)]
 
 
+@pytest.mark.parametrize("margin", ["{:6}\t", "{:6}→", "{}: ", "{:05}| "])
+def test_a_blob_on_numbered_lines_keeps_its_numbers(margin):
+    lines = textwrap.wrap(b64("x" * 105 + PLAIN + "y" * 70), 76)
+    numbered = "".join(f"{margin.format(number)}{line}\n" for number, line in enumerate([*lines, "and stopped"]))
+    assert found(knowing(PLAIN), numbered) == [(line, Encoding.BASE64) for line in lines]
+
+
+def test_a_number_is_not_found_inside_a_longer_one():
+    assert found(knowing("48213377"), "1748213377000 48213377") == [("48213377", Encoding.RAW)]
+
+
 def test_blobs_on_neighbouring_lines_stay_apart():
     blobs = [b64(f"{user}:{PLAIN}") for user in ("a-longer-user-name", "abc", "abcd")]
     assert found(knowing(PLAIN), "\n".join([*blobs, "done"])) == [(blob, Encoding.BASE64) for blob in blobs]

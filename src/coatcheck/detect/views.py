@@ -48,7 +48,7 @@ class View:
             starts.append(len(data))
             ends.append(len(data))
             source_ends.append(position)
-            for match in _matches(pattern, text, position, region_end):
+            for match in matches_in(pattern, text, position, region_end):
                 data += text[position : match.start()]
                 starts.append(len(data))
                 if decode:
@@ -92,12 +92,12 @@ def lines_with(text: bytes, *signs: re.Pattern[bytes]) -> list[Span]:
 
 def _lines_with(text: bytes, sign: re.Pattern[bytes]) -> Iterator[Span]:
     end = 0
-    while match := next(_matches(sign, text, end, len(text)), None):
+    while match := next(matches_in(sign, text, end, len(text)), None):
         end = _line_end(text, match.start())
         yield text.rfind(b"\n", 0, match.start()) + 1, end
 
 
-def _matches(pattern: re.Pattern[bytes], text: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
+def matches_in(pattern: re.Pattern[bytes], text: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
     """`finditer` by windows, since a search holds the GIL. They overlap by more than any match is long."""
     while end - start > _WINDOW + _OVERLAP:
         limit = resume = start + _WINDOW

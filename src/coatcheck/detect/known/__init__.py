@@ -12,15 +12,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from coatcheck.detect.known.anchors import Anchors
-from coatcheck.detect.known.blobs import WRAP, WRAP_SIGNS, blob_around
+from coatcheck.detect.known.blobs import WRAP, WRAP_SIGNS, around_line_numbers, blob_around
 from coatcheck.detect.known.index import Tier, hits, with_entries
-from coatcheck.detect.known.needles import Base64Probe, Probe
+from coatcheck.detect.known.needles import Base64Probe, Needle, Probe
 from coatcheck.detect.views import COLOUR_CODE, Span, View, lines_with
 from coatcheck.model.findings import Encoding, Secret, Spelling
 
 # Letters, digits and `_.-`, which anchors are made of, and bytes past ASCII, whose digits may differ in case.
 _ENCODED_PLAIN = re.compile(rb"%(?:2[DdEe]|3[0-9]|[46][1-9A-Fa-f]|[57][0-9Aa]|5[Ff]|[89A-Fa-f][0-9A-Fa-f])")
 _ESCAPED_COLOUR_CODE = re.compile(rb"\\\\?(?:u001[bB]|x1[bB]|033|e)\[[0-9;:]{0,64}[mK]")
+_WRAPPED = (Encoding.HEX, Encoding.PART)
 _PERCENT, _BACKSLASH, _ESCAPE, _LINE_FEED = b"%\\\x1b\n"
 
 
@@ -124,14 +125,19 @@ def _with_next_lines(text: bytes, lines: list[Span]) -> list[Span]:
 
 def _matches(text: bytes, found: list[_Checked]) -> list[Match]:
     """Widen base64 to its blob, then drop what says nothing new: repeats, and parts inside another match."""
-    blob = 0, 0
+    blob, in_blob = (0, 0), set[Needle]()
     widened = []
     for start, end, probe, encoding in sorted(found, key=lambda item: item[0]):
         if isinstance(probe, Base64Probe):
             if end > blob[1]:
-                blob = blob_around(text, start, end, floor=blob[1])
+                blob, in_blob = blob_around(text, start, end, floor=blob[1]), set()
+            if probe.needle in in_blob:
+                continue
+            in_blob.add(probe.needle)
             start, end = blob
-        widened.append((start, -end, encoding is Encoding.PART, probe.needle, encoding))
+        may_wrap = isinstance(probe, Base64Probe) or (encoding in _WRAPPED and _LINE_FEED not in probe.needle.data)
+        for first, last in around_line_numbers(text, start, end) if may_wrap else [(start, end)]:
+            widened.append((first, -last, encoding is Encoding.PART, probe.needle, encoding))
     # Of equal spans the most literal reading wins: a learned spelling, then a value that is not weak.
     widened.sort(key=lambda item: (*item[:3], not text.startswith(item[3].data, item[0]), item[3].secret.weak))
     matches, reach = [], 0

@@ -4,24 +4,29 @@ import re
 from binascii import b2a_base64
 
 from coatcheck.detect.known.places import escape_ending_at
-from coatcheck.detect.views import Span
+from coatcheck.detect.views import Span, matches_in
 
 _LETTER = rb"[A-Za-z0-9+/_-]"
 _ALPHABET = bytes(byte for byte in range(128) if re.match(_LETTER, bytes([byte])))
 _MIN_WIDTH = 32
 _USUAL_WIDTHS = frozenset({60, 64, 70, 72, 76, 80})
-_BREAK = rb"(?:\r?\n|(?:\\{1,2}r)?\\{1,2}n)[ \t]{0,32}"
+_MIN_PIECE = 8
+# As agents, `cat -n` and `grep -n` number lines.
+_LINE_NUMBER = rb"[0-9]{1,7}(?:\t|\xe2\x86\x92|[:|])[ \t]{0,16}"
+_MARGIN = rb"[ \t]{0,32}(?:%b)?" % _LINE_NUMBER
+_BREAK = rb"(?:\r?\n|(?:\\{1,2}r)?\\{1,2}n)" + _MARGIN
 _ESCAPED_LETTER = rb"%2[BbFf]|\\/|\\u002[Bb]"
 
 _RUN = re.compile(rb"%b{1,65536}|%b" % (_LETTER, _ESCAPED_LETTER))
 _ESCAPED_LETTER_BEFORE = re.compile(rb"(?:%b)\Z" % _ESCAPED_LETTER)
 _PADDING = re.compile(rb"(?:=|%3[Dd]|\\u003[Dd]){1,2}")
 _NEXT_LINE = re.compile(rb"""%b(%b{1,4096}+)=?=?(?=[\r\n"'<\\]|\Z)""" % (_BREAK, _LETTER))
+_NUMBERED_BREAK = re.compile(rb"(?:\r?\n|\\n)[ \t]{0,32}" + _LINE_NUMBER)
 _BREAK_BEFORE = re.compile(rb"%b\Z" % _BREAK)
 
 WRAP = re.compile(
-    rb"[\r\n\\](?<=%b{%d}[\r\n\\])(?:(?<=\n)|(?<=\r)\n|(?<=\\)\\?(?:r\\{1,2})?n)[ \t]{0,32}(?=%b)"
-    % (_LETTER, _MIN_WIDTH, _LETTER)
+    rb"[\r\n\\](?<=%b{%d}[\r\n\\])(?:(?<=\n)|(?<=\r)\n|(?<=\\)\\?(?:r\\{1,2})?n)%b(?=%b)"
+    % (_LETTER, _MIN_WIDTH, _MARGIN, _LETTER)
 )
 """A line break that may be inside a blob."""
 # The same places, by patterns that start with a literal, which are found many times faster.
@@ -45,7 +50,7 @@ def blob_around(text: bytes, start: int, end: int, floor: int) -> Span:
     """
     start = _run_start(text, start)
     width = _run_end(text, start) - start
-    while line_break := _BREAK_BEFORE.search(text, max(start - 40, floor), start):
+    while line_break := _BREAK_BEFORE.search(text, max(start - 64, floor), start):
         above = _run_start(text, line_break.start())
         if not _continues(line_break.start() - above, width):
             break
@@ -60,6 +65,17 @@ def blob_around(text: bytes, start: int, end: int, floor: int) -> Span:
         end, wrapped = below.end(1), True
     padding = _PADDING.match(text, end)
     return start, padding.end() if padding else end
+
+
+def around_line_numbers(text: bytes, start: int, end: int) -> list[Span]:
+    """A span in pieces that leave out line numbers, which would otherwise be written back into the file."""
+    pieces = []
+    for number in matches_in(_NUMBERED_BREAK, text, start, end):
+        pieces.append((start, number.start()))
+        start = number.end()
+    if not pieces:
+        return [(start, end)]
+    return [(first, last) for first, last in [*pieces, (start, end)] if last - first >= _MIN_PIECE]
 
 
 def _continues(width: int, next_width: int, *, wrapped: bool = False) -> bool:

@@ -54,7 +54,8 @@ class Probe:
         needle, secret = self.needle, self.needle.secret
         if secret.weak and needle.encoding not in (Encoding.BASE64, Encoding.HEX):
             return stands_as_secret(text, start, end, secret.label)
-        return (len(needle.data) >= _SHORT and secret.kind not in PERSONAL_KINDS) or at_word_edges(text, start, end)
+        needs_edges = len(needle.data) < _SHORT or needle.data.isdigit() or secret.kind in PERSONAL_KINDS
+        return not needs_edges or at_word_edges(text, start, end)
 
     def _encoding(self, spelled: bytes) -> Encoding:
         data = self.needle.data
