@@ -17,7 +17,7 @@ ANCHOR_LENGTH = 7
 _TIER_SIZES = (320, 4096)
 _LARGEST_DFA = 120_000
 # A search holds the GIL, so it takes a long text in pieces.
-_CHUNK = 256 * KIB
+_CHUNK = 64 * KIB
 
 
 def _folding() -> bytes:
