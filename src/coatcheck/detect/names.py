@@ -25,12 +25,12 @@ def word_set(words: str) -> frozenset[str]:
 
 
 FOREIGN_PASSWORDS = word_set(
-    "passwort kennwort wachtwoord contraseña contrasena contrasenya senha motdepasse passe mdp lösenord losenord passord "
+    "passwort kennwort wachtwoord contraseña contrasena contrasenya senha motdepasse mdp lösenord losenord passord "
     "adgangskode salasana hasło haslo heslo jelszó jelszo şifre sifre parola пароль 密码 密碼 口令 パスワード 비밀번호"
 )
 _PASSWORDS = FOREIGN_PASSWORDS | word_set(
     "password passwords passwd passwrd pasword passphrase passcode pswd pswrd psswd psw pwd pword pw pass pincode "
-    "requirepass masterauth sshpass"
+    "requirepass masterauth sshpass authtok passe accesscode"
 )
 _CLEAR = word_set("secret apikey apikeys psk mnemonic")
 _POSSIBLE = word_set("token secrets cred creds credential credentials auth salt pepper bearer jwt pat pin otp totp")
@@ -85,7 +85,7 @@ _ABOUT = word_set(
     "action flag option options config style color tag symbol mint through rate code codes map binding bindings "
     "down up press ring pair vault space prefixes authentication plugin service list info oid mask flow spec"
 )
-_WORD = re.compile(r"(?i:b64|base64|sha256|i18n|s3)(?![a-z])|[A-Z]+(?![a-zß-ÿā-ž])|[A-Z]?[^\W\d_A-Z]+")
+_WORD = re.compile(r"(?i:b64|base64|sha256|i18n|s3)(?![a-z])|[A-ZÀ-Þ]+(?![a-zß-ÿā-ž])|[A-Z]?[^\W\d_A-Z]+")
 _LONGEST_NAME = 200
 
 
@@ -104,6 +104,11 @@ def split_words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+def name_words(name: str) -> list[str]:
+    """Like `split_words`, and parts a keyword from what is written against it."""
+    return [part for word in split_words(name) for part in _unglue(word)]
+
+
 def is_keyword(word: str) -> bool:
     return word in _KEYWORDS or len(_unglue(word)) > 1
 
@@ -112,7 +117,9 @@ def is_keyword(word: str) -> bool:
 def _grade(name: str, extra: tuple[str, ...]) -> Grade:
     if any(fnmatchcase(name.lower(), glob.lower()) for glob in extra):
         return Grade.PASSWORD
-    words = [part for word in split_words(name) for part in _unglue(word)]
+    words = name_words(name)
+    if words[-1:] == ["code"] and words[-2:-1] in (["access"], ["pin"], ["pass"], ["secret"]):
+        return Grade.PASSWORD
     at = next((index for index in reversed(range(len(words))) if words[index] in _KEYWORDS), None)
     if at is None:
         return Grade.NONE
@@ -144,7 +151,8 @@ def _grade_keyword(word: str, before: list[str], name: str) -> Grade:
             return Grade.NONE
         if owner in _OWNERS:
             return Grade.CLEAR
-        return Grade.POSSIBLE if word == "key" and (owner or name.isupper()) else Grade.FAINT
+        is_owned = name.isupper() or (len(owner) > 1 and owner not in ("self", "this"))
+        return Grade.POSSIBLE if word == "key" and is_owned else Grade.FAINT
     if word in ("token", "tokens"):
         if owner in _NOT_SECRET_TOKENS or before[-2:] == ["public", "key"]:
             return Grade.NONE
@@ -152,6 +160,9 @@ def _grade_keyword(word: str, before: list[str], name: str) -> Grade:
             return Grade.CLEAR
     if word in ("pass", "pw") and owner in _NOT_PASSWORDS:
         return Grade.NONE
+    if word == "pass" and owner and owner not in _GLUED_OWNERS and re.match(r"[A-Z].*[a-z]", name):
+        # Compilers and renderers have classes such as FunctionPass.
+        return Grade.POSSIBLE
     if word in _PASSWORDS:
         return Grade.PASSWORD
     if word in _CLEAR:
@@ -162,7 +173,7 @@ def _grade_keyword(word: str, before: list[str], name: str) -> Grade:
 
 
 def _unglue(word: str) -> tuple[str, ...]:
-    """Parts a keyword from what is written against it: PGPASSWORD, dbpass, accesstoken."""
+    """PGPASSWORD, dbpass, accesstoken."""
     if word in _KEYWORDS:
         return (word,)
     for ending in ("password", "passwd", "passphrase", "passwort", "secret", "apikey", "token", "pwd", "密码"):

@@ -3,11 +3,11 @@
 import re
 from itertools import pairwise
 
-from coatcheck.detect.names import is_keyword, split_words, word_set
+from coatcheck.detect.names import is_keyword, name_words, split_words, word_set
 
 # For each letter, those that commonly follow it inside an English word.
 _FOLLOWERS = (
-    "abcdfgiklmnprstuvwxyz babcdeijlmoprstuy cacehiklmorstuy dabdefgilmnorstuvy eabcdefghiklmnopqrstuvwxy "
+    "abcdfgiklmnprstuvwxyz babcdeijlmoprstuy cacehiklmorstuy dabdefgilmnorstuvy eabcdefghiklmnopqrstuvwxyz "
     "faefilorstuy gaeghilmnorstuy haeilmnorstuy iabcdefgklmnopqrstvxz jaeosu kaeilnsuy labcdefiklmopstuvy "
     "mabdeilmnopsuy nabcdefgiklmnoprstuvy oabcdefghiklmnoprstuvwxy padehiloprstuwy qlu rabcdefgiklmnoprstuvwy "
     "sacdefhiklmnopqstuwy tabcdefhilmoprstuwy uabcdefgilmnoprstx vaeio wadehilnors xaceipt yaceilmnopst zaeio"
@@ -20,20 +20,28 @@ _TERM = re.compile(
     r"latin|iso|win|arm|amd|ec|pbkdf|argon|ed|crc|log|web|cp|ucs|pop|imap|gpt|socks|v)[-_]?\d{1,5}(?![0-9])|k8s|i18n"
 )
 _SHORT_NUMBER = re.compile(r"[-+]?\d{1,6}|\d{1,4}(?:[.:]\d{1,4}){1,3}|\d{1,4}(?:ms|[smhdkg]|[kmg]i?b)", re.IGNORECASE)
+_CLASS_NAME = re.compile(r"(?:Private|Public|Secret|Encrypted)Key|[a-z\d](?:Token|Config|Model)")
+_CHANGE = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]|[A-Z]{2}[a-z]|[!@#%^&~]")
+_SIGN_OF_CODE = re.compile(r"""[a-z]{5}|["'`\\]|^\$[({]|^\{""")
 _LONGEST_WORD = 15
 _LONGEST_ORDINARY = 80
 
 _REFERENCE = re.compile(
     r"""(?x)
-      ^[$\#%]\{ | [$\#%]\{[\w.:\[\]'"() -]+\} | \$\{[A-Z_a-z]{3} | \{\{[^{}]*\}\} | ^\{\{[\w.\ -]*$ | \{%.*%\} | <%.*%> | %\(\w+\)[sdr]
-    | \$\((?:[A-Z_]{3,}|[a-z_]{3,}|[a-z]+\ .*)\) | \\\([\w.]+\) | ^\$\( | ^`.*`$ | ^<[^<>]+>$ | ^<<.*>>$ | ^\{[\w.\[\]!:()'"]*\}$ | ^%\w+%$ | ^%[sdvrq]$
-    | ^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d|(?i:env):\w+)$ | ^@[\w.]+@$ | ^__[A-Z_]+__$
+      ^[$\#%]\{ | [$\#%]\{[\w.:\[\]'"() -]+\} | \$\{[A-Z_a-z]{3}
+    | \{\{[^{}]*\}\} | ^\{\{[\w.\ -]*$ | \{%.*%\} | <%.*%> | %\(\w+\)[sdr]
+    | \$\((?:[A-Z_]{3,}|[a-z_]{3,}|[a-z]+\ .*)\) | \\\([\w.]+\) | ^\$\( | ^`.*`$
+    | ^<[^<>]+>$ | ^<<.*>>$ | ^\{[\w.\[\]!:()'"]*\}$
+    | ^%\w+%$ | ^%[sdvrq]$
+    | ^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d|(?i:env):\w+)$
+    | ^@(?:[A-Z_]+|[a-z.]+)@$ | ^__[A-Z_]+__$
     | ^\[[A-Za-z _-]+\]$ | ^(?:process\.env|import\.meta\.env|os\.environ|os\.getenv|System\.getenv|ENV\[)
     | ^(?:op|vault|ssm|secretsmanager|sm|keyring|env|file|ref\+\w+):(?://|[\w/]+[/\#_]) | ^arn:aws | ^ENC[(\[]
     | ^@Microsoft\.KeyVault | ^projects/[^/]+/secrets/ | ^!(?:Ref|Sub|GetAtt|vault|secret|ENV)\b
     """
 )
 _BLANKED = re.compile(r"(?i)x{5}|\*{3}|•{3}|\.{3}|…|(?<![a-z0-9])x{3,4}(?![a-z0-9])")
+_MY_KEY = re.compile(r"(?i)my[-_ ]?(?:(?:api|secret|auth|access|client)[-_ ]?)?(?:key|token|secret)\d?")
 _MARKERS = word_set(
     "your yours yourpassword example placeholder redacted changeme changethis replaceme replace todo tbd fixme "
     "dummy fake sample insert here omitted change"
@@ -43,7 +51,7 @@ _NOTHING = word_set(
     "hidden masked removed filtered unknown value default disabled enabled auto foo bar baz foobar"
 )
 _FILLERS = word_set(
-    "my the a an some test api access auth client app private me this it set enter put not add to id value"
+    "the a an some test api access auth client app private me this it set enter put not add to id value"
 )
 
 
@@ -59,7 +67,7 @@ def is_weak(value: str) -> bool:
         return value.isalpha() and len(value) <= 10
     pieces = _PIECE.findall(value)
     # Several words in a row are a passphrase, which no other text holds by chance.
-    if len(pieces) > 3 and "-" in value:
+    if len(pieces) > 3 and ("-" in value or len(value) >= 20):
         return False
     return is_wordy(value) and len(value) < 32
 
@@ -76,16 +84,15 @@ def is_wordy(value: str) -> bool:
         if len(numbers) > 1 or len(numbers[0]) > 1 or not (value.endswith(numbers[0]) and counted):
             return False
         pieces.remove(numbers[0])
-    if value.isalnum() and len(pieces) > 1 and sum(map(len, pieces)) < 3 * len(pieces):
-        return False
-    return all(map(_is_word, pieces))
+    segments = (_PIECE.findall(letters) for letters in re.findall(r"[A-Za-z]+", value))
+    return all(map(_is_word, pieces)) and all(len(parts) == 1 or _is_camel_case(parts) for parts in segments)
 
 
 def is_random(value: str) -> bool:
     """Whether a machine seems to have made this: it has a long stretch that is not words."""
     for run in re.findall(r"[A-Za-z0-9+/]{8,}", value):
         pieces = _PIECE.findall(run)
-        if len(run) < 48 and any(len(piece) > 4 and is_keyword(piece.lower()) for piece in pieces[1:]):
+        if len(run) < 48 and _CLASS_NAME.search(run):
             continue
         odd = sum(len(piece) for piece in pieces if piece.isdigit() or len(piece) < 4 or not _reads_well(piece))
         if len(set(run)) > 4 and not run.isdigit() and odd >= 8 and odd * 2 > len(run) and not is_wordy(run):
@@ -93,20 +100,25 @@ def is_random(value: str) -> bool:
     return False
 
 
+def is_gibberish(value: str) -> bool:
+    """Whether case, digits and symbols change too often for this to be code, whatever brackets it has."""
+    return len(value) >= 8 and len(_CHANGE.findall(value)) * 5 >= len(value) and not _SIGN_OF_CODE.search(value)
+
+
 def is_stand_in(value: str) -> bool:
     """Whether this only stands where a secret would: nothing, a reference, `<your-key>`, `xxxx`, `changeme`."""
     value = value.strip()
-    if len(set(value)) <= 1 or value.lower() in _NOTHING:
+    if len(set(value)) <= 1 or value.lower().removesuffix("?") in _NOTHING:
         return True
     if len(value) > 4 * _LONGEST_ORDINARY:
         return False
-    if _REFERENCE.search(value) or _BLANKED.search(value):
+    if _REFERENCE.search(value) or _BLANKED.search(value) or _MY_KEY.fullmatch(value):
         return True
     if is_random(value):
         return False
     words = split_words(value)
     plain = not re.search(r"[^A-Za-z _.\-/]", value)
-    if plain and words and all(word in _FILLERS or is_keyword(word) for word in words):
+    if plain and words and all(word in _FILLERS or is_keyword(word) for word in name_words(value)):
         return True
     return (plain or words[:1] == ["your"]) and bool(_MARKERS.intersection(words))
 
@@ -116,9 +128,16 @@ def _is_named_by_term(value: str) -> bool:
     return term is not None and not value[: term.start()][-1:].isalnum()
 
 
+def _is_camel_case(pieces: list[str]) -> bool:
+    """Random letters also fall into pieces, but short ones, with many capitals and rare pairs."""
+    words = [piece.lower() for piece in pieces if not piece.isupper()]
+    rare = sum(pair not in _COMMON_PAIRS for word in words for pair in pairwise(word))
+    return sum(map(len, pieces)) >= 3 * len(pieces) and len(pieces) - len(words) <= 1 and rare <= 1
+
+
 def _is_word(piece: str) -> bool:
     return len(piece) <= 3 or (len(piece) <= _LONGEST_WORD and _reads_well(piece))
 
 
 def _reads_well(letters: str) -> bool:
-    return sum(pair not in _COMMON_PAIRS for pair in pairwise(letters.lower())) <= max(1, len(letters) // 5)
+    return sum(pair not in _COMMON_PAIRS for pair in pairwise(letters.lower())) <= max(1, len(letters) // 10)

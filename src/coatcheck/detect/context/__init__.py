@@ -4,12 +4,12 @@ The sieve finds cues. A reader for each cue proposes candidates, and the judge w
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 from coatcheck.detect.context import calls, commands, files, prose
 from coatcheck.detect.context.expressions import narrow
-from coatcheck.detect.context.judge import Candidate, is_secret
+from coatcheck.detect.context.judge import Candidate, Reader, is_secret
 from coatcheck.detect.context.literals import span_value
 from coatcheck.detect.context.mention import read_mention
 from coatcheck.detect.context.named import read_named
@@ -19,7 +19,7 @@ from coatcheck.model.findings import Encoding, Finding, Kind
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes
 
-_READERS: list[tuple[str, Callable[[bytes, int, int], list[Candidate]]]] = [
+_READERS: list[tuple[str, Reader]] = [
     *calls.READERS,
     *commands.READERS,
     *files.READERS,

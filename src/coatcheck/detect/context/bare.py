@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from coatcheck.detect.context.judge import PROSE_WORDS
+from coatcheck.detect.context.judge import LONG, PROSE_WORDS
 from coatcheck.detect.context.lines import MARGIN, REACH
 from coatcheck.detect.context.literals import Value, opens_literal, read_literal, span_value
-from coatcheck.detect.names import is_keyword, split_words
-from coatcheck.detect.values import is_random, is_wordy
+from coatcheck.detect.names import split_words
+from coatcheck.detect.values import is_gibberish, is_random, is_wordy
 
 
 class Bare(NamedTuple):
@@ -20,8 +20,11 @@ _RUN = re.compile(
     rb"(?:[^\s\\\x1b\xe3\xef]|\\(?![\\]*[nr\"']|t|u001b)|\xe3(?!\x80)|\xef(?!\xbc)){1,256}+[\x80-\xbf]*+[\w+/.~-]*+=*"
 )
 _NEXT_FIELD = re.compile(
-    rb"""[;&,](?:amp;)?(?:[A-Z]?[a-z]{2,}+[_.-]?|[A-Z]{2,}+_?){1,6}+=(?!=)|;[A-Z][a-z]{3,}$|&quot;|,[a-z_]{3,}:|</|<br|["'`](?:[,;:)\]}>]|/>|\.?$)|&&"""
+    rb"""[;&,](?:amp;)?(?:[A-Z]?[a-z]{2,}+[_.-]?|[A-Z]{2,}+_?){1,6}+=(?!=)"""
+    rb"""|;[A-Z][a-z]{3,}$|&quot;|\)?\]\(|,[a-z_]{3,}:|</\w+>|<br ?/?>|["'`](?:[,;:)\]}>]|/>|\.?$)|&&(?:[a-z]{2}|$)"""
 )
+_NEXT_PARAMETER = re.compile(r"[&#]\w*=|&$")
+_EXPRESSION_END = re.compile(r"^[\w.]+[(\[][\w.]*[)\]]?$")
 _SHELL_END = re.compile(rb"""[;|<>)`"']|&&""")
 _OPENS_LINE = re.compile(
     rb"(?:[\w./-]+:)?" + MARGIN + rb"[\s#;*-]*+(?:\xef\xbb\xbf)?(?:(?:export|set|ENV|ARG|declare -x) +)?"
@@ -40,7 +43,13 @@ _EXPRESSION = re.compile(
     """
 )
 _OPERATION = re.compile(
-    r"""[({\[<]+(?:[A-Za-z_.$"'*!()\[\]{},:]|$)[\w.$"'*!()\[\]{}<>,:=|]*|[-+]?\d+[(\[].*|/.*/[gimu]*|\[\d\].*|:[a-z]+:.*"""
+    r"""[({\[<]+(?:[A-Za-z_.$"'*!()\[\]{},:]|$)[\w.$"'*!()\[\]{}<>,:=|]*|[-+]?\d+[(\[].*|/.*/[gimu]*|\[\d[\],].*|\d+<<\d+|\$\w+->.*|[A-Z][a-z]+[A-Z][A-Za-z]+\$|:[a-z]+:.*"""
+)
+_OPERAND = re.compile(
+    r"[(!\[]*[\w$#]+(?:(?:\??\.|->|::)\{?\+?[\w$#]+)*(?=[,;:)}\]({<]|\|\||&&|\?\?|\?\w|!?==|!=|=[>\w]|\+[a-z]+$)"
+)
+_CODE_BEFORE = re.compile(
+    rb"\)\{|=>|\bthis\.|\b(?:let|const|var|my|return|function|type)\b[^\"'`]*$|[;,{]\w+[=:][\w.]+[;,]$|\(\{$"
 )
 _CODE_NEARBY = re.compile(
     rb"(?m)\b(?:def|class|return|const|let|var|func|function|import|elif|else|if|end)\b[ :\n]|self\.|this\.|[;{(,)]\r?$"
@@ -56,6 +65,8 @@ def read_word(text: bytes, position: int) -> Value | None:
     if field := _NEXT_FIELD.search(word):
         word = word[: field.start()]
     word = word.rstrip(b".,;:")
+    if word.endswith(b"`") and word.count(b"`") == 1:
+        word = word[:-1]
     for opening, closing in (b"()", b"[]", b"{}"):
         if word and word[-1] == closing and word.count(closing) > word.count(opening):
             word = word[:-1]
@@ -72,34 +83,45 @@ def read_shell_word(text: bytes, position: int) -> Value | None:
     return span_value(text, position, position + len(word))
 
 
+def read_generated(text: bytes, position: int, before: bytes) -> Value | None:
+    """A generated password that fills the rest of a setting's line, whatever punctuation it has."""
+    run = _RUN.match(text, position)
+    if not run or len(run[0]) > LONG or not _LINE_END.match(text, run.end()) or _NEXT_FIELD.search(run[0]):
+        return None
+    value = span_value(text, *run.span())
+    is_whole = not value.text.endswith((",", ";")) and not _EXPRESSION_END.search(value.text)
+    return value if is_whole and is_gibberish(value.text) and _OPENS_LINE.fullmatch(before) else None
+
+
 def read_assigned(text: bytes, position: int, name: str, before: bytes, separator: bytes) -> Bare | None:
     """The value after `name=` or `name:`, unless it is code."""
     value = read_word(text, position)
-    if not value:
+    if value and before.endswith((b"?", b"&")):
+        value = value.cut(0, len(_NEXT_PARAMETER.split(value.text)[0]))
+    if not value or _starts_as_code(value.text[:LONG], before):
         return None
+    if len(value.text) > LONG:
+        return None if "(" in value.text else Bare(value, False)
     opens_line = _OPENS_LINE.fullmatch(before) is not None
     is_variable = separator == b"=" and name.isupper()
     if opens_line:
         value = _extend(text, value, is_variable)
-        if _is_gibberish(value.text):
-            return Bare(value, False)
     follower = text[value.after : value.after + 1]
-    is_variable = is_variable and follower not in (b",", b")")
-    ends_line = _LINE_END.match(text, value.after) is not None
-    if not is_wordy(value.text) and " " not in value.text and not _is_code(value.text, is_variable):
-        if value.text.isidentifier() and not is_random(value.text) and separator != b"=":
-            # `hunter2` could be a variable: it is one where code surrounds it.
-            return None if follower in (b",", b";", b")") and _is_amid_code(text, position) else Bare(value, False)
-        return Bare(value, False)
-    if _is_code(value.text, is_variable):
+    is_argument = follower in (b",", b")")
+    if _is_code(value.text, is_variable and not is_argument):
         return None
-    if is_variable:
-        return Bare(value, not value.text.isupper())
-    if separator.startswith(b" ") and "_" in value.text:
+    if is_variable and not is_argument:
+        return Bare(value, not (value.text.isupper() and value.text.isidentifier()))
+    is_spaced = separator.startswith(b" ")
+    if is_wordy(value.text) and is_spaced and "_" in value.text:
         return None
-    is_field = separator == b"=" and follower not in (b",", b")") and b"(" not in before
-    is_setting = (opens_line and ends_line) or is_field
-    return Bare(value, is_setting and not _is_amid_code(text, position))
+    is_field = separator == b"=" and not is_argument and b"(" not in before
+    is_setting = is_field or (opens_line and _LINE_END.match(text, value.after) is not None)
+    if (is_setting or is_argument or follower == b";") and _is_amid_code(text, position):
+        # `hunter2` could be a variable, and is one where code surrounds it.
+        is_name = value.text.isidentifier() and not is_random(value.text) and separator != b"="
+        return None if is_name and (not is_setting or (is_spaced and before[-1:].isspace())) else Bare(value, False)
+    return Bare(value, is_setting)
 
 
 def _extend(text: bytes, value: Value, is_variable: bool) -> Value:
@@ -108,7 +130,7 @@ def _extend(text: bytes, value: Value, is_variable: bool) -> Value:
     if not run or _NEXT_FIELD.search(run[0]):
         return value
     end = run.end()
-    if run[0][-1] in b",;" or (end > value.end and not is_variable and not _is_gibberish(value.text)):
+    if run[0][-1] in b",;" or (end > value.end and not is_variable):
         return value
     rest = _REST_OF_LINE.match(text, end)
     if rest and not _PROGRAM.match(rest[0]) and not is_random(value.text):
@@ -118,35 +140,35 @@ def _extend(text: bytes, value: Value, is_variable: bool) -> Value:
     return span_value(text, value.start, end)
 
 
-def _is_gibberish(value: str) -> bool:
-    """Whether case, digits and symbols change too often for this to be code, whatever brackets it has."""
-    changes = len(re.findall(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]|[A-Z]{2}[a-z]|[!@#%^&~]", value))
-    return len(value) >= 8 and changes * 5 >= len(value) and not re.search(r"[a-z]{5}|[\"']|^[$(\[{<]", value)
+def _starts_as_code(value: str, before: bytes) -> bool:
+    """Whether this is a variable and then an operator, as in minified code, where no space ends an expression."""
+    operand = _OPERAND.match(value)
+    if not operand:
+        return False
+    names = [name.rstrip("0123456789") for name in re.findall(r"[A-Za-z]\w*", operand[0])]
+    if not all(is_wordy(name) or len(name) < 8 for name in names):
+        return False
+    if _CODE_BEFORE.search(before):
+        return True
+    return len(names) > 1 and all(map(is_wordy, names)) and len(names[0]) > 2 and not is_gibberish(value)
 
 
 def _is_code(value: str, is_variable: bool) -> bool:
+    """In an environment variable's line, only what is plainly a call counts."""
     expression = _EXPRESSION.fullmatch(value)
     if not expression:
         return _OPERATION.fullmatch(value) is not None and not is_random(value)
-    head = expression["head"]
+    head, members = expression["head"], expression["members"]
+    if re.search(r"[a-z]{4}|[A-Z][a-z]+[A-Z]", members) and not is_random(members):
+        return bool(expression["opens"]) or not (is_variable or re.search(r"\d{3}$", value))
     words = split_words(head)
-    if re.search(r"[a-z]{4}|[A-Z][a-z]+[A-Z]", expression["members"]) and not is_random(expression["members"]):
-        return not is_variable or bool(expression["opens"])
-    if words and not (is_wordy("_".join(words)) and len(re.findall(r"\d+", head)) <= 1):
-        return value.endswith(("(", "()"))
+    if (words and not is_wordy("_".join(words))) or re.search(r"\d\D+\d|\d[a-z]{2}$", head):
+        return value.endswith(("(", "()", "({"))
     if expression["opens"]:
-        return not (is_variable and re.search(r"[!@#%^&~]", value))
-    if expression["members"]:
+        return not re.search(r"[!@#%^&~]", value)
+    if members:
         return not is_variable and not is_random(value) and not re.search(r"\d{3}|!$", value)
-    if value[0] in "&*$:" and not re.search(r"\d\d", value):
-        return True
-    is_numbered = re.fullmatch(r"\D+(?:\d|16|32|64|256)?\D*", head) is not None
-    return (
-        head == value
-        and is_numbered
-        and not is_variable
-        and ("_" in head[:1] or any(map(is_keyword, words)) and not is_wordy(value))
-    )
+    return value[0] in "&*$:_" and not re.search(r"\d\d", value)
 
 
 def _is_amid_code(text: bytes, position: int) -> bool:

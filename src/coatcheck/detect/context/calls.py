@@ -27,7 +27,8 @@ _CALLS = (
     _Call("getconnection mysqli mysqli_connect mysql_connect mysqli_real_connect pdo sequelize plainauth", 2),
     _Call("ftp ftp_tls ftp_login ldap_bind imap_open odbc_connect create_user create_superuser", 2),
     _Call("connect connection", 2, may_be_words=False),
-    _Call("mysql_real_connect", 3),
+    _Call("connect", 3, may_be_words=False),
+    _Call("createuser store.load", 1, may_be_words=False),
     _Call(
         "hashpw checkpw bcrypt.hash bcrypt.hashsync bcrypt.compare bcrypt.comparesync password_hash password_verify", 0
     ),

@@ -1,19 +1,24 @@
-"""What follows a sensitive name in code and configuration: assignments, comparisons, defaults and setters."""
+"""What follows a sensitive name in code and configuration: assignments, comparisons, defaults and setters.
+
+Each public pattern is a link: the text between a name's end and its value. `named` pairs it with its reader.
+"""
 
 import re
 
-from coatcheck.detect.context.bare import read_assigned, read_shell_word
+from coatcheck.detect.context.bare import read_assigned, read_generated, read_shell_word
 from coatcheck.detect.context.expressions import read_expression
-from coatcheck.detect.context.judge import Candidate
+from coatcheck.detect.context.judge import Candidate, is_mixed
 from coatcheck.detect.context.lines import lines_under
 from coatcheck.detect.context.literals import argument_starts, read_literal, span_value
 from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.names import Grade, is_keyword, split_words, word_set
+from coatcheck.detect.values import is_random
 
 CLOSE = rb"""(?:\\{0,7}["'`]|&quot;|\*\*)?"""
 
 ASSIGNMENT = CLOSE + (
-    rb"""\]?(?: \([\w ]{1,20}\))?(?P<separator>[ \t]{0,60}(?:=>|[:?]=|<-|->|=(?![=~])|:(?!:)|\xef\xbc\x9a)"""
+    rb"""\]?(?: \([\w ]{1,20}\))?"""
+    rb"""(?P<separator>[ \t]{0,60}(?:(?<=" )to(?= ")|=>|[:?]=|<-|->|=(?![=~])|:(?!:)|\xef\xbc\x9a)"""
     rb"""(?:\*\*(?= ))?[ \t]{0,60})"""
 )
 DECLARATION = (
@@ -21,7 +26,7 @@ DECLARATION = (
     rb"""|\[\w{0,30}\](?: PROGMEM)?|\$| ?\{ ?get;[\w; ]{0,20}\})[ \t]{0,40}(?::?=|DEFAULT )>?[ \t]{0,40}"""
 )
 COMPARISON = CLOSE + (
-    rb"""(?:[\])}]{0,2}"?(?:\(\))?(?: {0,4}(?:[=!]==?|<>|~=)| -?(?:eq|ne)|" =) {0,4}"""
+    rb"""(?:[\])}]{0,2}"?(?:\(\))?(?: {0,4}(?:[=!]==?|<>|~=)| -?(?:eq|ne)| in [(\[{]|" =) {0,4}"""
     rb"""|(?:\(\))?\)?\.(?i:equals\w{0,10}|compareTo|contentEquals|toBe|toEqual|to\.equal)\()"""
 )
 FALLBACK = CLOSE + (
@@ -29,28 +34,35 @@ FALLBACK = CLOSE + (
     rb"""|\s{0,40}\.(?:unwrap_or\w{0,5}|orElse|getOrElse)\((?:\|_?\w?\| ?)?| ?\{ ?(?=["'][^\n:]{1,200}?["'] ?\}))"""
 )
 NEXT_ARGUMENT = rb"""(?P<quote>\\{0,7}["']|)\]?(?P<found>\)?), {0,2}(?:\r?\n[ \t]{0,60})?"""
-CALL = rb"""(?:\(|["']\)\)?\.(?:send_?[kK]eys|type|fill)\()"""
+CALL = rb"""(?:(?:\.assign)?\(|["']\)\)?\.(?:send_?[kK]eys|type|fill)\()"""
 
 _BLOCK = re.compile(rb"(?P<scalar>[|>][-+]?\d?)?[ \t]*\r?\n")
 _LONE_WORD = re.compile(rb"(?:- +)?(?P<word>[^\s:]+)")
+_BRANCH = re.compile(rb"""(?:\? ?|\bcase )["'][\w -]*$""")
 _EARLIER_TARGETS = re.compile(rb"\s*(?:[\w.]+, )+")
-_ANCHOR = re.compile(rb"&[\w-]{1,40} +")
+_ANCHOR = re.compile(rb"(?:&[\w-]{1,40}|!!str) +")
+_HEREDOC = re.compile(rb"""<<[-~]?["']?(\w{1,20})["']?\r?\n[ \t]*(?P<line>\S{1,4096})\r?\n[ \t]*\1\b""")
+_USER_FIRST = re.compile(rb"[a-z][a-z.@_-]{1,40} ?/ ?")
 _IN_EXPANSION = re.compile(rb"[-=]?(?P<default>[^{}\s?+$][^{}\r\n]{0,200})\}")
 _CALLEE = re.compile(rb"""(?P<callee>[\w.]*) ?[(\[{]\s*(?:[\w.]+, ?)?[@:]?\\*["']?(?:--?|[#$&])?$""")
 _STORES = re.compile(
     rb"(?i)env|(?:get|put|set|add|fetch)(?:_?(?:or_?)?default|property|string|value|item)?$|define|config|fill"
 )
 _COMPARES = re.compile(rb"(?i)cmp|compare|equal|checkpw|verify")
+# `"PASSWORD" || "PHONE"` lists names, where `env["PASSWORD"] || "..."` gives a default.
+_AMONG_STRINGS = re.compile(rb"""["'`]\s*[|o]""")
 _OPTION_DEFAULT = re.compile(rb"[^()\n]{0,120}?\bdefault\w{0,5} ?[=:] ?")
 _COMPARED_FIRST = re.compile(
     rb"""(?P<literal>"[^"]*"|'[^']*')(?: ?[=!]==? ?|\.(?i:equals)\w*\(|(?P<comma>, ?))[\w$.>-]*(?:[(\[]["'])?$"""
 )
 _SETTERS = word_set("set with check verify hash make encode encrypt change update validate using and")
-_READERS = ("get", "read", "load", "fetch", "find", "ask", "prompt", "input", "delete", "split", "parse", "re")
+_GETTER = re.compile(r"get|re|load|fetch|find|ask|prompt|input|delete|split|parse|rotate")
 
 
 def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     position, separator = link.end(), link["separator"]
+    if mention.before.endswith(b"/") and (user := _USER_FIRST.match(text, position)):
+        position = user.end()
     if mention.before.endswith(b"${"):
         return _read_expansion(text, mention, position)
     if block := _BLOCK.match(text, position):
@@ -60,11 +72,16 @@ def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
             return []
     if anchor := _ANCHOR.match(text, position):
         position = anchor.end()
+    if heredoc := _HEREDOC.match(text, position):
+        return mention.holds(span_value(text, *heredoc.span("line")), "assignment")
     is_quoted_name = text[mention.end] in b"\\\"'"
-    if is_quoted_name and mention.before.endswith((b'? "', b"? '", b'case "', b"case '")):
+    if is_quoted_name and _BRANCH.search(mention.before[-60:]):
         return []
     if separator == b" = " and (targets := _EARLIER_TARGETS.fullmatch(mention.before)):
-        position = argument_starts(text, position)[: targets[0].count(b",") + 1][-1]
+        own = argument_starts(text, position)[: targets[0].count(b",") + 1][-1]
+        position = position if b"\n" in text[position:own] else own
+    if generated := read_generated(text, position, mention.before):
+        return mention.holds(generated, "setting")
     if (literals := read_expression(text, position, mention.name, mention.grade, "assignment")) is not None:
         return literals
     if mention.before.endswith((b"-", b"-literal=")) and separator == b"=":
@@ -100,6 +117,8 @@ def read_reversed_comparison(text: bytes, mention: Mention) -> list[Candidate]:
 
 
 def read_fallback(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    if _AMONG_STRINGS.match(link[0]):
+        return []
     return mention.holds(read_literal(text, link.end()), "default")
 
 
@@ -108,28 +127,38 @@ def read_next_argument(text: bytes, mention: Mention, link: re.Match[bytes]) -> 
     position = link.end()
     if link["quote"] and (default := _OPTION_DEFAULT.match(text, position)):
         return mention.holds(read_literal(text, default.end()), "default")
-    value = read_literal(text, position)
+    value = read_literal(text, position + 2 if text.startswith(b'<<"', position) else position)
     if not value:
         return []
     if mention.before.endswith(b"-"):
         return mention.holds(value, "option") if mention.grade >= Grade.CLEAR or value.text.isalnum() else []
     call = _CALLEE.search(text, max(0, mention.start - 60), mention.start)
-    if not call or text[value.after : value.after + 1] == b":":
+    callee = call["callee"] if call else b""
+    if text[value.after : value.after + 1] == b":":
         return []
-    if not link["quote"] or link["found"]:
-        return mention.holds(value, "comparison", may_be_words=False) if _COMPARES.search(call["callee"]) else []
-    return mention.holds(value, "argument", may_be_words=bool(_STORES.search(call["callee"])))
+    if link["found"] or not (link["quote"] or mention.before.endswith((b" :", b"(:", b"{"))):
+        return mention.holds(value, "comparison", may_be_words=False) if _COMPARES.search(callee) else []
+    if _STORES.search(callee):
+        return mention.holds(value, "argument")
+    # In a list of fields, the next string is only another name.
+    is_name = not is_mixed(value.text) or " " in value.text or any(map(is_keyword, split_words(value.text)[1:]))
+    is_listed = mention.grade < Grade.PASSWORD and not call
+    if is_listed or (is_name and not is_random(value.text)):
+        return []
+    return mention.holds(value, "argument", may_be_words=False)
 
 
 def read_setter(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     """`setPassword("...")`, `.apiKey("...")`, `check_password(user, "...")`."""
     words = split_words(mention.name.rpartition(".")[2])
-    if not words or words[0].startswith(_READERS) or not is_keyword(words[-1]):
+    if not words or _GETTER.match(words[0]) or not is_keyword(words[-1]):
         return []
     is_method = "." in mention.name or mention.before.endswith((b".", b'"', b"'"))
     may_be_words = mention.grade is Grade.PASSWORD and (words[0] in _SETTERS or is_method)
     starts = argument_starts(text, link.end())
     value = read_literal(text, starts[-1]) or read_literal(text, starts[0])
+    if len(starts) > 1 and words[0] not in _SETTERS and mention.grade < Grade.CLEAR:
+        mention = mention._replace(grade=Grade.FAINT)
     if len(starts) > 2 and value and value.start < starts[1]:
         return []
     return mention.holds(value, "argument", may_be_words=may_be_words)

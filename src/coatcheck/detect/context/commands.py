@@ -5,10 +5,11 @@ from functools import partial
 from typing import NamedTuple
 
 from coatcheck.detect.context.bare import read_shell_word
-from coatcheck.detect.context.judge import Candidate
+from coatcheck.detect.context.judge import Candidate, Reader, is_mixed
 from coatcheck.detect.context.lines import text_before
 from coatcheck.detect.context.literals import Value, read_literal
 from coatcheck.detect.names import Grade
+from coatcheck.detect.values import is_random
 
 
 class _Command(NamedTuple):
@@ -60,11 +61,19 @@ _COMMANDS = (
     _Command(("net user ",), _WORD + rb"(?![/*])"),
     _Command(("mysqladmin",), _option(b"password")),
     _Command(("convertto-securestring ",), rb"""(?:-AsPlainText |-Force |-String ){0,3}(?=["'])"""),
+    _Command(("snmp-server community ", "rocommunity ", "rwcommunity "), rb"(?!public|private)"),
+    _Command(("xfreerdp",), rb"[^\n]{0,300}? /p:"),
+    _Command(("net use ",), rb"[^\n]{0,200}?/(?i:user):\S{1,80} +(?![/*])"),
+    _Command(("useradd ", "usermod "), rb"(?:\S{1,80} ){0,12}?-p +"),
+    _Command(("sp_addlogin ",), rb"N?'\w{1,80}', ?"),
+    _Command(("stats auth ",), rb"", ":"),
+    _Command(("setuser ", "user default "), rb"(?:\S{1,80} ){1,6}?>"),
     _Command(("vault login ",), rb"(?![a-z]+=)"),
     _Command(("-pass pass:", "-passin pass:", "-passout pass:", "-password pass:"), rb""),
 )
 _IDENTIFIED_BY = re.compile(rb"""(?i)(?:with \w{1,40} )?(?:by|as) (?:password |values )?(?=["'\\]|\w*\d|\w+;)""")
 _STATEMENT = re.compile(rb"(?i)\b(?:create|alter|grant)\b|^[\W\d]*$")
+_USER_OPTION = re.compile(rb" (?:-u|--user(?:name)?) \S+$")
 _ECHO = re.compile(rb"(?:echo(?: -[ne])?|printf(?: '%s(?:\\n)?')?) +(?=[^|]+\| *(?:sudo )?[^|]*$)")
 
 
@@ -85,6 +94,14 @@ def _read_piped(after: str, text: bytes, start: int, _end: int) -> list[Candidat
     return _password_in(value, after)
 
 
+def _read_after_user(text: bytes, start: int, end: int) -> list[Candidate]:
+    """Any program's `-u name -p ...`, though `-p` also gives ports and paths."""
+    value = read_shell_word(text, end) if _USER_OPTION.search(text_before(text, start)) else None
+    if not value or not (is_mixed(value.text) or is_random(value.text)) or re.search(r"[/:]", value.text):
+        return []
+    return [Candidate("password", Grade.PASSWORD, value, "command", may_be_words=False)]
+
+
 def _read_identified(text: bytes, start: int, end: int) -> list[Candidate]:
     lead = _IDENTIFIED_BY.match(text, end)
     if not lead or not (text[start:end].isupper() or _STATEMENT.search(text_before(text, start))):
@@ -102,12 +119,13 @@ def _password_in(value: Value | None, after: str) -> list[Candidate]:
     return [Candidate("password", Grade.PASSWORD, value, "command")] if value else []
 
 
-READERS = [
+READERS: list[tuple[str, Reader]] = [
     *((cue, partial(_read_command, command)) for command in _COMMANDS for cue in command.cues),
     *(
         (cue, partial(_read_piped, ""))
         for cue in ("sudo -s", "-password-stdin", "passwd --stdin", "--with-token", "kinit ")
     ),
     ("identified ", _read_identified),
+    (" -p ", _read_after_user),
     ("chpasswd", partial(_read_piped, ":")),
 ]

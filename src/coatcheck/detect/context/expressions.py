@@ -8,7 +8,7 @@ from coatcheck.detect.context.literals import argument_starts, opens_literal, re
 from coatcheck.detect.names import Grade
 
 _LEAD = re.compile(
-    rb"(?:(?:[({]|&(?!quot;))\s{0,80}|\\?\r?\n[ \t]{1,80}|(?:await|new|ConvertTo-SecureString(?: -String)?|!!str) +){0,3}"
+    rb"(?:(?:[({]|&(?!quot;))\s{0,80}|\\?\r?\n[ \t]{1,80}|(?:await|new|ConvertTo-SecureString(?: -String)?) +){0,3}"
 )
 _CALL = re.compile(rb"(?P<callee>(?:\[\]|&)?[\w.:$>-]{1,80}(?:\(\)\.\w{1,20})?)(?:<\w{1,20}>)?\(")
 _WRAPPER = re.compile(
@@ -19,7 +19,7 @@ _WRAPPER = re.compile(
 _STRING_TYPE = re.compile(rb"Secret[SB]|String(?:::from)?$|^Some$")
 _GETTER = re.compile(rb"(?i)env|get|config|fetch|property|setting|coalesce|lookup|option")
 _DEFAULT = re.compile(rb"(?:default\w{0,5}|fallback)\s?[=:]\s?")
-_FALLBACK = re.compile(rb"""[\w.$?\[\]()"':>-]{1,100}+\s{0,40}(?:\|\||\?\?|\?:|or\b)\s{0,40}""")
+_FALLBACK = re.compile(rb"""[\w.$?\[\]()"':>-]{1,100}+\s{0,40}(?:\|\||\?\?|\?:|or\b|if [^\n]{1,80}? else )\s{0,40}""")
 _JOINED = re.compile(rb"\s{0,80}[+.&]\s{0,80}|[ \t\\]{0,4}\r?\n[ \t]{1,80}(?=[\"'])")
 _FORMATTED = re.compile(rb" ?(?:[+%]|\.(?:format|join))| (?:in|not) ")
 _WRAPPED = re.compile(r"\$\{[\w.-]+(?::[-=]?+|=)([^{}?+][^{}]*)\}|(?:Bearer|Basic|Token|Bot) (\S+)")

@@ -1,11 +1,12 @@
 """Whether a value that stands in a secret's place is a secret."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from coatcheck.detect.context.literals import Value
 from coatcheck.detect.names import Grade, is_keyword, split_words, word_set
-from coatcheck.detect.values import is_random, is_stand_in, is_wordy
+from coatcheck.detect.values import is_gibberish, is_random, is_stand_in, is_wordy
 
 
 class Candidate(NamedTuple):
@@ -16,6 +17,9 @@ class Candidate(NamedTuple):
     may_be_words: bool = True
     """False where plain words would more likely be code or a sentence than a password."""
 
+
+Reader = Callable[[bytes, int, int], list[Candidate]]
+"""Given a text and the span of a cue in it."""
 
 # Words of messages, labels and documentation, which nobody's passphrase is built from.
 PROSE_WORDS = word_set(
@@ -41,11 +45,14 @@ _NOT_A_SECRET = re.compile(
     | \^.*\$$ | .*(?:\[[\^\\]?(?:a-z|A-Z|0-9)|\\[dwsS][+*{]|\(\?[:=!P]|\.[*+]\)) | --?[a-z]+(?:-[a-z]+)*=?$
     | [\^~<>=]{0,2}v?\d+\.\d+\.[\dx]+(?:[-+][\w.]+)?$ | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?$ | [\W_]{1,9}$
     | [a-z_:/=. -]*(?:%[sdr]|\{\w*\})(?:[a-z_:/=. -]|%[sdr]|\{\w*\})*$ | [\#.][a-z]+(?:[-_]?[A-Za-z]+)$ | :[a-z_]+$
+    | (?:localhost|[a-z]+(?:\.[a-z]+)+):\d+$ | [a-z.]+\.\*$
     | (?i:utf|iso|windows)-?\d[\w-]*$ | [a-z]+:`
-    | [A-Za-z ]+:$ | (?i:abcdefghijklmnopqrstuvwxyz) | 0x[0-9A-Fa-f]{1,8}$ | [a-z]{2,4}[-_]$ | \*\w+\*$
+    | [A-Za-z ]+:$ | (?i:abcdefghijklmnopqrstuvwxyz)
+    | 0x[0-9A-Fa-f]{1,8}[uUlL]*$ | -?\d\.\d+$ | -\d+$ | ![a-z]+\  | [a-z]{2,4}[-_]$ | \*[a-z]+\*$
     """
 )
-_LONG = 256
+LONG = 256
+"""A longer value is judged by its start alone, which keeps the patterns here cheap."""
 _URL = re.compile(r"[a-z][a-z0-9+.:-]{1,30}://")
 _EMAIL = re.compile(r"[\w.+-]+@[a-z-]+(?:\.[a-z]{2,})+")
 _TOKEN = re.compile(r"[\w+/=.~:|$-]+", re.ASCII)
@@ -57,9 +64,9 @@ def is_secret(candidate: Candidate) -> bool:
     name, grade, value = candidate.name, candidate.grade, candidate.value.text
     if _URL.match(value):
         # The password in a URL has a rule of its own, which leaves the host readable.
-        return grade >= Grade.CLEAR and "@" not in value and is_random(value[:_LONG])
-    if len(value) > _LONG:
-        return " " not in value and "\n" not in value and is_random(value[:_LONG])
+        return grade >= Grade.CLEAR and "@" not in value and is_random(value[:LONG].replace("/", " "))
+    if len(value) > LONG:
+        return " " not in value and "\n" not in value and is_random(value[:LONG])
     if len(value) < 3 or is_stand_in(value) or _NOT_A_SECRET.match(value):
         return False
     if grade is Grade.FAINT:
@@ -67,9 +74,11 @@ def is_secret(candidate: Candidate) -> bool:
     if value.isdigit():
         return len(value) >= (4 if grade is Grade.PASSWORD or split_words(name)[-1:] == ["pin"] else 10)
     if " " in value:
-        return grade >= Grade.CLEAR and _is_passphrase(value, candidate.may_be_words)
+        return grade >= Grade.CLEAR and _is_passphrase(value, candidate.may_be_words and name != "pass")
     if is_wordy(value):
         return grade >= Grade.CLEAR and candidate.may_be_words and not _names_something(value, name)
+    if not candidate.may_be_words and _is_numbered_name(value):
+        return False
     if not value.isascii() and not re.search(r"[0-9!@#$%&*_]", value):
         return False
     return grade >= Grade.CLEAR or _is_token(value, name)
@@ -80,16 +89,27 @@ def is_mixed(value: str) -> bool:
     return bool(re.search(r"[A-Za-z]", value) and re.search(r"[0-9!@#$%^&*+]", value))
 
 
+def _is_numbered_name(value: str) -> bool:
+    """`password2`, `address_line1`."""
+    stem = value[:-1]
+    if not (value[-1].isdigit() and stem[-1].isalpha() and stem[0].islower() and is_wordy(stem)):
+        return False
+    return "_" in stem or all(word in ("new", "old") or is_keyword(word) for word in split_words(stem))
+
+
 def _is_token(value: str, name: str) -> bool:
-    if is_random(value):
+    if is_random(value) or (len(value) >= 12 and is_gibberish(value)):
         return True
     if _EMAIL.fullmatch(value) or not value[0].isalnum() or re.search(r"[(){}<>\[\],\\]", value):
         return False
     if re.fullmatch(r"[a-z0-9]+(?:[_./-][a-z0-9]+)+", value) and sum(map(str.isdigit, value)) < 3:
         return False
+    if value.isupper() and any(is_keyword(word) for word in set(split_words(value)) & set(split_words(name))):
+        return False
+    if name.isupper() or "passw" in name.lower():
+        return len(value) >= (8 if value.isupper() else 6) and is_mixed(value)
     # Keys of maps and caches are numbered words too, but seldom long ones.
-    shortest = 12 if "key" in split_words(name) and not name.isupper() else 8
-    return len(value) >= shortest and is_mixed(value)
+    return len(value) >= (12 if "key" in split_words(name) else 8) and is_mixed(value)
 
 
 def _is_passphrase(value: str, may_be_words: bool) -> bool:
@@ -112,7 +132,9 @@ def _names_something(value: str, name: str) -> bool:
     words, name_words = split_words(value), split_words(name)
     if value.lower() in PROSE_WORDS or value.lower() in TYPE_WORDS or set(words) <= set(name_words):
         return True
-    if name_words[0] in _NAMING_WORDS and len(name_words) > 1:
+    if len(name_words) > 1 and name_words[0] in _NAMING_WORDS:
+        return True
+    if "api" in name_words and "secret" not in value.lower() + name.lower() and len(value) < 12:
         return True
     if len(words) == 1:
         return False

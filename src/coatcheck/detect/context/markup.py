@@ -26,7 +26,8 @@ _OTHER_FIELD = (
 )
 
 ELEMENT = (
-    rb"""(?P<quote>\\?["'])?(?:(?: [\w:]{1,30}="[^"<>\n]{0,80}"){0,4}>|:?</\w{1,12}>(?:%b)?<(?P<sibling>string|value|td|dd)>)"""
+    rb"""(?P<quote>\\?["'])?(?:(?: [\w:]{1,30}="[^"<>\n]{0,200}"){0,4}>"""
+    rb"""|:?</[\w-]{1,12}>(?:%b)?<(?P<sibling>string|value|param-value|td|dd)>)"""
     rb"""\s{0,80}(?:<value>)?(?:<!\[CDATA\[(?P<data>[^\n]{1,256}?)\]\]>|(?P<content>[^<\r\n]{1,4096}+))\s{0,80}</"""
     % _GAP
 )
@@ -67,6 +68,8 @@ def read_pair(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Cand
         return mention.holds(read_literal(text, link.end()), "pair")
     if re.search(rb"(?i)(?:name|key)(?:: +|=)$", mention.before):
         return mention.holds(read_word(text, link.end()), "pair")
+    if link[0].startswith((b":\n", b":\r")):
+        return mention.holds(read_word(text, link.end()), "pair", may_be_words=False)
     return []
 
 
@@ -110,7 +113,7 @@ def _read_column(text: bytes, mention: Mention) -> Iterator[Candidate]:
         cells = line.content.split(delimiter)
         if _RULE.fullmatch(line.content):
             continue
-        if len(cells) != len(headings):
+        if not column < len(cells) == len(headings):
             return
         cell_start = line.start + sum(map(len, cells[:column])) + column
         value = _cell_value(text, cell_start, cell_start + len(cells[column]))

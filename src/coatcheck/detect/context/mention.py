@@ -59,8 +59,8 @@ def read_mention(text: bytes, cue_start: int, cue_end: int, extra: tuple[str, ..
             name, grade, start = spoken, spoken_grade, end - len(spoken)
     if not grade:
         return None
-    if name == "passe" and outside.lower().endswith(b"mot de "):
-        name, start = "mot de passe", start - len("mot de ")
+    if name == "de passe" and outside.lower().endswith(b"mot "):
+        name, start = "mot de passe", start - len("mot ")
     before = text_before(text, start)
     if name == "pass" and _ORDINAL_PASS.search(before[-20:]):
         return None

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from coatcheck.detect.context import code, markup, prose
 from coatcheck.detect.context.judge import Candidate
 from coatcheck.detect.context.mention import Mention
+from coatcheck.detect.names import Grade
 
+_LONG_TOKEN = re.compile(rb"""[\s"'`=:>][\w+/=.~:|$-]{16}""")
 _Reader = Callable[[bytes, Mention, re.Match[bytes]], list[Candidate]]
 _FORMS: tuple[tuple[re.Pattern[bytes], _Reader], ...] = tuple(
     (re.compile(link), reader)
@@ -28,7 +30,13 @@ _FORMS: tuple[tuple[re.Pattern[bytes], _Reader], ...] = tuple(
 
 def read_named(text: bytes, mention: Mention) -> list[Candidate]:
     """The values of the first form that gives any."""
+    if mention.grade is Grade.FAINT and not _LONG_TOKEN.search(text, mention.end, mention.end + 120):
+        return []
     for pattern, reader in _FORMS:
         if (link := pattern.match(text, mention.end)) and (candidates := reader(text, mention, link)):
             return candidates
-    return code.read_reversed_comparison(text, mention) or markup.read_reversed_pair(text, mention)
+    return (
+        code.read_reversed_comparison(text, mention)
+        or markup.read_reversed_pair(text, mention)
+        or prose.read_said_first(text, mention)
+    )

@@ -3,18 +3,21 @@
 import re
 
 from coatcheck.detect.context.bare import read_shell_word, read_word
-from coatcheck.detect.context.judge import PROSE_WORDS, Candidate, is_mixed
+from coatcheck.detect.context.judge import LONG, Candidate, is_mixed
 from coatcheck.detect.context.literals import Value, opens_literal, read_literal
 from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.names import Grade
 from coatcheck.detect.values import is_random
 
-_ABOUT = r"(?: (?:for|of|on|to|in|at|from|i|we|you|de|du|del|do|da|di|für|von|voor|para|pour|от|для)(?: [^\s=]{1,40}?){1,5}?)?"
+_PREPOSITION = "for|of|on|to|in|at|from|i|we|you|de|du|del|do|da|di|für|von|voor|para|pour|от|для"
+_ABOUT = rf"(?: (?:{_PREPOSITION})(?: [^\s=]{{1,40}}?){{1,5}}?)?"
 _VERB = (
-    r"(?:(?:'s| (?:is|was|are|(?:has been |was |is |got )?(?:set|changed|reset|updated|rotated) to|to|as|(?:will|should|"
-    r"must) be|remains|ist|lautet|est|es|é|è|är|er|je|—|–|-))(?: (?:now|still|just|currently))?:? |(?<![ :=])(?:: | = )| ?(?:是|为|は|는|은)(?::|：)? ?)"
+    r"(?:(?:'s| (?:is|was|are|(?:has been |was |is |got )?(?:set|changed|reset|updated|rotated) to|to|as"
+    r"|(?:will|should|must) be|remains|ist|lautet|est|es|é|è|är|er|je|—|–|-))"
+    r"(?: (?:now|still|just|currently))?:? |(?<![ :=])(?:: | = )| ?(?:是|为|は|는|은)(?::|：)? ?)"
 )
-SENTENCE = rf"(?:\*\*|`)?(?i:{_ABOUT}{_VERB})(?:\r?\n{{1,2}} {{0,8}})?".encode()
+_BELOW = r"(?: is)?:(?:\*\*)? ?(?:\r?\n){1,2}(?:```\w{0,9}\r?\n)?(?=\S+(?:\r?\n|\Z))"
+SENTENCE = rf"(?:\*\*|`)?(?i:(?: is \w{{1,12}}ed)?{_ABOUT}(?:{_BELOW}|{_VERB})| \((?=[^\s()]+\)(?:\s|\.|$)))".encode()
 SPACE = rb"""(?:["'](?= ["']))?[ \t]{1,40}(?:\\\r?\n[ \t]{0,40})?(?:(?:--body|--value|-b) )?"""
 
 _DIRECTIVE = re.compile(rb"(?:\bENV|#\s*define|\bsetenv|\bsetx|\bset -\w+|\bconfig\w* set) +$")
@@ -26,14 +29,24 @@ _AFTER_USER = re.compile(rb"(?i)\b(?:user(?:name)?|login)\b:? \S+,? (?:and |with
 _CISCO_TYPE = re.compile(rb"[05789] (?=\S)")
 _USER_FIRST = re.compile(rb"""(?::|\*\*)? `?[\w.@-]{1,60}`?(?: / |/|:)(?!/)""")
 _SENTENCE_END = re.compile(rb"[.!]?[ \t]*(?:[\r\n]|\Z)|[.,] ")
+_UNIT = re.compile(rb" (?:bytes|bits|char|digits|octets|seconds|times|iterations|rounds)")
+_TYPE_NAME = re.compile(r"\w*[a-z]\w*[A-Z]\w*|[A-Z]{2}\w*[a-z]\w*")
 _NOT_A_NOUN = re.compile(r".*(?:ed|ing|ble|ly|ive|al|ent|ous|ry|ful|less|en)")
+_SAID_FIRST = re.compile(rb"""(?<![\x80-\xff])(?P<word>[!#-&(-_a-~]+)["'`]? (?:is|as) (?:the|my|your|our) (?:\w+ )?$""")
 _CODE = re.compile(
-    r"[A-Za-z_][a-z_.]+\d{0,2}[a-z_.]*[(\[=].*|[(\[{<%$\\].*|[A-Za-z_]+\d?(?:\.[A-Za-z_]\w*)+|.*[a-z]'s|\d+-[a-z]+|RFC.*|#\d+"
+    r"""(?x)
+      [A-Za-z_][a-z_.]+\d{0,2}[a-z_.]*[(\[=].* | \w+\(['"].*      # a call, an index, an argument
+    | [*&]+(?:[)>(].*|[A-Za-z_]+\d?|\w+[(\[].*)                   # a pointer
+    | [A-Za-z_]+\d?(?:\.[A-Za-z_]\w*)+                            # a member
+    | [(\[{<%$\\].* | .*(?:\||<\$).*                              # markup, a variable
+    | \w+: | .*[a-z]'s | \d+-[a-z]+ | RFC.* | \#\d+               # words with digits or marks
+    """
 )
+_DECLARED = re.compile(rb"\s{0,40}[(;]")
 
 
 def read_sentence(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
-    """ "The password for staging is ...", in several languages."""
+    """As in "the password for staging is ...", in several languages."""
     position = link.end()
     if link[0] in (b": ", b" = ") or _is_verb(mention):
         return []
@@ -42,10 +55,10 @@ def read_sentence(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[
         is_stated = is_password and not link[0].endswith((b" as ", b" - ", b" = "))
         return mention.holds(_read_quoted(text, position), "prose", may_be_words=is_stated)
     word = _read_spoken(text, position)
-    if not word:
+    if not word or _UNIT.match(text, word.after):
         return []
     if _stands_out(word.text, mention):
-        return mention.holds(word, "prose", may_be_words=False)
+        return mention.holds(word, "prose", may_be_words=word.text.count("-") > 2)
     is_stated = link[0].endswith((b" is ", b" is: ")) and mention.name.lower() == "password"
     is_noun = word.text.isalpha() and len(word.text) > 5 and not _NOT_A_NOUN.fullmatch(word.text)
     is_conditional = re.search(rb"(?i)\b(?:if|when|whether|unless|that|a|no)\b", mention.before[-40:])
@@ -63,6 +76,8 @@ def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
     if opens_literal(text, position):
         may_be_words = is_directive or (is_password and text[position] != ord("`"))
         return mention.holds(_read_quoted(text, position), "directive", may_be_words=may_be_words)
+    if b"#" in mention.before and b"define" in mention.before:
+        return []
     if mention.before.endswith(b"-") and mention.before.rstrip(b"-")[-1:] in b" \t":
         value = read_shell_word(text, position)
         is_plain = value is not None and is_password and value.text.islower() and bool(mention.before.strip(b" \t-"))
@@ -72,9 +87,20 @@ def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
     is_netrc = mention.name == "password" and _NETRC.search(text, max(0, mention.start - 120), mention.start)
     if is_directive or is_netrc:
         word = read_word(text, position)
-        is_plain = word is not None and not word.text.isupper() and word.text not in PROSE_WORDS
+        is_plain = word is not None and not word.text.isupper()
         return mention.holds(word, "directive", may_be_words=is_plain)
     word = _read_spoken(text, position)
+    if not word or not _stands_out(word.text, mention):
+        return []
+    is_declaration = _TYPE_NAME.fullmatch(mention.name) and _DECLARED.match(text, word.after)
+    return [] if is_declaration else mention.holds(word, "prose", may_be_words=False)
+
+
+def read_said_first(text: bytes, mention: Mention) -> list[Candidate]:
+    """As in "use ... as the password"."""
+    before = mention.before[-80:]
+    said = _SAID_FIRST.search(before) if b"s the " in before or b"s my " in before or b"our " in before else None
+    word = read_word(text, mention.start - len(before) + said.start("word")) if said else None
     return mention.holds(word, "prose", may_be_words=False) if word and _stands_out(word.text, mention) else []
 
 
@@ -95,7 +121,7 @@ def _is_verb(mention: Mention) -> bool:
 def _read_quoted(text: bytes, position: int) -> Value | None:
     """Backticks hold code more often than anything else."""
     value = read_literal(text, position)
-    return None if value and text[position] == ord("`") and _CODE.fullmatch(value.text) else value
+    return None if value and text[position] == ord("`") and _CODE.fullmatch(value.text[:LONG]) else value
 
 
 def _read_spoken(text: bytes, position: int) -> Value | None:
@@ -108,6 +134,8 @@ def _read_spoken(text: bytes, position: int) -> Value | None:
 
 def _stands_out(word: str, mention: Mention) -> bool:
     """Whether this could not be the sentence's next word."""
+    if len(word) > LONG:
+        return True
     if _CODE.fullmatch(word) and not word.startswith(("$1$", "$2", "$5$", "$6$", "$9$")):
         return False
     if word.isdigit():
@@ -115,7 +143,10 @@ def _stands_out(word: str, mention: Mention) -> bool:
     if mention.grade < Grade.CLEAR:
         return len(word) >= 12 and is_random(word)
     return len(word) >= 5 and (
-        is_mixed(word.rstrip("!*")) or is_random(word) or (word.count("-") > 2 and word.islower())
+        re.search(r"[a-z][A-Z].*!$", word) is not None
+        or is_mixed(word.rstrip("!*"))
+        or is_random(word)
+        or (word.count("-") > 2 and word.islower())
     )
 
 

@@ -10,7 +10,20 @@ from coatcheck.detect.names import FOREIGN_PASSWORDS
 # Rare enough in code that each is worth a look. Only ASCII letters match in any case.
 _RARE = (
     *("passw", "pasword", "passphrase", "passcode", "pincode", "psw", "pwd", "pword", "secret", "mnemonic"),
-    *("requirepass", "masterauth", "Пароль", "ПАРОЛЬ", "Şifre", "CONTRASEÑA"),
+    *(
+        "requirepass",
+        "masterauth",
+        "authtok",
+        "access_code",
+        "accesscode",
+        "de passe",
+        "de_passe",
+        "depasse",
+        "Пароль",
+        "ПАРОЛЬ",
+        "Şifre",
+        "CONTRASEÑA",
+    ),
     *sorted(FOREIGN_PASSWORDS),
 )
 # Worth a look only at the end of a word, on a line that the patterns below pick.
@@ -20,11 +33,13 @@ _COMMON = (
 )
 _ANY_COMMON = b"(?i:%b)" % _COMMON.replace(" ", "|").encode()
 _NOT_A_WORD = (
-    rb"""(?:[A-Za-z][0-9]|[0-9][A-Za-z]|[0-9]{4}|[a-z][A-Z]{2}[a-z]|["'=: ][A-Za-z]{16}|[a-z][-!@#$%&+][A-Za-z0-9])"""
+    rb"""(?:[A-Za-z][0-9]|[0-9][A-Za-z]|[0-9]{4}|[a-z][_.][0-9]{2}|[a-z][A-Z]{2}[a-z]"""
+    rb"""|["'=: ][A-Za-z]{16}|[a-z][-+][A-Za-z0-9]|[A-Za-z0-9][!@#$%&^*][A-Za-z0-9])"""
 )
 _PICKED = b"|".join(
     (
-        rb"""(?i:(?:auth|access|private|signing|master|encryption|app|api|jwt|admin)[_. -]?(?:key|token)|pass|pw|psk)"""
+        rb"""(?i:(?:auth|access|private|signing|master|encryption|app|api|jwt|admin)[_. -]?(?:key|token)"""
+        rb"""|pass\d?|pw|psk)"""
         rb"""\\?["'\]]* *[:=>,]|(?i:[a-z_]pass) """,
         _ANY_COMMON + rb"(?:[^a-z\n].*?)??" + _NOT_A_WORD,
         _ANY_COMMON + rb"""(?:</\w+>\s*<|["',]*\s+\W*value|" \{| ?[=:] ?[(\[|>\\-]*\s+[-"'`0-9]|:\r?\n)""",
