@@ -22,6 +22,7 @@ eval: .venv/.dev
 	$(BIN)/python -m evaluation
 
 bench: .venv/.dev
+	scripts/install-peers
 	$(BIN)/python -m bench
 
 .venv/.runtime: pyproject.toml
