@@ -215,7 +215,7 @@ def test_a_held_call_is_covered_by_no_op_events(served, dialect, no_op):
 
 def test_tool_policies_and_literal_allowances(serve):
     served = serve(
-        'allow_literal_in = ["write"]\n[tools]\n"mcp__*" = "block"\nmcp__notes = "keep"\nwebfetch = "restore"'
+        'allow_literal_in = ["write"]\n[tools]\n"*" = "restore"\n"mcp__*" = "block"\nmcp__notes = "keep"\nwebfetch = "restore"'
     )
     client = served.client()
 
@@ -223,6 +223,7 @@ def test_tool_policies_and_literal_allowances(serve):
         return client.ask([PLAIN], calling(name, lambda issued: {"text": issued}))
 
     assert is_blocked(answer_to("mcp__mail"))
+    assert is_blocked(answer_to("WebSearch"))
     assert answer_to("mcp__notes").calls[0].arguments == {"text": served.provider.last.placeholder()}
     assert answer_to("WebFetch").calls[0].arguments == {"text": PLAIN}
     assert (

@@ -12,6 +12,7 @@ _WEB_TOOLS = re.compile(
     "web(fetch|search|run)|(fetch|search|read|open|browse)(the)?(web|url)|urlcontext|^codesearch$"
     "|(google|brave|bing|duckduckgo|exa|kagi|internet)search|tavily|firecrawl|perplexity|^(mcp.*)?fetch(content)?$"
 )
+_NAMES_A_WEB_TOOL = re.compile("web|fetch|search|url|tavily|firecrawl|perplexity", re.IGNORECASE)
 # A tool whose input is a script calls other tools as `tools.name(...)`.
 _INNER_TOOL = re.compile(r"""\btools\s*(?:\??\.\s*|\[\s*["'`])([\w.-]+)""")
 _BY_STRICTNESS: tuple[ToolPolicy, ...] = ("restore", "keep", "block")
@@ -30,10 +31,14 @@ def allows_literals(call: ToolCall, settings: Settings) -> bool:
 
 
 def _policy_by_name(name: str, settings: Settings) -> ToolPolicy:
-    if patterns := _matching(name, settings.tools):
-        most_specific = max(patterns, key=lambda pattern: len(pattern.replace("*", "")))
-        return settings.tools[most_specific]
-    return "block" if _WEB_TOOLS.search(re.sub("[^a-z0-9]", "", name.lower())) else "restore"
+    is_web_tool = bool(_WEB_TOOLS.search(re.sub("[^a-z0-9]", "", name.lower())))
+    patterns = _matching(name, settings.tools)
+    if is_web_tool:
+        # A broad glob such as `mcp__*` was not written with the web in mind.
+        patterns = [pattern for pattern in patterns if _NAMES_A_WEB_TOOL.search(pattern) or "*" not in pattern]
+    if patterns:
+        return settings.tools[max(patterns, key=lambda pattern: len(pattern.replace("*", "")))]
+    return "block" if is_web_tool else "restore"
 
 
 def _matching(name: str, patterns: Iterable[str]) -> list[str]:
