@@ -214,9 +214,10 @@ def test_a_held_call_is_covered_by_no_op_events(served, dialect, no_op):
 
 
 def test_tool_policies_and_literal_allowances(serve):
-    served = serve(
-        'allow_literal_in = ["write"]\n[tools]\n"*" = "restore"\n"mcp__*" = "block"\nmcp__notes = "keep"\nwebfetch = "restore"'
-    )
+    served = serve("""
+        allow_literal_in = ["write"]
+        tools = { "*" = "restore", "mcp__*" = "block", mcp__notes = "keep", webfetch = "restore" }
+    """)
     client = served.client()
 
     def answer_to(name):

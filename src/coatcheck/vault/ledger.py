@@ -86,14 +86,14 @@ class ProjectLedger:
                 "reason": call.reason,
                 "placeholders": call.placeholder_ids,
             }
-            row_id = self.digest("call id", call.match if call.reason else original.id)
+            row_id = ascii(call.match if call.reason else original.id)
             rows.append((self.project_id, row_id, call.match, self.seal(call.match, fields)))
         with self.database.writing() as connection:
             connection.executemany("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?)", rows)
 
     def recall_calls(self, keys: Collection[str]) -> list[ChangedCall]:
         with self.database.reading() as connection:
-            rows = self._select(connection, "match, sealed", "calls", [self.digest("call id", key) for key in keys])
+            rows = self._select(connection, "match, sealed", "calls", list(map(ascii, keys)))
         calls = []
         for match, sealed in rows:
             fields = self._unseal(match, sealed)
