@@ -62,7 +62,7 @@ def read_word(text: bytes, position: int) -> Value | None:
     if not run:
         return None
     word = run[0]
-    if field := _NEXT_FIELD.search(word):
+    if field := _NEXT_FIELD.search(word, 0, 2 * LONG):
         word = word[: field.start()]
     word = word.rstrip(b".,;:")
     if word.endswith(b"`") and word.count(b"`") == 1:
