@@ -150,8 +150,20 @@ class SessionReader:
         """The latest, oldest first."""
         query = select(requests).where(requests.c.session_id == self.session.id).order_by(requests.c.id.desc())
         with self._store.reading() as db:
-            rows = db.execute(query.limit(limit)).mappings().all()
-        return [msgspec.convert({**row, "usage": dict(row)}, Request) for row in reversed(rows)]
+            rows = db.execute(query.limit(limit)).all()
+        return [
+            Request(
+                row.time,
+                row.purpose,
+                row.model,
+                Usage(row.input_tokens, row.output_tokens, row.cache_read_tokens, row.cache_write_tokens),
+                row.http_status,
+                row.seconds,
+                row.mask_seconds,
+                row.restore_seconds,
+            )
+            for row in reversed(rows)
+        ]
 
     def usage(self, by: Grouping, limit: int = 100) -> list[UsageTotal]:
         with self._store.reading() as db:

@@ -11,7 +11,7 @@ from coatcheck.history.boundary import shorten
 from coatcheck.history.reader import SessionReader
 from coatcheck.history.views import StoredEntry, StoredEvent, Turn, turn_id
 from coatcheck.model import jsonio
-from coatcheck.model.entries import ReasoningPart, ToolCallPart
+from coatcheck.model.entries import ReasoningPart, TextPart, ToolCallPart
 
 _PREVIEW_CHARACTERS = 200
 _SHOWN_AS_NODES = ("turn.accepted", "tool.called", "tool.finished")
@@ -111,7 +111,8 @@ def _entry_nodes(entries: Iterable[StoredEntry], first: int, full: bool) -> Iter
         follows = ids.get(before, f"entry {before}") if before >= first else None
         ids[entry.seq] = entry.id
         if entry.role != "tool" or not entry.parts:
-            said = "\n".join(part.text for part in entry.parts if not isinstance(part, ToolCallPart | ReasoningPart))
+            texts = [part for part in entry.parts if isinstance(part, TextPart)]
+            said = "\n".join(part.text for part in sorted(texts, key=lambda part: part.injected))
             message = node(entry, entry.id, f"entry {entry.seq}", "message", entry.turn_id, entry.role, said)
             message.follows, message.status = (
                 follows,

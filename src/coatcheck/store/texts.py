@@ -34,12 +34,17 @@ def put(db: Connection, bodies: Sequence[str]) -> list[int]:
     ids: list[int] = []
     for batch in batches(bodies):
         cleaned = [storable(body) for body in batch]
-        digests = [digest_of(to_bytes(body)) for body in cleaned]
+        measures = [(digest_of(data), len(data)) for data in map(to_bytes, cleaned)]
+        digests = [digest for digest, _ in measures]
         rows = db.execute(select(texts.c.digest, texts.c.id).where(texts.c.digest.in_(digests)))
         known = {row.digest: row.id for row in rows}
-        new = {digest: body for digest, body in zip(digests, cleaned, strict=True) if digest not in known}
+        new = {
+            digest: {"digest": digest, "length": length, "body": body}
+            for (digest, length), body in zip(measures, cleaned, strict=True)
+            if digest not in known
+        }
         if new:
-            values = [{"digest": digest, "length": len(body), "body": body} for digest, body in new.items()]
+            values = list(new.values())
             known |= {
                 row.digest: row.id for row in db.execute(insert(texts).returning(texts.c.digest, texts.c.id), values)
             }

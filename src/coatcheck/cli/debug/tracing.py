@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from coatcheck.history.trace import Finding, Node
 
 _DEPTHS = {"turn": 0, "message": 1, "event": 1, "reasoning": 2, "call": 2, "result": 3}
+_ROUTINE_EVENTS = ("usage", "turn.completed")
 _RECENT_SIGNALS = 10
 _POLL_SECONDS = 0.1
 _PIPED_SECONDS = 10.0
@@ -37,7 +38,8 @@ def trace(
 
         def print_body() -> None:
             for node in nodes:
-                _print_node(report, node)
+                if full or node.kind != "event" or node.name not in _ROUTINE_EVENTS:
+                    _print_node(report, node)
             if check:
                 _print_findings(shown, len(findings))
 

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from coatcheck.history.export.layout import Block
 
 _COLORS = {"user": "blue", "assistant": "green", "tool": "yellow", "error": "red"}
-_SHOWN_LINES = {"prompt": 40, "prose": 40, "tool": 8, "error": 8, "aside": 1}
-_LINE_CHARACTERS = 160
+_SHOWN_LINES = {"prompt": 60, "prose": 60, "tool": 8, "error": 8, "aside": 1}
+_LINE_CHARACTERS = 110
 
 
 def show(
@@ -64,10 +64,10 @@ def _print_block(block: "Block", full: bool) -> bool:
     most = len(lines) if full else _SHOWN_LINES[block.kind]
     text = shown = "\n".join(lines[:most])
     if not full and len(text) > most * _LINE_CHARACTERS:
-        shown = text[: most * _LINE_CHARACTERS] + "…"
-    if len(lines) > most:
+        shown = text[: most * _LINE_CHARACTERS] + " …"
+    elif len(lines) > most:
         shown += f"{' ' if most == 1 else chr(10)}… {counted(len(lines) - most, 'more line')}"
     if block.label:
         say(f"  {block.label}", "red" if block.kind == "error" else None, dim=block.kind == "aside")
     say(indent(shown, "    " if block.label else "  "), dim=block.kind in ("aside", "tool"))
-    return shown != text
+    return shown != "\n".join(lines)

@@ -219,7 +219,9 @@ class Alignment:
         found = [
             message for key in keys for message in self._known.by_key.get(key, ()) if message.seq not in self._used
         ]
-        return next((message for message in found if message.seq > self.at.seq), found[-1] if found else None)
+        # A request that does not begin at the session's beginning most likely begins near its end.
+        ahead = (message for message in found if 0 < self.at.seq < message.seq)
+        return next(ahead, found[-1] if found else None)
 
     def _enter(self, message: Message, *, jumped: bool = False) -> None:
         if message.abandoned:

@@ -88,7 +88,8 @@ class Journal:
 
 
 def _failure(exchange: Exchange, reply: Reply) -> str:
-    if exchange.error:
+    # Some agents hang up as soon as they have read the last event.
+    if exchange.error and not (exchange.streamed and reply.finished):
         return exchange.error
     if not 200 <= exchange.http_status < 300:
         said = reply.error or "".join(

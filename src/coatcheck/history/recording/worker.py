@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import TYPE_CHECKING
 
 from coatcheck.model.errors import describe
@@ -50,6 +51,9 @@ class RecordingWorker:
             self._queue(exchange, finished=False)
 
     def finish(self, exchange: Exchange) -> None:
+        # An agent that is told to use HTTP, not a WebSocket, does so at once: nothing has failed.
+        if exchange.request is None and exchange.http_status == HTTPStatus.UPGRADE_REQUIRED:
+            return
         if len(self._jobs) < MOST_WAITING:
             self._queue(exchange, finished=True)
         else:

@@ -1,0 +1,10 @@
+import pytest
+
+from tests.history.recorded import Recorded
+
+
+@pytest.fixture
+def recorded(tmp_path):
+    recorded = Recorded(tmp_path)
+    yield recorded
+    recorded.close()
