@@ -18,7 +18,9 @@ _KEEP_ALIVE_SECONDS = 600
 class LoopbackServer:
     """The port is bound at once. Connections wait there while the thread imports the server and the application."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, *, max_connections: int | None = None) -> None:
+        """With `max_connections` a request's head is bounded too, which the quicker HTTP parser does not do."""
+        self._max_connections = max_connections
         try:
             self._socket = socket.create_server((LOOPBACK, port), backlog=_BACKLOG)
         except OSError as error:
@@ -70,7 +72,8 @@ class LoopbackServer:
             config = uvicorn.Config(
                 app,
                 interface="asgi3",
-                http="httptools",
+                http="h11" if self._max_connections else "httptools",
+                limit_concurrency=self._max_connections,
                 ws="none",
                 lifespan="off",
                 log_config=None,
