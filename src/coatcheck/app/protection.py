@@ -1,6 +1,7 @@
 """One project's masking: its part of the vault, joined with its `.env` files and the user's lists."""
 
 import threading
+import time
 from collections.abc import Callable, Mapping
 
 from coatcheck.app.config import LoadedSettings
@@ -11,7 +12,7 @@ from coatcheck.detect.values import is_weak
 from coatcheck.detect.variables import secrets_in_variable
 from coatcheck.masking.knowledge import CONFIGURED, Knowledge
 from coatcheck.masking.ledger import PROJECT
-from coatcheck.masking.masker import Masker, Mode, Passage
+from coatcheck.masking.masker import Masker, Mode, Passage, Use
 from coatcheck.masking.placeholders import Placeholder
 from coatcheck.model.exchange import Hit
 from coatcheck.model.findings import Kind, Secret, Spelling
@@ -20,6 +21,8 @@ from coatcheck.model.sessions import Project
 from coatcheck.model.text import splice
 from coatcheck.vault.ledger import ProjectLedger
 from coatcheck.wire import shapes
+
+_FRESH_SECONDS = 0.05
 
 
 class Protection:
@@ -56,22 +59,24 @@ class Protection:
             self._unlearned += self.env_files.changes()
             if self._unlearned:
                 self.knowledge.learn(self.knowledge.scope(PROJECT), self._unlearned)
+                # `vault forget` must not unmask a value that still stands in a file.
+                self.knowledge.pin(self._unlearned)
                 self._unlearned = []
             for name, value in self._unread_environment.items():
                 secrets = secrets_in_variable(name, value, "environment", self.detector, self.knowledge.settings)
                 self._unstored += [Spelling(secret.value, secret) for secret in secrets]
             self._unread_environment = {}
             if unstored := list(self._unstored):
-                self.knowledge.learn_without_storing(unstored)
+                self.knowledge.pin(unstored)
                 del self._unstored[: len(unstored)]
 
     def add_unstored(self, spelling: Spelling) -> None:
         """It counts from the next request, so this does not wait for the vault or the search."""
         self._unstored.append(spelling)
 
-    def masker(self, scope: str, *, for_storage: bool = False) -> Masker:
+    def masker(self, scope: str, use: Use = Use.REQUEST) -> Masker:
         self.refresh()
-        return Masker(self.knowledge, scope, self._find_names, for_storage=for_storage)
+        return Masker(self.knowledge, scope, self._find_names, use)
 
     def located(self, masked: str) -> list[tuple[int, int, Placeholder]]:
         """The placeholders in a text that the vault knows, whichever session they belong to."""
@@ -89,10 +94,17 @@ class SessionRedactor:
     def __init__(self, protection: Protection, scope: str) -> None:
         self._protection = protection
         self._scope = scope
+        self._current: tuple[Masker, float] | None = None
+
+    def _masker(self) -> Masker:
+        """Looking at the files and the vault costs more than masking a short text, and a batch holds thousands."""
+        if not self._current or time.monotonic() > self._current[1]:
+            self._current = self._protection.masker(self._scope, Use.STORAGE), time.monotonic() + _FRESH_SECONDS
+        return self._current[0]
 
     def redact(self, value: Json, *, known_only: bool = False) -> Json:
         mode = Mode.KNOWN if known_only else Mode.VERBATIM
-        masker = self._protection.masker(self._scope, for_storage=True)
+        masker = self._masker()
         if isinstance(value, str):
             return masker.mask([Passage(value, mode)]).changed.get(0, value)
         holder, document = [_copied(value)], shapes.Document()

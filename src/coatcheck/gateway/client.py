@@ -1,21 +1,27 @@
 """The connection to providers. No other module knows the HTTP library."""
 
+import os
+import ssl
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
-from http.cookiejar import CookieJar, DefaultCookiePolicy
+from functools import cache
+from urllib.request import getproxies, proxy_bypass
 
-import httpx2
+import aiohttp
+import truststore
+from yarl import URL
 
+from coatcheck.gateway.http import HOP_BY_HOP
 from coatcheck.model.errors import RequestError
 
-HOP_BY_HOP = frozenset(
-    {"connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection"}
-    | {"te", "trailer", "transfer-encoding", "upgrade", "content-length", "content-encoding"}
-)
 _CONNECT_SECONDS = 30
 _KEEP_ALIVE_SECONDS = 30
-_LOOPBACK = ("all://127.0.0.1", "all://localhost", "all://[::1]")
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_REDIRECTS = (301, 302, 303, 307, 308)
+# Where people behind a company's proxy have told their agents about its certificate.
+_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
+_LONGEST_HEADER = 65536
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -35,39 +41,70 @@ class Reply:
 
 
 class ProviderClient:
-    """Honours `HTTPS_PROXY` and the system's certificates. How long a reply may take is the agent's business."""
+    """Honours `HTTPS_PROXY` and the system's certificates. How long a reply may take is the agent's business.
+
+    Both are read at the first request, since a launch may take them from its agent's settings after the gateway is up.
+    """
 
     def __init__(self) -> None:
-        self._client = httpx2.AsyncClient(
-            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            limits=httpx2.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS),
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-            mounts=dict.fromkeys(_LOOPBACK),
+        self._proxy_for = cache(_proxy_for)
+        self._trust = cache(_trust)
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS),
+            timeout=aiohttp.ClientTimeout(total=None, connect=_CONNECT_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            skip_auto_headers=("accept", "content-type", "user-agent"),
+            max_field_size=_LONGEST_HEADER,
         )
 
     @asynccontextmanager
     async def send(self, outgoing: Outgoing) -> AsyncIterator[Reply]:
         """Leaving the block closes the request, whether or not the reply was read."""
-        headers = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in outgoing.headers]
         with _reported("cannot reach the provider"):
-            request = httpx2.Request(outgoing.method, outgoing.url, headers=headers, content=outgoing.body or None)
-            response = await self._client.send(request, stream=True)
-        try:
+            url = URL(outgoing.url, encoded=True)
+            response = await self._session.request(
+                outgoing.method,
+                url,
+                headers=outgoing.headers,
+                data=outgoing.body or None,
+                allow_redirects=False,
+                proxy=self._proxy_for(url.origin()),
+                ssl=self._trust() if url.scheme == "https" else True,
+            )
+        async with response:
             # The agent would follow a redirect by itself, with the request as it was before masking.
-            if response.has_redirect_location:
-                raise RequestError(502, f"{request.url.host} redirects elsewhere: make that address the upstream")
-            kept = [(name.lower(), value) for name, value in response.headers.raw]
-            yield Reply(response.status_code, [h for h in kept if h[0].decode() not in HOP_BY_HOP], _read(response))
-        finally:
-            await response.aclose()
+            if response.status in _REDIRECTS:
+                raise RequestError(502, f"{url.host} redirects elsewhere: make that address the upstream")
+            headers = [(name.lower(), value) for name, value in response.raw_headers]
+            yield Reply(response.status, [h for h in headers if h[0].decode() not in HOP_BY_HOP], _read(response))
 
     async def close(self) -> None:
-        await self._client.aclose()
+        await self._session.close()
 
 
-async def _read(response: httpx2.Response) -> AsyncIterator[bytes]:
+def _proxy_for(origin: URL) -> str | None:
+    """aiohttp's own reading of the environment would also send the logins of `~/.netrc`."""
+    if origin.host in _LOOPBACK or proxy_bypass(origin.authority):
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(origin.scheme) or proxies.get("all")
+    if proxy and proxy.startswith("socks"):
+        raise RequestError(502, "a SOCKS proxy cannot be used: set HTTPS_PROXY to an http:// one")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def _trust() -> ssl.SSLContext:
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    for file in filter(None, map(os.environ.get, _CERTIFICATE_VARIABLES)):
+        # The agents, too, carry on without a file that they cannot load.
+        with suppress(OSError):
+            context.load_verify_locations(file)
+    return context
+
+
+async def _read(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
     with _reported("the provider's reply broke off"):
-        async for chunk in response.aiter_bytes():
+        while chunk := await response.content.readany():
             yield chunk
 
 
@@ -75,7 +112,7 @@ async def _read(response: httpx2.Response) -> AsyncIterator[bytes]:
 def _reported(what: str) -> Iterator[None]:
     try:
         yield
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
         # Only a failure to connect has a message that is sure to quote nothing from the exchange.
-        cause = str(error) if isinstance(error, httpx2.ConnectError) else ""
+        cause = f"{error.host}: {error.os_error}" if isinstance(error, aiohttp.ClientConnectorError) else ""
         raise RequestError(502, f"{what}: {cause or type(error).__name__}") from None

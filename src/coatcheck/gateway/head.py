@@ -5,7 +5,7 @@ from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
 from coatcheck.detect.names import is_sensitive_name
 from coatcheck.detect.values import is_stand_in, is_weak
-from coatcheck.gateway.client import HOP_BY_HOP
+from coatcheck.gateway.http import HOP_BY_HOP
 from coatcheck.gateway.upstreams import Target
 from coatcheck.masking.masker import Mode
 from coatcheck.model.findings import Kind, Secret, Spelling

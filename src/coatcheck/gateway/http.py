@@ -11,6 +11,10 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 RawHeaders = Iterable[tuple[bytes, bytes]]
 
+HOP_BY_HOP = frozenset(
+    {"connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection"}
+    | {"te", "trailer", "transfer-encoding", "upgrade", "content-length", "content-encoding"}
+)
 TOO_LARGE = f"the request is over the limit of {MAX_BODY_BYTES // MIB} MiB"
 
 
@@ -23,7 +27,9 @@ class Connection:
         self.method: str = scope["method"]
         self.path: str = scope["raw_path"].decode("latin-1")
         self.query: str = scope["query_string"].decode("latin-1")
-        self.header_list = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in scope["headers"]]
+        self.header_list = [
+            (name.decode("latin-1"), value.decode(errors="replace")) for name, value in scope["headers"]
+        ]
         self.headers = dict(self.header_list)
         self.has_replied = False
         self.is_complete = False

@@ -121,7 +121,7 @@ class Proxy:
         exchange.session = self.sessions.resolve(connection.headers, caller, messages, exchange.purpose)
 
         head, document = Head(target, route, connection.query, connection.header_list), shapes.Document()
-        knowledge.learn_without_storing(head.credentials())
+        knowledge.pin(head.credentials())
         masker = self.protection.masker(exchange.session.scope)
         head.collect(document)
         if api and body:
