@@ -6,9 +6,12 @@ from coatcheck.app.history import Archive, open_store
 from coatcheck.app.workspace import open_workspace
 from coatcheck.history import trace
 from coatcheck.history.recording.recorder import Recorder
+from coatcheck.history.records.reader import RecordFilter
+from coatcheck.history.records.snapshot import Chunk
 from coatcheck.model.entries import TextPart, ToolCallPart
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.sessions import Purpose, SessionRef
+from coatcheck.store.schema import chunks
 from tests.support.dialects import ANTHROPIC, Reply
 
 OK = Reply("ok")
@@ -75,8 +78,16 @@ class Recorded:
             for entry in self.entries(session)
             for part in entry.parts
             if entry.role != "system"
-            and (isinstance(part, ToolCallPart) or isinstance(part, TextPart) and not part.injected)
+            and (isinstance(part, ToolCallPart) or (isinstance(part, TextPart) and not part.injected))
         ]
+
+    def record(self, source, status=None, *, reveal=False):
+        """The latest."""
+        return self.records.get(self.records.page(RecordFilter(None, source, status), 1)[0].id, reveal=reveal)
+
+    def chunks(self):
+        with self.store.reading() as db:
+            return [Chunk.unpack(row.data) for row in db.execute(chunks.select())]
 
     def turns(self, session="s1"):
         return [turn.status for turn in self.history.find(session).turns()]

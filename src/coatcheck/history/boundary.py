@@ -1,5 +1,6 @@
 """The one redaction boundary. Whatever history stores or shows passes through it."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,22 +17,41 @@ from coatcheck.store.texts import storable
 Redactors = Callable[[Project, str], Redactor]
 """Gives the masking of a project and a session's scope."""
 
-LONGEST_ERROR = 2000
+_LONGEST_ERROR = 2000
 _LONGEST_LABEL = 300
+_LONGEST_WORD = 300
+_ENTRY_FIELDS = {
+    **dict.fromkeys(("native_id", "native_parent_id", "native_turn_id", "model"), _LONGEST_LABEL),
+    "error": _LONGEST_ERROR,
+}
+_CALL_FIELDS = {
+    **dict.fromkeys(("id", "name"), _LONGEST_LABEL),
+    **dict.fromkeys(("arguments", "result", "error"), sys.maxsize),
+}
+_TEXT_FIELDS = {"text": sys.maxsize}
 
 E = TypeVar("E", bound=Entry)
 
 
 def shorten(text: str, most: int) -> str:
-    """Cuts between words if it can, since half of a secret that is learned later could not be found."""
-    if len(text) <= most:
-        return text
-    head = text[:most]
-    return (head.rpartition(" ")[0] or head) + "…"
+    return text if len(text) <= most else between_words(text[:most]) + "…"
+
+
+def between_words(head: str) -> str:
+    """Drops a word that was cut, since half of a secret that is learned later could not be found."""
+    space = head.rfind(" ", -_LONGEST_WORD)
+    return head[:space] if space > 0 else head
 
 
 def project_of(row: Row[Any]) -> Project:
     return Project(Path(row.project_root), Path(row.project_path))
+
+
+def _fields_of(holder: Entry | Part) -> dict[str, int]:
+    """Each field that holds somebody else's text, and how long it may be."""
+    if isinstance(holder, Entry):
+        return _ENTRY_FIELDS
+    return _CALL_FIELDS if isinstance(holder, ToolCallPart) else _TEXT_FIELDS
 
 
 class Boundary:
@@ -56,30 +76,28 @@ class Boundary:
         return text and shorten(self.text(text, scanned=scanned), _LONGEST_LABEL)
 
     def error(self, text: str, *, scanned: bool = False) -> str:
-        return shorten(self.text(text, scanned=scanned), LONGEST_ERROR)
+        return shorten(self.text(text, scanned=scanned), _LONGEST_ERROR)
 
     def entry(self, entry: E, *, scanned: bool = False) -> E:
-        return replace(
-            entry,
-            parts=[self.part(part, scanned=scanned) for part in entry.parts],
-            native_id=self.label(entry.native_id, scanned=scanned),
-            native_parent_id=self.label(entry.native_parent_id, scanned=scanned),
-            native_turn_id=self.label(entry.native_turn_id, scanned=scanned),
-            model=self.label(entry.model, scanned=scanned),
-            error=entry.error and self.error(entry.error, scanned=scanned),
-        )
+        return self.entries([entry], scanned=scanned)[0]
+
+    def entries(self, entries: list[E], *, scanned: bool = False) -> list[E]:
+        """Masked copies. One pass over many is much quicker than a pass over each."""
+        copies = [replace(entry, parts=[replace(part) for part in entry.parts]) for entry in entries]
+        fields = [
+            (holder, name, longest)
+            for entry in copies
+            for holder in (entry, *entry.parts)
+            for name, longest in _fields_of(holder).items()
+            if getattr(holder, name)
+        ]
+        masked = self.value([getattr(holder, name) for holder, name, _ in fields], scanned=scanned)
+        for (holder, name, longest), value in zip(fields, masked, strict=True):
+            setattr(holder, name, shorten(storable(value), longest) if isinstance(value, str) else value)
+        return copies
 
     def part(self, part: Part, *, scanned: bool = False) -> Part:
-        if not isinstance(part, ToolCallPart):
-            return replace(part, text=self.text(part.text, scanned=scanned))
-        return replace(
-            part,
-            id=self.label(part.id, scanned=scanned),
-            name=self.label(part.name, scanned=scanned),
-            arguments=self.value(part.arguments, scanned=scanned),
-            result=part.result and self.text(part.result, scanned=scanned),
-            error=part.error and self.text(part.error, scanned=scanned),
-        )
+        return self.entry(Entry("user", [part]), scanned=scanned).parts[0]
 
     def hits(self, masked: str) -> list[Hit]:
         return self._redactor.hits(masked)

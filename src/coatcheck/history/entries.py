@@ -19,7 +19,7 @@ LARGEST_INLINE = 16 * KIB
 LARGEST_CHUNK = 256 * KIB
 PREVIEW_CHARACTERS = 1000
 _LONGEST_CHARACTER = 4
-_WALK_STEP = 100
+_PAGE_ENTRIES = 100
 
 
 def part_rows(part: Part) -> Iterator[tuple[JsonObject, str]]:
@@ -37,7 +37,9 @@ def part_rows(part: Part) -> Iterator[tuple[JsonObject, str]]:
         yield {**call, "field": name}, body
 
 
-def load(db: Connection, session_id: str, first: int, last: int, *, full: bool) -> list[StoredEntry]:
+def load(
+    db: Connection, session_id: str, first: int, last: int, *, full: bool, validate: bool = True
+) -> list[StoredEntry]:
     """The entries whose `seq` lies between the two, both included."""
     turn = (turns.c.session_id == entries.c.session_id) & (turns.c.number == entries.c.turn)
     rows = db.execute(
@@ -58,14 +60,18 @@ def load(db: Connection, session_id: str, first: int, last: int, *, full: bool) 
     )
     for row in bodies:
         if row.seq in loaded:
+            if full and validate and row.length > LARGEST_INLINE:
+                _validated(row)
             _add_body(loaded[row.seq], row, full)
     return list(loaded.values())
 
 
-def walk(db: Connection, session_id: str, first: int, last: int, *, full: bool) -> Iterator[StoredEntry]:
+def pages(
+    db: Connection, session_id: str, first: int, last: int, *, full: bool, validate: bool = True
+) -> Iterator[list[StoredEntry]]:
     """Like `load`, with only a few in memory at a time."""
-    for start in range(first, last + 1, _WALK_STEP):
-        yield from load(db, session_id, start, min(start + _WALK_STEP - 1, last), full=full)
+    for start in range(first, last + 1, _PAGE_ENTRIES):
+        yield load(db, session_id, start, min(start + _PAGE_ENTRIES - 1, last), full=full, validate=validate)
 
 
 def _entry(row: Row[Any]) -> StoredEntry:
@@ -93,8 +99,6 @@ def _add_body(entry: StoredEntry, row: Row[Any], full: bool) -> None:
     if is_preview:
         content_type = "application/json" if is_json else "text/plain"
         entry.payloads.append(Payload(row.digest.hex(), row.position, row.field, content_type, "utf-8", row.length))
-    elif row.length > LARGEST_INLINE:
-        _validated(row)
     if row.type == "text":
         entry.parts.append(TextPart(row.body, row.injected))
     elif row.type == "reasoning":

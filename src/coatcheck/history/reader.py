@@ -108,8 +108,8 @@ class SessionReader:
         """Only a few are in memory at a time. Without `full`, a payload is a preview."""
         last = self.session.counts.entries if last is None else last
         with self._store.reading() as db:
-            for entry in entries.walk(db, self.session.id, max(first, 1), last, full=full):
-                yield self._boundary.entry(entry, scanned=True)
+            for page in entries.pages(db, self.session.id, max(first, 1), last, full=full):
+                yield from self._boundary.entries(page, scanned=True)
 
     def payload_chunk(self, payload_id: str, offset: int = 0, size: int = LARGEST_CHUNK) -> PayloadChunk:
         with self._store.reading() as db:
@@ -140,10 +140,10 @@ class SessionReader:
         query = select(events).where(events.c.session_id == self.session.id, events.c.seq >= first)
         with self._store.reading() as db:
             rows = db.execute(query.order_by(events.c.seq).limit(limit)).all()
-        data = self._boundary.value([row.data for row in rows], scanned=True)
+        masked = self._boundary.value([[row.call_id, row.data] for row in rows], scanned=True)
         return [
-            StoredEvent(row.type, row.time, row.call_id, masked, seq=row.seq, turn=row.turn)
-            for row, masked in zip(rows, data, strict=True)
+            StoredEvent(row.type, row.time, call_id, data, seq=row.seq, turn=row.turn)
+            for row, (call_id, data) in zip(rows, masked, strict=True)
         ]
 
     def requests(self, limit: int | None = None) -> list[Request]:

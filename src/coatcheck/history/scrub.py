@@ -1,6 +1,6 @@
 """Masking stored text again, with what has been learned since it was written."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,6 @@ from coatcheck.history.records import scrubbing
 from coatcheck.history.turns import typed_text
 from coatcheck.history.writer import title_from
 from coatcheck.model import jsonio
-from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Project
 from coatcheck.store import counters, texts
 from coatcheck.store.database import Store
@@ -72,14 +71,10 @@ def steps(
         found = {row.id: row for table in (records, sessions) for row in _owners(db, table, project_path, session_ids)}
     for session_id, owner in found.items():
         boundary = Boundary.of(redactors, owner)
-
-        def clean(value: Json, boundary: Boundary = boundary) -> Json:
-            return boundary.value(value, scanned=known_only)
-
         with store.reading() as db:
             last = db.scalar(select(sessions.c.entry_count).where(sessions.c.id == session_id)) or 0
         for first in range(1, last + 1, _ENTRIES_A_STEP):
-            tally.texts += _scrub_bodies(store, session_id, first, clean)
+            tally.texts += _scrub_bodies(store, session_id, first, boundary, known_only)
             yield
         for table, names in _SHORT_TEXTS.items():
             tally.texts += _scrub_columns(store, session_id, table, names, boundary)
@@ -103,17 +98,18 @@ def _session_column(table: Table) -> Any:
     return table.c.id if table is sessions else table.c.session_id
 
 
-def _scrub_bodies(store: Store, session_id: str, first: int, clean: Callable[[Json], Json]) -> int:
+def _scrub_bodies(store: Store, session_id: str, first: int, boundary: Boundary, known_only: bool) -> int:
     """Texts are shared, also with projects that know other secrets, so a changed one is stored anew."""
     span = (parts.c.session_id == session_id) & parts.c.seq.between(first, first + _ENTRIES_A_STEP - 1)
     with store.reading() as db:
         query = select(parts.c.text_id, parts.c.field, bodies.c.body).join(bodies, bodies.c.id == parts.c.text_id)
         rows = db.execute(query.where(span)).all()
-    changes = {}
-    for text_id, name, body in rows:
-        old = jsonio.loads(body) if name == "arguments" else body
-        if (new := clean(old)) != old:
-            changes[text_id, name] = jsonio.dumps_text(new) if name == "arguments" else new
+    values = [jsonio.loads(row.body) if row.field == "arguments" else row.body for row in rows]
+    changes = {
+        (row.text_id, row.field): jsonio.dumps_text(new) if row.field == "arguments" else new
+        for row, old, new in zip(rows, values, boundary.value(values, scanned=known_only), strict=True)
+        if new != old
+    }
     if changes:
         with store.writing() as db:
             for (text_id, name), new_id in zip(changes, texts.put(db, list(changes.values())), strict=True):
@@ -138,11 +134,10 @@ def _scrub_columns(store: Store, session_id: str, table: Table, names: tuple[str
     with store.reading() as db:
         rows = db.execute(select(*keys, *(table.c[name] for name in names)).where(_session_column(table) == session_id))
         found = [(row[: len(keys)], list(row[len(keys) :])) for row in rows]
-    # One search of the whole spares most sessions a search of every value.
-    everything = jsonio.dumps_text([values for _, values in found])
-    if boundary.value(everything, scanned=True) == everything:
-        return 0
-    changes = [(key, new) for key, old in found if (new := boundary.value(old, scanned=True)) != old]
+    # Most values repeat, so each is searched once.
+    distinct = {repr(value): value for _, values in found for value in values}
+    masked = dict(zip(distinct, boundary.value(list(distinct.values()), scanned=True), strict=True))
+    changes = [(key, new) for key, old in found if (new := [masked[repr(value)] for value in old]) != old]
     if changes:
         with store.writing() as db:
             for key, new in changes:

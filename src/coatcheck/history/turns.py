@@ -1,13 +1,19 @@
 """A session's turns and events, as its entries imply them. A turn runs from a prompt to the answer."""
 
 from msgspec import Struct, structs
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
 from coatcheck.history.views import TurnStatus
 from coatcheck.model.entries import Entry, Event, TextPart
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.store.database import upsert
 from coatcheck.store.schema import events, turns
+
+_TURN = select(turns).where(turns.c.session_id == bindparam("session"), turns.c.number == bindparam("number"))
+_WRITE_TURN = upsert(turns).on_conflict_do_update(
+    index_elements=["session_id", "number"],
+    set_={name: upsert(turns).excluded[name] for name in ("native_id", "status", "finished_at", "error")},
+)
 
 
 def typed_text(entry: Entry) -> str:
@@ -33,7 +39,7 @@ class TurnLog:
     def __init__(self, db: Connection, session_id: str, turn_count: int, event_count: int) -> None:
         self._db, self._session_id = db, session_id
         self.event_count = event_count
-        row = db.execute(select(turns).where(turns.c.session_id == session_id, turns.c.number == turn_count)).first()
+        row = db.execute(_TURN, {"session": session_id, "number": turn_count}).first()
         self.current = _Turn(*row) if row else _Turn(session_id, 0, None, "completed", 0.0)
         self._turns = [self.current] if row else []
         self._events: list[JsonObject] = []
@@ -59,9 +65,6 @@ class TurnLog:
 
     def flush(self) -> None:
         if self._turns:
-            write = upsert(turns)
-            changes = {name: write.excluded[name] for name in ("native_id", "status", "finished_at", "error")}
-            statement = write.on_conflict_do_update(index_elements=["session_id", "number"], set_=changes)
-            self._db.execute(statement, [structs.asdict(turn) for turn in self._turns])
+            self._db.execute(_WRITE_TURN, [structs.asdict(turn) for turn in self._turns])
         if self._events:
             self._db.execute(insert(events), self._events)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from msgspec import structs
@@ -23,6 +24,16 @@ _LONGEST_TITLE = 100
 _RECENT_ENTRIES = 500
 _ENTRY_COLUMNS = ("role", "native_id", "native_parent_id", "model", "error", "compaction", "abandoned")
 
+# Building a statement costs more than running it, so those of every write are built once.
+_SESSION = select(sessions).where(sessions.c.id == bindparam("session"))
+_UPDATE_SESSION = update(sessions).where(sessions.c.id == bindparam("session"))
+_ENTRY = select(entries).where(entries.c.session_id == bindparam("session"), entries.c.seq == bindparam("seq"))
+_OPEN_CALLS = (
+    select(parts)
+    .where(parts.c.session_id == bindparam("session"), parts.c.seq > bindparam("after"))
+    .where(parts.c.field == "arguments", (parts.c.status == "pending") | (parts.c.status == "blocked"))
+    .order_by(parts.c.seq)
+)
 _SET_CALL_STATUS = (
     update(parts)
     .where(parts.c.session_id == bindparam("session"))
@@ -37,10 +48,8 @@ def title_from(text: str) -> str:
 @contextmanager
 def write_session(db: Connection, session: SessionRef, boundary: Boundary, time: float) -> Iterator["SessionWriter"]:
     """Creates the session, as of `time`, if it is new. Search is quick on the new text after `index.catch_up`."""
-    find = select(sessions).where(sessions.c.id == session.id)
-    if (row := db.execute(find).first()) is None:
-        db.execute(insert(sessions), _new_session(session, boundary, time))
-        row = db.execute(find).one()
+    if (row := db.execute(_SESSION, {"session": session.id}).first()) is None:
+        row = db.execute(insert(sessions).returning(sessions), _new_session(session, boundary, time)).one()
     writer = SessionWriter(db, row, boundary)
     yield writer
     writer.flush()
@@ -76,6 +85,7 @@ class _OpenCall:
 class SessionWriter:
     def __init__(self, db: Connection, row: Row[Any], boundary: Boundary) -> None:
         self._db, self._row, self._boundary = db, row, boundary
+        self._label = cache(boundary.label)
         self.revision: int = row.revision
         """As it was before this write."""
         self.last_seq: int = row.entry_count
@@ -87,25 +97,26 @@ class SessionWriter:
         self._requests: list[JsonObject] = []
         self._statuses: list[JsonObject] = []
         self._abandoned: dict[int, bool] = {}
-        last = db.execute(select(entries).where(entries.c.session_id == row.id, entries.c.seq == self.last_seq)).first()
+        last = db.execute(_ENTRY, {"session": row.id, "seq": self.last_seq}).first()
         self._last_role: str = last.role if last else "system"
         self._last_time: float = last.time if last else 0.0
         self._compacting: bool = last.compaction if last else False
-        waiting = select(parts).where(
-            parts.c.session_id == row.id,
-            parts.c.seq > self.last_seq - _RECENT_ENTRIES,
-            parts.c.field == "arguments",
-            parts.c.status.in_(("pending", "blocked")),
-        )
         self._open_calls = {
             part.call_id: _OpenCall(part.seq, part.position, part.name, part.status)
-            for part in db.execute(waiting.order_by(parts.c.seq))
+            for part in db.execute(_OPEN_CALLS, {"session": row.id, "after": self.last_seq - _RECENT_ENTRIES})
         }
         self._awaits_result = any(call.seq == self.last_seq for call in self._open_calls.values())
 
     def append(self, entry: Entry, parent_seq: int | None, *, scanned: bool = False) -> Entry:
         """Returns the entry as it is stored, under `last_seq`. Its usage is for `add_request`."""
-        entry = self._boundary.entry(entry, scanned=scanned)
+        return self._add(self._boundary.entry(entry, scanned=scanned), parent_seq)
+
+    def extend(self, entries: list[Entry], *, scanned: bool = False) -> None:
+        """Each follows the one before it."""
+        for entry in self._boundary.entries(entries, scanned=scanned):
+            self._add(entry, self.last_seq or None)
+
+    def _add(self, entry: Entry, parent_seq: int | None) -> Entry:
         time = self._last_time = max(self._clock(entry.time), self._last_time)
         self._enter_turn(entry, time)
         self.last_seq += 1
@@ -198,7 +209,7 @@ class SessionWriter:
         self._turns.event(Event(event.type, self._clock(event.time), call_id, data))
 
     def add_request(self, request: Request) -> None:
-        model, tokens = self._boundary.label(request.model), structs.asdict(request.usage)
+        model, tokens = self._label(request.model), structs.asdict(request.usage)
         columns = {name: value for name, value in structs.asdict(request).items() if name != "usage"}
         day = datetime.fromtimestamp(request.time).date().isoformat()
         self._requests.append({**columns, **tokens, "session_id": self._row.id, "day": day, "model": model})
@@ -213,7 +224,7 @@ class SessionWriter:
         self._abandoned |= dict.fromkeys(seqs, abandoned)
 
     def stored_prompt(self, seq: int) -> str:
-        return "".join(map(typed_text, load(self._db, self._row.id, seq, seq, full=True)))
+        return "".join(map(typed_text, load(self._db, self._row.id, seq, seq, full=True, validate=False)))
 
     def _clock(self, time: float | None) -> float:
         self._changes["updated_at"] = max(self._changes["updated_at"], time or 0.0)
@@ -239,4 +250,4 @@ class SessionWriter:
             "turn_count": self._turns.current.number,
             "event_count": self._turns.event_count,
         }
-        db.execute(update(sessions).where(sessions.c.id == session_id), self._changes | counts)
+        db.execute(_UPDATE_SESSION, {"session": session_id, **self._changes, **counts})

@@ -1,13 +1,18 @@
 """Named numbers that every process sees."""
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from coatcheck.store.database import upsert
 from coatcheck.store.schema import counters
 
+_READ = select(counters.c.value).where(counters.c.name == bindparam("name"))
+_ADD = upsert(counters).on_conflict_do_update(
+    index_elements=["name"], set_={"value": counters.c.value + upsert(counters).excluded.value}
+)
+
 
 def read(db: Connection, name: str) -> int:
-    return db.scalar(select(counters.c.value).where(counters.c.name == name)) or 0
+    return db.scalar(_READ, {"name": name}) or 0
 
 
 def starting_with(db: Connection, prefix: str) -> dict[str, int]:
@@ -16,8 +21,7 @@ def starting_with(db: Connection, prefix: str) -> dict[str, int]:
 
 
 def add(db: Connection, name: str, amount: int = 1) -> None:
-    insert = upsert(counters).values(name=name, value=amount)
-    db.execute(insert.on_conflict_do_update(index_elements=["name"], set_={"value": counters.c.value + amount}))
+    db.execute(_ADD, {"name": name, "value": amount})
 
 
 def settle(db: Connection, name: str, seen: int) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from msgspec import to_builtins
+
 from coatcheck.history.export import markdown
 from coatcheck.history.reader import SessionReader
 from coatcheck.model import jsonio
@@ -12,7 +14,7 @@ Format = Literal["markdown", "html", "jsonl"]
 
 def export(reader: SessionReader, form: Format) -> Iterator[str]:
     if form == "jsonl":
-        return (jsonio.dumps_text(entry) + "\n" for entry in reader.entries(full=True))
+        return (jsonio.dumps_text(to_builtins(entry, enc_hook=float)) + "\n" for entry in reader.entries(full=True))
     if form == "markdown":
         return markdown.render(reader)
     from coatcheck.history.export import html

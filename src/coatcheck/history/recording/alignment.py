@@ -83,18 +83,15 @@ class Alignment:
         stored = list(self.at.calls)
         self._asker, self._unanswered = self.at, []
         for call in calls:
-            match = next((c for c in stored if c[0] == call.id), None) or next(
-                (c for c in stored if c[1] == call.name), None
-            )
-            if match:
+            if match := max(stored, key=lambda old: (old[0] == call.id, old[1] == call.name), default=None):
                 stored.remove(match)
                 self._unanswered.append((call.id, call.name, match[0]))
 
     def _is_reshaped(self, entry: Entry, reply: Message) -> bool:
         if calls := calls_in(entry):
-            return {call.name for call in calls} <= {name for _, name in reply.calls} or any(
-                call.id == call_id for call in calls for call_id, _ in reply.calls
-            )
+            names = {self._boundary.label(call.name, scanned=True) for call in calls}
+            ids = {call.id for call in calls}
+            return names <= {name for _, name in reply.calls} or any(call_id in ids for call_id, _ in reply.calls)
         new, old = self._plain(words_of(entry.parts)), self._plain(reply.words)
         return bool(new and old) and (new in old or new.endswith(old) or _same_start(new, old, reply))
 

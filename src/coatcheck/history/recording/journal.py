@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 from sqlalchemy import Connection, select
 
@@ -46,8 +47,8 @@ class Journal:
         return alignment.at.seq
 
     def add_reply(self, db: Connection, exchange: Exchange, reply: Reply, after: int, boundary: Boundary) -> None:
-        exists = db.scalar(select(sessions.c.id).where(sessions.c.id == exchange.session.id))
-        if not (exists or is_conversation(exchange) or reply.parts):
+        stored = select(sessions.c.id).where(sessions.c.id == exchange.session.id)
+        if not (is_conversation(exchange) or reply.parts or db.scalar(stored)):
             return
         model = reply.model or normalize.requested_model(exchange.request, exchange.route)
         error, time = _failure(exchange, reply), exchange.finished_at
@@ -78,7 +79,8 @@ class Journal:
             if known is None or known.revision != writer.revision:
                 known = Conversation()
                 first = max(writer.last_seq - _LOADED_ENTRIES, 1)
-                for entry in entries.walk(db, session_id, first, writer.last_seq, full=True):
+                pages = entries.pages(db, session_id, first, writer.last_seq, full=True, validate=False)
+                for entry in chain.from_iterable(pages):
                     known.add(entry, entry.seq, known.at(entry.parent_seq))
             yield writer, known
         known.revision = writer.revision + 1

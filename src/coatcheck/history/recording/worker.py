@@ -8,17 +8,22 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from typing import TYPE_CHECKING
 
+from coatcheck.model import jsonio
 from coatcheck.model.errors import describe
 from coatcheck.model.exchange import Exchange
+from coatcheck.model.limits import MIB
 from coatcheck.model.sessions import Project
 
 if TYPE_CHECKING:
     from coatcheck.history.recording.recorder import Recorder
 
-MOST_WAITING = 512
+MOST_WAITING = 2048
+_MOST_WAITING_BYTES = 256 * MIB
+_LEAST_ROOM = 8
 
-# This thread shares the interpreter's lock with the gateway, so it lets a request get out before it starts.
-_HEAD_START_SECONDS = 0.05
+# This thread shares the interpreter's lock with the gateway, so it waits for a pause, but not for long.
+_PAUSE_SECONDS = 0.1
+_LONGEST_WAIT_SECONDS = 0.5
 _IDLE_SECONDS = 1.0
 _CHORES_AT_EXIT_SECONDS = 3.0
 
@@ -27,7 +32,7 @@ _CHORES_AT_EXIT_SECONDS = 3.0
 class _Job:
     exchange: Exchange
     finished: bool
-    due: float
+    queued_at: float
 
 
 class RecordingWorker:
@@ -37,6 +42,7 @@ class RecordingWorker:
         self._open_recorder, self._notify = open_recorder, notify
         self._recorder: Recorder | None = None
         self._jobs: deque[_Job] = deque()
+        self._room, self._last_queued_at = MOST_WAITING, 0.0
         self._learned: set[Project] = set()
         self._wake, self._closing = threading.Event(), threading.Event()
         self._dropped = self._dropped_and_counted = self._lost = self._lost_and_saved = 0
@@ -47,14 +53,14 @@ class RecordingWorker:
 
     def begin(self, exchange: Exchange) -> None:
         # `finish` makes up for a beginning that found no room.
-        if len(self._jobs) < MOST_WAITING // 2:
+        if len(self._jobs) < self._room // 2:
             self._queue(exchange, finished=False)
 
     def finish(self, exchange: Exchange) -> None:
         # An agent that is told to use HTTP, not a WebSocket, does so at once: nothing has failed.
         if exchange.request is None and exchange.http_status == HTTPStatus.UPGRADE_REQUIRED:
             return
-        if len(self._jobs) < MOST_WAITING:
+        if len(self._jobs) < self._room:
             self._queue(exchange, finished=True)
         else:
             self._dropped += 1
@@ -74,7 +80,8 @@ class RecordingWorker:
             self._notify(f"{self._lost} of the requests could not be recorded. Masking was not affected.")
 
     def _queue(self, exchange: Exchange, *, finished: bool) -> None:
-        self._jobs.append(_Job(exchange, finished, time.monotonic() + _HEAD_START_SECONDS))
+        self._last_queued_at = time.monotonic()
+        self._jobs.append(_Job(exchange, finished, self._last_queued_at))
         self._wake.set()
 
     def _run(self) -> None:
@@ -95,9 +102,12 @@ class RecordingWorker:
     def _record_waiting(self) -> None:
         while self._jobs:
             job = self._jobs.popleft()
-            self._closing.wait(job.due - time.monotonic())
+            self._wait_for_pause(job)
+            if not job.finished and self._jobs and self._jobs[0].exchange is job.exchange:
+                continue
             started = time.monotonic()
             try:
+                self._measure_room(job)
                 recorder = self._ready_recorder()
                 (recorder.finish if job.finished else recorder.begin)(job.exchange)
                 self._has_chores = True
@@ -113,6 +123,18 @@ class RecordingWorker:
             self._dropped_and_counted += dropped
             self._lost += dropped
             self._warn("requests came faster than they could be written")
+
+    def _wait_for_pause(self, job: _Job) -> None:
+        while not self._closing.is_set() and len(self._jobs) < self._room // 2:
+            due = min(self._last_queued_at + _PAUSE_SECONDS, job.queued_at + _LONGEST_WAIT_SECONDS)
+            if due <= time.monotonic():
+                return
+            self._closing.wait(due - time.monotonic())
+
+    def _measure_room(self, job: _Job) -> None:
+        """Waiting requests stay in memory, so fewer may wait when they are large."""
+        size = len(jsonio.dumps(job.exchange.request)) if len(self._jobs) >= _LEAST_ROOM // 2 else 1
+        self._room = max(min(_MOST_WAITING_BYTES // size, MOST_WAITING), _LEAST_ROOM)
 
     def _do_chore(self) -> bool:
         """One short step of scrubbing or trimming. True if there is more. What fails is tried after the next write."""

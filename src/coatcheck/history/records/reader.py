@@ -84,6 +84,7 @@ class Records:
         """The newest first."""
         equal = {name: value for name, value in structs.asdict(which).items() if value and name != "type"}
         query = select(records).filter_by(**equal).order_by(records.c.number.desc())
+        query = query.where(~trimming.expired(self._settings.record))
         if which.type:
             quoted = f'"{storable(which.type).upper()}":'
             query = query.where(cast(records.c.hit_counts, Text).contains(quoted, autoescape=True))
@@ -130,7 +131,7 @@ class Records:
             before=before or None,
             after=after or None,
             fields=_changes(before, after) if after else [],
-            hits=hits,
+            hits=[hit for hit in hits if not snapshot.is_second_copy(hit)],
         )
 
     def _sides(self, row: Row[Any], masked: JsonObject, unmask: Callable[[str], str]) -> tuple[Json, Json]:

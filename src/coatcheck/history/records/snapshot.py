@@ -8,7 +8,7 @@ from typing import NamedTuple
 import zstandard
 from msgspec import Struct
 
-from coatcheck.history.boundary import Boundary
+from coatcheck.history.boundary import Boundary, between_words
 from coatcheck.model import jsonio
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.limits import KIB
@@ -23,6 +23,7 @@ _SMALL_BYTES = KIB
 _OPAQUE_KEYS = frozenset({"signature", "thoughtSignature", "thought_signature", "encrypted_content"})
 _MEDIA_SIGNS = ("mimeType", "mime_type", "media_type", "format")
 _REASONING_KEYS = ("reasoning", "reasoning_content", "reasoning_details")
+_ENCODED = re.compile(r"[\w+/=.:#\r\n-]{1,200}\Z|[\w+/=.:#\r\n-]{200}", re.ASCII)
 _DATA_URL = re.compile(r"data:[\w.+-]+/[\w.+-]+(?:;[\w=.+-]+)*;base64,(?=[A-Za-z0-9+/=\s]*\Z)")
 
 
@@ -128,7 +129,8 @@ def without_opaque(value: Json, boundary: Boundary) -> Json:
     kept = {}
     for key, item in value.items():
         is_bytes = key in ("file_data", "audio") or (key, kind) == ("result", "image_generation_call")
-        if isinstance(item, str) and item and (key in _OPAQUE_KEYS or is_bytes or (key == "data" and is_opaque)):
+        is_dropped = key in _OPAQUE_KEYS or is_bytes or (key == "data" and is_opaque)
+        if is_dropped and isinstance(item, str) and _ENCODED.match(item):
             kept[key] = _dropped(item)
         else:
             item = without_opaque(item, boundary)
@@ -166,6 +168,11 @@ def find_hits(path: Path, start: int | None, value: Json, boundary: Boundary) ->
     ]
 
 
+def is_second_copy(hit: FieldHit) -> bool:
+    """A call's record holds its arguments again, as `delivered`, where restoring changed their quoting."""
+    return hit.path.startswith("delivered")
+
+
 def remasked(chunk: Chunk, boundary: Boundary, *, known_only: bool) -> Chunk:
     # As at the gateway, no guess is made about a tool's declaration.
     declares_tools = "tools" in chunk.path or (isinstance(chunk.value, dict) and "tools" in chunk.value)
@@ -184,7 +191,7 @@ def cut(value: Json, room: int) -> tuple[Json, int]:
         head = value[: max(room, 0)]
         while head and (excess := len(jsonio.dumps(head)) - room) > 0:
             head = head[: len(head) * room // (room + excess)]
-        return (head.rpartition(" ")[0] or head) + CUT_MARK, 0
+        return between_words(head) + CUT_MARK, 0
     if not isinstance(value, list | dict):
         return None, 0
     kept = {}

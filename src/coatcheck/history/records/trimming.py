@@ -25,12 +25,21 @@ def disk_use(db: Connection) -> int:
     return sum(db.scalar(select(func.sum(table.c.size))) or 0 for table in (records, chunks))
 
 
+def slack(limits: RecordSettings) -> int:
+    """How much may be written between one trimming and the next."""
+    return limits.keep_bytes // 16
+
+
+def expired(limits: RecordSettings) -> ColumnElement[bool]:
+    return records.c.time < time.time() - limits.keep_days * DAY_SECONDS
+
+
 def trim(db: Connection, limits: RecordSettings) -> None:
-    remove(db, records.c.time < time.time() - limits.keep_days * DAY_SECONDS)
-    if disk_use(db) <= limits.keep_bytes:
+    remove(db, expired(limits))
+    if disk_use(db) <= limits.keep_bytes - slack(limits):
         return
     # Going well below the cap leaves room for many writes before the next trimming.
-    room, counted = limits.keep_bytes * 7 // 8, set[int]()
+    room, counted = limits.keep_bytes - 2 * slack(limits), set[int]()
     sizes = {row.id: row.size for row in db.execute(select(chunks.c.id, chunks.c.size))}
     newest_first = select(records.c.number, records.c.size, records.c.chunk_ids).order_by(records.c.number.desc())
     for number, size, chunk_ids in db.execute(newest_first).all():

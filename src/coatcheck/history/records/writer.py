@@ -11,7 +11,7 @@ from sqlalchemy import Connection, insert, select
 from coatcheck.history.boundary import Boundary
 from coatcheck.history.records import snapshot
 from coatcheck.history.records.snapshot import Chunk, Piece
-from coatcheck.history.records.trimming import disk_size
+from coatcheck.history.records.trimming import disk_size, slack
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Entry, TextPart, ToolCallPart
 from coatcheck.model.exchange import Exchange, Status
@@ -59,8 +59,9 @@ class RecordWriter:
         self._stored.clear()
 
     def is_due_for_trimming(self) -> bool:
-        is_due = self._untrimmed > self._limits.keep_bytes // 16
-        self._untrimmed *= not is_due
+        """Once for each stretch of writing."""
+        if is_due := self._untrimmed > slack(self._limits):
+            self._untrimmed = 0
         return is_due
 
     def add_request(self, db: Connection, exchange: Exchange, entries: list[Entry], boundary: Boundary) -> None:
@@ -133,10 +134,11 @@ class RecordWriter:
     def _prepare(self, piece: Piece, boundary: Boundary) -> tuple[Chunk, _Stored]:
         value = boundary.value(snapshot.without_opaque(piece.value, boundary), scanned=True)
         hits = snapshot.find_hits(piece.path, piece.start, value, boundary)
+        counts = Counter(hit.type for hit in hits if not snapshot.is_second_copy(hit))
         size, most = len(jsonio.dumps(value)), self._limits.max_record_bytes * 15 // 16
         if is_cut := size > self._limits.max_record_bytes:
             value, size = snapshot.cut(value, most)[0], most
-        return Chunk(piece.path, piece.start, value, hits), _Stored(size, is_cut, Counter(hit.type for hit in hits))
+        return Chunk(piece.path, piece.start, value, hits), _Stored(size, is_cut, counts)
 
     def _put(self, db: Connection, session_id: str, chunk: Chunk) -> int:
         data = chunk.pack()

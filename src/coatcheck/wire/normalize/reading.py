@@ -45,16 +45,16 @@ def count(value: Json) -> int:
 
 def blocks(content: Json) -> list[JsonObject]:
     """Content is a string, a block, or a list of either."""
-    items = content if isinstance(content, list) else [content]
-    return objects([{"type": "text", "text": item} if isinstance(item, str) else item for item in items])
+    items = content if isinstance(content, list) else (content,)
+    return [item if type(item) is dict else {"text": item} for item in items if type(item) in (dict, str)]
 
 
 def block_text(block: JsonObject) -> str:
     """A block without text, such as an image, is shown by its type."""
-    source = table(block.get("source"))
-    for text in (block.get("text"), block.get("refusal"), source.get("type") == "text" and source.get("data")):
-        if isinstance(text, str):
-            return text
+    if isinstance(text := block.get("text", block.get("refusal")), str):
+        return text
+    if (source := table(block.get("source"))).get("type") == "text":
+        return string(source.get("data"))
     return f"[{string(block.get('type')).removeprefix('input_').removesuffix('_url') or 'data'}]"
 
 

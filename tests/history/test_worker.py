@@ -1,0 +1,64 @@
+"""Recording fails open."""
+
+import sqlite3
+import threading
+from contextlib import closing
+
+from sqlalchemy import event
+
+from coatcheck.app.recording import open_recorder
+from coatcheck.history.recording.worker import MOST_WAITING, RecordingWorker
+from coatcheck.store import database
+from tests.history.recorded import OK
+
+
+def test_a_clean_exit_writes_everything(recorded):
+    with open_recorder(recorded.workspace) as sink:
+        for conversation in (["a"], ["a", OK, "b"]):
+            sink.begin(exchange := recorded.exchange(conversation))
+            sink.finish(exchange)
+    assert (recorded.said(), recorded.notices) == (["a", "ok", "b", "ok"], [])
+
+
+def test_a_locked_store_is_one_counted_warning_and_the_next_request_makes_up_for_it(recorded, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0.01)
+    recorded.restart()
+    warned = threading.Event()
+    worker = RecordingWorker(lambda: recorded.recorder, lambda text: (recorded.notices.append(text), warned.set()))
+    with closing(sqlite3.connect(recorded.store.path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        worker.finish(recorded.exchange(["a"]))
+        assert warned.wait(30)
+    worker.finish(recorded.exchange(["a", OK, "b"]))
+    worker.close()
+    assert "locked" in recorded.notices[0]
+    assert recorded.notices[1:] == ["1 of the requests could not be recorded. Masking was not affected."]
+    assert (recorded.said(), recorded.records.status().failed_to_persist) == (["a", "ok", "b", "ok"], 1)
+
+
+def test_a_full_disk_loses_only_what_did_not_fit(recorded):
+    recorded.send(["a"])
+    event.listen(recorded.store._engine, "checkout", lambda driver, *_: driver.execute("PRAGMA max_page_count = 60"))
+    worker = RecordingWorker(lambda: recorded.recorder, recorded.notices.append)
+    worker.finish(recorded.exchange(["a", OK, "large " * 100_000]))
+    worker.finish(recorded.exchange(["a", OK, "b"]))
+    worker.close()
+    assert "full" in recorded.notices[0].rpartition(":")[2]
+    assert (recorded.said(), recorded.problems()) == (["a", "ok", "b", "ok"], [])
+
+
+def test_the_queue_is_bounded(recorded):
+    release, exchange = threading.Event(), recorded.exchange(["a"])
+
+    def unavailable():
+        release.wait()
+        raise PermissionError(13, "Permission denied")
+
+    worker = RecordingWorker(unavailable, recorded.notices.append)
+    for _ in range(MOST_WAITING * 2):
+        worker.finish(exchange)
+    release.set()
+    worker.close()
+    causes = [notice.rpartition(": ")[2] for notice in recorded.notices[:-1]]
+    assert causes == ["Permission denied", "requests came faster than they could be written"]
+    assert recorded.notices[-1].startswith(f"{MOST_WAITING * 2} of")
