@@ -1,17 +1,19 @@
 """Starting Gemini CLI. Each kind of login has its own variable; all are set, as `/auth` can switch between them."""
 
+import json
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 from coatcheck.agents.arguments import find_flag
 from coatcheck.agents.contract import Gateway, Invocation, Launch
-from coatcheck.agents.gemini.sessions import choose_session
 from coatcheck.agents.gemini.settings import Setup, read_setup
 from coatcheck.agents.settings_files import table
 from coatcheck.agents.upstreams import GEMINI, route, vertex_root
 from coatcheck.model.errors import LaunchError
 
 _CODE_ASSIST = "https://cloudcode-pa.googleapis.com"
+_SESSION_HEADER = Path(__file__).with_name("session_header.cjs")
 
 
 def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
@@ -28,10 +30,10 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     headless = not invocation.on_terminal or find_flag(invocation.arguments, "-p", "--prompt")
     if headless and (login := _implied_login(setup)):
         env["GEMINI_CLI_AUTH_OVERRIDE"] = login
-    session, added = choose_session(invocation)
-    if session:
-        gateway.name_session(session)
-    return Launch((*added, *invocation.arguments), env)
+    own_options = invocation.env.get("NODE_OPTIONS", "")
+    env["NODE_OPTIONS"] = f"{own_options} --require {json.dumps(str(_SESSION_HEADER), ensure_ascii=False)}".lstrip()
+    env["COATCHECK_GEMINI_NODE_OPTIONS"] = own_options
+    return Launch(invocation.arguments, env)
 
 
 def _vertex_url(env: Mapping[str, str]) -> str:
