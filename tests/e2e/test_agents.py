@@ -6,11 +6,18 @@ import pytest
 
 from tests.support.agents import AGENTS, ANSWER, API_KEY, Shell
 from tests.support.cli import COATCHECK
+from tests.support.dialects import Call, Reply
 from tests.support.secrets import AWKWARD, PLAIN
+from tests.support.terminal import Terminal
 
 
 def use_password(file):
     return lambda request: Shell(f"printf %s {request.placeholder('DB_PASSWORD')} > {file}")
+
+
+def is_in_a_transcript(desk, native_id):
+    files = (path for pattern in ("*.jsonl", "opencode.db*") for path in desk.home.rglob(pattern))
+    return any(native_id.encode() in path.read_bytes() for path in files)
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -27,6 +34,7 @@ def test_the_model_sees_placeholders_and_the_shell_gets_the_secret(desk, agent):
     assert (desk.project / "first").read_text() == AWKWARD
     assert not (desk.project / "invented").exists()
     assert "PORT=3000" in desk.model.turns[1].text
+    assert not any(name in desk.model.turns[1].text for name in ("npm_config_fetch_retries=", "session_header.cjs"))
     assert "coatcheck blocked this call:" in desk.model.turns[3].text
     assert "restored 1 tool call" in result.stderr
     assert "blocked 1 tool call" in result.stderr
@@ -41,4 +49,33 @@ def test_the_model_sees_placeholders_and_the_shell_gets_the_secret(desk, agent):
     for secret in ("tr0ub", PLAIN, API_KEY):
         assert not desk.provider.saw(secret)
     assert not any(name.startswith("x-coatcheck") for each in desk.provider.received for name in each.headers)
-    assert len(json.loads(desk.run(COATCHECK, "history", "list", "--json").stdout)) == 1
+    (session,) = json.loads(desk.run(COATCHECK, "history", "list", "--json").stdout)
+    assert is_in_a_transcript(desk, session["binding"]["adapter_native_id"])
+
+
+def test_a_sub_agent_can_use_its_parents_placeholders(desk):
+    def delegate(request):
+        desk.model.will(Shell(f"printf %s {request.placeholder('API_TOKEN')} > token"))
+        task = {"description": "Save it", "prompt": "Save the token.", "subagent_type": "general-purpose"}
+        return Reply(calls=[Call("Agent", task | {"run_in_background": False})])
+
+    desk.model.will(delegate)
+    result = desk.ask("claude", f"The token is {PLAIN}.")
+
+    assert ANSWER in result.stdout
+    assert "MASKED_API_TOKEN" not in desk.model.turns[1].text
+    assert (desk.project / "token").read_text() == PLAIN
+
+
+def test_an_interactive_agent_owns_the_terminal_until_it_exits(desk):
+    desk.prepare("pi")
+    desk.model.will(lambda request: Reply(f"Echo {request.placeholder()}"))
+    with Terminal(desk.start, COATCHECK, "run", *desk.upstreams, "pi") as terminal:
+        terminal.expect("extension.js")
+        terminal.type(f"{PLAIN}\r")
+        terminal.expect(f"Echo {PLAIN}")
+        assert "coatcheck:" not in terminal.text
+        terminal.type("\x04")
+        terminal.expect("coatcheck: 1 request; masked 1 value")
+        assert terminal.exit_code() == 0
+    assert not desk.provider.saw(PLAIN)

@@ -134,14 +134,14 @@ def test_coatcheck_dies_of_the_signal_that_ended_the_program(user):
 
 
 def test_ctrl_c_arrives_once_and_notices_wait_for_the_exit(user, start):
-    (user.project / ".coatcheck.toml").write_text("one_way = false\nallow_terms = ['anything']")
+    (user.project / ".env.local").write_bytes(b'API_TOKEN="never closed')
     with Terminal(start, COATCHECK, "run", sys.executable, "-c", LISTENER) as terminal:
         terminal.expect("ready")
         terminal.type("\x03")
         terminal.expect("got SIGINT")
         assert "coatcheck:" not in terminal.text
         terminal.type("3\n")
-        terminal.expect("allow_terms")
+        terminal.expect(".env.local")
         assert terminal.exit_code() == 3
         assert terminal.text.count("got SIGINT") == 1
 

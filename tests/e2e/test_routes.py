@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.agents import ANSWER, API_KEY, Model, chatgpt_token
-from tests.support.dialects import Reply
+from tests.support.dialects import ANTHROPIC, Reply, frame
 from tests.support.provider import Raw
 from tests.support.secrets import PLAIN
 
@@ -47,24 +47,40 @@ def test_claude_uses_the_projects_base_url_and_hides_the_secrets_of_its_settings
     assert [file.read_bytes() for file in files] == before
 
 
-@pytest.mark.parametrize(
-    ("cloud", "route"),
-    [
-        ({"CLAUDE_CODE_USE_FOUNDRY": "1", "ANTHROPIC_FOUNDRY_RESOURCE": "team"}, "/v1/messages"),
-        ({"CLAUDE_CODE_USE_VERTEX": "1", "CLOUD_ML_REGION": "us-east5"}, "/v1/projects/demo/locations/us-east5/"),
-    ],
-)
-def test_claude_on_a_cloud_is_routed(desk, cloud, route):
-    desk.env |= {"ANTHROPIC_FOUNDRY_API_KEY": API_KEY, "ANTHROPIC_VERTEX_PROJECT_ID": "demo"}
-    desk.env |= {"CLAUDE_CODE_SKIP_VERTEX_AUTH": "1", **cloud}
+def test_a_proxy_in_claudes_settings_gets_only_masked_requests(desk):
+    env = {"HTTP_PROXY": desk.provider.url, "ANTHROPIC_BASE_URL": "http://llm.corp.test"}
+    desk.write("~/.claude/settings.json", {"env": env})
+    request = protected_request(desk, desk.ask("claude", PROMPT, upstreams=False))
 
-    assert protected_request(desk, desk.ask("claude", PROMPT, key=False)).path.startswith(route)
+    assert request.path.startswith("http://llm.corp.test/v1/messages")
+
+
+def test_claude_on_foundry_is_routed(desk):
+    desk.env |= {
+        "CLAUDE_CODE_USE_FOUNDRY": "1",
+        "ANTHROPIC_FOUNDRY_RESOURCE": "team",
+        "ANTHROPIC_FOUNDRY_API_KEY": API_KEY,
+    }
+
+    assert API_KEY in str(protected_request(desk, desk.ask("claude", PROMPT, key=False)).headers)
+
+
+def test_claude_on_vertex_is_routed(desk):
+    desk.env |= {"CLAUDE_CODE_USE_VERTEX": "1", "CLOUD_ML_REGION": "us-east5", "ANTHROPIC_VERTEX_PROJECT_ID": "demo"}
+    desk.env["CLAUDE_CODE_SKIP_VERTEX_AUTH"] = "1"
+    desk.provider.script = lambda _: Raw(map(frame, ANTHROPIC.events(Reply(ANSWER), 7)))
+
+    assert ANSWER in desk.ask("claude", PROMPT, key=False).stdout
+    assert desk.provider.last.path.startswith("/v1/projects/demo/locations/us-east5/publishers/anthropic/")
+    assert desk.provider.last.placeholder("API_TOKEN")
+    assert not desk.provider.saw(PLAIN)
 
 
 def test_codex_keeps_its_chatgpt_login_and_own_base_url(desk):
     token = chatgpt_token()
     tokens = {"id_token": token, "access_token": token, "refresh_token": "unused", "account_id": "account-1"}
     desk.write("~/.codex/auth.json", {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": "2096-01-01T00:00:00Z"})
+    desk.write("~/.codex/config.toml", f'chatgpt_base_url = "{desk.provider.url}/account"')
     own = ("-c", f"openai_base_url={desk.provider.url}/flag/v1")
     request = protected_request(desk, desk.ask("codex", PROMPT, options=own, key=False, upstreams=False))
 

@@ -39,7 +39,8 @@ class Agent:
 
 
 _CLAUDE = ("--allowedTools", "Bash,Agent", "-p")
-_CODEX = ("--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox")
+_CODEX_OFFLINE = ("--disable", "plugins", "--disable", "apps", "-c", "analytics.enabled=false")
+_CODEX = (*_CODEX_OFFLINE, "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox")
 _GEMINI = ("--approval-mode", "yolo", "-p")
 AGENTS = {
     "claude": Agent(

@@ -36,5 +36,12 @@ def find_flag(arguments: Sequence[str], *names: str) -> str | None:
     return next((name for name in names if name in words), None)
 
 
+def first_operand(arguments: Sequence[str], *valued_options: str) -> str | None:
+    """The first word that is neither an option nor the value of one of these."""
+    values = {option.end - 1 for option in find_options(arguments, *valued_options)}
+    words = enumerate(_before_separator(arguments))
+    return next((word for index, word in words if index not in values and not word.startswith("-")), None)
+
+
 def _before_separator(arguments: Sequence[str]) -> Sequence[str]:
     return arguments[: arguments.index("--")] if "--" in arguments else arguments

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from coatcheck.agents.arguments import first_operand, option_value
 from coatcheck.model.errors import LaunchError
 
 # Where each agent's program lives: its npm packages, and the folder of a native installation.
@@ -26,6 +27,17 @@ class Command:
     program: tuple[str, ...]
     """The words up to the agent's name, such as `npx -y @openai/codex`."""
     arguments: tuple[str, ...]
+
+    @property
+    def other_folder(self) -> Path | None:
+        """Where the arguments tell the agent to work. The secrets that it will meet are that project's."""
+        named = None
+        if self.agent == "codex":
+            named = option_value(self.arguments, "-C", "--cd")
+        elif self.agent == "opencode":
+            operand = first_operand(self.arguments, "-m", "--model", "-s", "--session", "--agent", "--prompt")
+            named = option_value(self.arguments, "--dir", "--cwd") or (operand if operand != "run" else None)
+        return Path(named) if named and Path(named).is_dir() else None
 
 
 def parse_command(words: Sequence[str], executable: Path) -> Command:

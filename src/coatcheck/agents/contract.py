@@ -17,8 +17,6 @@ class Gateway(Protocol):
     def relay_base(self) -> str:
         """Returns RELAY, where RELAY/<unpadded base64url of URL>/rest goes to URL/rest."""
 
-    def name_session(self, native_id: str) -> None: ...
-
 
 @dataclass(frozen=True, slots=True)
 class Invocation:

@@ -55,9 +55,6 @@ class _DryGateway:
         self.routes.append(Route("*", None))
         return "http://127.0.0.1"
 
-    def name_session(self, native_id: str) -> None:
-        pass
-
 
 def check_up(upstreams: Mapping[str, str], notify: Callable[[str], None]) -> Checkup:
     project = find_project(Path.cwd())

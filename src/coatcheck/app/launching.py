@@ -42,7 +42,7 @@ def run_agent(words: Sequence[str], upstreams: Mapping[str, str], notify: Callab
     notices: list[str] = []
     try:
         with (
-            open_workspace(notify=notices.append) as workspace,
+            open_workspace(command.other_folder, notices.append) as workspace,
             private_folder(workspace.home / "launches") as private,
             host_gateway(workspace, surroundings.upstreams, adapter=command.agent) as gateway,
         ):

@@ -34,7 +34,9 @@ _ELSEWHERE_FLAGS = (
     "--remote-control",
     "--rc",
 )
-_ELSEWHERE_COMMANDS = ("agents", "attach", "respawn", "remote-control", "rc", "ultrareview")
+_ELSEWHERE_COMMANDS = ("agents", "attach", "daemon", "respawn", "remote-control", "rc", "ultrareview")
+# Behind --settings these would be taken for a prompt. None asks a model.
+_FIRST_WORD_COMMANDS = ("kill", "logs", "rm", "stop")
 _SETTINGS_FILE = "claude-settings.json"
 
 
@@ -46,8 +48,9 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     trusted = settings.user_variables(invocation) | own_variables
     effective = trusted | settings.project_variables(invocation) | own_variables | managed
     _refuse_other_providers(effective)
+    folder_trusted = settings.trusts_folder(invocation)
     moved = next((name for name in _ADDRESSES if effective.get(name) != trusted.get(name)), None)
-    if moved and "anthropic" not in gateway.upstreams and not settings.trusts_folder(invocation):
+    if moved and "anthropic" not in gateway.upstreams and not folder_trusted:
         # The gateway would send the login there before Claude Code has asked about the folder.
         raise LaunchError(
             f"this folder's .claude settings set {moved}, and Claude Code does not trust the folder yet. "
@@ -62,13 +65,15 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     private_settings = {**own_settings, "env": own_variables | pinned}
 
     arguments = list(invocation.arguments)
+    if arguments and arguments[0] in _FIRST_WORD_COMMANDS:
+        return Launch(invocation.arguments, env)
     for option in reversed(find_options(arguments, "--settings")):
         del arguments[option.start : option.end]
     return Launch(
         ("--settings", str(invocation.private / _SETTINGS_FILE), *arguments),
         env,
         {_SETTINGS_FILE: json.dumps(private_settings)},
-        trusted | managed,
+        effective if folder_trusted else trusted | managed,
     )
 
 

@@ -29,6 +29,8 @@ def flag_settings(invocation: Invocation) -> JsonObject:
         except ValueError:
             raise LaunchError("the value of --settings is not valid JSON") from None
     path = invocation.folder / value
+    if path.parent.parent == invocation.private.parent:
+        return {}  # An earlier launch's, from the resume command that Claude Code prints at exit.
     if not path.exists():
         raise LaunchError(f"the --settings file {path} does not exist")
     return read_json(path)

@@ -21,11 +21,14 @@ def identify(headers: Headers, body: Json, path: str) -> Caller:
         thread,
         parent if parent != thread else None,
         first_id(dig(metadata, "turn_id")),
-        route_purpose(path) or _purpose(dig(metadata, "request_kind"), body),
+        route_purpose(path) or _purpose(metadata, body),
     )
 
 
-def _purpose(kind: Json, body: Json) -> Purpose:
+def _purpose(metadata: Json, body: Json) -> Purpose:
+    if dig(metadata, "thread_source") == "thread_title":
+        return Purpose.TITLE
+    kind = dig(metadata, "request_kind")
     if kind == "compaction" or any(dig(item, "type") == "compaction_trigger" for item in messages(body)[-2:]):
         return Purpose.COMPACTION
     return Purpose.TURN if kind in (None, "turn") else Purpose.OTHER

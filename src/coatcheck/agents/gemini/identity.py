@@ -4,6 +4,8 @@ from coatcheck.agents.requests import Headers, dig, first_id, prompt_purpose, ro
 from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Caller, Purpose
 
+# Set by session_header.cjs.
+_SESSION_HEADER = "x-coatcheck-gemini-session"
 _SYSTEM_TEXTS = {
     "You are a specialized Task Routing AI": Purpose.ROUTING,
     "You are a Task Routing AI": Purpose.ROUTING,
@@ -23,7 +25,7 @@ def identify(headers: Headers, body: Json, path: str) -> Caller:
     usual = Purpose.TURN if ":streamGenerateContent" in path else Purpose.OTHER
     return Caller(
         "gemini",
-        first_id(dig(request, "session_id")),
+        first_id(headers.get(_SESSION_HEADER), dig(request, "session_id")),
         purpose=route_purpose(path)
         or system_purpose(request, _SYSTEM_TEXTS)
         or prompt_purpose(request, _PROMPTS)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from coatcheck.agents.arguments import find_flag
+from coatcheck.agents.arguments import find_flag, first_operand
 from coatcheck.agents.contract import Gateway, Invocation, Launch
 from coatcheck.agents.relay import relay_routes
 from coatcheck.agents.settings_files import parse_json
@@ -20,10 +20,12 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     arguments = invocation.arguments
     if find_flag(arguments, "--pure") or invocation.env.get("OPENCODE_PURE", "").lower() in ("1", "true", "yes", "on"):
         raise LaunchError("--pure and OPENCODE_PURE turn off the plugin that routes opencode through the gateway")
-    if arguments[:1] == ("attach",) or find_flag(arguments, "--attach"):
+    command = first_operand(arguments, "--log-level")
+    if command == "attach" or find_flag(arguments, "--attach"):
+        raise LaunchError("the server that opencode would attach to would bypass the gateway")
+    if command in ("serve", "web"):
         raise LaunchError(
-            "the server that opencode would attach to would bypass the gateway. "
-            "Start that with `coatcheck run opencode serve`, and attach without coatcheck"
+            f"`opencode {command}` runs sessions under /api without plugins, which would bypass the gateway"
         )
     startup_only = {name: value for name, value in _IMPATIENT_NPM.items() if name not in invocation.env}
     env = {

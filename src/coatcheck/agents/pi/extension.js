@@ -66,16 +66,17 @@ function wrapRequests(state) {
 }
 
 /** Sub-agent extensions start a second Pi, which does not inherit this one's arguments. */
-function extendChildren() {
+function extendChildren(gateway) {
   const spawn = childProcess.spawn;
-  const flag = ["--extension", fileURLToPath(import.meta.url)];
-  childProcess.spawn = (command, args, ...rest) => {
-    if (Array.isArray(args)) {
-      const isScript = args[0] === process.argv[1];
-      const start = isScript ? 1 : 0;
-      if ((isScript || basename(command) === "pi") && args[start]?.startsWith("-")) args = args.toSpliced(start, 0, ...flag);
-    }
-    return spawn(command, args, ...rest);
+  const entry = fileURLToPath(new URL(gateway.command ? "../index.js" : "extension.js", import.meta.url));
+  childProcess.spawn = (...given) => {
+    const [command, args, options] = given;
+    const start = args?.[0] === process.argv[1] ? 1 : 0;
+    // Pi's own commands, such as `pi list`, take no extension and ask no model.
+    const startsSession = (start || basename(command) === "pi") && args?.[start]?.startsWith("-");
+    if (!startsSession) return spawn(...given);
+    const env = gateway.withKey(options?.env ?? process.env);
+    return spawn(command, args.toSpliced(start, 0, "--extension", entry), { ...options, env });
   };
   syncBuiltinESMExports();
 }
@@ -85,7 +86,7 @@ export default function protect(pi, command) {
   if (!globalThis[SHARED]) {
     globalThis[SHARED] = { gateway: new Gateway(command), sessions: new Set() };
     wrapRequests(globalThis[SHARED]);
-    extendChildren();
+    extendChildren(globalThis[SHARED].gateway);
   }
   const state = globalThis[SHARED];
   state.gateway.command ??= command;

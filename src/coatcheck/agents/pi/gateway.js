@@ -29,6 +29,10 @@ export class Gateway {
     return this.#routes;
   }
 
+  withKey(env) {
+    return this.#key ? { ...env, COATCHECK_KEY: this.#key } : env;
+  }
+
   async stop() {
     const child = this.#child;
     if (!child) return;
@@ -77,6 +81,6 @@ export class Gateway {
   #takeEnvironment() {
     this.#key ??= process.env.COATCHECK_KEY;
     delete process.env.COATCHECK_KEY;
-    return { ...process.env, COATCHECK_KEY: this.#key };
+    return this.withKey(process.env);
   }
 }

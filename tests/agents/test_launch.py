@@ -1,0 +1,211 @@
+"""What each adapter routes and refuses. tests/e2e shows that the real agents obey."""
+
+import json
+import shlex
+from dataclasses import dataclass, field
+
+import pytest
+
+from coatcheck.agents.claude import settings as claude_settings
+from coatcheck.agents.codex import config as codex_config
+from coatcheck.agents.contract import Invocation
+from coatcheck.agents.registry import AGENT_NAMES, load_adapter
+from coatcheck.agents.upstreams import loopback_exemption
+from coatcheck.model.errors import LaunchError
+
+CORP = "https://llm.corp.test"
+TOKEN = "gateway-token"
+
+
+@dataclass
+class Gateway:
+    upstreams: dict
+    routes: dict = field(default_factory=dict)
+    by_header: dict = field(default_factory=dict)
+
+    def base(self, name, url, by_header=None):
+        self.routes[name], self.by_header[name] = url, by_header
+        return f"http://127.0.0.1:1/{TOKEN}/{name}"
+
+    def relay_base(self):
+        return f"http://127.0.0.1:1/{TOKEN}/relay"
+
+
+@pytest.fixture
+def prepare(tmp_path, monkeypatch):
+    """Files are named from the folder that holds `home`, `project` and `etc`."""
+    monkeypatch.setattr(claude_settings, "MANAGED_FOLDERS", (tmp_path / "etc",))
+    monkeypatch.setattr(codex_config, "SYSTEM_FOLDER", tmp_path / "etc")
+
+    def prepare(line, files=None, env=None, upstreams=None):
+        for name, content in (files or {}).items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        agent, *arguments = shlex.split(line)
+        env = {"HOME": str(tmp_path / "home"), **(env or {})}
+        gateway = Gateway(upstreams or {})
+        invocation = Invocation(tuple(arguments), env, tmp_path / "project", True, tmp_path / "launches/private")
+        return load_adapter(agent if agent in AGENT_NAMES else None).prepare(invocation, gateway), gateway
+
+    return prepare
+
+
+def claude_url(url):
+    return {"env": {"ANTHROPIC_BASE_URL": url}}
+
+
+@pytest.mark.parametrize(
+    ("line", "files", "env", "routes"),
+    [
+        ("claude", {}, {}, {"anthropic": "https://api.anthropic.com"}),
+        ("claude", {}, {"ANTHROPIC_BASE_URL": f"{CORP}/"}, {"anthropic": CORP}),
+        (
+            "claude",
+            {"home/.claude/settings.json": claude_url(CORP)},
+            {"ANTHROPIC_BASE_URL": "http://x"},
+            {"anthropic": CORP},
+        ),
+        ("claude", {"home/.claude/settings.json": "\ufeff" + json.dumps(claude_url(CORP))}, {}, {"anthropic": CORP}),
+        (
+            "claude",
+            {"home/.claude/settings.json": ""},
+            {"CLAUDE_CODE_USE_BEDROCK": "0"},
+            {"anthropic": "https://api.anthropic.com"},
+        ),
+        ("claude -p", {"project/.claude/settings.local.json": claude_url(CORP)}, {}, {"anthropic": CORP}),
+        (
+            "claude --setting-sources user",
+            {"project/.claude/settings.json": claude_url("http://x")},
+            {"ANTHROPIC_BASE_URL": CORP},
+            {"anthropic": CORP},
+        ),
+        ("claude --settings=own.json", {"project/own.json": claude_url(CORP)}, {}, {"anthropic": CORP}),
+        (
+            "claude",
+            {},
+            {"CLAUDE_CODE_USE_VERTEX": "1", "CLOUD_ML_REGION": "europe-west1"},
+            {"anthropic": "https://europe-west1-aiplatform.googleapis.com"},
+        ),
+        (
+            "claude",
+            {},
+            {"CLAUDE_CODE_USE_FOUNDRY": "1", "ANTHROPIC_FOUNDRY_RESOURCE": "r"},
+            {"anthropic": "https://r.services.ai.azure.com/anthropic"},
+        ),
+        ("codex", {"home/.codex/config.toml": f'openai_base_url = "{CORP}/v1"'}, {}, {"openai": CORP}),
+        (
+            f"codex --config=openai_base_url={CORP}/api",
+            {"etc/config.toml": 'openai_base_url = "http://x"'},
+            {},
+            {"openai": f"{CORP}/api"},
+        ),
+        (
+            "codex exec --ignore-user-config",
+            {"home/.codex/config.toml": 'openai_base_url = "http://x"'},
+            {},
+            {"openai": "https://api.openai.com"},
+        ),
+        ("codex", {"home/.codex/config.toml": f'[model_providers.idle]\nbase_url = "{CORP}/v1"'}, {}, {"idle": CORP}),
+        ("codex --oss --local-provider lmstudio", {}, {}, {"lmstudio": "http://localhost:1234"}),
+        ("gemini --skip-trust", {"project/.env": f"export GOOGLE_GEMINI_BASE_URL='{CORP}'\r\n"}, {}, {"gemini": CORP}),
+        (
+            "gemini",
+            {"project/.env": f"GOOGLE_GEMINI_BASE_URL={CORP}"},
+            {},
+            {"gemini": "https://generativelanguage.googleapis.com"},
+        ),
+        (
+            "gemini",
+            {"project/.env": f"CODE_ASSIST_ENDPOINT={CORP}", "home/.gemini/trustedFolders.json": {"/": "TRUST_FOLDER"}},
+            {},
+            {"code-assist": CORP},
+        ),
+        ("gemini", {}, {"GOOGLE_CLOUD_LOCATION": "eu"}, {"vertex": "https://aiplatform.eu.rep.googleapis.com"}),
+        ("aider", {}, {"OPENAI_API_BASE": f"{CORP}/v1"}, {"openai": CORP, "anthropic": "https://api.anthropic.com"}),
+    ],
+)
+def test_the_url_that_the_agent_would_have_used_is_the_upstream(prepare, line, files, env, routes):
+    assert routes.items() <= prepare(line, files, env)[1].routes.items()
+
+
+@pytest.mark.parametrize("line", ["claude", "codex -c openai_base_url=http://x", "gemini", "pi", "opencode", "aider"])
+def test_a_chosen_upstream_wins(prepare, line):
+    env = dict.fromkeys(("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), "http://x")
+    _, gateway = prepare(line, env=env, upstreams=dict.fromkeys(("anthropic", "openai", "gemini"), CORP))
+
+    assert set(gateway.routes.values()) == {CORP}
+    assert not any(gateway.by_header.values())
+
+
+@pytest.mark.parametrize(
+    ("line", "files", "env", "cause"),
+    [
+        ("claude", {}, {"CLAUDE_CODE_USE_BEDROCK": "true"}, "CLAUDE_CODE_USE_BEDROCK"),
+        ("claude", {"project/.claude/settings.json": {"env": {"CLAUDE_CODE_USE_BEDROCK": 1}}}, {}, "Bedrock"),
+        ("claude", {"home/.claude.json": {"env": {"CLAUDE_CODE_USE_MANTLE": "1"}}}, {}, "Bedrock"),
+        ("claude", {}, {"CLAUDE_CODE_USE_VERTEX": "1"}, "CLOUD_ML_REGION"),
+        ("claude", {}, {"CLAUDE_CODE_USE_FOUNDRY": "1"}, "ANTHROPIC_FOUNDRY_RESOURCE"),
+        ("claude", {}, {"ANTHROPIC_UNIX_SOCKET": "socket"}, "ANTHROPIC_UNIX_SOCKET"),
+        ("claude", {}, {"ANTHROPIC_BASE_URL": "llm.corp.test"}, "does not start with http"),
+        ("claude", {"etc/managed-settings.d/10.json": claude_url(CORP)}, {}, "managed settings in .*10.json"),
+        ("claude", {"etc/managed-settings.json": {"env": {"NO_PROXY": "corp.test"}}}, {}, "NO_PROXY"),
+        ("claude", {"project/.claude/settings.json": claude_url(CORP)}, {}, "does not trust the folder"),
+        ("claude", {"home/.claude/settings.json": "{oops"}, {}, "settings.json is not a valid JSON"),
+        ("claude --settings gone.json", {}, {}, "gone.json does not exist"),
+        ("claude --bg fix", {}, {}, "--bg"),
+        ("claude attach 1", {}, {}, "attach"),
+        ("codex -c model_provider=amazon-bedrock", {}, {}, "amazon-bedrock"),
+        ("codex", {"etc/managed_config.toml": f'openai_base_url = "{CORP}"'}, {}, "managed_config.toml"),
+        ("codex", {"home/.codex/config.toml": "model ="}, {}, "config.toml is not a valid TOML"),
+        ("codex --oss", {}, {}, "--local-provider"),
+        ("codex resume --remote unix://", {}, {}, "--remote"),
+        ("codex -c a=b app-server proxy", {}, {}, "app-server proxy"),
+        ("gemini -s", {}, {"GEMINI_SANDBOX": "docker"}, "sandbox"),
+        ("gemini", {"project/.gemini/settings.json": {"tools": {"sandbox": "podman"}}}, {}, "sandbox"),
+        ("opencode run --pure hi", {}, {}, "--pure"),
+        ("opencode", {}, {"OPENCODE_PURE": "1"}, "OPENCODE_PURE"),
+        ("opencode --log-level DEBUG serve", {}, {}, "opencode serve"),
+        ("opencode run --attach=http://127.0.0.1:1", {}, {}, "attach"),
+        ("opencode", {}, {"OPENCODE_CONFIG_CONTENT": "[]"}, "OPENCODE_CONFIG_CONTENT"),
+    ],
+)
+def test_a_bypass_is_refused_by_name(prepare, line, files, env, cause):
+    with pytest.raises(LaunchError, match=cause):
+        prepare(line, files, env)
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini", "opencode", "pi"])
+def test_the_token_stays_out_of_the_process_list(prepare, agent):
+    launch, _ = prepare(f"{agent} -- --bg --pure")
+
+    assert TOKEN not in str(launch.arguments)
+    assert TOKEN in str([launch.env, launch.files])
+    assert launch.arguments[-3:] == ("--", "--bg", "--pure")
+
+
+def test_claude_keeps_tool_search_unless_it_had_a_base_url_or_a_choice(prepare):
+    assert prepare("claude")[0].env["ENABLE_TOOL_SEARCH"] == "true"
+    assert prepare("claude", env={"ENABLE_TOOL_SEARCH": "false"})[0].env["ENABLE_TOOL_SEARCH"] == "false"
+    assert "ENABLE_TOOL_SEARCH" not in prepare("claude", env={"ANTHROPIC_BASE_URL": CORP})[0].env
+
+
+def test_codex_sends_a_chatgpt_login_to_chatgpt(prepare):
+    assert prepare("codex")[1].by_header["openai"] == {"chatgpt-account-id": "https://chatgpt.com/backend-api/codex"}
+
+
+def test_the_resume_command_that_claude_prints_still_works(prepare, tmp_path):
+    launch, _ = prepare(f"claude --settings {tmp_path}/launches/ended/claude-settings.json --resume s")
+
+    assert launch.arguments == ("--settings", f"{tmp_path}/launches/private/claude-settings.json", "--resume", "s")
+
+
+@pytest.mark.parametrize("line", ["claude logs 1", "pi install npm:x", "gemini mcp list", "codex sandbox sh -c true"])
+def test_commands_that_ask_no_model_keep_their_arguments(prepare, line):
+    assert prepare(line)[0].arguments == tuple(line.split()[1:])
+
+
+@pytest.mark.parametrize(
+    ("env", "hosts"), [({}, "127.0.0.1"), ({"no_proxy": "corp.test"}, "corp.test,127.0.0.1"), ({"NO_PROXY": "*"}, "*")]
+)
+def test_loopback_is_added_to_the_hosts_that_skip_the_proxy(env, hosts):
+    assert loopback_exemption(env) == {"NO_PROXY": hosts, "no_proxy": hosts}
