@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import replace
+from functools import cache, cached_property, lru_cache
 
 from coatcheck.detect.context import ContextFinder
+from coatcheck.detect.keywords import Keywords
 from coatcheck.detect.personal import PersonalFinder
-from coatcheck.detect.shapes import find_shapes
+from coatcheck.detect.shapes import ShapeFinder
 from coatcheck.detect.user_patterns import UserPatterns
 from coatcheck.detect.views import COLOUR_CODE, View, views
 from coatcheck.model.findings import OFF_BY_DEFAULT, Encoding, Finding, Kind
@@ -40,18 +42,22 @@ class Detector:
         return _distinct(findings) if len(findings) > 1 else findings
 
     def _read(self, text: bytes, name: str, shaped_only: bool) -> list[Finding]:
+        shape_hits, context_hits = self._keywords.find(text)
+        findings = _shapes().find(text, shape_hits)
         # A placeholder in a URL or a header is as random as the secret was. Masking deals with it as a literal.
-        findings = [
-            found for found in find_shapes(text) if not self._placeholder.fullmatch(text, found.start, found.end)
-        ]
+        findings = [found for found in findings if not self._placeholder.fullmatch(text, found.start, found.end)]
         if shaped_only:
             findings = [finding for finding in findings if finding.certain]
         else:
-            findings += self._context.find(text)
+            findings += self._context.find(text, context_hits)
             if name:
                 findings += self._context.find_in_field(name, text)
             findings += self._personal.find_in_field(name, text)
         return [*filter(self._is_wanted, findings), *self._user_patterns.find(text)]
+
+    @cached_property
+    def _keywords(self) -> Keywords:
+        return _keywords_with(tuple(self._context.keywords))
 
     def _is_wanted(self, finding: Finding) -> bool:
         if finding.kind not in self._kinds:
@@ -60,6 +66,16 @@ class Detector:
         if finding.kind in _CHOSEN_BY_PEOPLE and length < self._settings.min_value_length:
             return False
         return finding.confidence >= self._settings.thresholds.get(finding.kind, DEFAULT_THRESHOLD)
+
+
+@cache
+def _shapes() -> ShapeFinder:
+    return ShapeFinder()
+
+
+@lru_cache(maxsize=8)
+def _keywords_with(context_keywords: tuple[bytes, ...]) -> Keywords:
+    return Keywords(_shapes().keywords, context_keywords)
 
 
 def _kinds_that_are_on(settings: Settings) -> frozenset[str]:

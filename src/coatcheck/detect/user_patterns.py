@@ -5,7 +5,7 @@ from typing import Any
 
 import re2
 
-from coatcheck.detect.matching import matches
+from coatcheck.detect.matching import matches, re2_options
 from coatcheck.model.errors import ConfigError
 from coatcheck.model.findings import Finding, Kind
 from coatcheck.model.settings import Settings
@@ -40,10 +40,8 @@ class UserPatterns:
 
 
 def _compile(pattern: str, key: str) -> Any:
-    options = re2.Options()
-    options.log_errors = False
     try:
-        compiled = re2.compile(to_bytes(pattern), options)
+        compiled = re2.compile(to_bytes(pattern), re2_options())
     except re2.error as error:
         # After the colon RE2 quotes the pattern, which may spell out a secret.
         reason = error.args[0].partition(b":")[0].decode()

@@ -4,13 +4,11 @@ import json
 import re
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from coatcheck.model.limits import KIB
+from coatcheck.detect.matching import Span, lines_with, short_matches
 from coatcheck.model.text import to_bytes
-
-Span = tuple[int, int]
 
 COLOUR_CODE = re.compile(rb"\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B)")
 _JSON_ESCAPE = re.compile(
@@ -22,8 +20,6 @@ _ESCAPED_DOCUMENT = re.compile(rb'\\(?:": ?(?:\\"|[\[{0-9])|u001[bB]\[|n(?>[^\n]
 _JSON_START = re.compile(rb'\s{0,64}(?:\[\s{0,64}){0,8}(?:\{\s{0,64})?"(?!"")')
 _BACKSLASH, _ESCAPE = b"\\\x1b"
 _MAX_NESTING = 3
-_WINDOW = 128 * KIB
-_OVERLAP = 8 * KIB
 
 
 class View:
@@ -48,7 +44,7 @@ class View:
             starts.append(len(data))
             ends.append(len(data))
             source_ends.append(position)
-            for match in matches_in(pattern, text, position, region_end):
+            for match in short_matches(pattern, text, position, region_end):
                 data += text[position : match.start()]
                 starts.append(len(data))
                 if decode:
@@ -85,41 +81,12 @@ def views(text: bytes) -> list[View]:
     return found
 
 
-def lines_with(text: bytes, *signs: re.Pattern[bytes]) -> list[Span]:
-    """The lines, each with its line break, in which one of the patterns matches."""
-    return sorted({line for sign in signs for line in _lines_with(text, sign)})
-
-
-def _lines_with(text: bytes, sign: re.Pattern[bytes]) -> Iterator[Span]:
-    end = 0
-    while match := next(matches_in(sign, text, end, len(text)), None):
-        end = _line_end(text, match.start())
-        yield text.rfind(b"\n", 0, match.start()) + 1, end
-
-
-def matches_in(pattern: re.Pattern[bytes], text: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
-    """`finditer` by windows, since a search holds the GIL. They overlap by more than any match is long."""
-    while end - start > _WINDOW + _OVERLAP:
-        limit = resume = start + _WINDOW
-        for match in pattern.finditer(text, start, limit + _OVERLAP):
-            if match.start() >= limit:
-                break
-            resume = max(resume, match.end())
-            yield match
-        start = resume
-    yield from pattern.finditer(text, start, end)
-
-
-def _line_end(text: bytes, position: int) -> int:
-    return text.find(b"\n", position) + 1 or len(text)
-
-
 def _escaped_lines(text: bytes) -> list[Span]:
     if _BACKSLASH not in text:
         return []
     if _JSON_START.match(text) and text[-64:].rstrip().endswith((b'"', b"]", b"}")):
-        return lines_with(text, _JSON_ESCAPE)
-    return lines_with(text, _ESCAPE_IN_MEMBER, _ESCAPED_DOCUMENT)
+        return lines_with(text, b"\\", _JSON_ESCAPE)
+    return lines_with(text, b"\\", _ESCAPE_IN_MEMBER, _ESCAPED_DOCUMENT)
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,7 @@
 import random
 import string
 import sysconfig
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coatcheck.detect.context import ContextFinder
+from coatcheck.detect.keywords import Keywords
 from coatcheck.model.findings import Encoding, Kind
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes, to_text
@@ -25,9 +27,18 @@ def cases(name, separator="\n\n"):
     return Path(__file__).with_name(name).read_text(encoding="utf-8").rstrip("\n").split(separator)[1:]
 
 
+@cache
+def keywords_of(finder):
+    return Keywords(finder.keywords)
+
+
+def findings(data, finder=FINDER):
+    return finder.find(data, *keywords_of(finder).find(data))
+
+
 def found(text, finder=FINDER):
     data = to_bytes(text)
-    return [to_text(data[finding.start : finding.end]) for finding in finder.find(data)]
+    return [to_text(data[finding.start : finding.end]) for finding in findings(data, finder)]
 
 
 def assert_exact(place, values):
@@ -60,7 +71,7 @@ def test_ordinary_text_is_left_alone(line):
 
 @pytest.mark.parametrize("module", ["netrc", "secrets", "getpass", "hmac", "tokenize"])
 def test_code_about_secrets_is_left_alone(module):
-    assert FINDER.find(Path(sysconfig.get_path("stdlib"), f"{module}.py").read_bytes()) == []
+    assert findings(Path(sysconfig.get_path("stdlib"), f"{module}.py").read_bytes()) == []
 
 
 @pytest.mark.parametrize(
@@ -94,7 +105,7 @@ def test_an_empty_value_does_not_take_the_next_line():
     ],
 )
 def test_an_escaped_span_carries_its_value(text, span, value):
-    [finding] = FINDER.find(text.encode())
+    [finding] = findings(text.encode())
     assert (text[finding.start : finding.end], finding.value, finding.encoding) == (span, value, Encoding.ESCAPED)
 
 
@@ -107,7 +118,7 @@ def test_an_escaped_span_carries_its_value(text, span, value):
     ],
 )
 def test_a_finding_is_a_guess_named_after_its_variable(name, label, kind):
-    [finding] = FINDER.find(f'{name} = "{TOKENS[0]}"'.encode())
+    [finding] = findings(f'{name} = "{TOKENS[0]}"'.encode())
     assert (finding.label, finding.kind, finding.certain, finding.value) == (label, kind, False, None)
 
 

@@ -1,5 +1,13 @@
-from coatcheck.detect.shapes import find_shapes
+from coatcheck.detect.keywords import Keywords
+from coatcheck.detect.shapes import ShapeFinder
 from tests.support.templates import fill, unmark
+
+FINDER = ShapeFinder()
+KEYWORDS = Keywords(FINDER.keywords)
+
+
+def find_shapes(text):
+    return FINDER.find(text, *KEYWORDS.find(text))
 
 
 def assert_finds_what_is_marked(template):

@@ -6,9 +6,8 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
-from coatcheck.detect.shapes import find_shapes
 from coatcheck.model.findings import Encoding, Kind
-from tests.detect.shapes.marked import assert_finds_what_is_marked
+from tests.detect.shapes.marked import assert_finds_what_is_marked, find_shapes
 from tests.support.templates import fill
 
 DASHES = "-" * 5

@@ -1,7 +1,7 @@
 import pytest
 
-from coatcheck.detect.shapes import find_shapes
 from coatcheck.detect.shapes.rule import load_rules
+from tests.detect.shapes.marked import find_shapes
 from tests.support.templates import fill, unmark
 
 RULES = load_rules()

@@ -1,8 +1,7 @@
 import pytest
 
-from coatcheck.detect.shapes import find_shapes
 from coatcheck.model.findings import Encoding, Kind
-from tests.detect.shapes.marked import assert_finds_what_is_marked
+from tests.detect.shapes.marked import assert_finds_what_is_marked, find_shapes
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from coatcheck.detect.shapes import find_shapes, vendor_names
-from tests.detect.shapes.marked import assert_finds_what_is_marked
+from coatcheck.detect.shapes import vendor_names
+from tests.detect.shapes.marked import assert_finds_what_is_marked, find_shapes
 from tests.support.templates import fill, unmark
 
 

@@ -5,7 +5,6 @@ The sieve finds cues. A reader for each cue proposes candidates, and the judge w
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from coatcheck.detect.context import calls, commands, files, prose
 from coatcheck.detect.context.expressions import narrow
@@ -14,6 +13,7 @@ from coatcheck.detect.context.literals import span_value
 from coatcheck.detect.context.mention import read_mention
 from coatcheck.detect.context.named import read_named
 from coatcheck.detect.context.sieve import Sieve
+from coatcheck.detect.keywords import Hit
 from coatcheck.detect.names import Grade, grade_name
 from coatcheck.model.findings import Encoding, Finding, Kind
 from coatcheck.model.settings import Settings
@@ -32,11 +32,16 @@ class ContextFinder:
     def __init__(self, settings: Settings) -> None:
         self._names = settings.secret_names
         self._placeholder = re.compile(rf"{settings.placeholder_prefix}_[A-Z0-9_]+_[a-z2-7]{{12}}")
+        # The cue for one of the user's names is the longest literal part of its glob.
+        literals = (max(re.split(r"[*?]|\[.*?\]", glob), key=len)[:80] for glob in self._names)
+        self._sieve = Sieve([*(cue for cue, _ in _READERS), *filter(None, literals)])
+        self.keywords = self._sieve.keywords
 
-    def find(self, text: bytes) -> list[Finding]:
+    def find(self, text: bytes, hits: list[Hit]) -> list[Finding]:
+        """`hits` are those of `keywords`."""
         found: dict[tuple[int, int], Finding] = {}
         name_end, last = 0, range(0)
-        for start, end, number in _sieve(self._names).cues(text):
+        for start, end, number in self._sieve.cues(text, hits):
             if start in last:
                 continue
             if number < len(_READERS):
@@ -46,7 +51,7 @@ class ContextFinder:
                 candidates = read_named(text, mention)
             else:
                 continue
-            for finding in self._findings(text, candidates):
+            for finding in self._findings(text, candidates) if candidates else ():
                 found.setdefault((finding.start, finding.end), finding)
                 last = range(finding.start, finding.end)
         return list(found.values())
@@ -84,10 +89,3 @@ def _label(name: str) -> str:
     """`process.env.DB_PASSWORD` is called DB_PASSWORD, while `stripe.key` needs both its parts."""
     last = name.rpartition(".")[2]
     return last if grade_name(last) >= Grade.POSSIBLE else name
-
-
-@lru_cache(maxsize=8)
-def _sieve(secret_names: tuple[str, ...]) -> Sieve:
-    # The cue for one of the user's names is the longest literal part of its glob.
-    literals = (max(re.split(r"[*?]|\[.*?\]", glob), key=len)[:80] for glob in secret_names)
-    return Sieve([*(cue for cue, _ in _READERS), *filter(None, literals)])

@@ -1,86 +1,66 @@
-"""Finds the cues worth a look, in native passes, so that Python sees few of the words of ordinary code."""
+"""Which keywords are worth a look, so that the readers see few of the words of ordinary code."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
-import re2
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
+from coatcheck.detect.keywords import Hit
+from coatcheck.detect.matching import first_match, line_end
 from coatcheck.detect.names import FOREIGN_PASSWORDS
 
 # Rare enough in code that each is worth a look. Only ASCII letters match in any case.
 _RARE = (
     *("passw", "pasword", "passphrase", "passcode", "pincode", "psw", "pwd", "pword", "secret", "mnemonic"),
-    *(
-        "requirepass",
-        "masterauth",
-        "authtok",
-        "access_code",
-        "accesscode",
-        "de passe",
-        "de_passe",
-        "depasse",
-        "Пароль",
-        "ПАРОЛЬ",
-        "Şifre",
-        "CONTRASEÑA",
-    ),
+    *("requirepass", "masterauth", "authtok", "access_code", "accesscode", "de passe", "de_passe", "depasse"),
+    *("Пароль", "ПАРОЛЬ", "Şifre", "CONTRASEÑA"),
     *sorted(FOREIGN_PASSWORDS),
 )
-# Worth a look only at the end of a word, on a line that the patterns below pick.
+# Worth a look only at the end of a word, before a link or with more than words on the rest of their line.
 _COMMON = (
     "pass pw psk pin key keys token tokens auth authorization cred creds credential credentials salt pepper bearer "
     "jwt _pat otp session sessionid sessid hmac seed clave chave"
 )
-_ANY_COMMON = b"(?i:%b)" % _COMMON.replace(" ", "|").encode()
-_NOT_A_WORD = (
-    rb"""(?:[A-Za-z][0-9]|[0-9][A-Za-z]|[0-9]{4}|[a-z][_.][0-9]{2}|[a-z][A-Z]{2}[a-z]"""
-    rb"""|["'=: ][A-Za-z]{16}|[a-z][-+][A-Za-z0-9]|[A-Za-z0-9][!@#$%&^*][A-Za-z0-9])"""
+_OWNERS = ("auth", "access", "private", "signing", "master", "encryption", "app", "api", "jwt", "admin")
+_OWNED = re.compile(rf"(?i)(?:{'|'.join(_OWNERS)})[_. -]?(?:key|token)\Z".encode())
+_ASSIGNS = rb"""\\?["'\]]{0,4} {0,80}[:=>,]"""
+_LINK = re.compile(
+    rb"(?i:(?<=pass)\d?|(?<=pw)|(?<=psk)|(?P<if_owned>(?<=key)|(?<=token)))%b|(?i:(?<=[a-z_]pass)) " % _ASSIGNS
 )
-_PICKED = b"|".join(
-    (
-        rb"""(?i:(?:auth|access|private|signing|master|encryption|app|api|jwt|admin)[_. -]?(?:key|token)"""
-        rb"""|pass\d?|pw|psk)"""
-        rb"""\\?["'\]]* *[:=>,]|(?i:[a-z_]pass) """,
-        _ANY_COMMON + rb"(?:[^a-z\n].*?)??" + _NOT_A_WORD,
-        _ANY_COMMON + rb"""(?:</\w+>\s*<|["',]*\s+\W*value|" \{| ?[=:] ?[(\[|>\\-]*\s+[-"'`0-9]|:\r?\n)""",
-    )
+_VALUE_APART = re.compile(
+    rb"""</\w{1,40}>\s{0,200}<|["',]{0,4}\s\W{0,200}+value|" \{| ?[=:] ?[(\[|>\\-]{0,4}\s{1,200}+[-"'`0-9]|:\r?\n"""
 )
-# Aho-Corasick holds the interpreter's lock, so it gets a long text in stretches.
-_STRETCH = 262_144
-_LONGEST_CUE = 200
-
-Cue = tuple[int, int, int]
-"""A start, an end, and the cue's place among the sieve's own, or a greater number for a keyword."""
+# It starts with one class of characters, which is found many times faster than a choice of patterns.
+_NOT_A_WORD = re.compile(
+    rb"""[0-9A-Z!@#$%&^*+"'=: -](?:(?<=["'=: ])[A-Za-z]{16}|(?<!["'=: ])(?:
+        (?<=[A-Za-z][0-9]) | (?<=[0-9])(?:[A-Za-z]|[0-9]{3}) | (?<=[a-z][_.][0-9])[0-9] | (?<=[a-z][A-Z])[A-Z][a-z]
+        | (?:(?<=[a-z][-+])|(?<=[A-Za-z0-9][!@#$%&^*]))[A-Za-z0-9]))""",
+    re.VERBOSE,
+)
+_LOWER_CASE = frozenset(bytes([letter]) for letter in range(ord("a"), ord("z") + 1))
 
 
 class Sieve:
     def __init__(self, own_cues: Sequence[str]) -> None:
-        rare = [cue.encode().lower() for cue in (*own_cues, *_RARE)]
-        self._keyword = len(own_cues)
-        self._rare = BytesAhoCorasick(rare, implementation=Implementation.DFA)
-        self._common = BytesAhoCorasick(_COMMON.encode().split(), implementation=Implementation.DFA)
-        options = re2.Options()
-        options.encoding = re2.Options.Encoding.LATIN1
-        options.log_errors = False
-        self._picked = re2.compile(_PICKED, options)
+        """The finder's own cues keep their places in `keywords`, and all of them pass."""
+        self.keywords = [cue.encode() for cue in (*own_cues, *_RARE, *_COMMON.split())]
+        self._first_common = len(own_cues) + len(_RARE)
 
-    def cues(self, text: bytes) -> list[Cue]:
-        """In the text's order."""
-        found = _search(self._rare, text, 0, len(text))
-        position = 0
-        while hit := self._picked.search(text, position):
-            position = text.find(b"\n", hit.start()) + 1 or len(text)
-            for start, end, _ in _search(self._common, text, hit.start(), position):
-                if not text[end : end + 1].islower():
-                    found.append((start, end, self._keyword))
-        return sorted(found)
+    def cues(self, text: bytes, hits: list[Hit]) -> Iterator[Hit]:
+        # What one search tells holds for the later hits before `searched`.
+        line_stop = searched = 0
+        for hit in hits:
+            start, end, number = hit
+            if number < self._first_common:
+                yield hit
+            elif text[end : end + 1] not in _LOWER_CASE:
+                if end >= searched:
+                    line_stop = line_stop if end < line_stop else line_end(text, end)
+                    more_than_words = first_match(_NOT_A_WORD, text, end, line_stop)
+                    searched = more_than_words.start() if more_than_words else line_stop
+                if searched < line_stop or _VALUE_APART.match(text, end) or _is_linked(text, start, end):
+                    yield hit
 
 
-def _search(cues: BytesAhoCorasick, text: bytes, first: int, last: int) -> list[Cue]:
-    found = []
-    for offset in range(first, last, _STRETCH):
-        stretch = text[offset : min(last, offset + _STRETCH + _LONGEST_CUE)].lower()
-        for number, start, end in cues.find_matches_as_indexes(stretch, overlapping=True):
-            if start < _STRETCH:
-                found.append((offset + start, offset + end, number))
-    return found
+def _is_linked(text: bytes, start: int, end: int) -> bool:
+    """Whether a name that is clear enough for a value of plain words is given one."""
+    link = _LINK.match(text, end)
+    return bool(link and (link["if_owned"] is None or _OWNED.search(text, max(start - 11, 0), end)))

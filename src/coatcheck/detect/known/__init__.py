@@ -12,17 +12,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from coatcheck.detect.known.anchors import Anchors
-from coatcheck.detect.known.blobs import WRAP, WRAP_SIGNS, around_line_numbers, blob_around
+from coatcheck.detect.known.blobs import WRAP, around_line_numbers, blob_around, wrapped_regions
 from coatcheck.detect.known.index import Tier, hits, with_entries
 from coatcheck.detect.known.needles import Base64Probe, Needle, Probe
-from coatcheck.detect.views import COLOUR_CODE, Span, View, lines_with
+from coatcheck.detect.matching import lines_with
+from coatcheck.detect.views import COLOUR_CODE, View
 from coatcheck.model.findings import Encoding, Secret, Spelling
 
 # Letters, digits and `_.-`, which anchors are made of, and bytes past ASCII, whose digits may differ in case.
 _ENCODED_PLAIN = re.compile(rb"%(?:2[DdEe]|3[0-9]|[46][1-9A-Fa-f]|[57][0-9Aa]|5[Ff]|[89A-Fa-f][0-9A-Fa-f])")
 _ESCAPED_COLOUR_CODE = re.compile(rb"\\\\?(?:u001[bB]|x1[bB]|033|e)\[[0-9;:]{0,64}[mK]")
 _WRAPPED = (Encoding.HEX, Encoding.PART)
-_PERCENT, _BACKSLASH, _ESCAPE, _LINE_FEED = b"%\\\x1b\n"
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -103,24 +103,14 @@ def _checked(tiers: Sequence[Tier[Probe]], text: bytes, since: int) -> Iterator[
 
 
 def _views(text: bytes) -> Iterator[tuple[View, Encoding]]:
-    if _ESCAPE in text:
-        yield View(text, lines_with(text, COLOUR_CODE), COLOUR_CODE), Encoding.PART
-    escapes = _BACKSLASH in text
-    if escapes and (lines := lines_with(text, _ESCAPED_COLOUR_CODE)):
+    if lines := lines_with(text, b"\x1b", COLOUR_CODE):
+        yield View(text, lines, COLOUR_CODE), Encoding.PART
+    if lines := lines_with(text, b"\\", _ESCAPED_COLOUR_CODE):
         yield View(text, lines, _ESCAPED_COLOUR_CODE), Encoding.PART
-    if _PERCENT in text and (lines := lines_with(text, _ENCODED_PLAIN)):
+    if lines := lines_with(text, b"%", _ENCODED_PLAIN):
         yield View(text, lines, _ENCODED_PLAIN, lambda escape: unhexlify(escape[1:])), Encoding.URL
-    if (escapes or _LINE_FEED in text) and (lines := lines_with(text, *WRAP_SIGNS)):
-        yield View(text, _with_next_lines(text, lines), WRAP), Encoding.PART
-
-
-def _with_next_lines(text: bytes, lines: list[Span]) -> list[Span]:
-    regions: list[Span] = []
-    for start, end in lines:
-        if regions and regions[-1][1] >= start:
-            start = regions.pop()[0]
-        regions.append((start, text.find(b"\n", end) + 1 or len(text)))
-    return regions
+    if regions := wrapped_regions(text):
+        yield View(text, regions, WRAP), Encoding.PART
 
 
 def _matches(text: bytes, found: list[_Checked]) -> list[Match]:
@@ -135,7 +125,7 @@ def _matches(text: bytes, found: list[_Checked]) -> list[Match]:
                 continue
             in_blob.add(probe.needle)
             start, end = blob
-        may_wrap = isinstance(probe, Base64Probe) or (encoding in _WRAPPED and _LINE_FEED not in probe.needle.data)
+        may_wrap = isinstance(probe, Base64Probe) or (encoding in _WRAPPED and b"\n" not in probe.needle.data)
         for first, last in around_line_numbers(text, start, end) if may_wrap else [(start, end)]:
             widened.append((first, -last, encoding is Encoding.PART, probe.needle, encoding))
     # Of equal spans the most literal reading wins: a learned spelling, then a value that is not weak.

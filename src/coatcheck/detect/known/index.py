@@ -9,15 +9,13 @@ from typing import Generic, TypeVar
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from coatcheck.model.limits import KIB
+from coatcheck.detect.matching import PIECE
 
 Probe = TypeVar("Probe")
 
 ANCHOR_LENGTH = 7
 _TIER_SIZES = (320, 4096)
 _LARGEST_DFA = 120_000
-# A search holds the GIL, so it takes a long text in pieces.
-_CHUNK = 64 * KIB
 
 
 def _folding() -> bytes:
@@ -63,9 +61,9 @@ def _rank(size: int) -> int:
 
 def hits(tiers: Sequence[Tier[Probe]], text: bytes) -> Iterator[tuple[int, Probe]]:
     """Each place where an anchor may start. Those of one probe come in order."""
-    for base in range(0, len(text), _CHUNK):
-        folded = text[base : base + _CHUNK + ANCHOR_LENGTH].translate(FOLD)
+    for base in range(0, len(text), PIECE):
+        folded = text[base : base + PIECE + ANCHOR_LENGTH].translate(FOLD)
         for tier in tiers:
             for entry, start, _ in tier.find(folded):
-                if start < _CHUNK:
+                if start < PIECE:
                     yield base + start, tier.entries[entry][1]

@@ -2,8 +2,8 @@
 
 import re
 
+from coatcheck.detect.matching import Span
 from coatcheck.detect.values import is_weak
-from coatcheck.detect.views import Span
 from coatcheck.model.text import to_text
 
 _MIN_PART = 16

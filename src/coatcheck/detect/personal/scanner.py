@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
 import re2
 
+from coatcheck.detect.matching import Span, re2_options
 from coatcheck.detect.personal import banking, identities, national_ids, network, phones, places, references
 from coatcheck.detect.personal.dates import DATES
 from coatcheck.detect.personal.emails import Emails
@@ -14,7 +16,7 @@ from coatcheck.detect.personal.regions import region_of
 from coatcheck.detect.personal.rules import Field, Rule, Shape
 from coatcheck.detect.personal.tables import Tables
 from coatcheck.model.findings import Finding, Kind
-from coatcheck.model.limits import KIB, MIB
+from coatcheck.model.limits import KIB
 
 _REACH = 128
 """How far a match may begin before its anchor, and go on before it can be recognised."""
@@ -22,14 +24,7 @@ _LONGEST_ANCHOR = 32
 _SMALLEST_WINDOW = 96
 _LARGEST_WINDOW = 16 * KIB
 _LONGEST_MATCH = 512
-
-
-def _options() -> Any:
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    options.max_mem = 16 * MIB
-    options.log_errors = False
-    return options
+_BATCH = 8
 
 
 class _Search:
@@ -38,7 +33,7 @@ class _Search:
 
     @cached_property
     def _compiled(self) -> Any:
-        return re2.compile(self._rule.pattern.encode(), _options())
+        return re2.compile(self._rule.pattern.encode(), re2_options(by_byte=True))
 
     def run(self, text: bytes, position: int, end: int, findings: list[Finding]) -> int:
         """Reads the matches that begin before `end`, and returns how far the text has been read."""
@@ -56,7 +51,7 @@ class _Sieve:
     """Tells in one pass which of several patterns occur in a text."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        self._set = re2.Set.SearchSet(_options())
+        self._set = re2.Set.SearchSet(re2_options(by_byte=True))
         for pattern in patterns:
             self._set.Add(pattern.encode())
         self._set.Compile()
@@ -91,21 +86,24 @@ class Scanner:
             families.setdefault((rule.anchor or _relaxed(rule.pattern), type(rule)), []).append(rule)
         anchors = [anchor for anchor, _ in families]
         self._families = [_Family(members) for members in families.values()]
-        self._any_anchor = re2.compile("|".join(dict.fromkeys(anchors)).encode(), _options())
+        self._any_anchor = re2.compile("|".join(dict.fromkeys(anchors)).encode(), re2_options(by_byte=True))
         self._anchors = _Sieve(anchors)
 
     def find(self, text: bytes) -> list[Finding]:
         findings: list[Finding] = []
         read_to: dict[_Search, int] = {}
-        for first, end in self._windows(text):
-            start = max(0, first - _REACH)
-            window = text[start : end + _REACH]
-            for index in self._anchors.occurring(text[first:end]):
-                for search in self._families[index].worth_running(window):
-                    read_to[search] = search.run(text, max(start, read_to.get(search, 0)), end, findings)
+        windows = self._windows(text)
+        # Most anchors lead to nothing, which one look at several windows tells as well as a look at each.
+        while batch := list(islice(windows, _BATCH)):
+            anchored = b"\n".join([text[first:end] for first, end in batch])
+            around = b"\n".join([text[max(0, first - _REACH) : end + _REACH] for first, end in batch])
+            for index in self._anchors.occurring(anchored):
+                for search in self._families[index].worth_running(around):
+                    for first, end in batch:
+                        read_to[search] = search.run(text, max(first - _REACH, read_to.get(search, 0)), end, findings)
         return _outermost(findings) if len(findings) > 1 else findings
 
-    def _windows(self, text: bytes) -> Iterator[tuple[int, int]]:
+    def _windows(self, text: bytes) -> Iterator[Span]:
         """Stretches that cover every anchor. They grow where anchors are dense, since each has a fixed cost."""
         end = size = 0
         while end < len(text) and (anchor := self._any_anchor.search(text, end)):

@@ -1,5 +1,5 @@
 """Secrets that are known by their shape: vendors' tokens, credentials in URLs and headers, private keys."""
 
-from coatcheck.detect.shapes.engine import find_shapes
+from coatcheck.detect.shapes.engine import ShapeFinder
 
-__all__ = ["find_shapes"]
+__all__ = ["ShapeFinder"]

@@ -1,19 +1,16 @@
-"""One pass finds keywords and another long random words. Patterns then run only on the windows around those."""
+"""Patterns run only on the windows around keywords and long random words."""
 
 import re
 import string
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
+from coatcheck.detect.keywords import Hit
 from coatcheck.detect.shapes import cookies, private_keys, tokens, urls, vendor_names
 from coatcheck.detect.shapes.rule import compiled, load_rules
 from coatcheck.model.findings import Finding
 
-_SHORTEST_TEXT = 10
 _SHORTEST_TOKEN = 14
 _ALNUM_AS_ONE = bytes(bytes([byte]).isalnum() for byte in range(256))
 _LONG_RUN = b"\x01" * 20
@@ -26,8 +23,6 @@ _CAPITALS = string.ascii_uppercase.encode()
 _CAMEL_CASE = re.compile(
     rb"[a-z]{0,16}+\d{0,2}+(?:(?:[A-Z]{1,6}+[a-z]{2,16}+|[AIOTB][sfntoy])\d{0,2}+){1,12}+[A-Z]{0,4}+(?![A-Za-z0-9])"
 )
-# The keyword pass holds the GIL, so it takes a long text in pieces.
-_PIECE = 1 << 18
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +32,9 @@ class _Search:
     after: int = 0
 
 
-def find_shapes(text: bytes) -> list[Finding]:
-    """The findings, most specific first. The rules are loaded on first use."""
-    return _index().find(text) if len(text) >= _SHORTEST_TEXT else []
+class ShapeFinder:
+    """Making one loads the rules."""
 
-
-class _Index:
     def __init__(self) -> None:
         # Of two rules for one token, the one with the longer prefix names its vendor.
         rules = sorted(load_rules(), key=lambda rule: -min(map(len, rule.prefixes), default=0))
@@ -60,15 +52,15 @@ class _Index:
                 uses[keyword.encode()].append((len(self._searches), b""))
             self._searches.append(_Search(module.find, module.BEFORE, module.AFTER))
         self._uses = list(uses.values())
-        self._keywords = BytesAhoCorasick(list(uses), implementation=Implementation.DFA)
-        self._overlap = max(map(len, uses))
+        self.keywords = list(uses)
         self._unkeyed = [rule for rule in rules if not rule.is_keyed]
         # Without the boundary, the matcher would have to follow a count from every character, and run out of memory.
         self._any_unkeyed = rf"(?:^|\b|\W|_|\\[nrt])(?:{'|'.join(rule.source for rule in self._unkeyed)})"
 
-    def find(self, text: bytes) -> list[Finding]:
+    def find(self, text: bytes, hits: list[Hit]) -> list[Finding]:
+        """The findings, most specific first. `hits` are those of `keywords`."""
         findings: list[Finding] = []
-        for number, windows in sorted(self._windows(text).items()):
+        for number, windows in sorted(self._windows(text, hits).items()):
             for start, end in windows:
                 findings += self._searches[number].find(text, start, end + _TRAILING)
         if len(text) > len(_LONG_RUN):
@@ -79,36 +71,27 @@ class _Index:
         sure = {(finding.start, finding.end) for finding in findings if finding.certain}
         return [finding for finding in findings if finding.certain or (finding.start, finding.end) not in sure]
 
-    def _windows(self, text: bytes) -> dict[int, list[list[int]]]:
+    def _windows(self, text: bytes, hits: list[Hit]) -> dict[int, list[list[int]]]:
         """Where each search must look. Its windows never overlap, which keeps the time linear."""
         windows: dict[int, list[list[int]]] = {}
         word_start = word_end = 0
-        for offset in range(0, len(text), _PIECE):
-            piece = text[offset : offset + _PIECE + self._overlap].lower()
-            for keyword, start, end in self._keywords.find_matches_as_indexes(piece, overlapping=True):
-                start += offset
-                for number, prefix in self._uses[keyword]:
-                    search = self._searches[number]
-                    if prefix and not (text.startswith(prefix, start) and tokens.starts_word(text, start)):
-                        continue
-                    found = windows.get(number)
-                    reach = min(end + offset + search.after, len(text))
-                    if found and reach <= found[-1][1]:
-                        continue
-                    if not word_start <= reach <= word_end:
-                        word_start, word_end = reach, tokens.word_end(text, reach)
-                    if prefix and word_end - start < _SHORTEST_TOKEN:
-                        continue
-                    if found and start - search.before <= found[-1][1]:
-                        found[-1][1] = word_end
-                    else:
-                        windows.setdefault(number, []).append([max(start - search.before, 0), word_end])
+        for start, end, keyword in hits:
+            for number, prefix in self._uses[keyword]:
+                if prefix and not (text.startswith(prefix, start) and tokens.starts_word(text, start)):
+                    continue
+                search, found = self._searches[number], windows.get(number)
+                reach = min(end + search.after, len(text))
+                if found and reach <= found[-1][1]:
+                    continue
+                if not word_start <= reach <= word_end:
+                    word_start, word_end = reach, tokens.word_end(text, reach)
+                if prefix and word_end - start < _SHORTEST_TOKEN:
+                    continue
+                if found and start - search.before <= found[-1][1]:
+                    found[-1][1] = word_end
+                else:
+                    windows.setdefault(number, []).append([max(start - search.before, 0), word_end])
         return windows
-
-
-@cache
-def _index() -> _Index:
-    return _Index()
 
 
 def _long_words(text: bytes) -> Iterator[tuple[int, int]]:

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from coatcheck.detect.matching import Span
 from coatcheck.detect.shapes import tokens
 from coatcheck.detect.shapes.rule import compiled
-
-Span = tuple[int, int]
 
 FULL_LINE = 32
 MOST_LINES_BETWEEN = 3

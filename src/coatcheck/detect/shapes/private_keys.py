@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from coatcheck.detect.matching import Span
 from coatcheck.detect.shapes import key_lines, tokens
 from coatcheck.detect.shapes.rule import compiled
 from coatcheck.model.findings import Encoding, Finding, Kind
@@ -87,7 +88,7 @@ def _whole_key(text: bytes, start: int, end: int) -> Finding:
     return Finding(start, end, Kind.PRIVATE_KEY, "private-key", certain=True, value=value, encoding=Encoding.ESCAPED)
 
 
-def _body(stretch: bytes, opened: bool, closed: bool) -> Iterator[key_lines.Span]:
+def _body(stretch: bytes, opened: bool, closed: bool) -> Iterator[Span]:
     """The lines of keys in a stretch of text that holds no marker, but may follow one and be followed by one."""
     plain = key_lines.without_escapes(stretch)
     blocks = key_lines.blocks(plain)

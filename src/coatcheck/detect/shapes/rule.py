@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import msgspec
 import re2
 
-from coatcheck.detect.matching import matches
+from coatcheck.detect.matching import matches, re2_options
 from coatcheck.detect.shapes import tokens
 from coatcheck.detect.values import is_stand_in
 from coatcheck.model.findings import Encoding, Finding, Kind
@@ -136,13 +136,9 @@ def _holds_login(encoded: bytes) -> bool:
 
 @cache
 def compiled(pattern: str, *, groups: bool = True) -> Any:
-    options = re2.Options()
-    options.never_capture = not groups
-    # RE2 would print a line each time a hostile text makes it change to its slower matcher.
-    options.log_errors = False
     for shorthand, meaning in _SHORTHANDS.items():
         pattern = pattern.replace(shorthand, meaning)
-    return re2.compile(pattern.encode(), options)
+    return re2.compile(pattern.encode(), re2_options(groups=groups))
 
 
 def load_rules() -> list[Rule]:

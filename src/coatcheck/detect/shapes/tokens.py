@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from itertools import pairwise
 
+from coatcheck.detect.matching import PIECE
+
 # For each letter, those that most often follow it in identifiers: nine in ten of their pairs, three in ten of all.
 _FOLLOWERS = (
     b"abcdgilmnprstuy baeilou caehiklortu dadeiosu eacdefglmnprstvxy faefiloru geins haeio iabcdefglmnoprstvz kes "
@@ -20,7 +22,6 @@ _SEPARATORS = b"_-./+=:~| "
 _SAMPLE = 96
 _BLANKED = re.compile(rb"(?i)x{6}|example|placeholder|redacted|changeme|(?<![a-z0-9])your[_-]|[_-]here$")
 _WORD = re.compile(rb"[\w+/=.~:%!|$@*-]*")
-_STEP = 1 << 18
 # An escape or a colour code ends in a letter or digit that is no part of the next word.
 _WORD_START = re.compile(
     rb"""(?<![A-Za-z0-9]) | (?![A-Za-z0-9]) | (?<=\\[nrtbf0]) | (?<=%[0-9A-Fa-f]{2}) | (?<=\\x[0-9A-Fa-f]{2})
@@ -56,8 +57,8 @@ def touches_blob(text: bytes, start: int, end: int) -> bool:
 
 def word_end(text: bytes, position: int) -> int:
     """Where the characters that tokens are made of stop. It goes in steps, so that other threads can run."""
-    while (match := _WORD.match(text, position, position + _STEP)) and match.end() == position + _STEP:
-        position += _STEP
+    while (match := _WORD.match(text, position, position + PIECE)) and match.end() == position + PIECE:
+        position += PIECE
     return match.end() if match else position
 
 
