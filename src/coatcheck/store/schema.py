@@ -17,7 +17,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 tables = MetaData()
 Serial = BigInteger().with_variant(Integer, "sqlite")
