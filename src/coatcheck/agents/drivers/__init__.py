@@ -15,5 +15,5 @@ _DRIVERS = {
 
 
 def load_driver(adapter: str, options: DriverOptions) -> Driver:
-    """`adapter` is one of `AGENT_NAMES`."""
+    """`adapter` is one of `AGENT_NAMES`. Raises `DriverError` if the session to resume cannot be that agent's."""
     return cast(Driver, getattr(import_module(f"coatcheck.agents.{adapter}.driver"), _DRIVERS[adapter])(options))

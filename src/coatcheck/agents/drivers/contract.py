@@ -33,9 +33,12 @@ MAX_SKIPPED_LINES = 1000
 """This many lines in a row that are not the protocol fail the session. Fewer are skipped and counted."""
 SILENCE_SECONDS = 900.0
 """Longer than any of the agents lets a command run by default."""
+ABORT_SECONDS = 10.0
+"""An agent that has not stopped by then counts as hung."""
 
 ApprovalMode = Literal["ask", "all", "none"]
-"""For tools that run commands or change things. What an agent deems harmless, such as reading, runs in every mode."""
+"""For tools that run commands or change things. Reading needs no approval, and for Codex and Gemini CLI neither do the
+commands that they know to be harmless or that their own rules allow. What an agent's settings deny stays denied."""
 FailureKind = Literal[
     "agent",  # The agent or its provider reported an error. After a failed turn the session can go on.
     "no_session",  # The agent does not have the session to resume.
@@ -177,7 +180,7 @@ class Driver(Protocol):
         """One turn at a time, read to its end. The last event is always a `TurnEnded`, whatever goes wrong."""
 
     async def abort(self) -> None:
-        """Refuses what is pending and asks the agent to stop. The turn then ends within 10 seconds of waiting."""
+        """Refuses what is pending and asks the agent to stop. The turn then ends within `ABORT_SECONDS`."""
 
     async def approve(self, request_id: str, granted: bool) -> bool:
         """Returns whether that approval was pending."""

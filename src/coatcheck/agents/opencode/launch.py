@@ -10,7 +10,7 @@ from coatcheck.agents.settings_files import parse_json
 from coatcheck.model.errors import LaunchError
 
 _PLUGIN = Path(__file__).with_name("plugin.js")
-_CONFIG = "OPENCODE_CONFIG_CONTENT"
+CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
 _ROUTES_FILE = "opencode-routes.json"
 # Before it loads any plugin opencode waits for an npm install, which takes over a minute to fail when offline.
 _IMPATIENT_NPM = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "15000"}
@@ -29,7 +29,7 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
         )
     startup_only = {name: value for name, value in _IMPATIENT_NPM.items() if name not in invocation.env}
     env = {
-        _CONFIG: _with_plugin(invocation.env.get(_CONFIG, "")),
+        CONFIG_VARIABLE: with_plugin(invocation.env.get(CONFIG_VARIABLE, ""), _PLUGIN),
         "COATCHECK_OPENCODE_ROUTES": str(invocation.private / _ROUTES_FILE),
         "COATCHECK_OPENCODE_STARTUP_ONLY": " ".join(startup_only),
         # It may hold on to fetch from before the plugin wraps it.
@@ -38,10 +38,10 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     return Launch(arguments, env | startup_only, {_ROUTES_FILE: json.dumps(relay_routes(gateway))})
 
 
-def _with_plugin(own_config: str) -> str:
+def with_plugin(own_config: str, plugin: Path) -> str:
     """Lists of plugins add up across opencode's layers, so the user's files lose nothing."""
     try:
         config = parse_json(own_config)
-        return json.dumps({**config, "plugin": [_PLUGIN.as_uri(), *config.get("plugin", [])]})
+        return json.dumps({**config, "plugin": [plugin.as_uri(), *config.get("plugin", [])]})
     except (ValueError, TypeError):
-        raise LaunchError(f"{_CONFIG} is not a valid JSON object of settings") from None
+        raise LaunchError(f"{CONFIG_VARIABLE} is not a valid JSON object of settings") from None
