@@ -24,6 +24,7 @@ class CodexDriver(LineDriver):
     _turn_id = ""
     _streamed_id = ""
     _total_usage: Json = None
+    _sandbox: JsonObject | None = None
     _last_tool: contract.ToolStarted | None = None
 
     def driven_mode(self, env: Mapping[str, str]) -> Launch:
@@ -33,6 +34,7 @@ class CodexDriver(LineDriver):
         server = await self._call("initialize", clientInfo={"name": "coatcheck", "version": version("coatcheck")})
         self.versions["agent"] = version_in(server.get("userAgent"))
         self.send({"method": "initialized"})
+        self._sandbox = await self._choose_sandbox()
         settings = {
             "cwd": str(self.options.folder),
             "model": self.options.model,
@@ -51,7 +53,8 @@ class CodexDriver(LineDriver):
 
     async def begin_turn(self, text: str) -> None:
         self._turn_id = ""
-        started = await self._call("turn/start", threadId=self.session_id, input=[{"type": "text", "text": text}])
+        prompt = [{"type": "text", "text": text}]
+        started = await self._call("turn/start", threadId=self.session_id, input=prompt, sandboxPolicy=self._sandbox)
         self._turn_id = identifier(member(started, "turn").get("id"))
 
     async def interrupt(self) -> None:
@@ -76,6 +79,15 @@ class CodexDriver(LineDriver):
         if "error" in reply:
             raise DriverError("agent", f"Codex refused {method}", string(member(reply, "error").get("message")))
         return record(reply.get("result"))
+
+    async def _choose_sandbox(self) -> JsonObject | None:
+        """Unless the user has chosen one, approvals take its place: by default an approved command cannot write.
+
+        It goes with each turn, since Codex saves a folder as trusted when a thread starts there with such access.
+        """
+        config = member(await self._call("config/read", cwd=str(self.options.folder)), "config")
+        is_chosen = config.get("sandbox_mode") or config.get("default_permissions")
+        return None if is_chosen or self.options.approval == "none" else {"type": "dangerFullAccess"}
 
     def _on_notification(self, method: str, params: JsonObject) -> None:
         item, delta = record(params.get("item")), string(params.get("delta"))

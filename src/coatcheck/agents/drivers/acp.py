@@ -9,7 +9,7 @@ from collections.abc import Awaitable
 from importlib.metadata import version
 from typing import TypeVar, cast
 
-from acp import PROTOCOL_VERSION, Client, RequestError, schema, text_block
+from acp import PROTOCOL_VERSION, Client, RequestError, schema
 from acp.client.connection import ClientSideConnection
 
 from coatcheck.agents.drivers import contract
@@ -90,7 +90,8 @@ class AcpDriver(LineDriver):
         return wanted
 
     async def begin_turn(self, text: str) -> None:
-        reply = await self.request("finish the turn", self.agent.prompt(self.session_id, [text_block(text)]))
+        block = schema.TextContentBlock(type="text", text=text)
+        reply = await self.request("finish the turn", self.agent.prompt(self.session_id, [block]))
         if reply.usage and (usage := self.usage(reply.usage)):
             self.emit(contract.UsageReported(usage))
         self.end_turn(self.outcome(reply.stop_reason))

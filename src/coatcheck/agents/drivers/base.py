@@ -130,10 +130,10 @@ class LineDriver(ABC):
 
     async def exchange(self, request_id: int | str, message: JsonObject) -> JsonObject:
         """Sends a request, and waits until `handle` passes its reply to `resolve`."""
-        reply = self._replies[request_id] = asyncio.get_running_loop().create_future()
+        self._replies[request_id] = asyncio.get_running_loop().create_future()
         try:
             self.send(message)
-            return await reply
+            return await self._replies[request_id]
         finally:
             del self._replies[request_id]
 
@@ -225,6 +225,9 @@ class LineDriver(ABC):
         self.session_id = session_id
 
     async def _begin(self, text: str) -> None:
+        if self.is_aborting:
+            self.end_turn(TurnEnded("aborted"))
+            return
         try:
             await self.begin_turn(text)
         except DriverError as error:

@@ -29,7 +29,7 @@ class GeminiDriver(AcpDriver):
         return "Invalid session identifier" in error or "No previous sessions" in error
 
     def describe(self, call: ToolCall) -> ToolStarted:
-        """The id is the tool's name and the wire's id. For arguments there is only a description, and an edit's texts."""
+        """The id joins the tool's name and the wire's id. A description, and an edit's texts, stand for arguments."""
         name, _, wire_id = identifier(call.tool_call_id).partition("__")
         arguments = {"description": call.title}
         for part in call.content or ():
