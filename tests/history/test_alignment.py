@@ -206,6 +206,28 @@ def test_compaction(recorded, kept_before, kept_after):
     assert recorded.events().count("compaction") == 1
 
 
+def test_a_summary_that_is_asked_for_twice_and_sent_back_with_the_next_prompt(recorded):
+    recorded.send(["a"])
+    for _ in range(2):
+        recorded.send(["a", OK, "Sum up."], Reply("We did a."), purpose=Purpose.COMPACTION)
+    recorded.send(body(("user", "Earlier: We did a.", "next"), system="Be briefer."))
+    assert recorded.said() == ["a", "ok", "We did a.", "Earlier: We did a.", "next", "ok"]
+    assert (recorded.turns(), recorded.events().count("compaction")) == (["completed"] * 2, 1)
+
+
+def test_an_unmarked_sub_agent_is_known_by_the_call_that_started_it(recorded):
+    outer, inner = Call("delegate", {"task": "Look around"}), Call("ls", {})
+    for _ in range(2):
+        recorded.send(["Look around now"], Reply(calls=[outer]))
+    recorded.send(["Look around"], Reply(calls=[inner]))
+    recorded.send(["Look around", Reply(calls=[inner]), Result(inner, "a")], Reply("Seen."))
+    recorded.send(["Look around now", Reply(calls=[outer]), Result(outer, "Seen.")])
+    [child] = recorded.history.children("s1")
+    assert recorded.said() == ["Look around now", "→delegate", "←Seen.", "ok"]
+    assert recorded.said(child.id) == ["Look around", "→ls", "←a", "Seen."]
+    assert (recorded.turns(), recorded.problems()) == (["completed"], [])
+
+
 def test_a_conversation_that_the_provider_keeps(recorded):
     call, previous = Call("ls", {}), {}
     for added, reply in ((["yes"], OK), (["yes"], Reply(calls=[call])), ([Result(call, "a")], OK)):

@@ -50,7 +50,7 @@ def user(tmp_path_factory):
         body = ANTHROPIC.request([prompt, reply, Result(call, "denied")]) | {
             "metadata": {"user_id": PLANTED["metadata"]}
         }
-        echo = f"{PLANTED['error']} is bad; got {PLANTED['credential']}, Cookie: sid={PLANTED['cookie']} {'and more ' * 9000}"
+        echo = "{error} is bad; got {credential}, Cookie: sid={cookie} ".format(**PLANTED) + "and more " * 9000
         provider.script = lambda _: Raw.json({"error": {"message": echo}}, 401)
         assert client.send("/v1/messages", body).status == 401
         user.token = served.bases["anthropic"].split("/")[-2]

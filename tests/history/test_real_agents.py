@@ -6,7 +6,17 @@ import pytest
 
 from tests.history.recorded import files_holding
 from tests.support.agents import AGENTS, ANSWER, API_KEY, Desk, Shell
+from tests.support.dialects import Call, Reply
 from tests.support.secrets import PLAIN
+
+TASK = {"prompt": "Look around"}
+DELEGATIONS = {
+    "claude": (Call("Agent", {**TASK, "description": "look", "run_in_background": False}), Reply("Seen.")),
+    "gemini": (
+        Call("invoke_agent", {**TASK, "agent_name": "generalist"}),
+        Reply(calls=[Call("complete_task", {"result": {"response": "Seen."}})]),
+    ),
+}
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -18,7 +28,7 @@ def test_a_run_and_its_resumption_are_one_complete_session(agent, tmp_path):
         desk.model.will(Shell("echo second-round"))
         second = desk.ask(agent, "Go on", resume=True)
     assert (first.returncode, second.returncode) == (0, 0), first.stderr + second.stderr
-    assert "warning" not in "".join(line for line in first.stderr.splitlines() if line.startswith("coatcheck"))
+    assert "recorded" not in first.stderr + second.stderr
 
     user = desk.user
     [session] = json.loads(user.run("history", "list", "--json").stdout)
@@ -52,3 +62,17 @@ def test_a_run_and_its_resumption_are_one_complete_session(agent, tmp_path):
     sources = {record["source"] for record in json.loads(user.run("records", "list", "--json").stdout)}
     assert sources >= {"context", "tool_result", "request", "tool_call"}
     assert files_holding(user.state, PLAIN) == files_holding(user.state, API_KEY) == []
+
+
+@pytest.mark.parametrize("agent", DELEGATIONS)
+def test_a_sub_agent_is_a_child_session(agent, tmp_path):
+    start, finish = DELEGATIONS[agent]
+    with Desk(tmp_path) as desk:
+        desk.model.will(Reply(calls=[start]), Shell("echo inner"), finish)
+        result = desk.ask(agent, "Delegate")
+    assert result.returncode == 0, result.stderr
+    sessions = {session["title"]: session for session in json.loads(desk.user.run("history", "list", "--json").stdout)}
+    assert sessions.keys() == {"Delegate", TASK["prompt"]}
+    assert sessions[TASK["prompt"]]["parent_id"] == sessions["Delegate"]["id"]
+    for session in sessions.values():
+        assert desk.user.run("debug", "trace", session["id"], "--check").returncode == 0

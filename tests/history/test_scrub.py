@@ -60,6 +60,16 @@ def test_learning_a_certain_secret_scrubs_by_itself(recorded):
     assert_gone(recorded)
 
 
+def test_what_another_command_has_learned_is_scrubbed_by_the_next_gateway(recorded):
+    record_it_everywhere(recorded)
+    learn(recorded)
+    recorded.workspace.protection.refresh()
+    recorded.restart()
+    with open_recorder(recorded.workspace) as sink:
+        sink.finish(recorded.exchange(["hi"], session="s2"))
+    assert_gone(recorded)
+
+
 def test_a_scrub_that_one_process_left_undone_is_done_by_the_next(recorded):
     record_it_everywhere(recorded)
     learn(recorded)

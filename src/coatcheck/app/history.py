@@ -8,7 +8,9 @@ from coatcheck.history import retention, scrub
 from coatcheck.history.reader import History
 from coatcheck.history.records import trimming
 from coatcheck.history.records.reader import Records
+from coatcheck.masking.ledger import PROJECT
 from coatcheck.model.errors import ConfigError, NotFoundError
+from coatcheck.store import counters
 from coatcheck.store.database import Store
 
 
@@ -16,6 +18,18 @@ def open_store(workspace: Workspace) -> Store:
     if workspace.settings.store.url:
         raise ConfigError("store.url is set, but this version keeps history only in its own SQLite file")
     return Store(workspace.home)
+
+
+def notice_learning(workspace: Workspace, store: Store) -> None:
+    """Owes a scrub for what commands that do not record, such as `mask`, have taught the vault."""
+    name = f"learned:{workspace.project.id}"
+    with store.reading() as db:
+        seen = counters.read(db, name)
+    news = workspace.protection.ledger.read_scope(PROJECT, seen)
+    if news.known:
+        with store.writing() as db:
+            scrub.owe(db, workspace.project)
+            counters.add(db, name, news.cursor - counters.read(db, name))
 
 
 class Archive:

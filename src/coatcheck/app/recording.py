@@ -28,10 +28,12 @@ def open_recorder(workspace: Workspace) -> Iterator[ExchangeSink]:
         return
 
     def start() -> "Recorder":
-        from coatcheck.app.history import open_store
+        from coatcheck.app.history import notice_learning, open_store
         from coatcheck.history.recording.recorder import Recorder
 
-        return Recorder(open_store(workspace), workspace.settings, workspace.redactor)
+        store = open_store(workspace)
+        notice_learning(workspace, store)
+        return Recorder(store, workspace.settings, workspace.redactor)
 
     worker = RecordingWorker(start, workspace.notify)
     workspace.on_learned(worker.learned)

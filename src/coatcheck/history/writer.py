@@ -137,7 +137,8 @@ class SessionWriter:
             self._changes |= {"title": title_from(prompt), "title_seq": self.last_seq}
         if entry.role in ("assistant", "tool"):
             self._awaits_result = any(call.seq == self.last_seq for call in self._open_calls.values())
-        self._last_role, self._compacting = entry.role, entry.compaction
+        if entry.role != "system":
+            self._last_role, self._compacting = entry.role, entry.compaction
         return entry
 
     def _enter_turn(self, entry: Entry, time: float) -> None:

@@ -1,7 +1,7 @@
 """`coatcheck debug`."""
 
 from coatcheck.cli.common import new_app
-from coatcheck.cli.debug import listings, overview, tracing
+from coatcheck.cli.debug import adapter, listings, overview, tracing
 
 app = new_app("Look into one session. Start with `coatcheck debug summary ID`.")
 
@@ -15,5 +15,6 @@ for command in (
     listings.telemetry,
     tracing.trace,
     tracing.signals,
+    adapter.adapter,
 ):
     app.command()(command)

@@ -16,10 +16,16 @@ def _tally(counts: dict[str, int]) -> str:
 
 def session(session_id: SessionId, full: FullFlag = False, as_json: JsonFlag = False) -> None:
     """What the session is, and what it was last doing."""
+    from msgspec import structs
+
+    from coatcheck.app.config import state_folder
     from coatcheck.history import inspection
+    from coatcheck.runtime.generation import live_generations
 
     with report_on(session_id, full, as_json) as report:
         about, runtime = report.reader.session, inspection.runtime(report.reader)
+        live = next(iter(live_generations(state_folder(), [about.id]).values()), None)
+        generation = live and {name: getattr(live, name) for name in ("id", "state", "pid", "started_at")}
         children = [child.id for child in report.history.children(about.id, 1_000_000 if full else SHOWN_ROWS)]
         facts: dict[str, object] = {
             "Title": about.title,
@@ -28,11 +34,12 @@ def session(session_id: SessionId, full: FullFlag = False, as_json: JsonFlag = F
             "Sub-agents": " ".join(children),
             "Started": when(about.started_at),
             "Runtime": f"{runtime.state}, since {when(runtime.last_activity)}",
+            "Generation": live and f"{live.id}, {live.state}, process {live.pid}, since {when(live.started_at)}",
             "Last turn": runtime.turn and f"{runtime.turn}, {runtime.turn_status}",
             "Model": runtime.model,
         }
         report.show(
-            {"session": about, "runtime": runtime, "children": children}, lambda: _print_facts(facts), "summary"
+            {"session": about, "runtime": {**structs.asdict(runtime), "generation": generation}, "children": children}, lambda: _print_facts(facts), "summary"
         )
 
 

@@ -55,7 +55,7 @@ class Alignment:
                     return
                 if new and not compacting:
                     self._diverged |= any(not is_context(entry.role, part) for part in new)
-                    self._append(replace(entry, parts=new, compaction=self._repeats_summary(new)))
+                    self._append_prompt(entry, new)
 
     def add_reply(self, entry: Entry) -> None:
         """A reply that the same request already had is not stored again."""
@@ -65,6 +65,19 @@ class Alignment:
             self._enter(same)
         else:
             self._append(cleaned, scanned=True)
+
+    def add_summary(self, entry: Entry) -> None:
+        if not (self.at.compaction and entry.parts and self.at.words == words_of(entry.parts)):
+            self._append(replace(entry, compaction=True), scanned=False)
+
+    def _append_prompt(self, entry: Entry, new: list[Part]) -> None:
+        """After a compaction the agent sends the summary as a user's text, in words of its own."""
+        typed = (number for number, part in enumerate(new, 1) if not is_context(entry.role, part))
+        if (end := next(typed, 0)) and self._repeats_summary(words_of([new[end - 1]])):
+            self._append(replace(entry, parts=new[:end], compaction=True))
+            new = new[end:]
+        if new:
+            self._append(replace(entry, parts=new))
 
     def _follow_reply(self, entry: Entry) -> None:
         calls = calls_in(entry)
@@ -202,9 +215,8 @@ class Alignment:
                 text = text.replace(placeholder, "\0")
         return "".join(text.split())
 
-    def _repeats_summary(self, new: list[Part]) -> bool:
-        """After a compaction the agent sends the summary as a user's message, in words of its own."""
-        summary, text = self._known.latest, words_of(new)
+    def _repeats_summary(self, text: str) -> bool:
+        summary = self._known.latest
         lines = (line.strip() for line in summary.words.splitlines())
         return (
             summary.compaction

@@ -59,8 +59,7 @@ class Journal:
             if is_turn and entry.parts:
                 Alignment(known, writer, boundary, known.at(after)).add_reply(entry)
             elif exchange.purpose == Purpose.COMPACTION and not error:
-                entry.compaction = True
-                Alignment(known, writer, boundary, known.latest).add_reply(entry)
+                Alignment(known, writer, boundary, known.latest).add_summary(entry)
             elif exchange.purpose == Purpose.TITLE and not error and (title := _title(words_of(reply.parts))):
                 writer.set_title(title)
             writer.add_request(_request(exchange, model, reply.usage))

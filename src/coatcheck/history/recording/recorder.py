@@ -3,19 +3,20 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
 from coatcheck.history import retention, scrub
 from coatcheck.history.boundary import Boundary, Redactors
+from coatcheck.history.recording import delegation
 from coatcheck.history.recording.journal import Journal, is_conversation
 from coatcheck.history.records import trimming
 from coatcheck.history.records.writer import LOST, RecordWriter
 from coatcheck.masking.note import note
 from coatcheck.model.entries import Entry, TextPart
 from coatcheck.model.exchange import Exchange
-from coatcheck.model.sessions import Project
+from coatcheck.model.sessions import Project, SessionRef
 from coatcheck.model.settings import Settings
 from coatcheck.store import counters, index
 from coatcheck.store.database import Store
@@ -28,7 +29,8 @@ _UPKEEP_SECONDS = 30.0
 @dataclass(slots=True)
 class _Begun:
     started_at: float
-    reply_follows: int
+    session: SessionRef
+    reply_follows: int = 0
 
 
 class Recorder:
@@ -44,8 +46,8 @@ class Recorder:
 
     def begin(self, exchange: Exchange) -> None:
         with self._writing(exchange) as (db, boundary):
-            after = self._add_request(db, exchange, boundary)
-        self._begun[id(exchange)] = _Begun(exchange.started_at, after)
+            begun = self._add_request(db, exchange, boundary)
+        self._begun[id(exchange)] = begun
         if len(self._begun) > _MOST_IN_FLIGHT:
             del self._begun[next(iter(self._begun))]
 
@@ -53,23 +55,27 @@ class Recorder:
         begun = self._begun.pop(id(exchange), None)
         reply = normalize.read_reply(exchange.api, exchange.reply)
         with self._writing(exchange) as (db, boundary):
-            has_begun = begun and begun.started_at == exchange.started_at
-            after = begun.reply_follows if begun and has_begun else self._add_request(db, exchange, boundary)
+            if begun is None or begun.started_at != exchange.started_at:
+                begun = self._add_request(db, exchange, boundary)
+            exchange = replace(exchange, session=begun.session)
             if self._settings.history.enabled:
-                self._journal.add_reply(db, exchange, reply, after, boundary)
+                self._journal.add_reply(db, exchange, reply, begun.reply_follows, boundary)
                 index.catch_up(db)
             if self._settings.record.enabled:
                 self._records.add_reply(db, exchange, reply, boundary)
                 if self._records.is_due_for_trimming():
                     trimming.trim(db, self._settings.record)
 
-    def _add_request(self, db: Connection, exchange: Exchange, boundary: Boundary) -> int:
+    def _add_request(self, db: Connection, exchange: Exchange, boundary: Boundary) -> _Begun:
         request = normalize.read_request(exchange.api, exchange.request) if is_conversation(exchange) else []
+        begun = _Begun(exchange.started_at, delegation.session_of(db, exchange.session, request))
+        exchange = replace(exchange, session=begun.session)
         if self._settings.record.enabled:
             self._records.add_request(db, exchange, request, boundary)
-        if not (self._settings.history.enabled and request):
-            return 0
-        return self._journal.add_request(db, exchange, [self._without_note(entry) for entry in request], boundary)
+        if self._settings.history.enabled and request:
+            own = [self._without_note(entry) for entry in request]
+            begun.reply_follows = self._journal.add_request(db, exchange, own, boundary)
+        return begun
 
     def _without_note(self, entry: Entry) -> Entry:
         if entry.role != "system":

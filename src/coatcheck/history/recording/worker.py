@@ -12,10 +12,11 @@ from coatcheck.model import jsonio
 from coatcheck.model.errors import describe
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.limits import MIB
-from coatcheck.model.sessions import Project
+from coatcheck.model.sessions import Project, SessionRef
 
 if TYPE_CHECKING:
     from coatcheck.history.recording.recorder import Recorder
+    from coatcheck.history.writer import SessionWriter
 
 MOST_WAITING = 2048
 _MOST_WAITING_BYTES = 256 * MIB
@@ -35,13 +36,19 @@ class _Job:
     queued_at: float
 
 
+@dataclass(slots=True)
+class _Annotation:
+    session: SessionRef
+    change: Callable[["SessionWriter"], None]
+
+
 class RecordingWorker:
     """An `ExchangeSink`."""
 
     def __init__(self, open_recorder: Callable[[], "Recorder"], notify: Callable[[str], None]) -> None:
         self._open_recorder, self._notify = open_recorder, notify
         self._recorder: Recorder | None = None
-        self._jobs: deque[_Job] = deque()
+        self._jobs: deque[_Job | _Annotation] = deque()
         self._room, self._last_queued_at = MOST_WAITING, 0.0
         self._learned: set[Project] = set()
         self._wake, self._closing = threading.Event(), threading.Event()
@@ -64,6 +71,12 @@ class RecordingWorker:
             self._queue(exchange, finished=True)
         else:
             self._dropped += 1
+
+    def annotate(self, session: SessionRef, change: Callable[["SessionWriter"], None]) -> None:
+        """Adds what the wire does not show, after the exchanges that came before it."""
+        if len(self._jobs) < MOST_WAITING:
+            self._jobs.append(_Annotation(session, change))
+            self._wake.set()
 
     def learned(self, project: Project) -> None:
         """The project's stored text is to be masked again."""
@@ -102,8 +115,12 @@ class RecordingWorker:
     def _record_waiting(self) -> None:
         while self._jobs:
             job = self._jobs.popleft()
+            if isinstance(job, _Annotation):
+                self._annotate(job)
+                continue
             self._wait_for_pause(job)
-            if not job.finished and self._jobs and self._jobs[0].exchange is job.exchange:
+            following = self._jobs[0] if self._jobs else None
+            if not job.finished and isinstance(following, _Job) and following.exchange is job.exchange:
                 continue
             started = time.monotonic()
             try:
@@ -116,13 +133,19 @@ class RecordingWorker:
                 self._warn(describe(error))
                 if self._closing.is_set() and time.monotonic() - started > _IDLE_SECONDS:
                     # Each of the rest would wait as long for the same lock.
-                    self._lost += sum(waiting.finished for waiting in self._jobs)
+                    self._lost += sum(isinstance(waiting, _Job) and waiting.finished for waiting in self._jobs)
                     self._jobs.clear()
                     self._has_chores = False
         if dropped := self._dropped - self._dropped_and_counted:
             self._dropped_and_counted += dropped
             self._lost += dropped
             self._warn("requests came faster than they could be written")
+
+    def _annotate(self, annotation: _Annotation) -> None:
+        try:
+            self._ready_recorder().annotate(annotation.session, annotation.change)
+        except Exception as error:
+            self._warn(describe(error))
 
     def _wait_for_pause(self, job: _Job) -> None:
         while not self._closing.is_set() and len(self._jobs) < self._room // 2:

@@ -9,8 +9,9 @@ from coatcheck.model.jsonio import Json, JsonObject
 
 # Agents wrap what they add to a prompt in a tag that says so, such as <system-reminder> or <environment_context>.
 _CONTEXT_TAG = re.compile(
-    r"^(?:#[^\n]{1,300}\n\n(?=<INSTRUCTIONS>))?"
-    r"<(INSTRUCTIONS|[a-z_-]{1,40}[ _-](?:reminder|context|instructions|caveat|notification|aborted))>",
+    r"^(?:#[^\n]{1,300}\n\n(?=<INSTRUCTIONS>)| {0,20})"
+    r"<(INSTRUCTIONS|(?:local-)?command-[a-z]{1,10}"
+    r"|[a-z_-]{1,40}[ _-](?:reminder|context|instructions|notification|aborted))>",
     re.MULTILINE,
 )
 _LARGEST_COUNT = 2**31 - 1

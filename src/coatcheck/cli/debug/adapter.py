@@ -1,0 +1,42 @@
+"""`debug adapter`."""
+
+import shutil
+from typing import Annotated
+
+import typer
+
+from coatcheck.cli.common import JsonFlag, notice, print_json
+from coatcheck.cli.reading import say
+from coatcheck.model import jsonio
+from coatcheck.model.errors import NotFoundError
+
+
+def adapter(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: JsonFlag = False) -> None:
+    """What an agent's adapter can do, and how its protocol last fared."""
+    from dataclasses import asdict
+    from pathlib import Path
+
+    from coatcheck.agents.registry import AGENT_NAMES, load_resources
+    from coatcheck.app.config import load_settings, state_folder
+    from coatcheck.app.project import find_project
+    from coatcheck.app.setups import instances
+    from coatcheck.runtime.diagnostics import last_diagnostics
+
+    if name not in AGENT_NAMES:
+        raise NotFoundError(f"the adapters are {', '.join(AGENT_NAMES)}")
+    known = instances(load_settings(find_project(Path.cwd()), notice).settings)
+    facts = {
+        "adapter": name,
+        "path": shutil.which(name),
+        "instances": [key for key, instance in known.items() if instance.adapter == name],
+        **asdict(load_resources(name).CAPABILITIES),
+    }
+    last = last_diagnostics(state_folder(), name)
+    if as_json:
+        print_json({**facts, "last_generation": last})
+        return
+    for key, value in facts.items():
+        say(f"{key.replace('_', ' '):<18}{'; '.join(value) if isinstance(value, list | tuple) else value or '-'}")
+    say("\nLast generation" if last else "\nIt has not been driven yet.", bold=bool(last))
+    for key, value in (last or {}).items():
+        say(f"{key.replace('_', ' '):<17} {value if isinstance(value, str) else jsonio.dumps_text(value)}")
