@@ -58,7 +58,7 @@ def scrub(
     typed_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="By default, every session.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Mask stored text again, with the secrets and rules that are known now."""
+    """Mask stored text again, with what is known now."""
     with archive() as stored:
         done = stored.scrub([stored.history.find(typed).session.id for typed in typed_ids] if typed_ids else None)
     if as_json:
