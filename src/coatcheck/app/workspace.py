@@ -62,10 +62,10 @@ class Workspace:
         return self._vault.key.digest("signature", *parts)
 
     def redactor(self, project: Project, scope: str) -> Redactor:
-        return SessionRedactor(self._protection_of(project), scope)
+        return SessionRedactor(self.protection_of(project), scope)
 
     def reveal(self, project: Project, masked: str) -> str:
-        return self._protection_of(project).reveal(masked)
+        return self.protection_of(project).reveal(masked)
 
     def on_learned(self, callback: Callable[[Project], None]) -> None:
         self._listeners.append(callback)
@@ -77,7 +77,7 @@ class Workspace:
             for protection in self._protections.values():
                 protection.add_unstored(self._own_secrets[-1])
 
-    def _protection_of(self, project: Project) -> Protection:
+    def protection_of(self, project: Project) -> Protection:
         with self._lock:
             if project not in self._protections:
                 self._protections[project] = self._protect(project, load_settings(project, lambda _: None))

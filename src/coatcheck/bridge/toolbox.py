@@ -16,9 +16,9 @@ class Toolbox:
     def __init__(self, tools: Iterable[Tool], placeholder_prefix: str) -> None:
         self._tools = list(tools)
         self._payloads = Payloads()
-        # The second form is one that a snippet or a summary has cut short.
+        # The later forms are what a snippet or a summary leaves of one.
         self._placeholder = re.compile(
-            placeholder_prefix + r"_([A-Z0-9_]{1,48}?)(?:_[a-z2-7]{12}|(?:_[a-z2-7]{0,11})?(?=…))"
+            placeholder_prefix + r'_([A-Z0-9_]{1,48}?)(?:_[a-z2-7]{12}|_[a-z2-7]{1,11}(?=["…])|_?(?=…))'
         )
 
     def granted(self, grant: Grant) -> dict[str, Tool]:

@@ -63,6 +63,11 @@ class DashboardSettings(_Table, frozen=True):
     enabled: bool = True
 
 
+class TaskSettings(_Table, frozen=True):
+    attention_minutes: Annotated[float, Meta(gt=0, description="a number above 0")] = 30
+    max_rounds: Positive = 10
+
+
 class Settings(_Table, frozen=True):
     """Lists add to the built-in behaviour, so that setting one key never turns off another protection."""
 
@@ -90,3 +95,4 @@ class Settings(_Table, frozen=True):
     history: HistorySettings = HistorySettings()
     record: RecordSettings = RecordSettings()
     dashboard: DashboardSettings = DashboardSettings()
+    tasks: TaskSettings = TaskSettings()

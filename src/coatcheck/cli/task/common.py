@@ -1,0 +1,37 @@
+"""What the task commands share."""
+
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coatcheck.cli.common import print_json
+from coatcheck.cli.inputs import STANDARD_INPUT, read_text
+from coatcheck.tasks.views import Progress
+
+if TYPE_CHECKING:
+    from coatcheck.app.tasks import Tasks
+
+TaskId = Annotated[str, typer.Argument(metavar="ID", help="A task's id, or the start of it.")]
+
+
+def opened() -> AbstractContextManager["Tasks"]:
+    from coatcheck.app.tasks import open_tasks
+
+    return open_tasks()
+
+
+def text_or_input(text: str) -> str:
+    return read_text(STANDARD_INPUT).removeprefix("\N{BYTE ORDER MARK}") if text == "-" else text
+
+
+def standing(progress: Progress) -> str:
+    where = f"Round {progress.round} is {progress.status}" if progress.round else "Nothing has been sent"
+    return f"{where}, at revision {progress.revision}."
+
+
+def print_progress(progress: Progress, as_json: bool, lead: str = "") -> None:
+    if as_json:
+        print_json(progress)
+    else:
+        print(lead + standing(progress))

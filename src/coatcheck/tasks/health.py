@@ -1,0 +1,22 @@
+"""A task's health, which is derived each time that it is read."""
+
+from collections.abc import Iterable
+
+from coatcheck.tasks.rounds import ACTIVE, WAITING, Status
+from coatcheck.tasks.rows import TaskRow
+from coatcheck.tasks.views import Health, LinkedSession, MemberSession
+
+
+def health(task: TaskRow, sessions: Iterable[LinkedSession], overdue_before: float) -> Health:
+    """The first match wins."""
+    status = Status(task.status)
+    if status is Status.FAILED:
+        return "reported-failure"
+    if task.archived_at is not None:
+        return "normal"
+    all_run = all(isinstance(session, MemberSession) and session.state == "running" for session in sessions)
+    if not all_run and (status in ACTIVE or task.mode == "custom"):
+        return "session"
+    if status in ACTIVE and task.receipt_at is not None and task.receipt_at <= overdue_before:
+        return "attention"
+    return "waiting" if status in WAITING else "normal"

@@ -1,0 +1,150 @@
+"""Changing one project's tasks. Each change is one transaction: all of it is kept, or none."""
+
+import re
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+from sqlalchemy import Connection, delete, insert
+
+from coatcheck.model.jsonio import JsonObject
+from coatcheck.model.sessions import Project
+from coatcheck.store.database import Store
+from coatcheck.store.task_tables import task_links, tasks
+from coatcheck.store.texts import storable
+from coatcheck.tasks import rows
+from coatcheck.tasks.links import Link, check_member
+from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status, TaskError, check_receipt, whose_turn
+from coatcheck.tasks.rows import TaskRow
+from coatcheck.tasks.texts import TaskMasking, check_size, one_line
+from coatcheck.tasks.views import Event, Mode, Progress, Slot
+
+DEFAULT_SLOTS = (Slot(PLANNER), Slot(IMPLEMENTER))
+
+_SLOT_NAME = re.compile("[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    """A session that writes through the bridge. The user writes without one."""
+
+    link: Link
+    session_id: str
+
+
+def new_row(
+    project: Project, masking: TaskMasking, task_id: str, title: str, mode: Mode, slots: Sequence[Slot]
+) -> JsonObject:
+    """The columns of a task in which nothing has happened."""
+    for text in (title, *(slot.prompt for slot in slots), *(slot.agent or "" for slot in slots)):
+        check_size(text, "title, prompt or agent's name")
+    [title, *texts] = masking.mask(task_id, [title, *(text for s in slots for text in (s.agent or "", s.prompt))])
+    masked = [
+        Slot(slot.name, one_line(agent) or None, prompt)
+        for slot, agent, prompt in zip(slots, texts[::2], texts[1::2], strict=True)
+    ]
+    return {
+        "id": task_id,
+        "project_root": storable(str(project.root)),
+        "project_path": storable(str(project.path)),
+        "title": one_line(title),
+        "mode": mode,
+        "slots": msgspec.to_builtins(masked),
+        "status": Status.IDLE.value,
+        **dict.fromkeys(("round", "revision", "event_count"), 0),
+        **dict.fromkeys(("instruction", "summary"), ""),
+        **dict.fromkeys(("created_at", "updated_at"), time.time()),
+    }
+
+
+class Ledger:
+    def __init__(self, store: Store, project: Project, masking: TaskMasking) -> None:
+        self._store, self._project, self._masking = store, project, masking
+
+    def create(self, title: str, mode: Mode = "default", slots: Sequence[Slot] = DEFAULT_SLOTS) -> str:
+        names = [slot.name for slot in slots]
+        if not one_line(title):
+            raise TaskError("a task needs a title")
+        if mode == "default" and names != [PLANNER, IMPLEMENTER]:
+            raise TaskError(f"the slots of a default task are {PLANNER} and {IMPLEMENTER}")
+        if len(names) != 2 or names[0] == names[1] or not all(map(_SLOT_NAME.fullmatch, names)):
+            raise TaskError("a task has two slots, with different names of up to 40 letters, digits, - and _")
+        row = new_row(self._project, self._masking, secrets.token_hex(8), title, mode, slots)
+        with self._store.writing() as db:
+            db.execute(insert(tasks).values(row))
+        return str(row["id"])
+
+    def send(
+        self, task_id: str, instruction: str, author: Author | None = None, last_round: int | None = None
+    ) -> Progress:
+        if author and author.link.slot != PLANNER:
+            raise TaskError(f"only the {PLANNER} may send")
+        if not instruction.strip():
+            raise TaskError("the instruction is empty")
+        masked = self._masked(task_id, instruction, "instruction", author)
+        with self._store.writing() as db:
+            task, now = self._lock_for_round(db, task_id, author), time.time()
+            if last_round is not None and task.round >= last_round:
+                raise TaskError("the task has reached its limit of rounds")
+            number, revision = task.round + 1, task.revision + 1
+            event = Event(number, revision, now, PLANNER, Status(task.status), Status.SENT, one_line(masked))
+            columns = {"status": Status.SENT.value, "round": number, "instruction": masked, "summary": ""}
+            return rows.change(db, task, [event], **columns, revision=revision, receipt_at=now, updated_at=now)
+
+    def report(
+        self, task_id: str, round_number: int, status: Status, summary: str = "", author: Author | None = None
+    ) -> Progress:
+        masked = self._masked(task_id, summary, "summary", author).strip()
+        with self._store.writing() as db:
+            task, now = self._lock_for_round(db, task_id, author), time.time()
+            old, slot = Status(task.status), author.link.slot if author else None
+            if round_number != task.round:
+                raise TaskError(f"the current round is {task.round}" if task.round else "nothing has been sent yet")
+            check_receipt(old, status, slot)
+            if status is old and self._is_no_news(task, masked):
+                return rows.progress(task)
+            revision = task.revision + 1
+            event = Event(task.round, revision, now, slot or whose_turn(old), old, status, one_line(masked))
+            columns = {"status": status.value, "summary": masked, "receipt_at": now, "updated_at": now}
+            return rows.change(db, task, [] if status is old else [event], **columns, revision=revision)
+
+    def restart(self, task_id: str) -> Progress:
+        """Empties both slots, which dismisses their sessions. The round stays where it is."""
+        with self._store.writing() as db:
+            task = rows.lock_unarchived(db, self._project, task_id)
+            db.execute(delete(task_links).where(task_links.c.task_id == task.id))
+            return rows.change(db, task, [], revision=task.revision + 1, updated_at=time.time())
+
+    def archive(self, task_id: str) -> Progress:
+        """Hides the task, which dismisses its sessions."""
+        with self._store.writing() as db:
+            task = rows.load(db, self._project, task_id, lock=True)
+            return rows.change(db, task, [], archived_at=task.archived_at or time.time())
+
+    def clear(self, task_ids: Sequence[str] | None = None) -> list[str]:
+        """Deletes these tasks, or all that are archived, with their events and links. Returns their ids."""
+        archived = delete(tasks).where(rows.in_project(self._project), tasks.c.archived_at.is_not(None))
+        with self._store.writing() as db:
+            for task_id in task_ids or ():
+                if rows.load(db, self._project, task_id).archived_at is None:
+                    raise TaskError(f"task {task_id} is not archived. Run `coatcheck task archive` first")
+            chosen = archived if task_ids is None else archived.where(tasks.c.id.in_(task_ids))
+            return sorted(db.scalars(chosen.returning(tasks.c.id)))
+
+    def _masked(self, task_id: str, text: str, what: str, author: Author | None) -> str:
+        check_size(text, what)
+        return self._masking.mask(task_id, [text], author.session_id if author else None)[0]
+
+    def _is_no_news(self, task: TaskRow, masked: str) -> bool:
+        # A secret that was learned between two identical reports is masked only in the second.
+        return masked in ("", task.summary) or [masked] == self._masking.mask_again(task.id, [task.summary])
+
+    def _lock_for_round(self, db: Connection, task_id: str, author: Author | None) -> TaskRow:
+        task = rows.lock_unarchived(db, self._project, task_id)
+        if task.mode == "custom":
+            raise TaskError("a custom task has no rounds")
+        if author:
+            check_member(db, task, author.link)
+        return task

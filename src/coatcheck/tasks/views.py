@@ -1,0 +1,87 @@
+"""What reading tasks gives. These are the shapes of `--json` output. Times are seconds since the epoch."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from coatcheck.tasks.rounds import Status
+
+Mode = Literal["default", "custom"]
+Health = Literal["reported-failure", "session", "attention", "waiting", "normal"]
+SessionState = Literal["running", "exited", "failed"]
+
+
+class Slot(Struct, frozen=True):
+    name: str
+    agent: str | None = None
+    prompt: str = ""
+
+
+class LinkedSession(Struct):
+    """By itself, one that does not belong to the task: nothing more is told of it."""
+
+    id: str | None
+    available: bool
+
+
+class MemberSession(LinkedSession):
+    agent: str
+    state: SessionState
+    exit_code: int | None
+    started_at: float
+    ended_at: float | None
+
+
+class SlotView(Struct):
+    name: str
+    agent: str | None
+    session: LinkedSession | None
+
+
+class Event(Struct):
+    round: int
+    revision: int
+    time: float
+    slot: str
+    old_status: Status
+    new_status: Status
+    summary: str
+
+
+class Progress(Struct):
+    """Where a task stands."""
+
+    id: str
+    status: Status
+    round: int
+    """From 1; 0 before the first send."""
+    revision: int
+    archived_at: float | None
+
+
+class ListedTask(Progress):
+    title: str
+    mode: Mode
+    health: Health
+    folder: str
+    slots: list[SlotView]
+    created_at: float
+    updated_at: float
+    receipt_at: float | None
+    imported_from: str | None
+
+
+class Pages(Struct):
+    archived_events: int
+    previous_page: int | None
+    """The page before the events shown."""
+
+
+class Task(ListedTask):
+    instruction: str
+    """Of the current round."""
+    summary: str
+    """Of the latest receipt, in full."""
+    prompts: dict[str, str]
+    events: list[Event]
+    history: Pages
