@@ -10,6 +10,7 @@ from coatcheck.agents.gemini import identity as gemini
 from coatcheck.agents.opencode import identity as opencode
 from coatcheck.agents.pi import identity as pi
 from coatcheck.agents.requests import Headers
+from coatcheck.agents.resources import Resources
 from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Caller
 
@@ -29,6 +30,10 @@ AGENT_NAMES = tuple(sorted(_IDENTITIES))
 def load_adapter(name: str | None) -> Adapter:
     """Without a name, the adapter for any other program."""
     return cast(Adapter, import_module(f"coatcheck.agents.{name}.launch" if name else "coatcheck.agents.program"))
+
+
+def load_resources(name: str) -> Resources:
+    return cast(Resources, import_module(f"coatcheck.agents.{name}.resources"))
 
 
 def identify(headers: Headers, body: Json, path: str, adapter: str | None) -> Caller | None:

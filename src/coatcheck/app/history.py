@@ -10,6 +10,7 @@ from coatcheck.history.records import trimming
 from coatcheck.history.records.reader import Records
 from coatcheck.masking.ledger import PROJECT
 from coatcheck.model.errors import ConfigError, NotFoundError
+from coatcheck.runtime.generation import end_generations
 from coatcheck.store import counters
 from coatcheck.store.database import Store
 
@@ -48,7 +49,11 @@ class Archive:
             return self.records.session_id(typed)
 
     def delete_sessions(self, session_ids: list[str]) -> list[str]:
-        """With their sub-agents and their records. Returns the ids of all."""
+        """With their sub-agents and their records. Returns the ids of all.
+
+        It waits for a live one to end, so an event loop that runs live sessions must call it from a thread.
+        """
+        end_generations(self._workspace.home, session_ids)
         with self._store.writing() as db:
             deleted = list(dict.fromkeys(member for one in session_ids for member in retention.family(db, one)))
             for session_id in deleted:

@@ -7,6 +7,7 @@ from typing import Any
 
 from coatcheck.app.recording import open_recorder
 from coatcheck.app.serving import LoopbackServer
+from coatcheck.app.viewing import Viewer
 from coatcheck.app.workspace import Workspace
 from coatcheck.gateway.sessions import Sessions
 from coatcheck.gateway.tally import Tally
@@ -21,6 +22,7 @@ class HostedGateway:
         self.upstreams = {**workspace.settings.upstreams, **upstreams}
         """Those that the user chose."""
         self.server = server
+        self.viewer = Viewer(workspace, server.url) if workspace.settings.dashboard.enabled else None
         self._workspace = workspace
         self._sessions = sessions
         self._routes = Upstreams(token)
@@ -39,6 +41,9 @@ class HostedGateway:
         """The agent's id of the session, where the launcher knows it and the wire does not carry it."""
         self._sessions.launch_native_id = native_id
 
+    def name_instance(self, instance: str) -> None:
+        self._sessions.instance = instance
+
     def summary(self) -> list[str]:
         return [*filter(None, [self.server.failure]), *self._tally.summary()]
 
@@ -49,24 +54,37 @@ class HostedGateway:
 
         workspace, client = self._workspace, ProviderClient()
         try:
-            yield Proxy(self._routes, self._sessions, workspace.protection, sink, self._tally, workspace.notify, client)
+            proxy = Proxy(
+                self._routes, self._sessions, workspace.protection, sink, self._tally, workspace.notify, client
+            )
+            yield self.viewer.beside(proxy) if self.viewer else proxy
         finally:
+            if self.viewer:
+                self.viewer.close()
             await client.close()
 
 
 @contextmanager
 def host_gateway(
-    workspace: Workspace, upstreams: Mapping[str, str], *, adapter: str | None = None, lasting_port: int | None = None
+    workspace: Workspace,
+    upstreams: Mapping[str, str],
+    *,
+    adapter: str | None = None,
+    lasting_port: int | None = None,
+    sink: ExchangeSink | None = None,
 ) -> Iterator[HostedGateway]:
-    """With `lasting_port` the gateway serves many clients, and its base URLs hold after a restart."""
+    """With `lasting_port` the gateway serves many clients, and its base URLs hold after a restart.
+
+    Without a `sink` it has a recorder of its own.
+    """
     for_one_agent = lasting_port is None
     token = secrets.token_urlsafe(24) if for_one_agent else workspace.lasting_token
     workspace.protect("COATCHECK_TOKEN", token)
     sessions = Sessions(workspace.project, workspace.protection.ledger, adapter, launch_is_session=for_one_agent)
     with ExitStack() as stack:
-        sink = stack.enter_context(open_recorder(workspace))
+        recorder = sink or stack.enter_context(open_recorder(workspace))
         server = LoopbackServer(lasting_port or 0)
         stack.callback(server.stop)
         gateway = HostedGateway(workspace, upstreams, server, sessions, token)
-        server.start(lambda: gateway.application(sink))
+        server.start(lambda: gateway.application(recorder))
         yield gateway

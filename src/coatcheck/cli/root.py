@@ -7,6 +7,8 @@ from coatcheck.model.errors import CoatcheckError, describe
 
 COMMANDS = {
     "run": "Run an agent behind the gateway.",
+    "ask": "Drive one turn of an agent, and print the answer.",
+    "profile": "Choose what an agent is given: model, skills, context, MCP servers.",
     "serve": "Serve the gateway for editors and SDKs.",
     "demo": "Show one real exchange, with no key and no network.",
     "ui": "Open the viewer: what the provider saw, and every session.",

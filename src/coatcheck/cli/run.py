@@ -12,6 +12,7 @@ app = new_app()
 def run(
     command: Annotated[list[str], typer.Argument(metavar="AGENT [ARGS]...", show_default=False)],
     upstream: UpstreamOption = None,
+    profile: Annotated[str | None, typer.Option(metavar="P", help="Give the agent what this profile selects.")] = None,
 ) -> None:
     """Run an agent behind the gateway.
 
@@ -20,7 +21,7 @@ def run(
     from coatcheck.app.launching import run_agent
     from coatcheck.runtime.posix import exit_like
 
-    exit_like(run_agent(command, parse_upstreams(upstream), _notice_if_heard))
+    exit_like(run_agent(command, parse_upstreams(upstream), _notice_if_heard, profile))
 
 
 def _notice_if_heard(message: str) -> None:

@@ -29,6 +29,7 @@ class Sessions:
         """Under `serve` the launch is no conversation: each has its own history, and they share its placeholders."""
         self.adapter = adapter
         self.launch_native_id: str | None = None
+        self.instance = adapter
         self._project = project
         self._ledger = ledger
         self._launch = secrets.token_hex(8)
@@ -36,7 +37,7 @@ class Sessions:
 
     @property
     def launch(self) -> SessionRef:
-        return SessionRef(self._launch, self._launch, self._project, adapter=self.adapter, instance=self.adapter)
+        return SessionRef(self._launch, self._launch, self._project, adapter=self.adapter, instance=self.instance)
 
     def resolve(
         self, headers: Mapping[str, str], caller: Caller | None, messages: list[JsonObject], purpose: Purpose
@@ -55,7 +56,7 @@ class Sessions:
             session = scope = native_session_id(adapter, native_id)
         else:
             session, scope = self._by_conversation(messages, purpose)
-        return SessionRef(session, scope, self._project, parent, adapter, adapter, native_id)
+        return SessionRef(session, scope, self._project, parent, adapter, self.instance or adapter, native_id)
 
     def _scope_of_child(self, child: str, parent: str) -> str:
         links = self._ledger.links([child, parent])

@@ -107,6 +107,11 @@ class SessionWriter:
         }
         self._awaits_result = any(call.seq == self.last_seq for call in self._open_calls.values())
 
+    @property
+    def last_turn(self) -> tuple[int, str]:
+        """Its number and its status."""
+        return self._turns.current.number, self._turns.current.status
+
     def append(self, entry: Entry, parent_seq: int | None, *, scanned: bool = False) -> Entry:
         """Returns the entry as it is stored, under `last_seq`. Its usage is for `add_request`."""
         return self._add(self._boundary.entry(entry, scanned=scanned), parent_seq)

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from coatcheck.model.limits import MIB
+from coatcheck.model.profiles import Instance, Text
 
 ToolPolicy = Literal["restore", "keep", "block"]
 
 # A description completes the message "KEY must be ...".
 Positive = Annotated[int, Meta(gt=0, lt=2**63 - 1, description="a whole number above 0")]
 Fraction = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
-Text = Annotated[str, Meta(pattern=r"\S", description="a string that is not blank")]
 TypeName = Annotated[str, Meta(pattern=r"^[A-Z][A-Z0-9_]{0,39}\Z", description="a type in capitals, such as EMAIL")]
 Prefix = Annotated[
     str, Meta(pattern=r"^[A-Z][A-Z0-9]{1,15}\Z", description="2 to 16 capitals or digits, beginning with a capital")
@@ -89,6 +89,7 @@ class Settings(_Table, frozen=True):
     allow_literal_in: tuple[Text, ...] = ()
     tools: dict[Text, ToolPolicy] = field(default_factory=dict)
     upstreams: dict[UpstreamName, str] = field(default_factory=dict)
+    instances: dict[UpstreamName, Instance] = field(default_factory=dict)
     ner: NerSettings = NerSettings()
     vault: VaultSettings = VaultSettings()
     store: StoreSettings = StoreSettings()

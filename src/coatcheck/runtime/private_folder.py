@@ -2,38 +2,49 @@
 
 import shutil
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from coatcheck.runtime.posix import try_lock
+from coatcheck.runtime.posix import try_lock, wait_for_lock
 
-_SECONDS_TO_LOCK = 60
+Release = Callable[[Path], None]
+"""Lets go of whatever else a folder stands for, just before it is removed."""
 
 
 @contextmanager
-def private_folder(parent: Path) -> Iterator[Path]:
-    parent.mkdir(mode=0o700, exist_ok=True)
-    _remove_abandoned(parent)
-    folder = Path(tempfile.mkdtemp(dir=parent))
-    try:
-        with try_lock(folder):
-            yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+def private_folder(parent: Path, release: Release = lambda _: None) -> Iterator[Path]:
+    make_private_folders(parent)
+    remove_abandoned(parent, release)
+    with ExitStack() as stack:
+        # Under the parent's lock, nobody can meet a new folder before it is locked and take it for abandoned.
+        with wait_for_lock(parent):
+            folder = Path(tempfile.mkdtemp(dir=parent))
+            stack.enter_context(try_lock(folder))
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        stack.callback(release, folder)
+        yield folder
+
+
+def remove_abandoned(parent: Path, release: Release) -> None:
+    with wait_for_lock(parent):
+        folders = list(parent.iterdir())
+    for folder in folders:
+        # Another launch may be removing the same one.
+        with suppress(OSError), try_lock(folder) as abandoned:
+            if abandoned:
+                release(folder)
+                shutil.rmtree(folder)
+
+
+def make_private_folders(folder: Path) -> None:
+    """`mkdir` would give its mode to the last one alone."""
+    if not folder.is_dir():
+        make_private_folders(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
 
 
 def write_private(path: Path, text: str) -> None:
+    make_private_folders(path.parent)
     path.touch(mode=0o600)
     path.write_text(text, encoding="utf-8")
-
-
-def _remove_abandoned(parent: Path) -> None:
-    for folder in parent.iterdir():
-        # Another launch may be removing the same one.
-        with suppress(OSError):
-            if time.time() - folder.stat().st_mtime > _SECONDS_TO_LOCK:
-                with try_lock(folder) as abandoned:
-                    if abandoned:
-                        shutil.rmtree(folder)

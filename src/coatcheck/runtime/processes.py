@@ -57,7 +57,7 @@ def end_processes(seen: Iterable[Identity], mark: str, since: float) -> None:
     """Asks first, then kills. Each round looks again, for what was started in between."""
     running = owned(seen, mark, since)
     for number in (signal.SIGTERM, signal.SIGKILL):
-        deadline, told = time.monotonic() + _GRACE_SECONDS, set()
+        deadline, told = time.monotonic() + _GRACE_SECONDS, set[Identity]()
         while running and time.monotonic() < deadline:
             for identity in set(running) - told:
                 told.add(identity)
@@ -70,6 +70,6 @@ def end_processes(seen: Iterable[Identity], mark: str, since: float) -> None:
 
 def _carries(process: psutil.Process, mark: str) -> bool:
     try:
-        return process.uids().real == os.getuid() and process.environ().get(MARK_VARIABLE) == mark
+        return bool(process.uids().real == os.getuid() and process.environ().get(MARK_VARIABLE) == mark)
     except psutil.Error:
         return False

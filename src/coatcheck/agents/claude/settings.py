@@ -36,9 +36,12 @@ def flag_settings(invocation: Invocation) -> JsonObject:
     return read_json(path)
 
 
+def user_settings(invocation: Invocation) -> JsonObject:
+    return read_json(_config_folder(invocation) / "settings.json") if _loads(invocation, "user") else {}
+
+
 def user_variables(invocation: Invocation) -> dict[str, str]:
-    settings = read_json(_config_folder(invocation) / "settings.json") if _loads(invocation, "user") else {}
-    return {**invocation.env, **variables(_state(invocation)), **variables(settings)}
+    return {**invocation.env, **variables(_state(invocation)), **variables(user_settings(invocation))}
 
 
 def project_variables(invocation: Invocation) -> dict[str, str]:

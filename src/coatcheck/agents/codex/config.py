@@ -13,9 +13,13 @@ SYSTEM_FOLDER = Path("/etc/codex")
 CONFIG_FLAGS = ("-c", "--config")
 
 
+def home_folder(invocation: Invocation) -> Path:
+    return Path(invocation.env.get("CODEX_HOME") or invocation.home / ".codex")
+
+
 def user_config(invocation: Invocation) -> JsonObject:
     arguments = invocation.arguments
-    home = Path(invocation.env.get("CODEX_HOME") or invocation.home / ".codex")
+    home = home_folder(invocation)
     files = [read_toml(SYSTEM_FOLDER / "config.toml")]
     if not find_flag(arguments, "--ignore-user-config"):
         files.append(read_toml(home / "config.toml"))

@@ -54,7 +54,7 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     first = [f"model_providers={{{dotted}}}"] if dotted else []
     last = [f"openai_base_url={json.dumps(_base(gateway, 'openai', config.get('openai_base_url')))}"]
     last += [f"model_providers.{name}.base_url={json.dumps(url)}" for name, url in bases.items() if "." not in name]
-    return Launch(_with_overrides(arguments, first, last), env)
+    return Launch(with_overrides(arguments, first, last), env)
 
 
 def _base(gateway: Gateway, name: str, own_url: object) -> str:
@@ -81,7 +81,7 @@ def _active_provider(arguments: tuple[str, ...], config: JsonObject) -> str:
     return str(provider)
 
 
-def _with_overrides(arguments: tuple[str, ...], first: list[str], last: list[str]) -> tuple[str, ...]:
+def with_overrides(arguments: tuple[str, ...], first: list[str], last: list[str]) -> tuple[str, ...]:
     """Around the user's own `-c` flags, since those after a subcommand can displace those before it."""
     own = find_options(arguments, *CONFIG_FLAGS)
     start, end = (own[0].start, own[-1].end) if own else (0, 0)

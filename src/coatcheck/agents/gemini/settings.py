@@ -24,7 +24,7 @@ class Setup:
     """The settings after the user has said yes to the folder, which restarts Gemini CLI under the same gateway."""
 
 
-def _config_folder(invocation: Invocation) -> Path:
+def config_folder(invocation: Invocation) -> Path:
     return Path(invocation.env.get("GEMINI_CLI_HOME") or invocation.home) / ".gemini"
 
 
@@ -33,7 +33,7 @@ def read_setup(invocation: Invocation) -> Setup:
     defaults_path = invocation.env.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system_path.with_name(
         "system-defaults.json"
     )
-    user = merged(read_json(Path(defaults_path)), read_json(_config_folder(invocation) / "settings.json"))
+    user = merged(read_json(Path(defaults_path)), read_json(config_folder(invocation) / "settings.json"))
     system = read_json(system_path)
     once_trusted = merged(user, read_json(invocation.folder / ".gemini" / "settings.json"), system)
     trusted = _trusts_folder(invocation, merged(user, system))
@@ -48,7 +48,7 @@ def _trusts_folder(invocation: Invocation, settings: JsonObject) -> bool:
     unasked = table(settings, "security", "folderTrust").get("enabled") is False
     if stated == "true" or unasked or find_flag(invocation.arguments, "--skip-trust"):
         return True
-    path = invocation.env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or _config_folder(invocation) / "trustedFolders.json"
+    path = invocation.env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or config_folder(invocation) / "trustedFolders.json"
     rules = [
         (len(rule), level)
         for rule, level in read_json(Path(path)).items()
@@ -59,7 +59,7 @@ def _trusts_folder(invocation: Invocation, settings: JsonObject) -> bool:
 
 def _env_file(invocation: Invocation, settings: JsonObject, trusted: bool) -> dict[str, str]:
     """Only the nearest file is read."""
-    home = _config_folder(invocation).parent
+    home = config_folder(invocation).parent
     skips_plain = table(settings, "advanced").get("ignoreLocalEnv") or find_flag(invocation.arguments, "--ignore-env")
     paths = []
     for folder in (invocation.folder, *invocation.folder.parents, home):

@@ -39,7 +39,9 @@ def session(session_id: SessionId, full: FullFlag = False, as_json: JsonFlag = F
             "Model": runtime.model,
         }
         report.show(
-            {"session": about, "runtime": {**structs.asdict(runtime), "generation": generation}, "children": children}, lambda: _print_facts(facts), "summary"
+            {"session": about, "runtime": {**structs.asdict(runtime), "generation": generation}, "children": children},
+            lambda: _print_facts(facts),
+            "summary",
         )
 
 

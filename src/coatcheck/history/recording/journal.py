@@ -1,6 +1,6 @@
 """Writing an exchange into its session's history: first what the request adds, later the reply."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 
@@ -15,7 +15,7 @@ from coatcheck.history.writer import SessionWriter, write_session
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Entry, Usage
 from coatcheck.model.exchange import Exchange
-from coatcheck.model.sessions import Purpose
+from coatcheck.model.sessions import Purpose, SessionRef
 from coatcheck.store.schema import sessions
 from coatcheck.wire import normalize
 from coatcheck.wire.normalize import Reply
@@ -67,6 +67,17 @@ class Journal:
                 writer.fail_turn(error, time, refused=exchange.request is None)
             elif is_turn:
                 writer.settle_turn(time, called=any(call.status in ("pending", "blocked") for call in calls_in(entry)))
+
+    def annotate(
+        self, db: Connection, session: SessionRef, change: Callable[[SessionWriter], None], boundary: Boundary
+    ) -> None:
+        with write_session(db, session, boundary, 0.0) as writer:
+            last_seq = writer.last_seq
+            change(writer)
+        known = self._conversations.get(session.id)
+        # An event does not change the conversation, which would be slow to load again.
+        if known and known.revision == writer.revision and writer.last_seq == last_seq:
+            known.revision += 1
 
     @contextmanager
     def _opened(

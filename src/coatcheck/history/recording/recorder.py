@@ -1,7 +1,7 @@
 """What the recording thread does with an exchange, and the upkeep that it does in between."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -13,6 +13,7 @@ from coatcheck.history.recording import delegation
 from coatcheck.history.recording.journal import Journal, is_conversation
 from coatcheck.history.records import trimming
 from coatcheck.history.records.writer import LOST, RecordWriter
+from coatcheck.history.writer import SessionWriter
 from coatcheck.masking.note import note
 from coatcheck.model.entries import Entry, TextPart
 from coatcheck.model.exchange import Exchange
@@ -45,7 +46,7 @@ class Recorder:
         self._next_trim = 0.0
 
     def begin(self, exchange: Exchange) -> None:
-        with self._writing(exchange) as (db, boundary):
+        with self._writing(exchange.session) as (db, boundary):
             begun = self._add_request(db, exchange, boundary)
         self._begun[id(exchange)] = begun
         if len(self._begun) > _MOST_IN_FLIGHT:
@@ -54,7 +55,7 @@ class Recorder:
     def finish(self, exchange: Exchange) -> None:
         begun = self._begun.pop(id(exchange), None)
         reply = normalize.read_reply(exchange.api, exchange.reply)
-        with self._writing(exchange) as (db, boundary):
+        with self._writing(exchange.session) as (db, boundary):
             if begun is None or begun.started_at != exchange.started_at:
                 begun = self._add_request(db, exchange, boundary)
             exchange = replace(exchange, session=begun.session)
@@ -65,6 +66,11 @@ class Recorder:
                 self._records.add_reply(db, exchange, reply, boundary)
                 if self._records.is_due_for_trimming():
                     trimming.trim(db, self._settings.record)
+
+    def annotate(self, session: SessionRef, change: Callable[[SessionWriter], None]) -> None:
+        if self._settings.history.enabled:
+            with self._writing(session) as (db, boundary):
+                self._journal.annotate(db, session, change, boundary)
 
     def _add_request(self, db: Connection, exchange: Exchange, boundary: Boundary) -> _Begun:
         request = normalize.read_request(exchange.api, exchange.request) if is_conversation(exchange) else []
@@ -84,8 +90,8 @@ class Recorder:
         return Entry("system", [TextPart(text) for text in texts if text])
 
     @contextmanager
-    def _writing(self, exchange: Exchange) -> Iterator[tuple[Connection, Boundary]]:
-        boundary = Boundary(self._redactors(exchange.session.project, exchange.session.scope))
+    def _writing(self, session: SessionRef) -> Iterator[tuple[Connection, Boundary]]:
+        boundary = Boundary(self._redactors(session.project, session.scope))
         try:
             with self._store.writing() as db:
                 yield db, boundary
