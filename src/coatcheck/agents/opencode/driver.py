@@ -13,6 +13,7 @@ from coatcheck.agents.drivers.fields import identifier
 from coatcheck.agents.opencode.launch import CONFIG_VARIABLE, with_plugin
 
 _APPROVALS = Path(__file__).with_name("driver.js")
+_USUAL_MODEL = Path(__file__).with_name("driver_model.js")
 _MAX_NAMES = 1024
 
 
@@ -22,10 +23,11 @@ class OpencodeDriver(AcpDriver):
         self._names: dict[str, str] = {}
 
     def driven_mode(self, env: Mapping[str, str]) -> Launch:
+        config = with_plugin(env.get(CONFIG_VARIABLE, ""), _APPROVALS)
         return Launch(
             ("acp",),
             {
-                CONFIG_VARIABLE: with_plugin(env.get(CONFIG_VARIABLE, ""), _APPROVALS),
+                CONFIG_VARIABLE: config if self.options.model else with_plugin(config, _USUAL_MODEL),
                 "COATCHECK_APPROVAL": self.options.approval,
                 "COATCHECK_TRUSTED_SERVERS": json.dumps(self.options.trusted_servers),
             },
