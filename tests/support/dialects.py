@@ -258,7 +258,7 @@ class Responses(Dialect):
                 item["content"][0]["text"] if "content" in item else item.get("input", item.get("arguments"))
             )
             assert names[index] == item.get("name")
-        reply = self.read({"output": list(items.values())})
+        reply = self.read({"output": [items[index] for index in sorted(items)]})
         assert all(self.read(e["response"]) == reply for e in events if e["type"] == "response.completed")
         return reply
 

@@ -8,7 +8,7 @@ from coatcheck.detect.known import KnownValues
 from coatcheck.masking.ledger import PROJECT, Ledger
 from coatcheck.masking.placeholders import ID_LENGTH, Issued, Placeholder, Syntax, label_for
 from coatcheck.masking.scanner import Scanner
-from coatcheck.model.findings import Secret, Spelling
+from coatcheck.model.findings import Kind, Secret, Spelling
 from coatcheck.model.settings import Settings
 
 CONFIGURED = "redact-values"
@@ -18,8 +18,9 @@ CONFIGURED = "redact-values"
 class Scope:
     """The project as a whole, or one session with its sub-agents."""
 
-    def __init__(self, name: str, syntax: Syntax) -> None:
+    def __init__(self, name: str | None, syntax: Syntax) -> None:
         self.name = name
+        """None for one that the vault does not keep."""
         self.secrets: dict[str, Secret] = {}
         self.spellings: set[str] = set()
         self.issued = Issued(syntax)
@@ -43,8 +44,10 @@ class Knowledge:
         self._on_learned = on_learned
         self._allowed_terms = {term.casefold() for term in settings.allow_terms}
         self._configured = set(settings.redact_values)
+        # What the user lists, and our own tokens, are of this kind.
+        self._disabled = set(settings.disable_types) - {Kind.SECRET}
         self._lock = threading.RLock()
-        self._unstored: list[Spelling] = []
+        self._pinned: dict[Spelling, None] = {}
         self._version = self._generation = -1
         self._allowed: set[str] = set()
         self._scopes: dict[str, Scope] = {}
@@ -70,7 +73,7 @@ class Knowledge:
             return False
         return (
             secret.rule == CONFIGURED
-            or secret.kind in self.settings.disable_types
+            or secret.kind in self._disabled
             or secret.value in self._allowed
             or secret.value.casefold() in self._allowed_terms
         )
@@ -81,18 +84,18 @@ class Knowledge:
             if not new:
                 return
             is_news = scope.name == PROJECT and any(each.secret.value not in scope.secrets for each in new.values())
-            self.ledger.learn(scope.name, new.values())
+            if scope.name is not None:
+                self.ledger.learn(scope.name, new.values())
             self._hold(scope, new.values())
         if is_news:
             self._on_learned()
 
-    def learn_without_storing(self, spellings: Iterable[Spelling]) -> None:
-        """For what belongs to this process, such as its environment. The vault gets only those that are issued."""
+    def pin(self, spellings: Collection[Spelling]) -> None:
+        """Hide these while this process lives, whatever the vault holds. It gets only those that are issued."""
         with self._lock:
             project = self.scope(PROJECT)
-            new = [each for each in spellings if project.lacks(each) and not self.is_exempt(each.secret)]
-            self._unstored += new
-            self._hold(project, new)
+            self._pinned.update(dict.fromkeys(spellings))
+            self._hold(project, filter(project.lacks, spellings))
 
     def placeholders(self, spellings: Iterable[Spelling], issue_to: Scope | None) -> dict[str, Placeholder]:
         """A placeholder for each spelling's text, committed to the vault."""
@@ -124,7 +127,7 @@ class Knowledge:
     def _new_scope(self, name: str) -> Scope:
         scope = self._scopes[name] = Scope(name, self.syntax)
         if name == PROJECT:
-            self._hold(scope, self._unstored)
+            self._hold(scope, self._pinned)
         return scope
 
     def _start_over_if_revised(self) -> None:

@@ -38,7 +38,7 @@ class Ledger(Protocol):
         """A keyed hash of the project and the text, in lower-case base32."""
 
     def version(self) -> int:
-        """Changes when another process has written."""
+        """Changes when another process has written, or the generation has."""
 
     def generation(self) -> int:
         """Changes when something was allowed or forgotten, so that what was read before no longer holds."""

@@ -1,7 +1,7 @@
 """Masking the texts of one request: learn from all of them first, then replace."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -28,6 +28,14 @@ class Mode(StrEnum):
     """A tool's description, a header: only known values and shaped tokens."""
     KNOWN = "known"
     """Only known values."""
+
+
+class Use(StrEnum):
+    REQUEST = "request"
+    STORAGE = "storage"
+    """The model never sees the result, so nothing is issued, and no guess changes how requests are masked."""
+    SCAN = "scan"
+    """Nothing is remembered."""
 
 
 _DEPTHS = {Mode.DECLARATION: Depth.SHAPED, Mode.KNOWN: Depth.KNOWN}
@@ -57,42 +65,49 @@ class Masker:
         knowledge: Knowledge,
         scope: str,
         find_names: Callable[[bytes], list[Finding]] | None = None,
-        *,
-        for_storage: bool = False,
+        use: Use = Use.REQUEST,
     ) -> None:
-        """What is masked `for_storage` is never shown to the model: it issues nothing and teaches requests no guess."""
         self._knowledge = knowledge
         self._find_names = find_names
-        self._project = knowledge.scope(PROJECT)
-        self.session = knowledge.scope(scope)
-        self._guesses = knowledge.scope(f"{scope}/stored") if for_storage else self.session
-        self._issue_to = None if for_storage else self.session
+        self._project = self._certainties = knowledge.scope(PROJECT)
+        self.session = self._guesses = knowledge.scope(scope)
+        self._issue_to = self.session if use is Use.REQUEST else None
+        if use is Use.STORAGE:
+            self._guesses = knowledge.scope(f"{scope}/stored")
+        elif use is Use.SCAN:
+            self._certainties = self._guesses = Scope(None, knowledge.syntax)
         ranking = dict.fromkeys([*knowledge.settings.type_priority, *Kind])
         self._rank = {str(kind): place for place, kind in enumerate(ranking)}
         self._rules_only = False
 
+    def locate(self, passages: Sequence[Passage]) -> dict[int, list[Span]]:
+        """The secrets of each passage that has any, by its position."""
+        return self._locate(passages, [self._scan(passage) for passage in passages])
+
     def mask(self, passages: Sequence[Passage]) -> Masked:
         scans = [self._scan(passage) for passage in passages]
-        findings = [self._findings(passage, scan) for passage, scan in zip(passages, scans, strict=True)]
-        self._learn([span for spans in findings for span in spans])
-
-        hits: dict[int, list[Span]] = {}
-        for at, (passage, scan) in enumerate(zip(passages, scans, strict=True)):
-            known = self._knowledge.scanner.known_in(passage.text, scan)
-            if known or findings[at]:
-                hits[at] = self._merged(passage.text, [*self._vouched_for(passage, scan, known), *findings[at]])
-        self._placeholders(hits)
+        hits = self._locate(passages, scans)
+        placeholders = self._placeholders(hits.values())
 
         # What looks like a placeholder depends on what is issued, this request's secrets included.
         for mode in (Mode.INPUT, Mode.DECLARATION, Mode.REPLY):
             for at, (passage, scan) in enumerate(zip(passages, scans, strict=True)):
                 if scan.lookalikes and passage.mode is mode and (literals := self._literals(passage)):
                     hits[at] = self._merged(passage.text, [*hits.get(at, ()), *literals])
-                    self._placeholders({at: hits[at]})
+                    placeholders |= self._placeholders([hits[at]])
 
-        placeholders = self._placeholders(hits)
         changed = {at: self._replaced(passages[at].text, spans, placeholders) for at, spans in hits.items() if spans}
         return Masked(changed, list(placeholders.values()), self._rules_only)
+
+    def _locate(self, passages: Sequence[Passage], scans: list[Scan]) -> dict[int, list[Span]]:
+        findings = {at: self._findings(passages[at], scan) for at, scan in enumerate(scans) if scan.findings}
+        self._learn([span for spans in findings.values() for span in spans])
+        hits = {}
+        for at, (passage, scan) in enumerate(zip(passages, scans, strict=True)):
+            known = self._knowledge.scanner.known_in(passage.text, scan)
+            if known or at in findings:
+                hits[at] = self._merged(passage.text, [*self._vouched_for(passage, scan, known), *findings.get(at, ())])
+        return hits
 
     def _scan(self, passage: Passage) -> Scan:
         depth = _DEPTHS.get(passage.mode, Depth.ALL)
@@ -107,8 +122,6 @@ class Masker:
         return scanner.by_rules(passage.text, passage.name, depth, None)
 
     def _findings(self, passage: Passage, scan: Scan) -> list[Span]:
-        if not scan.findings:
-            return []
         spans = [span for span in scan.findings if not self._knowledge.is_exempt(span.spelling.secret)]
         if not scan.lookalikes:
             return spans
@@ -119,7 +132,7 @@ class Masker:
         return [span for span in spans if _outside(passage.text, span, lookalikes) == [span]]
 
     def _learn(self, findings: list[Span]) -> None:
-        self._knowledge.learn(self._project, [span.spelling for span in findings if span.certain])
+        self._knowledge.learn(self._certainties, [span.spelling for span in findings if span.certain])
         guesses = [span.spelling for span in findings if not span.certain]
         unknown = [each for each in guesses if self._project.lacks(each) and self.session.lacks(each)]
         self._knowledge.learn(self._guesses, unknown)
@@ -176,8 +189,8 @@ class Masker:
         is_named = self._project.secrets.get(secret.value) is secret
         return span.start - span.end, not is_named, not span.certain, self._rank.get(secret.kind, -1)
 
-    def _placeholders(self, hits: dict[int, list[Span]]) -> dict[str, Placeholder]:
-        spellings = [span.spelling for spans in hits.values() for span in spans]
+    def _placeholders(self, hits: Iterable[list[Span]]) -> dict[str, Placeholder]:
+        spellings = [span.spelling for spans in hits for span in spans]
         return self._knowledge.placeholders(spellings, self._issue_to)
 
     def _replaced(self, text: str, spans: list[Span], placeholders: dict[str, Placeholder]) -> str:

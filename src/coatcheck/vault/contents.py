@@ -54,7 +54,7 @@ class Contents:
         row = (self._ledger.project_id, row_id, self._ledger.seal(row_id, value))
         with self._ledger.database.writing() as connection:
             connection.execute("INSERT OR IGNORE INTO allowed VALUES (?, ?, ?)", row)
-            _revise(connection)
+            self._revise(connection)
 
     def forget(self, value: str) -> None:
         def holds_it(spelling: Spelling) -> bool:
@@ -77,7 +77,7 @@ class Contents:
     def _disallow(self, connection: sqlite3.Connection, value: str) -> None:
         row = (self._ledger.project_id, self._ledger.digest("allowed", value))
         connection.execute("DELETE FROM allowed WHERE project = ? AND id = ?", row)
-        _revise(connection)
+        self._revise(connection)
 
     def _known(self, connection: sqlite3.Connection) -> list[tuple[str, str, Spelling]]:
         rows = connection.execute(
@@ -90,7 +90,7 @@ class Contents:
         rows = connection.execute("SELECT id, sealed FROM placeholders WHERE project = ?", (self._ledger.project_id,))
         return [self._ledger.unseal_placeholder(*row) for row in rows]
 
-
-def _revise(connection: sqlite3.Connection) -> None:
-    """Makes running gateways read the vault afresh."""
-    connection.execute("UPDATE meta SET value = value + 1 WHERE name = 'generation'")
+    def _revise(self, connection: sqlite3.Connection) -> None:
+        """Makes running gateways read the vault afresh."""
+        connection.execute("UPDATE meta SET value = value + 1 WHERE name = 'generation'")
+        self._ledger.database.own_revisions += 1

@@ -42,6 +42,8 @@ class Database:
         self._name = name
         self.key_text = key_text
         self.key = Key(key_text)
+        self.own_revisions = 0
+        """How often this process has revised the vault, which SQLite's `data_version` leaves out."""
 
     @classmethod
     def in_memory(cls, given_key: str | None) -> "Database":

@@ -24,7 +24,7 @@ class ProjectLedger:
 
     def version(self) -> int:
         with self.database.reading() as connection:
-            return int(connection.execute("PRAGMA data_version").fetchone()[0])
+            return int(connection.execute("PRAGMA data_version").fetchone()[0]) + self.database.own_revisions
 
     def generation(self) -> int:
         with self.database.reading() as connection:

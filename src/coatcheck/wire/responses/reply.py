@@ -82,8 +82,10 @@ class ResponsesStream(Stream):
     def no_op(self) -> JsonObject | None:
         if not self._hold.open:
             return None
-        brief = {key: self._response[key] for key in ("id", "object", "created_at", "model") if key in self._response}
-        response = {**brief, "status": "in_progress", "output": []}
+        brief: JsonObject = {
+            key: self._response[key] for key in ("id", "object", "created_at", "model") if key in self._response
+        }
+        response = brief | {"status": "in_progress", "output": []}
         return self._numbered([{"type": "response.in_progress", "response": response}])[0]
 
     def _place_of(self, event: JsonObject) -> Hashable:

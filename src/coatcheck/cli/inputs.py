@@ -1,0 +1,47 @@
+"""The files or standard input that `scan`, `mask` and `restore` read, and what they write."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coatcheck.model.errors import CoatcheckError, describe
+from coatcheck.model.limits import MAX_BODY_BYTES, MIB
+
+STANDARD_INPUT = Path("-")
+
+Files = Annotated[list[Path] | None, typer.Argument(help="Without any, standard input is read.", show_default=False)]
+SessionOption = Annotated[
+    str | None, typer.Option("--session", metavar="NAME", help="A session other than the project's shared one.")
+]
+
+# Bytes that are not UTF-8 pass through unchanged.
+_ANY_BYTES = "surrogateescape"
+
+
+class NotText(CoatcheckError):
+    pass
+
+
+def read_text(file: Path) -> str:
+    name = "standard input" if file == STANDARD_INPUT else file
+    try:
+        with sys.stdin.buffer if file == STANDARD_INPUT else file.open("rb") as source:
+            data = source.read(MAX_BODY_BYTES + 1)
+    except OSError as error:
+        raise CoatcheckError(f"cannot read {name}: {describe(error)}") from None
+    if b"\0" in data:
+        raise NotText(f"{name} is binary or UTF-16, where no secret can be found: save it as UTF-8")
+    if len(data) > MAX_BODY_BYTES:
+        raise CoatcheckError(f"{name} is over the limit of {MAX_BODY_BYTES // MIB} MiB")
+    return data.decode(errors=_ANY_BYTES)
+
+
+def read_texts(files: list[Path] | None) -> list[str]:
+    return [read_text(file) for file in files or [STANDARD_INPUT]]
+
+
+def write_texts(texts: list[str]) -> None:
+    sys.stdout.buffer.write("".join(texts).encode(errors=_ANY_BYTES))
+    sys.stdout.buffer.flush()

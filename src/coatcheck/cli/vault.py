@@ -1,0 +1,132 @@
+"""`coatcheck vault`."""
+
+import getpass
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from coatcheck.app.workspace import Workspace, open_workspace
+from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, print_table
+from coatcheck.cli.inputs import STANDARD_INPUT, read_text
+from coatcheck.masking.placeholders import ID_LENGTH
+from coatcheck.model.errors import CoatcheckError, NotFoundError, StoreError
+from coatcheck.model.findings import Kind, Secret
+from coatcheck.vault.contents import Contents, Holding
+
+app = new_app("The secrets that this project knows.")
+
+Which = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[ID]",
+        help="An id or label from `vault list`, or a placeholder. Without it, the value is read from standard input.",
+        show_default=False,
+    ),
+]
+
+
+@app.command("list")
+def list_secrets(as_json: JsonFlag = False) -> None:
+    """List them, without their values."""
+    with open_workspace(notify=notice) as workspace:
+        workspace.protection.refresh()
+        write = workspace.protection.knowledge.syntax.write
+        rows = [
+            {
+                "id": holding.id,
+                "label": holding.secret.label,
+                "type": holding.secret.kind,
+                "source": holding.secret.rule,
+                "scope": "allowed" if holding.allowed else "project" if holding.project_wide else "session",
+                "placeholders": [write(placeholder) for placeholder in holding.placeholders],
+            }
+            for holding in Contents(workspace.protection.ledger).holdings()
+        ]
+    if as_json:
+        print_json(rows)
+    elif rows:
+        columns = ("id", "label", "type", "source", "scope")
+        print_table([column.upper() for column in columns], ([row[column] for column in columns] for row in rows))
+    else:
+        notice("this project knows no secret yet")
+
+
+@app.command()
+def add(label: Annotated[str, typer.Argument(help="The name in its placeholder.")] = "SECRET") -> None:
+    """Hide a value everywhere in this project. It is read from standard input."""
+    with _changing() as (workspace, contents):
+        value = _read_value()
+        # A secret typed as the label by mistake would stand in every placeholder.
+        if workspace.protection.detector.scan(label.encode(errors="replace")) or value.lower() in label.lower():
+            raise CoatcheckError("the label must not be a secret: give the value on standard input")
+        contents.add(Secret(value, label, Kind.SECRET, "listed"))
+        _scrub_history(workspace)
+    notice("added")
+
+
+@app.command()
+def allow(which: Which = None) -> None:
+    """End a false alarm: never mask this value again in this project."""
+    with _changing() as (workspace, contents):
+        workspace.protection.refresh()
+        value = _read_value() if which is None else _value_of(which, contents.holdings())
+        if value in workspace.settings.redact_values:
+            raise CoatcheckError("that value is in redact_values: remove it from your configuration")
+        contents.allow(value)
+    notice("allowed; `coatcheck vault forget` undoes this")
+
+
+@app.command()
+def forget(which: Which = None) -> None:
+    """Remove a value. Its placeholders no longer restore, and it is learned anew wherever it is found."""
+    with _changing() as (workspace, contents):
+        holdings = contents.holdings()
+        value = _read_value() if which is None else _value_of(which, holdings)
+        if all(holding.secret.value != value for holding in holdings):
+            raise NotFoundError("this project's vault holds no such secret: see `coatcheck vault list`")
+        contents.forget(value)
+        is_in_file = any(spelling.secret.value == value for spelling in workspace.env_files.changes())
+    notice("forgotten, but a .env file still holds it, so it will be learned again" if is_in_file else "forgotten")
+
+
+@contextmanager
+def _changing() -> Iterator[tuple[Workspace, Contents]]:
+    with open_workspace(notify=notice) as workspace:
+        if not workspace.settings.vault.persist:
+            raise CoatcheckError(
+                "vault.persist is false, so the change would be lost: use redact_values or allow_terms"
+            )
+        yield workspace, Contents(workspace.protection.ledger)
+
+
+def _scrub_history(workspace: Workspace) -> None:
+    from coatcheck.app.history import open_archive
+
+    try:
+        with open_archive(workspace) as archive:
+            archive.scrub(only_learned_here=True)
+    except StoreError as error:
+        notice(f"history may still hold the value ({error}): run `coatcheck history scrub` later")
+
+
+def _read_value() -> str:
+    text = getpass.getpass("Value (not shown): ") if sys.stdin.isatty() else read_text(STANDARD_INPUT)
+    if value := text.removeprefix("\ufeff").strip():
+        return value
+    raise CoatcheckError("no value was given on standard input")
+
+
+def _value_of(which: str, holdings: list[Holding]) -> str:
+    """The value that an id, a placeholder or a label names. Anything else is a value itself."""
+    wanted_id = which.rpartition("_")[2].lower()
+    by_id = [each for each in holdings if wanted_id in (each.id, *(issued.id for issued in each.placeholders))]
+    matches = by_id or [each for each in holdings if each.secret.label == which]
+    if len(matches) > 1:
+        raise CoatcheckError(f"{len(matches)} secrets have that label: give one of the ids from `coatcheck vault list`")
+    if not matches and re.fullmatch(f"([A-Z0-9_]+_)?(?=.*[2-7])[a-z2-7]{{{ID_LENGTH}}}", which):
+        raise NotFoundError("no secret has that id: see `coatcheck vault list`, or give the value on standard input")
+    return matches[0].secret.value if matches else which
