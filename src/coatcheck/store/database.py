@@ -64,7 +64,12 @@ class Store:
         with self._connected() as db:
             db.exec_driver_sql("BEGIN IMMEDIATE")
             yield db
-            db.commit()
+            try:
+                db.commit()
+            except BaseException:
+                # Otherwise the connection goes back to the pool with the transaction, and the lock, still open.
+                db.invalidate()
+                raise
 
     def reclaim(self, *, rewrite: bool) -> bool:
         """Returns free pages to the disk and empties the log. False if a reader was in the way.
