@@ -1,0 +1,9 @@
+import pytest
+
+from tests.tasks.desk import Desk
+
+
+@pytest.fixture
+def desk(tmp_path):
+    with Desk(tmp_path / "project") as desk:
+        yield desk
