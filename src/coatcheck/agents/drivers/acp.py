@@ -5,6 +5,7 @@ for each message, without a bound, and log those that it rejects.
 """
 
 import asyncio
+from abc import abstractmethod
 from collections.abc import Awaitable
 from importlib.metadata import version
 from typing import TypeVar, cast
@@ -15,7 +16,7 @@ from acp.client.connection import ClientSideConnection
 from coatcheck.agents.drivers import contract
 from coatcheck.agents.drivers.base import LineDriver, missing_session, turn_failure
 from coatcheck.agents.drivers.contract import DriverError, DriverOptions, TurnEnded
-from coatcheck.agents.drivers.fields import identifier, rpc_id, version_in
+from coatcheck.agents.drivers.fields import rpc_id, version_in
 from coatcheck.agents.transcripts.rows import record, string
 from coatcheck.model.entries import Usage
 from coatcheck.model.jsonio import Json, JsonObject, dumps_text
@@ -117,11 +118,13 @@ class AcpDriver(LineDriver):
 
     # What the agents do differently
 
+    @abstractmethod
     def means_missing(self, error: str) -> bool:
-        return "not found" in error.lower()
+        """Whether loading failed for want of the session."""
 
+    @abstractmethod
     def describe(self, call: ToolCall) -> contract.ToolStarted:
-        return contract.ToolStarted(identifier(call.tool_call_id), call.title or "", call.raw_input)
+        """ACP has a title for a call, but no place for the tool's name."""
 
     def is_trusted(self, call: ToolCall) -> bool:
         return False
@@ -175,6 +178,7 @@ class AcpDriver(LineDriver):
                 result={"outcome": {"outcome": "selected", "optionId": option} if chosen else {"outcome": "cancelled"}}
             )
 
+        self.emit(call)  # The request may overtake the call's own start.
         if self.is_trusted(request.tool_call):
             reply(True)
         else:

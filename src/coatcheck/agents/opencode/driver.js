@@ -1,11 +1,16 @@
 // opencode allows nearly everything by default. This makes it ask its driver, and leaves what the user denies denied.
 const HARMLESS = ["read", "glob", "grep", "list", "lsp", "skill", "task", "todowrite", "invalid"];
-// Each has a rule of its own by default, which the rule for "*" would otherwise replace.
-const DENIED = ["question", "plan_enter", "plan_exit"];
+// The rule for "*" would replace these of opencode's.
+const OWN_DEFAULTS = {
+  read: { "*": "allow", "*.env": "ask", "*.env.*": "ask", "*.env.example": "allow" },
+  question: "deny",
+  plan_enter: "deny",
+  plan_exit: "deny",
+};
 const trusted = JSON.parse(process.env.COATCHECK_TRUSTED_SERVERS).map((name) => `${name.replace(/[^\w-]/g, "_")}_*`);
 const free = [...HARMLESS, ...trusted];
 
-const all = (names, action) => Object.fromEntries(names.map((name) => [name, action]));
+const allowed = Object.fromEntries(free.map((name) => [name, "allow"]));
 const asking = (rule) =>
   typeof rule === "string"
     ? rule.replace("allow", "ask")
@@ -24,11 +29,14 @@ function tightened(rules = {}) {
 export default async ({ client }) => ({
   config: async (config) => {
     const own = tightened(config.permission);
-    const defaults = { "*": "ask", ...all(free, "allow"), ...all(DENIED, "deny") };
+    const defaults = { "*": "ask", ...allowed, ...OWN_DEFAULTS };
     for (const name of Object.keys(own)) delete defaults[name];
     config.permission = own["*"] ? own : { ...defaults, ...own };
     for (const agent of Object.values(config.agent ?? {})) agent.permission &&= tightened(agent.permission);
     config.experimental = { ...config.experimental, continue_loop_on_deny: true };
+  },
+  "chat.message": async () => {
+    for (const name of process.env.COATCHECK_OPENCODE_UNTIL_PROMPT.split(" ")) delete process.env[name];
   },
   // Over ACP opencode passes on no request of a sub-agent, which would then wait for ever.
   event: async ({ event: { type, properties } }) => {

@@ -1,6 +1,7 @@
 """Starting opencode, with a plugin that relays whichever provider it uses."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 from coatcheck.agents.arguments import find_flag, first_operand
@@ -27,7 +28,7 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
         raise LaunchError(
             f"`opencode {command}` runs sessions under /api without plugins, which would bypass the gateway"
         )
-    startup_only = {name: value for name, value in _IMPATIENT_NPM.items() if name not in invocation.env}
+    startup_only = impatient_npm(invocation.env)
     env = {
         CONFIG_VARIABLE: with_plugin(invocation.env.get(CONFIG_VARIABLE, ""), _PLUGIN),
         "COATCHECK_OPENCODE_ROUTES": str(invocation.private / _ROUTES_FILE),
@@ -36,6 +37,10 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
         "OPENCODE_EXPERIMENTAL_NATIVE_LLM": "false",
     }
     return Launch(arguments, env | startup_only, {_ROUTES_FILE: json.dumps(relay_routes(gateway))})
+
+
+def impatient_npm(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in _IMPATIENT_NPM.items() if name not in env}
 
 
 def with_plugin(own_config: str, plugin: Path) -> str:
