@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from tests.history.recorded import files_holding
 from tests.support.cli import User
-from tests.support.secrets import github_token
+from tests.support.secrets import PLAIN, github_token
 from tests.tasks.coordinate_agents import SOURCE, events, write_task
 
 
@@ -49,6 +50,18 @@ def test_import_and_pages(user):
     page = task(user, "show", SOURCE, "--history-page", 1)
     assert (len(page["events"]), page["history"]) == (128, {"archived_events": 128, "previous_page": None})
     assert "plain number" in task(user, "show", SOURCE, "--history-page", "1_0", code=2)
+
+
+def test_history_scrub_takes_a_late_secret_out_of_tasks(user):
+    write_task(user.project, [{**event, "summary": f"Saw {PLAIN}"} for event in events(129)], title=f"On {PLAIN}")
+    task(user, "import")
+    assert files_holding(user.state, PLAIN)
+    (user.project / ".env").write_text(f"DB_PASSWORD={PLAIN}\n")
+    assert json.loads(user.run("history", "scrub", "--json").stdout)["changed"] == 131
+    assert not files_holding(user.state, PLAIN)
+    page = task(user, "show", SOURCE, "--history-page", 1)
+    assert [event["revision"] for event in page["events"]] == list(range(1, 256, 2))
+    assert page["events"][0]["summary"].startswith("Saw MASKED_DB_PASSWORD_")
 
 
 def test_a_custom_task(user):

@@ -24,6 +24,7 @@ from coatcheck.tasks.importer import Imported, import_tasks
 from coatcheck.tasks.ledger import Ledger
 from coatcheck.tasks.links import Dismissal, Link, Links
 from coatcheck.tasks.reader import POLL_SECONDS, TaskReader
+from coatcheck.tasks.scrub import scrub
 from coatcheck.tasks.tools import SlotTools
 from coatcheck.tasks.views import Progress
 
@@ -96,10 +97,14 @@ class Tasks:
     def clear(self, task_ids: Sequence[str] | None) -> list[str]:
         """What is deleted leaves no trace in the store's file."""
         if deleted := self.ledger.clear(task_ids):
-            with self._store.writing() as db:
-                retention.owe_reclaim(db, rewrite=True)
-            retention.reclaim(self._store)
+            self._rewrite_store()
         return deleted
+
+    def scrub_every_project(self) -> int:
+        """Returns how many texts held a value that is now known to be secret."""
+        if changed := scrub(self._store, lambda project: VaultMasking(self._workspace.protection_of(project))):
+            self._rewrite_store()
+        return changed
 
     def import_from(self, path: Path | None) -> list[Imported]:
         return import_tasks(self._store, self._project, self._masking, path or self._project.root)
@@ -114,6 +119,11 @@ class Tasks:
                 break
             time.sleep(POLL_SECONDS)
         return progress
+
+    def _rewrite_store(self) -> None:
+        with self._store.writing() as db:
+            retention.owe_reclaim(db, rewrite=True)
+        retention.reclaim(self._store)
 
     def _is_held(self, holder: str) -> bool:
         with suppress(OSError), try_lock(self._locks / holder) as was_free:

@@ -52,7 +52,7 @@ def lock_unarchived(db: Connection, project: Project, task_id: str) -> TaskRow:
 
 
 def change(db: Connection, task: TaskRow, events: list[Event], **columns: Any) -> Progress:
-    """The only way that events are written. It touches no column but those named, so it undoes nobody's write."""
+    """The only way that events are added. It touches no column but those named, so it undoes nobody's write."""
     if events:
         numbered = enumerate(events, task.event_count + 1)
         db.execute(

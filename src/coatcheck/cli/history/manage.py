@@ -61,6 +61,11 @@ def scrub(
     """Mask stored text again, with what is known now."""
     with archive() as stored:
         done = stored.scrub([stored.history.find(typed).session.id for typed in typed_ids] if typed_ids else None)
+    if not typed_ids:
+        from coatcheck.app.tasks import open_tasks
+
+        with open_tasks() as tasks:
+            done.texts += tasks.scrub_every_project()
     if as_json:
         print_json({"sessions": done.sessions, "changed": done.texts})
     else:

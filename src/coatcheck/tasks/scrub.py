@@ -1,0 +1,56 @@
+"""Masking stored tasks again, so that a secret that was learned late leaves the store too."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+from sqlalchemy import select, update
+
+from coatcheck.model.sessions import Project
+from coatcheck.store.database import Store
+from coatcheck.store.task_tables import task_events, tasks
+from coatcheck.tasks import rows
+from coatcheck.tasks.texts import TaskMasking, one_line
+
+_EVENTS_AT_ONCE = 1024
+
+
+def scrub(store: Store, masking_of: Callable[[Project], TaskMasking]) -> int:
+    """Of every project. Returns how many texts changed; no revision, number or time does."""
+    with store.reading() as db:
+        found = db.execute(select(tasks.c.id, tasks.c.project_root, tasks.c.project_path, tasks.c.event_count)).all()
+    changed = 0
+    for task in found:
+        masking = masking_of(Project(Path(task.project_root), Path(task.project_path)))
+        # The first use waits for the project's files to be searched, which must not happen under the write lock.
+        masking.mask_again(task.id, [])
+        changed += _scrub_task(store, masking, task.id)
+        for first in range(1, task.event_count + 1, _EVENTS_AT_ONCE):
+            changed += _scrub_events(store, masking, task.id, first)
+    return changed
+
+
+def _scrub_task(store: Store, masking: TaskMasking, task_id: str) -> int:
+    with store.writing() as db:
+        if (task := db.execute(select(tasks).where(tasks.c.id == task_id).with_for_update()).first()) is None:
+            return 0
+        slots = rows.slots(task)
+        stored = [task.title, task.instruction, task.summary, *(slot.prompt for slot in slots)]
+        title, instruction, summary, *prompts = masked = masking.mask_again(task_id, stored)
+        if masked != stored:
+            slots = [msgspec.structs.replace(slot, prompt=text) for slot, text in zip(slots, prompts, strict=True)]
+            texts = {"title": one_line(title), "instruction": instruction, "summary": summary}
+            rows.change(db, task, [], **texts, slots=msgspec.to_builtins(slots))
+    return sum(old != new for old, new in zip(stored, masked, strict=True))
+
+
+def _scrub_events(store: Store, masking: TaskMasking, task_id: str, first: int) -> int:
+    with store.reading() as db:
+        stored = [event.summary for event in rows.events_between(db, task_id, first, first + _EVENTS_AT_ONCE - 1)]
+    pairs = enumerate(zip(stored, masking.mask_again(task_id, stored), strict=True), first)
+    if changed := {number: one_line(new) for number, (old, new) in pairs if old != new}:
+        with store.writing() as db:
+            for number, summary in changed.items():
+                event = (task_events.c.task_id == task_id) & (task_events.c.number == number)
+                db.execute(update(task_events).where(event).values(summary=summary))
+    return len(changed)
