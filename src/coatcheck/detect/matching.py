@@ -1,7 +1,8 @@
 """Searching a long text in linear time, without holding other threads up."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cache
 from itertools import count
 from typing import Any
 
@@ -17,16 +18,64 @@ PIECE = 128 * KIB
 _OVERLAP = 8 * KIB
 _UNBOUNDED_SEARCHES = 64
 _FIRST_WINDOW = 8 * KIB
+_SMALLEST_WINDOW, _LARGEST_WINDOW = 128, 16 * KIB
+_LONGEST_ANCHOR = 64
+_BEHIND, _AHEAD = 320, 640
+_MOST_DEAD_ENDS = 1024
 
 
-def re2_options(*, by_byte: bool = False, groups: bool = True) -> Any:
+def re2_options(*, latin1: bool = False) -> Any:
     options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1 if by_byte else re2.Options.Encoding.UTF8
-    options.never_capture = not groups
+    options.encoding = re2.Options.Encoding.LATIN1 if latin1 else re2.Options.Encoding.UTF8
     options.max_mem = 16 * MIB
     # RE2 would print a line each time a hostile text makes it change to its slower matcher.
     options.log_errors = False
     return options
+
+
+@cache
+def by_byte(pattern: str) -> Any:
+    """An RE2 pattern that takes each byte for a character."""
+    return re2.compile(pattern.encode(), re2_options(latin1=True))
+
+
+class PatternSet:
+    """Tells in one pass which of several RE2 patterns occur in a text."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._set = re2.Set.SearchSet(re2_options(latin1=True))
+        for pattern in patterns:
+            # Counting multiplies the states of an automaton for many patterns, so upper bounds are left out.
+            self._set.Add(unbounded(pattern).encode())
+        self._set.Compile()
+
+    def occurring(self, text: bytes) -> list[int]:
+        """Their places in order, perhaps with some that only a longer repetition matches."""
+        return sorted(self._set.Match(text) or ())
+
+
+class DeadEnds:
+    """The places in a text that led to nothing, known by what surrounds them. Repetitive text is then read once."""
+
+    def __init__(self, text: bytes) -> None:
+        self._text = text
+        self._seen: set[tuple[Hashable, bytes]] = set()
+
+    def has(self, reader: Hashable, position: int) -> bool:
+        return (reader, self._around(position)) in self._seen
+
+    def add(self, reader: Hashable, position: int) -> None:
+        if len(self._seen) >= _MOST_DEAD_ENDS:
+            self._seen.clear()
+        if position >= _BEHIND:
+            self._seen.add((reader, self._around(position)))
+
+    def _around(self, position: int) -> bytes:
+        return self._text[position - _BEHIND : position + _AHEAD] if position >= _BEHIND else b""
+
+
+def unbounded(pattern: str) -> str:
+    return re.sub(r"\{(\d+),\d+\}", r"{\1,}", pattern)
 
 
 def matches(pattern: Any, text: bytes, start: int, end: int) -> Iterator[Any]:
@@ -50,6 +99,18 @@ def matches(pattern: Any, text: bytes, start: int, end: int) -> Iterator[Any]:
             return
 
 
+def windows(anchor: Any, text: bytes) -> Iterator[Span]:
+    """Stretches that cover each match of a short RE2 pattern. They grow where matches are dense, to save searches."""
+    end = size = 0
+    while end < len(text) and (match := anchor.search(text, end)):
+        first, last = match.span()
+        size = min(2 * size, _LARGEST_WINDOW) if first - end < size else _SMALLEST_WINDOW
+        end = max(first + size, last)
+        yield first, end
+        # A match may lie across the window's end.
+        end = max(last, end - _LONGEST_ANCHOR)
+
+
 def short_matches(pattern: re.Pattern[bytes], text: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
     """`finditer` by pieces, which overlap by more than any match is long."""
     while end - start > PIECE + _OVERLAP:
@@ -63,26 +124,14 @@ def short_matches(pattern: re.Pattern[bytes], text: bytes, start: int, end: int)
     yield from pattern.finditer(text, start, end)
 
 
-def lines_with(text: bytes, mark: bytes, *signs: re.Pattern[bytes]) -> list[Span]:
-    """The lines, each with its line break, in which one of the patterns matches. All matches hold the byte `mark`.
-
-    That byte is found some twenty times faster than a pattern's first, so only the lines near it are searched.
-    """
-    lines, end = set(), 0
-    while (at := text.find(mark, end)) >= 0:
-        start, end = text.rfind(b"\n", 0, at) + 1, line_end(text, at + KIB)
-        for sign in signs:
-            position = start
-            while match := first_match(sign, text, position, end):
-                position = line_end(text, match.start())
-                lines.add((text.rfind(b"\n", 0, match.start()) + 1, position))
-    return sorted(lines)
-
-
 def first_match(pattern: re.Pattern[bytes], text: bytes, start: int, end: int) -> re.Match[bytes] | None:
     if end - start <= PIECE:
         return pattern.search(text, start, end)
     return next(short_matches(pattern, text, start, end), None)
+
+
+def line_start(text: bytes, position: int) -> int:
+    return text.rfind(b"\n", 0, position) + 1
 
 
 def line_end(text: bytes, position: int) -> int:

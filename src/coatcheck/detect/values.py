@@ -1,7 +1,6 @@
 """What a value looks like: ordinary words, a stand-in for a secret, or something random."""
 
 import re
-from itertools import pairwise
 
 from coatcheck.detect.names import is_keyword, name_words, split_words, word_set
 
@@ -12,7 +11,7 @@ _FOLLOWERS = (
     "mabdeilmnopsuy nabcdefgiklmnoprstuvy oabcdefghiklmnoprstuvwxy padehiloprstuwy qlu rabcdefgiklmnoprstuvwy "
     "sacdefhiklmnopqstuwy tabcdefhilmoprstuwy uabcdefgilmnoprstx vaeio wadehilnors xaceipt yaceilmnopst zaeio"
 )
-_COMMON_PAIRS = frozenset((row[0], follower) for row in _FOLLOWERS.split() for follower in row[1:])
+_RARE_PAIR = re.compile("|".join(f"{row[0]}(?=[^{row[1:]}])" for row in _FOLLOWERS.split()))
 _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _IDENTIFIER = re.compile(r"[_.\-/@$:]{0,2}[A-Za-z][A-Za-z0-9]*(?:(?:[_.\-/:]|__|::)[A-Za-z0-9]+)*_{0,2}")
 _TERM = re.compile(
@@ -124,14 +123,14 @@ def is_stand_in(value: str) -> bool:
 
 
 def _is_named_by_term(value: str) -> bool:
-    term = _TERM.search(value)
+    term = None if value.isalpha() else _TERM.search(value)
     return term is not None and not value[: term.start()][-1:].isalnum()
 
 
 def _is_camel_case(pieces: list[str]) -> bool:
     """Random letters also fall into pieces, but short ones, with many capitals and rare pairs."""
     words = [piece.lower() for piece in pieces if not piece.isupper()]
-    rare = sum(pair not in _COMMON_PAIRS for word in words for pair in pairwise(word))
+    rare = sum(map(_rare_pairs, words))
     return sum(map(len, pieces)) >= 3 * len(pieces) and len(pieces) - len(words) <= 1 and rare <= 1
 
 
@@ -140,4 +139,8 @@ def _is_word(piece: str) -> bool:
 
 
 def _reads_well(letters: str) -> bool:
-    return sum(pair not in _COMMON_PAIRS for pair in pairwise(letters.lower())) <= max(1, len(letters) // 10)
+    return _rare_pairs(letters) <= max(1, len(letters) // 10)
+
+
+def _rare_pairs(letters: str) -> int:
+    return len(_RARE_PAIR.findall(letters.lower()))

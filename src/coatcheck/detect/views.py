@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from coatcheck.detect.matching import Span, lines_with, short_matches
+from coatcheck.detect.matching import Span, first_match, line_end, line_start, short_matches
 from coatcheck.model.text import to_bytes
 
 COLOUR_CODE = re.compile(rb"\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B)")
@@ -20,6 +20,7 @@ _ESCAPED_DOCUMENT = re.compile(rb'\\(?:": ?(?:\\"|[\[{0-9])|u001[bB]\[|n(?>[^\n]
 _JSON_START = re.compile(rb'\s{0,64}(?:\[\s{0,64}){0,8}(?:\{\s{0,64})?"(?!"")')
 _BACKSLASH, _ESCAPE = b"\\\x1b"
 _MAX_NESTING = 3
+_NEAR = 1024
 
 
 class View:
@@ -81,12 +82,28 @@ def views(text: bytes) -> list[View]:
     return found
 
 
+def _lines_with(text: bytes, *signs: re.Pattern[bytes]) -> list[Span]:
+    """The lines, each with its line break, in which one of the patterns matches. All matches hold a backslash.
+
+    One byte is found some twenty times faster than a pattern, so only the lines near it are searched.
+    """
+    lines, end = set(), 0
+    while (at := text.find(_BACKSLASH, end)) >= 0:
+        start, end = line_start(text, at), line_end(text, at + _NEAR)
+        for sign in signs:
+            position = start
+            while match := first_match(sign, text, position, end):
+                position = line_end(text, match.start())
+                lines.add((line_start(text, match.start()), position))
+    return sorted(lines)
+
+
 def _escaped_lines(text: bytes) -> list[Span]:
     if _BACKSLASH not in text:
         return []
     if _JSON_START.match(text) and text[-64:].rstrip().endswith((b'"', b"]", b"}")):
-        return lines_with(text, b"\\", _JSON_ESCAPE)
-    return lines_with(text, b"\\", _ESCAPE_IN_MEMBER, _ESCAPED_DOCUMENT)
+        return _lines_with(text, _JSON_ESCAPE)
+    return _lines_with(text, _ESCAPE_IN_MEMBER, _ESCAPED_DOCUMENT)
 
 
 @lru_cache(maxsize=4096)

@@ -14,6 +14,7 @@ from coatcheck.detect.context.mention import read_mention
 from coatcheck.detect.context.named import read_named
 from coatcheck.detect.context.sieve import Sieve
 from coatcheck.detect.keywords import Hit
+from coatcheck.detect.matching import DeadEnds
 from coatcheck.detect.names import Grade, grade_name
 from coatcheck.model.findings import Encoding, Finding, Kind
 from coatcheck.model.settings import Settings
@@ -40,20 +41,24 @@ class ContextFinder:
     def find(self, text: bytes, hits: list[Hit]) -> list[Finding]:
         """`hits` are those of `keywords`."""
         found: dict[tuple[int, int], Finding] = {}
-        name_end, last = 0, range(0)
+        name_end, last, dead_ends = 0, range(0), DeadEnds(text)
         for start, end, number in self._sieve.cues(text, hits):
-            if start in last:
+            is_keyword = number >= len(_READERS)
+            if start in last or (is_keyword and end <= name_end) or dead_ends.has(number, start):
                 continue
-            if number < len(_READERS):
+            if not is_keyword:
                 candidates = _READERS[number][1](text, start, end)
-            elif end > name_end and (mention := read_mention(text, start, end, self._names)):
+            elif mention := read_mention(text, start, end, self._names):
                 name_end = mention.end
                 candidates = read_named(text, mention)
             else:
-                continue
-            for finding in self._findings(text, candidates) if candidates else ():
+                candidates = []
+            findings = list(self._findings(text, candidates))
+            for finding in findings:
                 found.setdefault((finding.start, finding.end), finding)
                 last = range(finding.start, finding.end)
+            if not findings:
+                dead_ends.add(number, start)
         return list(found.values())
 
     def find_in_field(self, name: str, text: bytes) -> list[Finding]:

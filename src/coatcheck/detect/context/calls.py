@@ -1,5 +1,6 @@
 """Well-known calls that take a secret by position, such as `login(user, password)`."""
 
+import re
 from functools import partial
 from typing import NamedTuple
 
@@ -51,9 +52,12 @@ _CALLS = (
     _Call("createcipheriv createdecipheriv aes.encrypt aes.decrypt hmacsha256 signwith", 1, "key", Grade.POSSIBLE),
 )
 _TUPLES = ("auth=(", "auth = (", "auth: [", "auth=[", "'auth' => [", "credentials=(", "credentials = (", "creds = (")
+_NO_LITERAL = re.compile(rb"[\w\s.,=*]{0,600}+\)")
 
 
 def _read_call(call: _Call, text: bytes, _start: int, end: int) -> list[Candidate]:
+    if _NO_LITERAL.match(text, end):
+        return []
     starts = argument_starts(text, end)
     if call.position >= len(starts):
         return []

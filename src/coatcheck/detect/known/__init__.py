@@ -2,26 +2,24 @@
 
 Spellings are not listed in advance. One pass finds short anchors, and the text around each is then read against the
 value, with any mix of escapes. What can break an anchor itself (colour codes, a wrapped line, a percent-encoded
-letter) is taken out in a view of the text, which gets the same pass.
+letter, a dump's spaces) is taken out in a view of the text, which gets the same pass.
 """
 
-import re
 import threading
-from binascii import unhexlify
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from coatcheck.detect.known.anchors import Anchors
-from coatcheck.detect.known.blobs import WRAP, around_line_numbers, blob_around, wrapped_regions
+from coatcheck.detect.known.blobs import around_line_numbers, blob_around
+from coatcheck.detect.known.hex_dumps import with_text_column
 from coatcheck.detect.known.index import Tier, hits, with_entries
 from coatcheck.detect.known.needles import Base64Probe, Needle, Probe
-from coatcheck.detect.matching import lines_with
-from coatcheck.detect.views import COLOUR_CODE, View
+from coatcheck.detect.known.readings import other_readings
+from coatcheck.detect.matching import DeadEnds
 from coatcheck.model.findings import Encoding, Secret, Spelling
 
-# Letters, digits and `_.-`, which anchors are made of, and bytes past ASCII, whose digits may differ in case.
-_ENCODED_PLAIN = re.compile(rb"%(?:2[DdEe]|3[0-9]|[46][1-9A-Fa-f]|[57][0-9Aa]|5[Ff]|[89A-Fa-f][0-9A-Fa-f])")
-_ESCAPED_COLOUR_CODE = re.compile(rb"\\\\?(?:u001[bB]|x1[bB]|033|e)\[[0-9;:]{0,64}[mK]")
+# However it is escaped, a value of this length lies within what a dead end is known by.
+_LONGEST_FOR_DEAD_END = 24
 _WRAPPED = (Encoding.HEX, Encoding.PART)
 
 
@@ -78,10 +76,13 @@ class KnownValues:
         if not tiers:
             return []
         found = list(_checked(tiers, text, since))
-        for view, encoding in _views(text):
+        for view, encoding in other_readings(text):
             for start, end, probe, read_as in _checked(tiers, view.data, since):
                 source_start, source_end = view.source_span(start, end)
-                if read_as in (Encoding.BASE64, Encoding.HEX):
+                if encoding is Encoding.HEX:
+                    if read_as is Encoding.HEX:
+                        found.append((source_start, with_text_column(text, source_end), probe, read_as))
+                elif read_as in (Encoding.BASE64, Encoding.HEX):
                     found.append((source_start, source_end, probe, read_as))
                 elif source_end - source_start > end - start:
                     found.append((source_start, source_end, probe, read_as if read_as is Encoding.PART else encoding))
@@ -96,21 +97,15 @@ _Checked = tuple[int, int, Probe, Encoding]
 
 def _checked(tiers: Sequence[Tier[Probe]], text: bytes, since: int) -> Iterator[_Checked]:
     ends: dict[Probe, int] = {}
+    dead_ends = DeadEnds(text)
     for position, probe in hits(tiers, text):
-        if probe.needle.version > since and position >= ends.get(probe, 0) and (found := probe.check(text, position)):
+        if probe.needle.version <= since or position < ends.get(probe, 0) or dead_ends.has(probe, position):
+            continue
+        if found := probe.check(text, position):
             start, ends[probe], encoding = found
             yield start, ends[probe], probe, encoding
-
-
-def _views(text: bytes) -> Iterator[tuple[View, Encoding]]:
-    if lines := lines_with(text, b"\x1b", COLOUR_CODE):
-        yield View(text, lines, COLOUR_CODE), Encoding.PART
-    if lines := lines_with(text, b"\\", _ESCAPED_COLOUR_CODE):
-        yield View(text, lines, _ESCAPED_COLOUR_CODE), Encoding.PART
-    if lines := lines_with(text, b"%", _ENCODED_PLAIN):
-        yield View(text, lines, _ENCODED_PLAIN, lambda escape: unhexlify(escape[1:])), Encoding.URL
-    if regions := wrapped_regions(text):
-        yield View(text, regions, WRAP), Encoding.PART
+        elif len(probe.needle.data) <= _LONGEST_FOR_DEAD_END:
+            dead_ends.add(probe, position)
 
 
 def _matches(text: bytes, found: list[_Checked]) -> list[Match]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from coatcheck.detect.known.blobs import URL_SAFE, base64_core
-from coatcheck.detect.known.index import ANCHOR_LENGTH, FOLD
+from coatcheck.detect.known.index import ANCHOR_LENGTH, FOLD, RARE
 from coatcheck.detect.known.needles import PERSONAL_KINDS, Base64Probe, HexProbe, Needle, Probe
 from coatcheck.detect.known.parts import end_stretches, random_span, secret_lines
 from coatcheck.detect.known.spellings import PLAIN, beginnings
@@ -20,6 +20,10 @@ _MIN_ANCHOR = 5
 _CROWD = 4
 _MAX_TRIES = 64
 _PLAIN_RUN = re.compile(rb"[%b]{%d,}" % (re.escape(PLAIN), _MIN_ANCHOR))
+# The last such window, since values start with a word more often than they end with one.
+_RARE_WINDOWS = [
+    re.compile(rb"(?s).*([%b]{%d}[A-Za-z0-9]{%d})" % (RARE, rare, ANCHOR_LENGTH - rare)) for rare in (2, 1)
+]
 _CHARACTER = re.compile(rb"\r\n|[^\x80-\xbf]")
 _IS_SPECIAL = bytes(byte not in PLAIN for byte in range(256))
 
@@ -85,15 +89,11 @@ class Anchors:
 
     def _choose(self, data: bytes, start: int, end: int) -> tuple[int, list[bytes]]:
         """An offset in the stretch, and anchors such that every spelling has one of them there."""
-        offset = end - ANCHOR_LENGTH
-        if (
-            offset >= start
-            and (window := data[offset:end]).isalnum()
-            and not self._cost(last := window.translate(FOLD))
-        ):
-            # Nearly every random value is done here.
-            self._uses[last] = 1
-            return offset, [last]
+        for pattern in _RARE_WINDOWS:
+            if (rare := pattern.match(data, start, end)) and not self._cost(anchor := rare[1].translate(FOLD)):
+                # Nearly every random value is done here.
+                self._uses[anchor] = 1
+                return rare.start(1), [anchor]
         best: tuple[int, int, bytes] | None = None
         for tried, (offset, window) in enumerate(_plain_windows(data, start, end)):
             anchor = window.translate(FOLD)
@@ -107,13 +107,18 @@ class Anchors:
             return best[1], [best[2]]
         length = min(_MIN_ANCHOR + 1, end - start)
         offsets = [match.start() for match in islice(_CHARACTER.finditer(data, start, end - length + 1), _MAX_TRIES)]
-        special = data.translate(_IS_SPECIAL)
-        offset = min(offsets, key=lambda at: (sum(special[at : at + length]), special[at : at + length]), default=0)
+        offset = min(offsets, key=lambda at: _awkwardness(data[at : at + length]), default=0)
         return offset, list({beginning.translate(FOLD) for beginning in beginnings(data[offset:], length)})
 
     def _cost(self, anchor: bytes) -> int:
         # Runs such as 0000 and AAAA are common in texts.
         return self._uses.get(anchor, 0) + ANCHOR_LENGTH - len(anchor) + _CROWD * (anchor[:3] == anchor[2:5])
+
+
+def _awkwardness(window: bytes) -> tuple[int, int, bytes]:
+    """Each special character multiplies the anchors, and a repeated one makes a run of it all hits."""
+    special = window.translate(_IS_SPECIAL)
+    return sum(special), -len(set(window)), special
 
 
 def _plain_windows(data: bytes, start: int, end: int) -> Iterator[tuple[int, bytes]]:

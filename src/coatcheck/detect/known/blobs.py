@@ -4,7 +4,7 @@ import re
 from binascii import b2a_base64
 
 from coatcheck.detect.known.places import escape_ending_at
-from coatcheck.detect.matching import Span, line_end, lines_with, short_matches
+from coatcheck.detect.matching import Span, short_matches
 
 _LETTER = rb"[A-Za-z0-9+/_-]"
 _ALPHABET = bytes(byte for byte in range(128) if re.match(_LETTER, bytes([byte])))
@@ -29,9 +29,8 @@ WRAP = re.compile(
     % (_LETTER, _MIN_WIDTH, _MARGIN, _LETTER)
 )
 """A line break that may be inside a blob."""
-# The same places, by patterns that start with a literal, which are found many times faster.
-_WRAPPING_FEED = re.compile(rb"\n(?<=%b{%d}[\r\w+/-]\n)[ \t]{0,32}%b" % (_LETTER, _MIN_WIDTH - 1, _LETTER))
-_WRAPPING_ESCAPE = re.compile(rb"\\(?<=%b{%d}\\)\\?[rn]" % (_LETTER, _MIN_WIDTH))
+WRAP_SIGN = rb"%b{%d}[A-Za-z0-9][+/_-]{0,4}(?:\r?\n[ \t]*%b|\\\\?[rn])" % (_LETTER, _MIN_WIDTH - 5, _LETTER)
+"""Much the same places, for RE2. A ruling of dashes is none."""
 URL_SAFE = bytes.maketrans(b"+/", b"-_")
 
 
@@ -39,19 +38,6 @@ def base64_core(value: bytes, alignment: int) -> bytes:
     """The letters that depend on the value alone, when `alignment` bytes of its first group come before it."""
     encoded = b2a_base64(bytes(alignment) + value, newline=False)
     return encoded[(0, 2, 3)[alignment] : (alignment + len(value)) * 4 // 3]
-
-
-def wrapped_regions(text: bytes) -> list[Span]:
-    """The lines in which `WRAP` may match, each with the line after it."""
-    lines = lines_with(text, b"\\", _WRAPPING_ESCAPE)
-    for feed in short_matches(_WRAPPING_FEED, text, 0, len(text)):
-        lines.append((text.rfind(b"\n", 0, feed.start()) + 1, feed.start() + 1))
-    regions: list[Span] = []
-    for start, end in sorted(lines):
-        if regions and regions[-1][1] >= start:
-            start = regions.pop()[0]
-        regions.append((start, line_end(text, end)))
-    return regions
 
 
 def blob_around(text: bytes, start: int, end: int, floor: int) -> Span:

@@ -14,12 +14,15 @@ from coatcheck.detect.matching import PIECE
 Probe = TypeVar("Probe")
 
 ANCHOR_LENGTH = 7
+RARE = b"0123456789jkqvxzJKQVXZ"
+"""Anchors that start with these keep a search of ordinary text in a few states, however large the automaton is."""
 _TIER_SIZES = (320, 4096)
 _LARGEST_DFA = 120_000
 
 
 def _folding() -> bytes:
-    table = bytearray(byte % 30 for byte in range(256))
+    common = [index for index, letter in enumerate(string.ascii_lowercase.encode()) if letter not in RARE]
+    table = bytearray(common[byte % len(common)] for byte in range(256))
     for index, letter in enumerate(string.ascii_lowercase):
         table[ord(letter)] = table[ord(letter.upper())] = index
     # Digits share the classes of rare letters. Blanks have their own, or indentation would look like an anchor.

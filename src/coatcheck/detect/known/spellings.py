@@ -13,7 +13,8 @@ from coatcheck.model.text import to_bytes, to_text
 PLAIN = (string.ascii_letters + string.digits + "_.-").encode()
 """What usual escaping leaves alone."""
 
-_PIECE = re.compile(rb"[A-Za-z0-9]{1,64}|\r\n|[\xc0-\xff][\x80-\xbf]*|.", re.DOTALL)
+# Many backslashes in a row are taken to be escaped alike, since each by itself could end at ever more places.
+_PIECE = re.compile(rb"[A-Za-z0-9]{1,64}|\r\n|[\xc0-\xff][\x80-\xbf]*|\\{4,64}|.", re.DOTALL)
 _OTHER_FORMS = {
     "'": ("''", "'\\''", "'\"'\"'", "&apos;"),
     '"': ('""', '`"'),
@@ -39,7 +40,9 @@ class Reach(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def forms_of(character: bytes) -> tuple[bytes, ...]:
-    """Every spelling of one character or line break. Each may be inside a JSON string as well."""
+    """Every spelling of a character, a line break or a run of backslashes, also inside a JSON string."""
+    if character.startswith(b"\\\\"):
+        return tuple(form * len(character) for form in forms_of(b"\\"))
     if character in (b"\n", b"\r\n"):
         feeds, returns = _escapes("\n"), _escapes("\r")
         once = {*feeds.values(), *(returns[style] + feeds[style] for style in feeds), *_OTHER_FORMS["\n"]}

@@ -4,6 +4,7 @@ import re
 
 from coatcheck.detect.personal.rules import (
     DASH,
+    DIGITS,
     NUMBER_WORD,
     SPACE,
     Field,
@@ -110,6 +111,7 @@ RULES: list[Shape | Field] = [
         rf"(?:\b|IBAN)([A-Z]{{2}} ?\d\d(?:{_GAP}?[A-Z0-9]){{11,30}}|[a-z]{{2}}\d\d(?: ?[a-z0-9]){{11,30}})\b",
         _iban,
         confidence=1.0,
+        anchor=rf"{DIGITS}|[A-Za-z]{{2}} ?\d\d{_GAP}?[A-Z]{{4}}|\d{{4}} ?[A-Z]\d\d",
     ),
     Shape("bic", Kind.BIC_SWIFT, r"\b[A-Z]{6}[A-Z0-9]{2}(?:[A-Z0-9]{3})?\b", _bic, confidence=0.8, anchor=None),
 ]

@@ -5,6 +5,7 @@ from importlib import import_module
 
 from coatcheck.detect.personal.rules import (
     DASH,
+    DIGITS,
     NUMBER_WORD,
     SPACE,
     Field,
@@ -49,6 +50,8 @@ _GENERAL_LABELS = (
     rf"|nino|personalausweis|reisepass){NUMBER_WORD}?|ni[ _](?:number|no)"
 )
 _ID = r"(?:[A-Z]{1,6}[ -]?)?\d(?:[ ./+-]?[0-9A-Z]){5,20}"
+# The numbers that have fewer digits in a row than most: India's PAN, Italy's, Mexico's and Britain's.
+_WITH_LETTERS = rf"{DIGITS}|[A-Z]\d{{4}}[A-Z]|[A-Z]\d\d[A-Z]\d\d[A-Z]|\d{{6}}[HM]|\d\d \d\d \d\d [A-D]"
 _ITIN_GROUPS = re.compile(r"5\d|6[0-5]|7\d|8[0-8]|9[0-24-9]")
 
 
@@ -87,6 +90,7 @@ def _distinct(module: str, pattern: str) -> Shape:
         Kind.NATIONAL_ID,
         rf"\b{pattern}\b",
         lambda text, start, end: end if stands_alone(text, start, end) and _is_valid(module, text[start:end]) else None,
+        anchor=_WITH_LETTERS,
     )
 
 
@@ -108,11 +112,24 @@ RULES: list[Shape | Field] = [
         _passes_its_check,
         loose=True,
         confidence=0.95,
+        anchor=_WITH_LETTERS,
     ),
     Field(
-        "national-id-labelled", Kind.NATIONAL_ID, rf"(?:{_GENERAL_LABELS})(?: is)?", _ID, _is_id_like, confidence=0.7
+        "national-id-labelled",
+        Kind.NATIONAL_ID,
+        rf"(?:{_GENERAL_LABELS})(?: is)?",
+        _ID,
+        _is_id_like,
+        confidence=0.7,
+        anchor=f"(?i:{_GENERAL_LABELS})",
     ),
-    Shape("national-id-gb", Kind.NATIONAL_ID, r"\b[A-CEGHJ-PR-TW-Z]{2} \d\d \d\d \d\d [A-D]\b", confidence=0.8),
+    Shape(
+        "national-id-gb",
+        Kind.NATIONAL_ID,
+        r"\b[A-CEGHJ-PR-TW-Z]{2} \d\d \d\d \d\d [A-D]\b",
+        confidence=0.8,
+        anchor=_WITH_LETTERS,
+    ),
     _distinct("br.cpf", r"\d{3}\.\d{3}\.\d{3}-\d\d"),
     _distinct("ch.ssn", r"756\.\d{4}\.\d{4}\.\d\d"),
     _distinct("it.codicefiscale", r"[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]"),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 from coatcheck.detect.personal.rules import (
     DASH,
@@ -83,11 +83,25 @@ def rules(region: str | None) -> list[Shape | Field]:
     ]
 
 
+@cache
+def _assigned_in(region: str) -> re.Pattern[str]:
+    """A first check, a hundred times quicker than the library's own."""
+    from phonenumbers import PhoneMetadata
+
+    plan = PhoneMetadata.metadata_for_region(region)
+    kinds = ("fixed_line", "mobile", "toll_free", "premium_rate", "shared_cost", "personal_number", "voip", "uan")
+    ranges = [each.national_number_pattern for kind in kinds if (each := getattr(plan, kind))]
+    trunk = getattr(plan, "national_prefix", None) or ""
+    return re.compile(f"(?:{trunk})?(?:{'|'.join(filter(None, ranges))})")
+
+
 @lru_cache(maxsize=1024)
 def _usual_groups(number: str, region: str | None) -> tuple[str, ...]:
     """The groups in which its own country writes a number; none if no such number is assigned."""
     import phonenumbers
 
+    if region and not _assigned_in(region).fullmatch(number):
+        return ()
     try:
         parsed = phonenumbers.parse(number, region)
     except phonenumbers.NumberParseException:
@@ -159,7 +173,7 @@ def _north_american(text: bytes, start: int, end: int) -> int | None:
         return end
     # `ls -ln` prints a count of links, two ids and a size.
     is_listing = re.search(rb"[-rwxt@+.]{4} +\Z", text[max(0, start - 10) : start])
-    assigned = not is_listing and ("555" in (digits[:3], digits[3:6]) or _usual_groups(digits, "US"))
+    assigned = not is_listing and ("555" in (digits[:3], digits[3:6]) or _usual_groups("+1" + digits, None))
     return end if assigned and b"." not in value and not in_row_of_numbers(text, start, end) else None
 
 

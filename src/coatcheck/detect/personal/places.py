@@ -25,7 +25,7 @@ _DOUBTFUL_TYPES = (
 )
 """These also end phrases that are no address: `2 Hard Drive`, `1 Event Loop`."""
 _HOUSE_AND_NAME = rf"\b\d{{1,6}}[A-Za-z]? (?:(?:{_NAME}\.?|\d{{1,3}}(?:st|nd|rd|th)) ){{1,4}}"
-_HOUSE_ANCHOR = r"\b\d+[A-Za-z]? (?:[A-Z\xc3]|\d+[snrt][tdh] )"
+_HOUSE_ANCHOR = r"\d[A-Za-z]? (?:[A-Z\xc3][\w\x80-\xff'.-]*|\d+[snrt][tdh]) [A-Z\xc3\d]"
 _POST_BOX = r"(?:P\.? ?O\.? (?:Box|BOX)|Postfach)"
 _UNIT = r"(?:\.?,? (?:(?i:apt|apartment|suite|ste|unit|floor|flat)\.? ?#?|#)[A-Z]?\d{1,5}[A-Z]?)"
 _FLAT = r"(?:Apt\.?|Apartment|Suite) #?\d{1,5}[A-Z]?"

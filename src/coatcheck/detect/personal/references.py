@@ -35,16 +35,28 @@ def _stripe_customer(text: bytes, start: int, end: int) -> int | None:
 
 _SERIAL = r"(?:[A-Z]{1,4}-)?\d{4,12}(?:-[0-9A-Z]{1,12}){0,3}\b"
 
+_CASE_PREFIX = r"\b(?:(?:CASE|TICKET|TKT|CLAIM|CLM|INC)[-#]?|REF-)"
+_CUSTOMER_PREFIX = r"\b(?:(?:CUSTOMER|CUST|ACCT|MRN)[-#]?|CUS-|CUST_|KD-)"
+
+
+def _shape(name: str, kind: Kind, prefix: str) -> Shape:
+    return Shape(name, kind, prefix + _SERIAL, _prefixed, 0.8, anchor=prefix.removeprefix(r"\b") + r"[A-Z-]*\d")
+
+
+def _field(name: str, kind: Kind, labels: str) -> Field:
+    return Field(name, kind, labels, _REFERENCE, _is_reference, confidence=0.7, anchor=f"(?i:{labels})")
+
+
 RULES: list[Shape | Field] = [
-    Shape("case-id", Kind.CASE_ID, rf"\b(?:(?:CASE|TICKET|TKT|CLAIM|CLM|INC)[-#]?|REF-){_SERIAL}", _prefixed, 0.8),
-    Field("case-id-labelled", Kind.CASE_ID, _CASE_LABELS, _REFERENCE, _is_reference, confidence=0.7),
+    _shape("case-id", Kind.CASE_ID, _CASE_PREFIX),
+    _field("case-id-labelled", Kind.CASE_ID, _CASE_LABELS),
+    _shape("customer-id", Kind.CUSTOMER_ID, _CUSTOMER_PREFIX),
     Shape(
-        "customer-id",
+        "stripe-customer",
         Kind.CUSTOMER_ID,
-        rf"\b(?:(?:CUSTOMER|CUST|ACCT|MRN)[-#]?|CUS-|CUST_|KD-){_SERIAL}",
-        _prefixed,
-        0.8,
+        r"\bcus_[0-9A-Za-z]{14,24}\b",
+        _stripe_customer,
+        anchor=r"cus_[0-9A-Za-z]{14}",
     ),
-    Shape("stripe-customer", Kind.CUSTOMER_ID, r"\bcus_[0-9A-Za-z]{14,24}\b", _stripe_customer),
-    Field("customer-id-labelled", Kind.CUSTOMER_ID, _CUSTOMER_LABELS, _REFERENCE, _is_reference, confidence=0.7),
+    _field("customer-id-labelled", Kind.CUSTOMER_ID, _CUSTOMER_LABELS),
 ]

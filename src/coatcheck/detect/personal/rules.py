@@ -21,11 +21,8 @@ DASH = r"(?:-|\xe2\x80[\x90-\x93])"
 LETTER = r"(?:[A-Za-z]|[\xc3-\xd3][\x80-\xbf])"
 """Latin, Greek and Cyrillic. Scripts that are written without spaces would run into the words around a value."""
 
-DIGITS = (
-    r"\d(?:[-. ()/\x80-\xff]{0,3}\d){5}|\d{5}"
-    r"|[A-Z#-]\d{4}|\d{4}-?[A-Z]|\d[A-Z]+\d[A-Z]*\d|\b[A-Za-z]{2}\d\d ?[A-Z]{4}"
-)
-"""The usual anchor: the beginning of a long number or of a code."""
+DIGITS = r"\d(?:[-. ()/\x80-\xff]{0,3}\d){6}"
+"""The usual anchor: the beginning of a long number."""
 
 NUMBER_WORD = r"(?:[ _-]?(?:numbers?|nummer|num|nbr|no|nr|id))"
 _TIGHT_GAP = r"[^A-Za-z0-9]{0,24}?"

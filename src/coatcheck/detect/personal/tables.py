@@ -17,6 +17,8 @@ _CELL = {
     for delimiter in _DELIMITERS
 }
 _LINE_NUMBER = re.compile(rb" *\d+(?:\t|\xe2\x86\x92|: |\| )")
+# Of equal lines of headings only the last can have rows.
+_REPEATED_LINE = re.compile(rb"[^\n]{0,200}+\n([^\d\n]{1,200}+\n)\1+(?=\1)")
 _RULING = re.compile(rb"[-+=|: \r]*")
 _SQL_AFTER_COLUMNS = re.compile(rb"([\w\s,\"`\[\]]{0,%d}+)\)\s{0,80}(VALUES|FROM stdin;\r?\n)" % _LONGEST_HEADER, re.I)
 _SQL_ROW_START = re.compile(rb"\s{0,80},?\s{0,80}\(")
@@ -42,6 +44,8 @@ class Tables:
     def read(self, text: bytes, match: Match, findings: list[Finding]) -> int:
         if not starts_word(text, match.start()):
             return match.end()
+        if repeated := _REPEATED_LINE.match(text, match.end() - 1, match.end() + _LONGEST_ROW):
+            return max(repeated.end(), match.end())
         headings, rows, position = _sql_table(text, match.start()) or _delimited_table(text, match.start())
         columns = None
         for row in rows:

@@ -5,10 +5,12 @@ import string
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from coatcheck.detect.keywords import Hit
+from coatcheck.detect.matching import PatternSet
 from coatcheck.detect.shapes import cookies, private_keys, tokens, urls, vendor_names
-from coatcheck.detect.shapes.rule import compiled, load_rules
+from coatcheck.detect.shapes.rule import expanded, load_rules
 from coatcheck.model.findings import Finding
 
 _SHORTEST_TOKEN = 14
@@ -54,8 +56,11 @@ class ShapeFinder:
         self._uses = list(uses.values())
         self.keywords = list(uses)
         self._unkeyed = [rule for rule in rules if not rule.is_keyed]
+
+    @cached_property
+    def _unkeyed_patterns(self) -> PatternSet:
         # Without the boundary, the matcher would have to follow a count from every character, and run out of memory.
-        self._any_unkeyed = rf"(?:^|\b|\W|_|\\[nrt])(?:{'|'.join(rule.source for rule in self._unkeyed)})"
+        return PatternSet(rf"(?:^|\b|\W|_|\\[nrt])(?:{expanded(rule.source)})" for rule in self._unkeyed)
 
     def find(self, text: bytes, hits: list[Hit]) -> list[Finding]:
         """The findings, most specific first. `hits` are those of `keywords`."""
@@ -65,8 +70,8 @@ class ShapeFinder:
                 findings += self._searches[number].find(text, start, end + _TRAILING)
         if len(text) > len(_LONG_RUN):
             for start, end in _long_words(text):
-                if compiled(self._any_unkeyed, groups=False).search(text, start, end):
-                    findings += (finding for rule in self._unkeyed for finding in rule.find(text, start, end))
+                for number in self._unkeyed_patterns.occurring(text[max(start - 1, 0) : end]):
+                    findings += self._unkeyed[number].find(text, start, end)
         # A guess adds nothing where a rule was sure, and would outlast that rule's kind being turned off.
         sure = {(finding.start, finding.end) for finding in findings if finding.certain}
         return [finding for finding in findings if finding.certain or (finding.start, finding.end) not in sure]

@@ -135,10 +135,14 @@ def _holds_login(encoded: bytes) -> bool:
 
 
 @cache
-def compiled(pattern: str, *, groups: bool = True) -> Any:
+def compiled(pattern: str) -> Any:
+    return re2.compile(expanded(pattern).encode(), re2_options())
+
+
+def expanded(pattern: str) -> str:
     for shorthand, meaning in _SHORTHANDS.items():
         pattern = pattern.replace(shorthand, meaning)
-    return re2.compile(pattern.encode(), re2_options(groups=groups))
+    return pattern
 
 
 def load_rules() -> list[Rule]:
