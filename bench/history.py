@@ -13,7 +13,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from coatcheck.app.history import Archive, open_store
+from coatcheck.app.history import Archive
+from coatcheck.app.stores import open_store
 from coatcheck.app.workspace import Workspace, open_workspace
 from coatcheck.history import retention
 from coatcheck.history.boundary import Boundary

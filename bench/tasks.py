@@ -15,7 +15,7 @@ from pathlib import Path
 
 from sqlalchemy import Engine, event
 
-from coatcheck.app.history import open_store
+from coatcheck.app.stores import open_store
 from coatcheck.app.tasks import Tasks
 from coatcheck.app.workspace import open_workspace
 from coatcheck.tasks import rows

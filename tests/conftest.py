@@ -18,3 +18,35 @@ def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("COATCHECK_HOME", str(home / "state"))
     return home
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import Postgres
+
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def server_url(postgres, private_home, monkeypatch):
+    """Points this test's store at an empty database."""
+    url = postgres.new_database()
+    monkeypatch.setenv("COATCHECK_STORE_URL", url)
+    yield url
+    postgres.drop_database(url)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_store(request):
+    """Runs the test on each database. One that is marked `sqlite_only` looks into the file."""
+    if request.param == "postgres":
+        request.getfixturevalue("server_url")
+    return request.param
+
+
+def pytest_collection_modifyitems(items):
+    def is_misplaced(item):
+        return item.get_closest_marker("sqlite_only") and item.callspec.params["either_store"] != "sqlite"
+
+    items[:] = [item for item in items if not is_misplaced(item)]

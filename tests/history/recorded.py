@@ -1,8 +1,12 @@
 """History over a real vault and store, fed with exchanges as the gateway would hand them over."""
 
 import time
+from contextlib import suppress
 
-from coatcheck.app.history import Archive, open_store
+import zstandard
+
+from coatcheck.app.history import Archive
+from coatcheck.app.stores import open_store
 from coatcheck.app.workspace import open_workspace
 from coatcheck.history import trace
 from coatcheck.history.recording.recorder import Recorder
@@ -11,14 +15,21 @@ from coatcheck.history.records.snapshot import Chunk
 from coatcheck.model.entries import TextPart, ToolCallPart
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.sessions import Purpose, SessionRef
-from coatcheck.store.schema import chunks
+from coatcheck.store.schema import chunks, tables
 from tests.support.dialects import ANTHROPIC, Reply
 
 OK = Reply("ok")
 
 
 def files_holding(folder, text):
-    return [path.name for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+    return [path.name for path in folder.rglob("*") if text.encode() in _content(path)]
+
+
+def _content(path):
+    """An item of the spool is compressed, and may be delivered at any moment."""
+    with suppress(FileNotFoundError, IsADirectoryError):
+        return zstandard.decompress(path.read_bytes()) if path.suffix == ".zst" else path.read_bytes()
+    return b""
 
 
 def size_of(folder):
@@ -88,6 +99,18 @@ class Recorded:
     def chunks(self):
         with self.store.reading() as db:
             return [Chunk.unpack(row.data) for row in db.execute(chunks.select())]
+
+    def indexed_terms(self):
+        """Of SQLite's index. PostgreSQL keeps its own in step."""
+        with self.store.reading() as db:
+            return set() if self.store.is_shared else {row[0] for row in db.exec_driver_sql("SELECT * FROM text_terms")}
+
+    def places_holding(self, text):
+        """The files of the state folder, and the tables on a server."""
+        with self.store.reading() as db:
+            on_server = tables.sorted_tables if self.store.is_shared else []
+            found = [table.name for table in on_server if text in repr(list(map(tuple, db.execute(table.select()))))]
+        return files_holding(self.home, text) + found
 
     def turns(self, session="s1"):
         return [turn.status for turn in self.history.find(session).turns()]

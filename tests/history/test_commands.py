@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from coatcheck.history.records.snapshot import Chunk
-from coatcheck.store.database import Store
 from coatcheck.store.schema import chunks
+from coatcheck.store.sqlite import SqliteStore
 from tests.history.recorded import files_holding
 from tests.support.cli import COATCHECK, User
 from tests.support.dialects import ANTHROPIC, Call, Reply, Result
@@ -61,7 +61,7 @@ def user(tmp_path_factory):
 
 def test_no_planted_secret_or_its_hash_is_in_any_file(user):
     (user.state / "config.toml").rename(user.folder / "config.toml")
-    store = Store(user.state)
+    store = SqliteStore(user.state / "store.db")
     with store.reading() as db:
         unpacked = repr([Chunk.unpack(row.data) for row in db.execute(chunks.select())])
     store.close()

@@ -206,4 +206,4 @@ def test_a_text_stays_for_as_long_as_any_session_holds_it(recorded):
     recorded.archive.delete_sessions(["s2"])
     with recorded.store.reading() as db:
         assert db.execute(select(bodies)).all() == db.execute(select(parts)).all() == []
-        assert db.exec_driver_sql("SELECT * FROM text_terms").all() == []
+    assert recorded.indexed_terms() == set()

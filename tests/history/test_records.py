@@ -119,6 +119,7 @@ def test_a_snapshot_over_its_limit_is_cut_says_so_and_keeps_its_hits(recorded, l
     assert len(json.dumps(record.after, ensure_ascii=False).encode()) <= 30_000
 
 
+@pytest.mark.sqlite_only
 def test_records_keep_to_their_share_of_the_disk(recorded):
     recorded.restart("[record]\nkeep_bytes = 200000\n[history]\nenabled = false")
     recorded.store.reclaim(rewrite=False)

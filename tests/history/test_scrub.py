@@ -4,10 +4,12 @@ import sqlite3
 import time
 from contextlib import closing
 
+import pytest
+
 from coatcheck.app.recording import open_recorder
 from coatcheck.history.search import Query
 from coatcheck.history.views import SessionFilter
-from tests.history.recorded import OK, files_holding
+from tests.history.recorded import OK
 from tests.support.dialects import Call, Reply, Result
 from tests.support.secrets import PLAIN
 
@@ -17,7 +19,7 @@ def record_it_everywhere(recorded):
     conversation = [f"{'x' * 90}{PLAIN}", reply, Result(reply.calls[0], f"{'filler ' * 5000}{PLAIN}")]
     recorded.send(conversation[:1], reply)
     recorded.send(conversation, [{"error": {"message": f"bad {PLAIN}"}}], http_status=400)
-    assert files_holding(recorded.home, PLAIN)
+    assert recorded.places_holding(PLAIN)
     return conversation
 
 
@@ -27,9 +29,8 @@ def learn(recorded):
 
 
 def assert_gone(recorded):
-    assert files_holding(recorded.home, PLAIN[:9]) == []
-    with recorded.store.reading() as db:
-        assert db.exec_driver_sql("SELECT term FROM text_terms WHERE term IN ('lru', 'enn')").all() == []
+    assert recorded.places_holding(PLAIN[:9]) == []
+    assert recorded.indexed_terms().isdisjoint({"lru", "enn"})
     assert not any(PLAIN in repr(chunk) for chunk in recorded.chunks())
     assert len(recorded.history.search(Query("MASKED_DB_PASSWORD"), 9)) == 3
 
@@ -54,9 +55,9 @@ def test_learning_a_certain_secret_scrubs_by_itself(recorded):
     with open_recorder(recorded.workspace):
         recorded.exchange(["hi"])
         deadline = time.monotonic() + 30
-        while files_holding(recorded.home, PLAIN) and time.monotonic() < deadline:
+        while recorded.places_holding(PLAIN) and time.monotonic() < deadline:
             time.sleep(0.05)
-        assert files_holding(recorded.home, PLAIN) == []
+        assert recorded.places_holding(PLAIN) == []
     assert_gone(recorded)
 
 
@@ -79,6 +80,7 @@ def test_a_scrub_that_one_process_left_undone_is_done_by_the_next(recorded):
     assert_gone(recorded)
 
 
+@pytest.mark.sqlite_only
 def test_bytes_that_a_reader_held_on_to_go_with_a_later_write(recorded):
     recorded.send(["a marker"])
     with closing(sqlite3.connect(recorded.store.path, isolation_level=None)) as reader:
@@ -88,7 +90,7 @@ def test_bytes_that_a_reader_held_on_to_go_with_a_later_write(recorded):
         assert "later write" in recorded.notices[-1]
     recorded.send(["hi"], session="s2")
     recorded.do_chores()
-    assert files_holding(recorded.home, "a marker") == []
+    assert recorded.places_holding("a marker") == []
 
 
 def test_history_is_kept_until_a_cap_is_set(recorded):

@@ -4,11 +4,13 @@ import sqlite3
 import threading
 from contextlib import closing
 
+import pytest
 from sqlalchemy import event
 
 from coatcheck.app.recording import open_recorder
-from coatcheck.history.recording.worker import MOST_WAITING, RecordingWorker
-from coatcheck.store import database
+from coatcheck.history.recording.backlog import MOST_WAITING
+from coatcheck.history.recording.worker import RecordingWorker
+from coatcheck.store import sqlite
 from tests.history.recorded import OK
 
 
@@ -20,8 +22,9 @@ def test_a_clean_exit_writes_everything(recorded):
     assert (recorded.said(), recorded.notices) == (["a", "ok", "b", "ok"], [])
 
 
+@pytest.mark.sqlite_only
 def test_a_locked_store_is_one_counted_warning_and_the_next_request_makes_up_for_it(recorded, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(sqlite, "LOCK_WAIT_SECONDS", 0.01)
     recorded.restart()
     warned = threading.Event()
     worker = RecordingWorker(lambda: recorded.recorder, lambda text: (recorded.notices.append(text), warned.set()))
@@ -36,6 +39,7 @@ def test_a_locked_store_is_one_counted_warning_and_the_next_request_makes_up_for
     assert (recorded.said(), recorded.records.status().failed_to_persist) == (["a", "ok", "b", "ok"], 1)
 
 
+@pytest.mark.sqlite_only
 def test_a_full_disk_loses_only_what_did_not_fit(recorded):
     recorded.send(["a"])
     event.listen(recorded.store._engine, "checkout", lambda driver, *_: driver.execute("PRAGMA max_page_count = 60"))

@@ -9,24 +9,24 @@ from alembic.migration import MigrationContext
 
 from coatcheck.model.errors import StoreError
 from coatcheck.store import counters
-from coatcheck.store.database import Store
 from coatcheck.store.schema import tables
+from coatcheck.store.sqlite import SqliteStore
 
 COUNT = """
 import sys
 from pathlib import Path
 from coatcheck.store import counters
-from coatcheck.store.database import Store
-with Store(Path(sys.argv[1])).writing() as db:
+from coatcheck.store.sqlite import SqliteStore
+with SqliteStore(Path(sys.argv[1], "store.db")).writing() as db:
     counters.add(db, "opened")
 print("alembic" in sys.modules)
 """
 
 
 def test_the_migrations_give_the_tables_of_the_schema(tmp_path):
-    with closing(Store(tmp_path)) as store, store.reading() as db:
+    with closing(SqliteStore(tmp_path / "store.db")) as store, store.reading() as db:
         options = {
-            "include_name": lambda name, kind, _: kind != "table" or not name.startswith("text_"),
+            "include_name": lambda name, kind, _: kind != "table" or not name.startswith(("text_", "coatcheck_")),
             "compare_type": True,
         }
         assert compare_metadata(MigrationContext.configure(db, opts=options), tables) == []
@@ -36,37 +36,37 @@ def test_processes_create_one_store_together_and_a_later_one_needs_no_alembic(tm
     command = [sys.executable, "-c", COUNT, tmp_path / "new"]
     assert [process.wait() for process in [subprocess.Popen(command) for _ in range(3)]] == [0] * 3
     assert subprocess.check_output(command, text=True) == "False\n"
-    with closing(Store(tmp_path / "new")) as store, store.reading() as db:
+    with closing(SqliteStore(tmp_path / "new/store.db")) as store, store.reading() as db:
         assert counters.read(db, "opened") == 4
         assert {path.stat().st_mode & 0o777 for path in store.path.parent.iterdir()} == {0o600}
     assert (tmp_path / "new").stat().st_mode & 0o777 == 0o700
 
 
 def test_a_newer_format_is_refused_with_advice(tmp_path):
-    Store(tmp_path).close()
+    SqliteStore(tmp_path / "store.db").close()
     with closing(sqlite3.connect(tmp_path / "store.db", isolation_level=None)) as raw:
-        raw.execute("UPDATE alembic_version SET version_num = '0099'")
+        raw.execute("UPDATE coatcheck_version SET version_num = '0099'")
     with pytest.raises(StoreError, match="Upgrade coatcheck"):
-        Store(tmp_path)
+        SqliteStore(tmp_path / "store.db")
 
 
 def test_a_migration_that_fails_leaves_nothing_behind(tmp_path):
     with closing(sqlite3.connect(tmp_path / "store.db", isolation_level=None)) as raw:
         raw.execute("CREATE TABLE turns (x)")
         with pytest.raises(StoreError, match="turns already exists"):
-            Store(tmp_path)
+            SqliteStore(tmp_path / "store.db")
         assert raw.execute("SELECT name FROM sqlite_master").fetchall() == [("turns",)]
 
 
 def test_a_damaged_file_is_named_and_left_alone(tmp_path):
     (tmp_path / "store.db").write_bytes(b"no database" * 100)
     with pytest.raises(StoreError, match=r"store\.db: file is not a database"):
-        Store(tmp_path)
+        SqliteStore(tmp_path / "store.db")
     assert (tmp_path / "store.db").read_bytes() == b"no database" * 100
 
 
 def test_a_symbolic_link_is_not_followed(tmp_path):
     (tmp_path / "store.db").symlink_to(tmp_path / "elsewhere")
     with pytest.raises(StoreError, match="symbolic link"):
-        Store(tmp_path)
+        SqliteStore(tmp_path / "store.db")
     assert not (tmp_path / "elsewhere").exists()

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from sqlalchemy import update
 
-from coatcheck.app.history import open_store
+from coatcheck.app.stores import open_store
 from coatcheck.app.tasks import Tasks
 from coatcheck.app.workspace import open_workspace
 from coatcheck.tasks.ledger import Author
@@ -43,7 +43,7 @@ class Desk(ExitStack):
         return self.tasks.attach(task_id, slot, "pi", self.dismissals.put)
 
     def author(self, task_id, slot, session_id="s1"):
-        return Author(self.enter_context(self.attached(task_id, slot)).link, session_id)
+        return Author(self.enter_context(self.attached(task_id, slot)).link, (session_id,))
 
     def all_events(self, task_id):
         view = self.reader.view(task_id)

@@ -4,12 +4,14 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from coatcheck.app.history import open_store
+from coatcheck.app import spooling
 from coatcheck.app.setups import choose_setup, name_agent
+from coatcheck.app.stores import open_store
 from coatcheck.app.workspace import Workspace
 from coatcheck.history.boundary import Boundary
 from coatcheck.history.frozen import freeze, read_frozen
 from coatcheck.history.reader import History
+from coatcheck.history.recording.notes import Opened
 from coatcheck.model.profiles import Setup
 from coatcheck.model.sessions import SessionRef, native_session_id
 from coatcheck.runtime.live import SessionError
@@ -22,6 +24,7 @@ def find_binding(
     if not workspace.settings.history.enabled:
         raise SessionError("a session cannot be continued while history.enabled is false")
     with closing(open_store(workspace)) as store:
+        spooling.deliver_waiting(workspace, store)
         session_id = History(store, workspace.redactor, workspace.project).find(typed).session.id
         with store.reading() as db:
             frozen = read_frozen(db, session_id)
@@ -56,7 +59,9 @@ def bind(workspace: Workspace, setup: Setup, native_id: str, resumed: SessionRef
     session = SessionRef(session_id, session_id, workspace.project, None, adapter, setup.profile.instance, native_id)
     if resumed and resumed.id != session_id:
         raise SessionError(f"{adapter} opened another session in place of {resumed.id}")
-    if workspace.settings.history.enabled:
+    if workspace.settings.history.enabled and workspace.settings.store.url:
+        spooling.add_note(workspace, session, Opened(setup))
+    elif workspace.settings.history.enabled:
         with closing(open_store(workspace)) as store, store.writing() as db:
             if not resumed and read_frozen(db, session_id):
                 raise SessionError(f"{adapter} gave a new session the native id of session {session_id}")

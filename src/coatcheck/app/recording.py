@@ -1,11 +1,12 @@
-"""Wiring the gateway to history."""
+"""Wiring the gateway to history, and to traces."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from coatcheck.app.workspace import Workspace
-from coatcheck.history.recording.worker import RecordingWorker
+from coatcheck.history.recording.worker import RecordingWorker, Writer
 from coatcheck.model.exchange import Exchange, ExchangeSink
 
 if TYPE_CHECKING:
@@ -23,21 +24,40 @@ class _Unrecorded:
 @contextmanager
 def open_recorder(workspace: Workspace) -> Iterator[ExchangeSink]:
     """Returns at once: the store is loaded by the recording thread, when there is something to write."""
-    if not (workspace.settings.history.enabled or workspace.settings.record.enabled):
-        yield _Unrecorded()
-        return
+    settings = workspace.settings
+    with ExitStack() as stack:
+        sink: ExchangeSink = _Unrecorded()
+        if settings.otlp.endpoint:
+            from coatcheck.history.otlp.sink import TraceSink
 
-    def start() -> "Recorder":
-        from coatcheck.app.history import notice_learning, open_store
-        from coatcheck.history.recording.recorder import Recorder
+            sink = stack.enter_context(closing(TraceSink(settings.otlp, workspace.redactor, workspace.notify)))
+        if settings.history.enabled or settings.record.enabled:
+            start = partial(_spooler if settings.store.url else _recorder, workspace)
+            has_backlog = bool(settings.store.url) and any(workspace.home.glob("spool/*/*.zst"))
+            sink = worker = RecordingWorker(start, workspace.notify, sink.finish, has_chores=has_backlog)
+            stack.callback(worker.close)
+            workspace.on_learned(worker.learned)
+        yield sink
 
-        store = open_store(workspace)
-        notice_learning(workspace, store)
-        return Recorder(store, workspace.settings, workspace.redactor)
 
-    worker = RecordingWorker(start, workspace.notify)
-    workspace.on_learned(worker.learned)
+def _recorder(workspace: Workspace) -> "Recorder":
+    from coatcheck.app.history import notice_learning
+    from coatcheck.app.stores import open_store
+    from coatcheck.history.recording.recorder import Recorder
+
+    store = open_store(workspace)
     try:
-        yield worker
-    finally:
-        worker.close()
+        notice_learning(workspace, store)
+    except Exception:
+        store.close()
+        raise
+    return Recorder(store, workspace.settings, workspace.redactor)
+
+
+def _spooler(workspace: Workspace) -> Writer:
+    from coatcheck.app.spooling import spool_of
+    from coatcheck.history.recording.courier import Courier
+    from coatcheck.history.recording.spooler import Spooler
+
+    spool = spool_of(workspace)
+    return Spooler(spool, workspace.redactor, Courier(spool, partial(_recorder, workspace), workspace.notify))

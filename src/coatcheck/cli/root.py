@@ -22,6 +22,7 @@ COMMANDS = {
     "task": "Pair two agents on one job, and see where it stands.",
     "history": "List, search, export and import sessions.",
     "records": "See what each masking step did.",
+    "store": "Check, back up and copy the store.",
     "debug": "Look into one session.",
 }
 

@@ -105,8 +105,10 @@ def _changing() -> Iterator[tuple[Workspace, Contents]]:
 
 def _scrub_history(workspace: Workspace) -> None:
     from coatcheck.app.history import open_archive
+    from coatcheck.app.spooling import scrub_spools
 
     try:
+        scrub_spools(workspace)
         with open_archive(workspace) as archive:
             archive.scrub(only_learned_here=True)
     except StoreError as error:

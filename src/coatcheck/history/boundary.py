@@ -101,3 +101,15 @@ class Boundary:
 
     def hits(self, masked: str) -> list[Hit]:
         return self._redactor.hits(masked)
+
+
+class _Unchanged:
+    def redact(self, value: Json, *, known_only: bool = False) -> Json:
+        return value
+
+    def hits(self, masked: str) -> list[Hit]:
+        return []
+
+
+AS_STORED = Boundary(_Unchanged())
+"""For reading a teammate's rows. Their project's path means nothing on this machine, so no file there is read."""

@@ -12,6 +12,7 @@ from coatcheck.model.errors import CoatcheckError, NotFoundError, StoreError
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.limits import KIB
 from coatcheck.model.text import to_bytes
+from coatcheck.store.database import counts_characters
 from coatcheck.store.schema import entries, parts, texts, turns
 from coatcheck.store.texts import digest_of
 
@@ -53,7 +54,12 @@ def load(
         (texts.c.length > LARGEST_INLINE, func.substr(texts.c.body, 1, PREVIEW_CHARACTERS)), else_=texts.c.body
     )
     bodies = db.execute(
-        select(parts, texts.c.digest, texts.c.length, (texts.c.body if full else preview).label("body"))
+        select(
+            parts,
+            texts.c.digest,
+            texts.c.length,
+            (preview if not full and counts_characters(db) else texts.c.body).label("body"),
+        )
         .join(texts, texts.c.id == parts.c.text_id)
         .where(parts.c.session_id == session_id, parts.c.seq.between(first, last))
         .order_by(parts.c.seq, parts.c.position)
@@ -99,14 +105,15 @@ def _add_body(entry: StoredEntry, row: Row[Any], full: bool) -> None:
     if is_preview:
         content_type = "application/json" if is_json else "text/plain"
         entry.payloads.append(Payload(row.digest.hex(), row.position, row.field, content_type, "utf-8", row.length))
+    body = row.body[:PREVIEW_CHARACTERS] if is_preview else row.body
     if row.type == "text":
-        entry.parts.append(TextPart(row.body, row.injected))
+        entry.parts.append(TextPart(body, row.injected))
     elif row.type == "reasoning":
-        entry.parts.append(ReasoningPart(row.body))
+        entry.parts.append(ReasoningPart(body))
     else:
         if len(entry.parts) <= row.position:
             entry.parts.append(ToolCallPart(row.call_id, row.name, row.status))
-        setattr(entry.parts[-1], row.field, jsonio.loads(row.body) if is_json and not is_preview else row.body)
+        setattr(entry.parts[-1], row.field, jsonio.loads(body) if is_json and not is_preview else body)
 
 
 def _validated(row: Row[Any]) -> bytes:

@@ -7,6 +7,7 @@ import msgspec
 from sqlalchemy import Connection, select, update
 
 from coatcheck.history.boundary import Boundary, project_of
+from coatcheck.history.teammates import require_own
 from coatcheck.history.writer import write_session
 from coatcheck.model.profiles import Setup
 from coatcheck.model.sessions import SessionRef
@@ -25,6 +26,7 @@ class Frozen:
 def read_frozen(db: Connection, session_id: str) -> Frozen | None:
     if (row := db.execute(select(sessions).where(sessions.c.id == session_id)).first()) is None:
         return None
+    require_own(db, row)
     session = SessionRef(row.id, row.scope, project_of(row), row.parent_id, row.adapter, row.instance, row.native_id)
     return Frozen(session, msgspec.convert(row.metadata.get(_KEY), Setup | None))
 

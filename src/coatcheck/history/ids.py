@@ -1,6 +1,6 @@
 """Ids as people type them."""
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from coatcheck.model.errors import NotFoundError
 from coatcheck.store.texts import storable
@@ -9,7 +9,8 @@ from coatcheck.store.texts import storable
 def resolve(db: Connection, column: ColumnElement[str], typed: str, what: str, advice: str) -> str:
     """The one id that is `typed` or begins with it. An error does not repeat it, as it may be a pasted secret."""
     typed = storable(typed).strip()
-    starts = column.between(typed, typed + "\U0010ffff")
+    # A range would depend on the database's collation.
+    starts = func.substr(column, 1, len(typed)) == typed
     found = db.scalars(select(column).where(starts).distinct().order_by(column).limit(5)).all() if typed else []
     if not found:
         raise NotFoundError(f"no {what} has that id. `{advice}` shows them")

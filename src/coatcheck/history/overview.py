@@ -47,6 +47,8 @@ class Overview(Struct):
 class Choices(Struct):
     projects: list[str]
     agents: list[str]
+    users: list[str]
+    machines: list[str]
     types: list[str]
     record_sessions: list[str]
     """The latest first."""
@@ -102,6 +104,8 @@ class Figures:
             return Choices(
                 latest(db, sessions.c.project_path, sessions.c.updated_at),
                 sorted(latest(db, sessions.c.adapter, sessions.c.updated_at)),
+                sorted(latest(db, sessions.c.user, sessions.c.updated_at)),
+                sorted(latest(db, sessions.c.machine, sessions.c.updated_at)),
                 sorted(types)[:_MOST_CHOICES],
                 latest(db, records.c.session_id, records.c.number),
             )

@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import Connection, Row, select
 
 from coatcheck.history import entries, ids, search, usage
-from coatcheck.history.boundary import Boundary, Redactors
+from coatcheck.history.boundary import AS_STORED, Boundary, Redactors
 from coatcheck.history.entries import LARGEST_CHUNK
 from coatcheck.history.search import Match, Query
 from coatcheck.history.usage import Grouping, UsageTotal
@@ -37,6 +37,8 @@ class History:
 
     def find(self, typed: str) -> "SessionReader":
         """By its id, the start of its id, or the id that its agent uses."""
+        if self._must_not_send(typed, scanned=True):
+            raise NotFoundError("no session has that id. `coatcheck history list` shows them")
         with self._store.reading() as db:
             try:
                 session_id = ids.resolve(db, sessions.c.id, typed, "session", "coatcheck history list")
@@ -47,7 +49,8 @@ class History:
                     raise
                 row = found
             [session] = self._described(db, [row])
-        return SessionReader(self._store, session, Boundary.of(self._redactors, row))
+        boundary = Boundary.of(self._redactors, row) if self._store.owns(row) else AS_STORED
+        return SessionReader(self._store, session, boundary)
 
     def sessions(self, which: SessionFilter, limit: int, offset: int = 0) -> list[Session]:
         """The most recently used first, sub-agents included. One that only made side calls is left out."""
@@ -62,12 +65,19 @@ class History:
             return self._described(db, list(db.execute(query.limit(limit))))
 
     def search(self, query: Query, limit: int) -> list[Match]:
+        is_secret = self._must_not_send(query.text[: search.LONGEST_QUERY], scanned=False)
         with self._store.reading() as db:
-            return search.search(db, query, limit, self._listed)
+            return search.search(db, query, limit, self._listed, is_secret=is_secret)
 
     def usage(self, by: Grouping, which: SessionFilter, limit: int) -> list[UsageTotal]:
         with self._store.reading() as db:
             return usage.totals(db, by, search.conditions(which), limit)
+
+    def _must_not_send(self, typed: str, *, scanned: bool) -> bool:
+        """People search for a secret to see that it is not there, and a server may log every query."""
+        if not self._store.is_shared:
+            return False
+        return bool(Boundary(self._redactors(self._project, "typed")).value(typed, scanned=scanned) != typed)
 
     def _listed(self, row: Row[Any], text: str) -> str:
         """A list does not wait for the files of every project in it to be searched: only this one's are."""
@@ -83,6 +93,8 @@ class History:
                 parent_id=row.parent_id,
                 title=row.title and self._listed(row, row.title),
                 project=row.project_path,
+                user=row.user,
+                machine=row.machine,
                 adapter=row.adapter,
                 instance=row.instance,
                 binding=Binding(row.binding_state, row.binding_revision, row.native_id),

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, delete, func, select
 from coatcheck.model.settings import HistorySettings
 from coatcheck.store import counters, index, texts
 from coatcheck.store.database import Store
+from coatcheck.store.owners import mine
 from coatcheck.store.schema import parts, sessions
 
 DAY_SECONDS = 86_400
@@ -53,7 +54,7 @@ def family(db: Connection, session_id: str) -> list[str]:
     for parent in found:
         found += [
             child
-            for child in db.scalars(select(sessions.c.id).where(sessions.c.parent_id == parent))
+            for child in db.scalars(select(sessions.c.id).where(sessions.c.parent_id == parent, mine(db, sessions)))
             if child not in found
         ]
     return found
@@ -73,7 +74,9 @@ def enforce(store: Store, caps: HistorySettings) -> Iterator[None]:
     with store.reading() as db:
         newer_size = func.sum(sessions.c.size).over(order_by=(sessions.c.updated_at.desc(), sessions.c.id))
         rows = db.execute(
-            select(sessions.c.id, sessions.c.updated_at, sessions.c.size, newer_size.label("total"))
+            select(sessions.c.id, sessions.c.updated_at, sessions.c.size, newer_size.label("total")).where(
+                mine(db, sessions)
+            )
         ).all()
     for row in rows:
         if row.updated_at < cutoff or (caps.keep_bytes and row.total > max(caps.keep_bytes, row.size)):

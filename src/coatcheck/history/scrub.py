@@ -16,10 +16,11 @@ from coatcheck.model import jsonio
 from coatcheck.model.sessions import Project
 from coatcheck.store import counters, texts
 from coatcheck.store.database import Store
+from coatcheck.store.owners import mine
 from coatcheck.store.schema import entries, events, parts, records, requests, sessions, turns
 from coatcheck.store.schema import texts as bodies
 
-_OWED = "scrub:"
+OWED = "scrub:"
 _ENTRIES_A_STEP = 100
 _SHORT_TEXTS = {
     sessions: ("title", "instance", "native_id", "model", "metadata"),
@@ -41,20 +42,20 @@ class Scrubbed:
 
 def owe(db: Connection, project: Project) -> None:
     """The debt is stored, so that another process finishes what this one leaves undone."""
-    counters.add(db, _OWED + texts.storable(str(project.path)))
+    counters.add(db, OWED + texts.storable(str(project.path)))
 
 
 def is_owed(db: Connection) -> bool:
-    return bool(counters.starting_with(db, _OWED))
+    return bool(counters.starting_with(db, OWED))
 
 
 def pay(store: Store, redactors: Redactors) -> Iterator[None]:
     with store.reading() as db:
-        owed = counters.starting_with(db, _OWED)
+        owed = counters.starting_with(db, OWED)
     for path, seen in owed.items():
         yield from steps(store, redactors, Scrubbed(), project_path=path, known_only=True)
         with store.writing() as db:
-            counters.settle(db, _OWED + path, seen)
+            counters.settle(db, OWED + path, seen)
 
 
 def steps(
@@ -89,6 +90,7 @@ def steps(
 def _owners(db: Connection, table: Table, project_path: str | None, session_ids: list[str] | None) -> list[Row[Any]]:
     session_id = _session_column(table)
     query = select(session_id.label("id"), table.c.scope, table.c.project_root, table.c.project_path).distinct()
+    query = query.where(mine(db, table))
     if project_path is not None:
         query = query.where(table.c.project_path == project_path)
     return list(db.execute(query if session_ids is None else query.where(session_id.in_(session_ids))))

@@ -6,7 +6,7 @@ from typing import Any
 
 import re2
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, Row, or_, select, true
+from sqlalchemy import ColumnElement, Connection, Row, select, true
 
 from coatcheck.history.views import SessionFilter, entry_id
 from coatcheck.model import jsonio
@@ -47,19 +47,26 @@ def conditions(which: SessionFilter) -> list[ColumnElement[bool]]:
     return [
         sessions.c.project_path == storable(which.project) if which.project else true(),
         sessions.c.adapter == storable(which.adapter) if which.adapter else true(),
+        sessions.c.user == storable(which.user) if which.user else true(),
+        sessions.c.machine == storable(which.machine) if which.machine else true(),
         sessions.c.updated_at >= which.since if which.since else true(),
         sessions.c.started_at < which.until if which.until else true(),
     ]
 
 
-def search(db: Connection, query: Query, limit: int, mask: Callable[[Row[Any], str], str]) -> list[Match]:
-    """One match an entry, the newest texts first. `mask` is given the session's row and a text to be shown."""
+def search(
+    db: Connection, query: Query, limit: int, mask: Callable[[Row[Any], str], str], *, is_secret: bool = False
+) -> list[Match]:
+    """One match an entry, the newest texts first. `mask` is given the session's row and a text to be shown.
+
+    A text that `is_secret` is not sent to the database: every body is compared here.
+    """
     text = storable(query.text)
     if not text.strip() or len(text) > LONGEST_QUERY:
         raise CoatcheckError(f"a search takes 1 to {LONGEST_QUERY:,} characters")
     # A tool's arguments are stored as JSON, where quotes and backslashes are escaped.
     literals = [] if query.regex else list(dict.fromkeys([text, jsonio.dumps_text(text)[1:-1]]))
-    find = _finder(text, literals)
+    find, sent = _finder(text, literals), [] if is_secret else literals
     holders = (
         select(parts.c.session_id, parts.c.seq, entries.c.role, entries.c.time)
         .add_columns(sessions.c.title, sessions.c.scope, sessions.c.project_path)
@@ -71,11 +78,13 @@ def search(db: Connection, query: Query, limit: int, mask: Callable[[Row[Any], s
         holders = holders.where(parts.c.session_id == query.session_id)
         groups: Any = [texts.c.id.in_(select(parts.c.text_id).where(parts.c.session_id == query.session_id))]
     else:
-        groups = index.candidates(db, literals)
+        groups = index.candidates(db, sent)
     wanted = holders.where(parts.c.text_id == texts.c.id).exists()
     found: dict[tuple[str, int], Match] = {}
     for group in groups:
-        candidates = select(texts.c.id, texts.c.body).where(group, _sieve(literals), wanted).order_by(texts.c.id.desc())
+        candidates = (
+            select(texts.c.id, texts.c.body).where(group, index.sieve(sent), wanted).order_by(texts.c.id.desc())
+        )
         with db.execute(candidates) as rows:
             for text_id, body in rows:
                 if (span := find(body)) is None:
@@ -101,15 +110,6 @@ def _finder(text: str, literals: list[str]) -> Callable[[str], Span | None]:
         except re2.error:
             raise CoatcheckError("that is not a regular expression in RE2's syntax") from None
     return lambda body: match.span() if (match := pattern.search(body)) else None
-
-
-def _sieve(literals: list[str]) -> ColumnElement[bool]:
-    """Spares Python most candidates. The database knows only ASCII's cases, so other letters match anything."""
-    patterns = [
-        "".join("/" + c if c in "%_/" else c if c.isascii() or c.lower() == c.upper() else "_" for c in literal)
-        for literal in literals
-    ]
-    return or_(*(texts.c.body.ilike(f"%{pattern}%", escape="/") for pattern in patterns)) if patterns else true()
 
 
 def _match(

@@ -10,10 +10,6 @@ from coatcheck.store.database import upsert
 from coatcheck.store.schema import events, turns
 
 _TURN = select(turns).where(turns.c.session_id == bindparam("session"), turns.c.number == bindparam("number"))
-_WRITE_TURN = upsert(turns).on_conflict_do_update(
-    index_elements=["session_id", "number"],
-    set_={name: upsert(turns).excluded[name] for name in ("native_id", "status", "finished_at", "error")},
-)
 
 
 def typed_text(entry: Entry) -> str:
@@ -65,6 +61,7 @@ class TurnLog:
 
     def flush(self) -> None:
         if self._turns:
-            self._db.execute(_WRITE_TURN, [structs.asdict(turn) for turn in self._turns])
+            write = upsert(self._db, turns, "native_id", "status", "finished_at", "error")
+            self._db.execute(write, [structs.asdict(turn) for turn in self._turns])
         if self._events:
             self._db.execute(insert(events), self._events)

@@ -37,6 +37,8 @@ class Session(Struct):
     parent_id: str | None
     title: str | None
     project: str
+    user: str
+    machine: str
     adapter: str | None
     instance: str | None
     binding: Binding
@@ -111,3 +113,5 @@ class SessionFilter(Struct, frozen=True):
     adapter: str | None = None
     since: float | None = None
     until: float | None = None
+    user: str | None = None
+    machine: str | None = None

@@ -12,8 +12,9 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from coatcheck.history.boundary import Boundary, shorten
 from coatcheck.history.entries import load, part_rows
+from coatcheck.history.teammates import require_own
 from coatcheck.history.turns import TurnLog, typed_text
-from coatcheck.history.views import Request
+from coatcheck.history.views import Counts, Request
 from coatcheck.model.entries import Entry, Event, ToolCallPart
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.sessions import SessionRef
@@ -50,6 +51,7 @@ def write_session(db: Connection, session: SessionRef, boundary: Boundary, time:
     """Creates the session, as of `time`, if it is new. Search is quick on the new text after `index.catch_up`."""
     if (row := db.execute(_SESSION, {"session": session.id}).first()) is None:
         row = db.execute(insert(sessions).returning(sessions), _new_session(session, boundary, time)).one()
+    require_own(db, row)
     writer = SessionWriter(db, row, boundary)
     yield writer
     writer.flush()
@@ -108,20 +110,25 @@ class SessionWriter:
         self._awaits_result = any(call.seq == self.last_seq for call in self._open_calls.values())
 
     @property
-    def last_turn(self) -> tuple[int, str]:
-        """Its number and its status."""
-        return self._turns.current.number, self._turns.current.status
+    def last_turn(self) -> tuple[float, str]:
+        """When it began, and its status."""
+        return self._turns.current.started_at, self._turns.current.status
 
     def append(self, entry: Entry, parent_seq: int | None, *, scanned: bool = False) -> Entry:
         """Returns the entry as it is stored, under `last_seq`. Its usage is for `add_request`."""
-        return self._add(self._boundary.entry(entry, scanned=scanned), parent_seq)
+        return self.append_masked(self._boundary.entry(entry, scanned=scanned), parent_seq)
 
     def extend(self, entries: list[Entry], *, scanned: bool = False) -> None:
         """Each follows the one before it."""
         for entry in self._boundary.entries(entries, scanned=scanned):
-            self._add(entry, self.last_seq or None)
+            self.append_masked(entry, self.last_seq or None)
 
-    def _add(self, entry: Entry, parent_seq: int | None) -> Entry:
+    @property
+    def counts(self) -> Counts:
+        return Counts(self._turns.current.number, self.last_seq, self._turns.event_count)
+
+    def append_masked(self, entry: Entry, parent_seq: int | None) -> Entry:
+        """For a copy from `Boundary.entries`, which can be made before the store is locked."""
         time = self._last_time = max(self._clock(entry.time), self._last_time)
         self._enter_turn(entry, time)
         self.last_seq += 1

@@ -20,6 +20,10 @@ class StoreError(CoatcheckError):
     """The store cannot be opened, read or written."""
 
 
+class RejectedError(StoreError):
+    """The store will not take this value, however often it is offered."""
+
+
 class NotFoundError(CoatcheckError):
     """No session, record or secret has the id that was given."""
 

@@ -56,6 +56,7 @@ class Exchange:
     calls: list[CallOutcome] = field(default_factory=list)
     error: str = ""
     """Why the gateway refused or lost the exchange."""
+    request_bytes: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,9 @@ from msgspec import Meta, Struct, field
 from coatcheck.model.limits import MIB
 from coatcheck.model.profiles import Instance, Text
 
+OWN_VARIABLES = ("COATCHECK_KEY", "COATCHECK_STORE_URL")
+"""They hold credentials, so no agent inherits them."""
+
 ToolPolicy = Literal["restore", "keep", "block"]
 
 # A description completes the message "KEY must be ...".
@@ -43,6 +46,13 @@ class VaultSettings(_Table, frozen=True):
 
 class StoreSettings(_Table, frozen=True):
     url: Text | None = None
+    user: Text | None = None
+    machine: Text | None = None
+
+
+class OtlpSettings(_Table, frozen=True):
+    endpoint: Text | None = None
+    include_messages: bool = False
 
 
 class HistorySettings(_Table, frozen=True):
@@ -93,6 +103,7 @@ class Settings(_Table, frozen=True):
     ner: NerSettings = NerSettings()
     vault: VaultSettings = VaultSettings()
     store: StoreSettings = StoreSettings()
+    otlp: OtlpSettings = OtlpSettings()
     history: HistorySettings = HistorySettings()
     record: RecordSettings = RecordSettings()
     dashboard: DashboardSettings = DashboardSettings()

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 
 from coatcheck.agents.drivers.contract import (
     ApprovalRequested,
@@ -13,9 +12,9 @@ from coatcheck.agents.drivers.contract import (
     ToolUpdated,
     TurnEnded,
 )
+from coatcheck.history.recording.notes import Happened, Note, TurnOver
 from coatcheck.history.recording.worker import RecordingWorker
-from coatcheck.history.writer import SessionWriter
-from coatcheck.model.entries import Entry, Event, EventType, TextPart
+from coatcheck.model.entries import Event, EventType
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import SessionRef
@@ -35,7 +34,7 @@ class TurnNotes:
         self.session: SessionRef | None = None
         self._recorder = recorder
         self._in_flight: set[int] = set()
-        self._turns_before = self._events = 0
+        self._events = 0
         self._output: dict[str, tuple[int, float]] = {}
 
     def begin(self, exchange: Exchange) -> None:
@@ -49,11 +48,7 @@ class TurnNotes:
         self._in_flight.discard(id(exchange))
 
     def begin_turn(self) -> None:
-        def count_turns(writer: SessionWriter) -> None:
-            self._turns_before = writer.last_turn[0]
-
         self._events, self._output = 0, {}
-        self._write(count_turns)
 
     def add(self, event: DriverEvent) -> None:
         match event:
@@ -84,29 +79,16 @@ class TurnNotes:
             self._event("input", request.call_id, status=status, **({"question": text} if is_shown else {}))
 
     async def end_turn(self, prompt: str, started_at: float, ended: TurnEnded) -> None:
-        """The gateway has the first word on how a turn ended, and this adds only what it could not see."""
         deadline = time.monotonic() + _SECONDS_FOR_GATEWAY
         while self._in_flight and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
-        now = time.time()
-
-        def settle(writer: SessionWriter) -> None:
-            if writer.last_turn[0] == self._turns_before:
-                writer.append(Entry("user", [TextPart(prompt)], started_at), writer.last_seq or None)
-            status = writer.last_turn[1]
-            if ended.status == "completed" and status == "running":
-                writer.settle_turn(now, called=False)
-            elif (ended.status == "failed" and status != "failed") or status == "running":
-                writer.fail_turn(ended.error or STOPPED, now)
-
-        self._write(settle)
+        self._write(TurnOver(prompt, started_at, time.time(), ended.status, ended.error or STOPPED))
 
     def _event(self, kind: EventType, call_id: str | None, **data: Json) -> None:
         self._events += 1
         if self._events <= MAX_EVENTS_A_TURN:
-            event = Event(kind, time.time(), call_id, data)
-            self._write(lambda writer: writer.add_event(event))
+            self._write(Happened(Event(kind, time.time(), call_id, data)))
 
-    def _write(self, change: Callable[[SessionWriter], None]) -> None:
+    def _write(self, note: Note) -> None:
         if self._recorder and self.session:
-            self._recorder.annotate(self.session, change)
+            self._recorder.annotate(self.session, note)

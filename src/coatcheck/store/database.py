@@ -1,47 +1,31 @@
-"""Opening the store, which several processes share, and giving its space back."""
+"""A store, which several processes share, whichever database holds it."""
 
-import sqlite3
-import time
+import importlib
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, text
-from sqlalchemy.dialects import sqlite
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import URL, Connection, Engine, Insert, Row, Table, create_engine, inspect, text
 
 from coatcheck.model import jsonio
 from coatcheck.model.errors import StoreError
-from coatcheck.model.limits import MIB
+from coatcheck.store import owners
+from coatcheck.store.owners import Owner
 from coatcheck.store.schema import REVISION
 
-FILE_NAME = "store.db"
-LOCK_WAIT_SECONDS = 5.0
-
-_PRAGMAS = (
-    "foreign_keys = ON",
-    "secure_delete = ON",
-    "synchronous = NORMAL",
-    "wal_autocheckpoint = 250",
-    f"journal_size_limit = {MIB}",
-)
+VERSION_TABLE = "coatcheck_version"
 
 
-class Store:
+class Store(ABC):
     """Safe to use from any thread. Every database failure is raised as a `StoreError`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / FILE_NAME
-        self._create_privately()
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self.path)),
-            connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},
-            hide_parameters=True,
-            json_serializer=jsonio.dumps_text,
-            json_deserializer=jsonio.loads,
-        )
-        event.listen(self._engine, "connect", _configure)
+    is_shared = False
+    """Whether what is sent to it leaves this machine."""
+
+    def __init__(self, name: str, engine: Engine, owner: Owner) -> None:
+        self.name, self.owner, self._engine = name, owner, engine
         try:
             self._migrate()
         except StoreError:
@@ -51,18 +35,21 @@ class Store:
     def close(self) -> None:
         self._engine.dispose()
 
+    def owns(self, row: Row[Any]) -> bool:
+        return bool(row.owner == self.owner.id)
+
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """Sees the store as it was at one moment, and waits for no writer."""
         with self._connected() as db:
-            db.exec_driver_sql("BEGIN")
+            self._begin_reading(db)
             yield db
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """One writer at a time; all of its changes are kept, or none."""
-        with self._connected() as db:
-            db.exec_driver_sql("BEGIN IMMEDIATE")
+    def writing(self, owner: Owner | None = None) -> Iterator[Connection]:
+        """One of an owner's writers at a time, so its ids come in the order of its commits. All is kept, or nothing."""
+        with self._connected(owner) as db:
+            self._begin_writing(db)
             yield db
             try:
                 db.commit()
@@ -71,78 +58,87 @@ class Store:
                 db.invalidate()
                 raise
 
+    @abstractmethod
     def reclaim(self, *, rewrite: bool) -> bool:
-        """Returns free pages to the disk and empties the log. False if a reader was in the way.
+        """Gives back the space of what was deleted; with `rewrite`, its bytes too. False if a reader was in the way."""
 
-        SQLite zeroes what it deletes, but a page keeps stale copies of rows that once moved. `rewrite` ends those.
-        """
-        with self._connected() as db:
-            driver = db.connection.driver_connection
-            assert isinstance(driver, sqlite3.Connection)
-            driver.executescript("VACUUM" if rewrite else "PRAGMA incremental_vacuum")
-            driver.execute("PRAGMA busy_timeout = 500")
-            try:
-                return not driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-            finally:
-                driver.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
+    @abstractmethod
+    def damage(self) -> list[str]:
+        """What the database finds wrong with its own structures."""
+
+    @abstractmethod
+    def _begin_reading(self, db: Connection) -> None: ...
+
+    @abstractmethod
+    def _begin_writing(self, db: Connection) -> None: ...
+
+    @abstractmethod
+    def _failure(self, error: Exception) -> StoreError | None:
+        """None if the error is not the database's."""
 
     @contextmanager
-    def _connected(self) -> Iterator[Connection]:
+    def _connected(self, owner: Owner | None = None) -> Iterator[Connection]:
         try:
             with self._engine.connect() as db:
-                yield db
-        except (DBAPIError, sqlite3.Error) as error:
-            # SQLite's own message names the cause and no value; the wrapper's quotes the statement.
-            raise StoreError(f"cannot use {self.path}: {getattr(error, 'orig', error)}") from None
-
-    def _create_privately(self) -> None:
-        try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if self.path.is_symlink():
-                raise StoreError(f"{self.path} is a symbolic link, which is not followed. Put the file itself there")
-            # Opening and closing a file that exists would drop this process's locks on it.
-            with suppress(FileExistsError):
-                self.path.touch(mode=0o600, exist_ok=False)
-        except OSError as error:
-            raise StoreError(f"cannot create {self.path}: {error.strerror}") from None
+                yield db.execution_options(**{owners.OPTION: owner or self.owner})
+        except Exception as error:
+            # SQLAlchemy's wrapper quotes the statement.
+            if failure := self._failure(getattr(error, "orig", None) or error):
+                raise failure from None
+            raise
 
     def _migrate(self) -> None:
         with self.reading() as db:
-            if _revision(db) == REVISION:
+            if self._is_current(db):
                 return
         from alembic import command
         from alembic.config import Config
 
         config = Config()
         config.set_main_option("script_location", "coatcheck.store:migrations")
-        with self.writing() as db:
-            if (_revision(db) or "") > REVISION:
-                raise StoreError(f"{self.path} was written by a newer coatcheck. Upgrade coatcheck to use it")
-            config.attributes["connection"] = db
-            command.upgrade(config, "head")
+        # Everybody migrates as the same owner, and so under the same lock.
+        with self.writing(Owner()) as db:
+            if not self._is_current(db):
+                config.attributes.update(connection=db, version_table=VERSION_TABLE)
+                command.upgrade(config, "head")
+
+    def _is_current(self, db: Connection) -> bool:
+        if not inspect(db).has_table(VERSION_TABLE):
+            return False
+        revision = str(db.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) or "")
+        if revision > REVISION:
+            raise StoreError(f"{self.name} was written by a newer coatcheck. Upgrade coatcheck to use it")
+        return revision == REVISION
 
 
-def upsert(table: Table) -> sqlite.Insert:
-    """An insert that takes `on_conflict_do_nothing` or `on_conflict_do_update`."""
-    return sqlite.insert(table)
+def new_engine(url: URL, **options: Any) -> Engine:
+    return create_engine(
+        url, hide_parameters=True, json_serializer=jsonio.dumps_text, json_deserializer=jsonio.loads, **options
+    )
 
 
-def _revision(db: Connection) -> str | None:
-    if not inspect(db).has_table("alembic_version"):
-        return None
-    return str(db.scalar(text("SELECT version_num FROM alembic_version")) or "")
+def is_sqlite(db: Connection) -> bool:
+    return db.dialect.name == "sqlite"
 
 
-def _configure(driver: sqlite3.Connection, _: Any) -> None:
-    deadline = time.monotonic() + LOCK_WAIT_SECONDS
-    while driver.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
-        try:
-            driver.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:
-            # Two processes that create the store at once get this error without the usual wait.
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
-    for pragma in _PRAGMAS:
-        driver.execute(f"PRAGMA {pragma}")
+def counts_characters(db: Connection) -> bool:
+    """A PostgreSQL database that was made without a locale counts bytes, and would cut a character in two."""
+    driver: Any = db.connection.driver_connection
+    return is_sqlite(db) or bool(driver.info.parameter_status("server_encoding") == "UTF8")
+
+
+def upsert(db: Connection, table: Table, *changed: str) -> Insert:
+    """An insert that, where the primary key is taken, sets only these columns."""
+    return _upsert(db.dialect.name, table, changed)
+
+
+@cache
+def _upsert(dialect: str, table: Table, changed: tuple[str, ...]) -> Insert:
+    new = importlib.import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
+    values = {name: new.excluded[name] for name in changed}
+    statement: Insert = (
+        new.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
+        if changed
+        else new.on_conflict_do_nothing()
+    )
+    return statement

@@ -1,14 +1,16 @@
-"""SQLite's trigram index over the texts. It only narrows a search: each candidate is still compared.
+"""The trigram index over the texts. It only narrows a search: each candidate is still compared.
 
-It keeps no positions and no text, so it is small. It follows the texts in the order of their ids and may lag behind.
+PostgreSQL keeps its own up to date. SQLite's keeps no positions and no text, so it is small. It follows the texts
+in the order of their ids and may lag behind.
 """
 
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import ColumnElement, Connection, func, select, text
+from sqlalchemy import ColumnElement, Connection, func, or_, select, text, true
 
 from coatcheck.model.limits import KIB
 from coatcheck.store import counters
+from coatcheck.store.database import is_sqlite
 from coatcheck.store.schema import texts
 
 _INDEXED_UP_TO = "indexed"
@@ -33,6 +35,8 @@ def _indexed_form(body: str) -> str:
 
 def catch_up(db: Connection) -> bool:
     """Indexes a bounded amount. True if there is more."""
+    if not is_sqlite(db):
+        return False
     start = counters.read(db, _INDEXED_UP_TO)
     batch, size = [], 0
     with db.execute(select(texts.c.id, texts.c.body).where(texts.c.id > start).order_by(texts.c.id)) as rows:
@@ -54,12 +58,49 @@ def remove(db: Connection, which: ColumnElement[bool]) -> None:
 
 def compact(db: Connection) -> None:
     """Removing only adds a marker; this drops what was removed."""
-    db.execute(text("INSERT INTO text_index (text_index) VALUES ('optimize')"))
+    if is_sqlite(db):
+        db.execute(text("INSERT INTO text_index (text_index) VALUES ('optimize')"))
+
+
+def sieve(literals: Sequence[str]) -> ColumnElement[bool]:
+    """Spares Python most candidates. The database knows only ASCII's cases, so other letters match anything."""
+    patterns = [
+        "".join("/" + c if c in "%_/" else c if c.isascii() or c.lower() == c.upper() else "%" for c in literal)
+        for literal in literals
+    ]
+    return or_(*(texts.c.body.ilike(f"%{pattern}%", escape="/") for pattern in patterns)) if patterns else true()
+
+
+def is_in_step(db: Connection) -> bool:
+    """Whether SQLite's index holds just the texts that it has come past."""
+    if not is_sqlite(db):
+        return True
+    indexed = set(db.scalars(text("SELECT rowid FROM text_index WHERE text_index MATCH :any"), {"any": _any_end(db)}))
+    passed = texts.c.id <= counters.read(db, _INDEXED_UP_TO)
+    return indexed == set(db.scalars(select(texts.c.id).where(passed, texts.c.length > 0)))
+
+
+def _any_end(db: Connection) -> str:
+    """A query that every text matches, by its padding."""
+    ends = db.scalars(text("SELECT term FROM text_terms WHERE term LIKE '_  '")).all()
+    return " OR ".join(map(_quoted, ends or ["   "]))
 
 
 def candidates(db: Connection, literals: Sequence[str]) -> Iterator[ColumnElement[bool]]:
     """Batches of texts, newest first, that hold all with one of the literals in any case. No literals: all texts."""
     newest = db.scalar(select(func.max(texts.c.id))) or 0
+    return (_from_fts if is_sqlite(db) else _from_planner)(db, literals, newest)
+
+
+def _from_planner(db: Connection, literals: Sequence[str], newest: int) -> Iterator[ColumnElement[bool]]:
+    """PostgreSQL uses pg_trgm's index for a rare text, and reads backwards for a common one."""
+    query, below = select(texts.c.id).where(sieve(literals)).order_by(texts.c.id.desc()).limit(_CANDIDATES), newest + 1
+    while ids := db.scalars(query.where(texts.c.id < below)).all():
+        yield texts.c.id.in_(ids)
+        below = ids[-1]
+
+
+def _from_fts(db: Connection, literals: Sequence[str], newest: int) -> Iterator[ColumnElement[bool]]:
     queries = [_query(db, literal.casefold()) for literal in literals]
     indexed = counters.read(db, _INDEXED_UP_TO) if queries and None not in queries else 0
     for top in range(newest, indexed, -_SCANNED):

@@ -17,7 +17,9 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0002"
+from coatcheck.store.owners import owner_column
+
+REVISION = "0001"
 
 tables = MetaData()
 Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -35,6 +37,9 @@ sessions = Table(
     "sessions",
     tables,
     Column("id", Text, primary_key=True),
+    owner_column(),
+    owner_column("user"),
+    owner_column("machine"),
     _required("scope", Text),
     # No foreign key: a sub-agent may be met before its parent.
     Column("parent_id", Text),
@@ -44,29 +49,43 @@ sessions = Table(
     Column("instance", Text),
     Column("native_id", Text),
     _required("binding_state", Text),
-    _required("binding_revision", Integer),
+    _required("binding_revision", BigInteger),
     _required("metadata", JSON),
     Column("title", Text),
     # The entry that the title was cut from. Null if the agent gave the title.
-    Column("title_seq", Integer),
+    Column("title_seq", BigInteger),
     Column("model", Text),
     _required("started_at", Double),
     _required("updated_at", Double),
     # Grows with each write, so that a process can tell when another has written.
-    _required("revision", Integer),
-    _required("turn_count", Integer),
-    _required("entry_count", Integer),
-    _required("event_count", Integer),
+    _required("revision", BigInteger),
+    _required("turn_count", BigInteger),
+    _required("entry_count", BigInteger),
+    _required("event_count", BigInteger),
     _required("size", BigInteger),
     Index("sessions_by_time", "updated_at"),
     Index("sessions_by_parent", "parent_id"),
+    Index("sessions_by_native_id", "native_id"),
+)
+
+# One for each native session that was met. It outlasts its session, so that a deleted one is not imported again.
+transcripts = Table(
+    "transcripts",
+    tables,
+    owner_column(key=True),
+    Column("id", Text, primary_key=True),
+    _required("session_id", Text),
+    _required("adapter", Text),
+    _required("locator", LargeBinary),
+    _required("deleted", Boolean),
+    _required("state", JSON),
 )
 
 turns = Table(
     "turns",
     tables,
     _session(key=True),
-    Column("number", Integer, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
     Column("native_id", Text),
     _required("status", Text),
     _required("started_at", Double),
@@ -79,9 +98,9 @@ entries = Table(
     "entries",
     tables,
     _session(key=True),
-    Column("seq", Integer, primary_key=True),
-    Column("parent_seq", Integer),
-    _required("turn", Integer),
+    Column("seq", BigInteger, primary_key=True),
+    Column("parent_seq", BigInteger),
+    _required("turn", BigInteger),
     _required("role", Text),
     _required("time", Double),
     Column("native_id", Text),
@@ -93,15 +112,17 @@ entries = Table(
     sqlite_with_rowid=False,
 )
 
-# Each distinct body, once. Ids are never used again, because the search index follows them.
+# Each distinct body, once for each owner. Ids are never used again, because the search index follows them.
 texts = Table(
     "texts",
     tables,
     Column("id", Serial, primary_key=True),
+    owner_column(),
     _required("digest", LargeBinary),
-    _required("length", Integer),
-    _required("body", Text),
-    Index("texts_by_digest", "digest", unique=True),
+    _required("length", BigInteger),
+    # With this collation PostgreSQL ignores the case of ASCII letters alone, in every locale, as SQLite does.
+    _required("body", Text().with_variant(Text(collation="C"), "postgresql")),
+    Index("texts_by_digest", "digest", "owner", unique=True),
     sqlite_autoincrement=True,
 )
 
@@ -110,8 +131,8 @@ parts = Table(
     "parts",
     tables,
     _session(key=True),
-    Column("seq", Integer, primary_key=True),
-    Column("position", Integer, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    Column("position", BigInteger, primary_key=True),
     Column("field", Text, primary_key=True),
     _required("type", Text),
     _required("injected", Boolean),
@@ -127,8 +148,8 @@ events = Table(
     "events",
     tables,
     _session(key=True),
-    Column("seq", Integer, primary_key=True),
-    _required("turn", Integer),
+    Column("seq", BigInteger, primary_key=True),
+    _required("turn", BigInteger),
     _required("type", Text),
     _required("time", Double),
     Column("call_id", Text),
@@ -146,7 +167,7 @@ requests = Table(
     _required("day", Text),
     _required("purpose", Text),
     Column("model", Text),
-    Column("http_status", Integer),
+    Column("http_status", BigInteger),
     Column("seconds", Double),
     Column("mask_seconds", Double),
     Column("restore_seconds", Double),
@@ -163,6 +184,7 @@ records = Table(
     tables,
     Column("number", Serial, primary_key=True),
     _required("id", Text),
+    owner_column(),
     _required("session_id", Text),
     _required("scope", Text),
     _required("project_root", Text),
@@ -178,7 +200,7 @@ records = Table(
     _required("truncated", Boolean),
     _required("scrubbed", Boolean),
     _required("chunk_ids", JSON),
-    _required("size", Integer),
+    _required("size", BigInteger),
     Index("records_by_id", "id", unique=True),
     Index("records_by_session", "session_id"),
 )
@@ -188,11 +210,12 @@ chunks = Table(
     "chunks",
     tables,
     Column("id", Serial, primary_key=True),
+    owner_column(),
     _required("session_id", Text),
     _required("digest", LargeBinary),
-    _required("size", Integer),
+    _required("size", BigInteger),
     _required("data", LargeBinary),
-    Index("chunks_by_session", "session_id", "digest", "size"),
+    Index("chunks_by_session", "session_id", "digest", "owner", "size"),
     sqlite_autoincrement=True,
 )
 
@@ -200,6 +223,17 @@ chunks = Table(
 counters = Table(
     "counters",
     tables,
+    owner_column(key=True),
     Column("name", Text, primary_key=True),
     _required("value", BigInteger),
+)
+
+# One for each item that came from a spool, written with it, so that none is taken twice.
+deliveries = Table(
+    "deliveries",
+    tables,
+    owner_column(key=True),
+    Column("name", Text, primary_key=True),
+    _required("time", Double),
+    _required("outcome", JSON),
 )

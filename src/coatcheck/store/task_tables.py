@@ -1,19 +1,21 @@
 """The task ledger's tables. Every text in them is masked."""
 
-from sqlalchemy import JSON, BigInteger, Column, Double, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import JSON, BigInteger, Column, Double, ForeignKey, Index, Table, Text
 
+from coatcheck.store.owners import owner_column
 from coatcheck.store.schema import tables
 
 tasks = Table(
     "tasks",
     tables,
     Column("id", Text, primary_key=True),
+    owner_column(),
     Column("project_root", Text, nullable=False),
     Column("project_path", Text, nullable=False),
     Column("title", Text, nullable=False),
     Column("mode", Text, nullable=False),
     Column("status", Text, nullable=False),
-    Column("round", Integer, nullable=False),
+    Column("round", BigInteger, nullable=False),
     Column("revision", BigInteger, nullable=False),
     Column("event_count", BigInteger, nullable=False),
     Column("created_at", Double, nullable=False),
@@ -35,7 +37,7 @@ task_events = Table(
     tables,
     Column("task_id", Text, ForeignKey("tasks.id", ondelete="CASCADE"), primary_key=True),
     Column("number", BigInteger, primary_key=True),
-    Column("round", Integer, nullable=False),
+    Column("round", BigInteger, nullable=False),
     Column("revision", BigInteger, nullable=False),
     Column("time", Double, nullable=False),
     Column("slot", Text, nullable=False),
@@ -57,7 +59,7 @@ task_links = Table(
     Column("agent", Text, nullable=False),
     Column("folder", Text, nullable=False),
     Column("state", Text, nullable=False),
-    Column("exit_code", Integer),
+    Column("exit_code", BigInteger),
     Column("started_at", Double, nullable=False),
     Column("ended_at", Double),
 )

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, delete, exists, insert, select
 
 from coatcheck.model.text import to_bytes
 from coatcheck.store import index
+from coatcheck.store.owners import mine
 from coatcheck.store.schema import parts, texts
 
 T = TypeVar("T")
@@ -36,7 +37,7 @@ def put(db: Connection, bodies: Sequence[str]) -> list[int]:
         cleaned = [storable(body) for body in batch]
         measures = [(digest_of(data), len(data)) for data in map(to_bytes, cleaned)]
         digests = [digest for digest, _ in measures]
-        rows = db.execute(select(texts.c.digest, texts.c.id).where(texts.c.digest.in_(digests)))
+        rows = db.execute(select(texts.c.digest, texts.c.id).where(texts.c.digest.in_(digests), mine(db, texts)))
         known = {row.digest: row.id for row in rows}
         new = {
             digest: {"digest": digest, "length": length, "body": body}

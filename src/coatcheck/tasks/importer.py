@@ -43,7 +43,7 @@ def _import(store: Store, project: Project, masking: TaskMasking, task_id: str, 
     events = [replace(event, summary=one_line(text)) for event, text in zip(source.events, summaries, strict=True)]
     row = new_row(project, masking, task_id, source.title, source.mode, source.slots) | {"imported_from": source.id}
     with store.writing() as db:
-        db.execute(upsert(tasks).values(row).on_conflict_do_nothing())
+        db.execute(upsert(db, tasks), row)
         task = rows.load(db, project, task_id, lock=True)
         is_new = task.imported_revision is None
         if not is_new and source.revision <= task.imported_revision:

@@ -10,7 +10,8 @@ export class Gateway {
   #routes;
   #child;
   #ended;
-  #key;
+  /** @type {Record<string, string | undefined>} */
+  #credentials = {};
   #notices = "";
 
   constructor(command) {
@@ -30,7 +31,7 @@ export class Gateway {
   }
 
   withKey(env) {
-    return this.#key ? { ...env, COATCHECK_KEY: this.#key } : env;
+    return { ...env, ...this.#credentials };
   }
 
   async stop() {
@@ -77,10 +78,12 @@ export class Gateway {
     return routes;
   }
 
-  /** The vault's key is for the gateway alone: Pi's tools inherit what stays in the environment. */
+  /** The vault's key and the store's URL are for the gateway alone: Pi's tools inherit what stays in the environment. */
   #takeEnvironment() {
-    this.#key ??= process.env.COATCHECK_KEY;
-    delete process.env.COATCHECK_KEY;
+    for (const name of ["COATCHECK_KEY", "COATCHECK_STORE_URL"]) {
+      if (process.env[name]) this.#credentials[name] ??= process.env[name];
+      delete process.env[name];
+    }
     return this.withKey(process.env);
   }
 }

@@ -45,7 +45,7 @@ def load_settings(project: Project, notify: Callable[[str], None]) -> LoadedSett
     project_values = tuple(dict.fromkeys(added.pop("redact_values", ())))
     merged = _merge(merged, added)
     if url := os.environ.get("COATCHECK_STORE_URL", "").strip():
-        merged["store"] = {"url": url}
+        merged = _merge(merged, {"store": {"url": url}})
     settings = msgspec.convert(merged, Settings)
     if not settings.ner.enabled and {Kind.PERSON, Kind.ORG, Kind.LOCATION} & set(settings.enable_types):
         notify("PERSON, ORG and LOCATION are found only with ner.enabled = true")

@@ -30,6 +30,8 @@ def check_meanings(layer: JsonObject, types: Set[str], source: Source) -> None:
     for name, url in layer.get("upstreams", {}).items():
         if not _is_base_url(url):
             raise source.error(join("upstreams", name), "must be an http or https URL, such as https://host/v1")
+    if not _is_base_url(layer.get("otlp", {}).get("endpoint", "http://unset")):
+        raise source.error("otlp.endpoint", "must be an http or https URL, such as http://localhost:4318")
 
 
 def check_type(name: str, types: Iterable[str], source: Source, field: str) -> None:

@@ -17,6 +17,8 @@ from coatcheck.model.errors import ConfigError
 
 ProjectOption = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Only this folder's project.")]
 AgentOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent.")]
+UserOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this user's sessions.")]
+MachineOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only sessions from this machine.")]
 SinceOption = Annotated[
     str | None, typer.Option(metavar="WHEN", help="Only sessions used since then: 12h, 7d, 2w or 2026-12-01.")
 ]
@@ -25,9 +27,13 @@ _UNIT_SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _ROWS_FOR_PEOPLE, _ROWS_FOR_PROGRAMS = 40, 1000
 
 
-def _filter(project: Path | None, agent: str | None, since: str | None) -> SessionFilter:
+def _filter(
+    project: Path | None, agent: str | None, since: str | None, user: str | None, machine: str | None
+) -> SessionFilter:
     path = str(find_project(project.expanduser()).path) if project else None
-    return SessionFilter(path, agent and agent.lower(), _moment(since.strip()) if since else None)
+    return SessionFilter(
+        path, agent and agent.lower(), _moment(since.strip()) if since else None, user=user, machine=machine
+    )
 
 
 def _moment(typed: str) -> float:
@@ -43,6 +49,8 @@ def list_sessions(
     project: ProjectOption = None,
     agent: AgentOption = None,
     since: SinceOption = None,
+    user: UserOption = None,
+    machine: MachineOption = None,
     limit: Annotated[
         int | None, typer.Option("--limit", "-n", min=1, max=1_000_000, metavar="N", help="Print at most N.")
     ] = None,
@@ -51,14 +59,16 @@ def list_sessions(
     """List sessions, the most recently used first."""
     limit = limit or (_ROWS_FOR_PROGRAMS if as_json else _ROWS_FOR_PEOPLE)
     with archive() as stored:
-        found = stored.history.sessions(_filter(project, agent, since), limit + 1)
+        found = stored.history.sessions(_filter(project, agent, since, user, machine), limit + 1)
     if as_json:
         print_json(found[:limit])
     elif found:
+        is_team = len({(session.user, session.machine) for session in found}) > 1
         rows = (
             (
                 session.id,
                 when(session.updated_at),
+                *[f"{session.user}@{session.machine}"] * is_team,
                 session.adapter or "-",
                 Path(session.project).name,
                 session.counts.turns,
@@ -67,8 +77,8 @@ def list_sessions(
             )
             for session in found[:limit]
         )
-        print_table(("ID", "LAST USED", "AGENT", "PROJECT", "TURNS", "TOKENS", "TITLE"), rows)
-    elif project or agent or since:
+        print_table(("ID", "LAST USED", *["WHO"] * is_team, "AGENT", "PROJECT", "TURNS", "TOKENS", "TITLE"), rows)
+    elif project or agent or since or user or machine:
         notice("no session matches")
     else:
         notice("no sessions yet. Start one with `coatcheck run AGENT`")
@@ -84,6 +94,8 @@ def search(
     project: ProjectOption = None,
     agent: AgentOption = None,
     since: SinceOption = None,
+    user: UserOption = None,
+    machine: MachineOption = None,
     limit: Annotated[int, typer.Option(min=1, max=1_000_000, metavar="N", help="Print at most N.")] = 50,
     as_json: JsonFlag = False,
 ) -> None:
@@ -92,7 +104,7 @@ def search(
 
     with archive() as stored:
         session_id = stored.history.find(session).session.id if session else None
-        query = Query(" ".join(words), regex, role, session_id, _filter(project, agent, since))
+        query = Query(" ".join(words), regex, role, session_id, _filter(project, agent, since, user, machine))
         found = stored.history.search(query, limit + 1)
     if as_json:
         print_json(found[:limit])
@@ -113,12 +125,14 @@ def usage(
     project: ProjectOption = None,
     agent: AgentOption = None,
     since: SinceOption = None,
+    user: UserOption = None,
+    machine: MachineOption = None,
     limit: Limit = 100,
     as_json: JsonFlag = False,
 ) -> None:
     """Sum tokens by day, model or session."""
     with archive() as stored:
-        totals = stored.history.usage(by, _filter(project, agent, since), limit)
+        totals = stored.history.usage(by, _filter(project, agent, since, user, machine), limit)
     if as_json:
         print_json(totals)
         return

@@ -59,8 +59,16 @@ def scrub(
     as_json: JsonFlag = False,
 ) -> None:
     """Mask stored text again, with what is known now."""
-    with archive() as stored:
-        done = stored.scrub([stored.history.find(typed).session.id for typed in typed_ids] if typed_ids else None)
+    from coatcheck.app.history import open_archive
+    from coatcheck.app.spooling import scrub_spools
+    from coatcheck.app.workspace import open_workspace
+
+    with open_workspace(watch=False) as workspace:
+        # First, since the server may be away.
+        spooled = scrub_spools(workspace)
+        with open_archive(workspace) as stored:
+            done = stored.scrub([stored.history.find(typed).session.id for typed in typed_ids] if typed_ids else None)
+    done.texts += spooled
     if not typed_ids:
         from coatcheck.app.tasks import open_tasks
 

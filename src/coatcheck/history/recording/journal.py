@@ -1,6 +1,6 @@
 """Writing an exchange into its session's history: first what the request adds, later the reply."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 
@@ -8,12 +8,14 @@ from sqlalchemy import Connection, select
 
 from coatcheck.history import entries
 from coatcheck.history.boundary import Boundary
+from coatcheck.history.frozen import freeze
 from coatcheck.history.recording.alignment import Alignment
 from coatcheck.history.recording.conversation import Conversation, calls_in, words_of
+from coatcheck.history.recording.notes import Happened, Note, Opened, TurnOver
 from coatcheck.history.views import Request
 from coatcheck.history.writer import SessionWriter, write_session
 from coatcheck.model import jsonio
-from coatcheck.model.entries import Entry, Usage
+from coatcheck.model.entries import Entry, TextPart, Usage
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.sessions import Purpose, SessionRef
 from coatcheck.store.schema import sessions
@@ -51,7 +53,7 @@ class Journal:
         if not (is_conversation(exchange) or reply.parts or db.scalar(stored)):
             return
         model = reply.model or normalize.requested_model(exchange.request, exchange.route)
-        error, time = _failure(exchange, reply), exchange.finished_at
+        error, time = failure_of(exchange, reply), exchange.finished_at
         entry = Entry("assistant", reply.parts, time, native_id=reply.id, model=model, error=error or None)
         _mark_calls(entry, exchange)
         with self._opened(db, exchange, boundary) as (writer, known):
@@ -68,12 +70,16 @@ class Journal:
             elif is_turn:
                 writer.settle_turn(time, called=any(call.status in ("pending", "blocked") for call in calls_in(entry)))
 
-    def annotate(
-        self, db: Connection, session: SessionRef, change: Callable[[SessionWriter], None], boundary: Boundary
-    ) -> None:
+    def add_note(self, db: Connection, session: SessionRef, note: Note, boundary: Boundary) -> None:
+        if isinstance(note, Opened):
+            freeze(db, session, note.setup, boundary)
+            return
         with write_session(db, session, boundary, 0.0) as writer:
             last_seq = writer.last_seq
-            change(writer)
+            if isinstance(note, Happened):
+                writer.add_event(note.event)
+            else:
+                _settle(writer, note)
         known = self._conversations.get(session.id)
         # An event does not change the conversation, which would be slow to load again.
         if known and known.revision == writer.revision and writer.last_seq == last_seq:
@@ -99,7 +105,18 @@ class Journal:
             del self._conversations[next(iter(self._conversations))]
 
 
-def _failure(exchange: Exchange, reply: Reply) -> str:
+def _settle(writer: SessionWriter, turn: TurnOver) -> None:
+    """The gateway has the first word on how a turn ended, and this adds only what it could not see."""
+    if writer.last_turn[0] < turn.started_at:
+        writer.append(Entry("user", [TextPart(turn.prompt)], turn.started_at), writer.last_seq or None)
+    status = writer.last_turn[1]
+    if turn.status == "completed" and status == "running":
+        writer.settle_turn(turn.ended_at, called=False)
+    elif (turn.status == "failed" and status != "failed") or status == "running":
+        writer.fail_turn(turn.error, turn.ended_at)
+
+
+def failure_of(exchange: Exchange, reply: Reply) -> str:
     # Some agents hang up as soon as they have read the last event.
     if exchange.error and not (exchange.streamed and reply.finished):
         return exchange.error

@@ -1,37 +1,67 @@
 """What the recording thread does with an exchange, and the upkeep that it does in between."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Generic, NamedTuple, TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, delete, insert, select
 
 from coatcheck.history import retention, scrub
 from coatcheck.history.boundary import Boundary, Redactors
 from coatcheck.history.recording import delegation
+from coatcheck.history.recording.items import Answered, Asked, Item, Learned, session_of
 from coatcheck.history.recording.journal import Journal, is_conversation
+from coatcheck.history.recording.notes import Note
 from coatcheck.history.records import trimming
 from coatcheck.history.records.writer import LOST, RecordWriter
-from coatcheck.history.writer import SessionWriter
+from coatcheck.history.teammates import own_session
 from coatcheck.masking.note import note
 from coatcheck.model.entries import Entry, TextPart
+from coatcheck.model.errors import RejectedError
 from coatcheck.model.exchange import Exchange
+from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Project, SessionRef
 from coatcheck.model.settings import Settings
 from coatcheck.store import counters, index
 from coatcheck.store.database import Store
+from coatcheck.store.owners import mine
+from coatcheck.store.schema import deliveries
 from coatcheck.wire import normalize
+from coatcheck.wire.normalize import Reply
 
 _MOST_IN_FLIGHT = 256
 _UPKEEP_SECONDS = 30.0
+_RECEIPT_SECONDS = 30 * retention.DAY_SECONDS
 
 
-@dataclass(slots=True)
-class _Begun:
-    started_at: float
-    session: SessionRef
-    reply_follows: int = 0
+T = TypeVar("T")
+
+
+class InFlight(Generic[T]):
+    """What was made of each request that has no reply yet."""
+
+    def __init__(self) -> None:
+        self._made: dict[tuple[int, float], T] = {}
+
+    def put(self, exchange: Exchange, made: T) -> None:
+        self._made[id(exchange), exchange.started_at] = made
+        if len(self._made) > _MOST_IN_FLIGHT:
+            del self._made[next(iter(self._made))]
+
+    def take(self, exchange: Exchange) -> T | None:
+        return self._made.pop((id(exchange), exchange.started_at), None)
+
+
+class _Begun(NamedTuple):
+    session_id: str
+    parent_id: str | None
+    reply_follows: int
+
+
+def request_of(exchange: Exchange) -> list[Entry]:
+    return normalize.read_request(exchange.api, exchange.request) if is_conversation(exchange) else []
 
 
 class Recorder:
@@ -41,47 +71,68 @@ class Recorder:
         self._store, self._settings, self._redactors = store, settings, redactors
         self._note = note(settings.placeholder_prefix, settings.one_way)
         self._journal, self._records = Journal(), RecordWriter(settings)
-        self._begun: dict[int, _Begun] = {}
+        self._begun = InFlight[_Begun]()
         self._chores: Iterator[None] | None = None
         self._next_trim = 0.0
 
     def begin(self, exchange: Exchange) -> None:
+        request = request_of(exchange)
         with self._writing(exchange.session) as (db, boundary):
-            begun = self._add_request(db, exchange, boundary)
-        self._begun[id(exchange)] = begun
-        if len(self._begun) > _MOST_IN_FLIGHT:
-            del self._begun[next(iter(self._begun))]
+            begun = self._add_request(db, exchange, request, boundary)
+        self._begun.put(exchange, begun)
 
     def finish(self, exchange: Exchange) -> None:
-        begun = self._begun.pop(id(exchange), None)
-        reply = normalize.read_reply(exchange.api, exchange.reply)
+        begun, reply = self._begun.take(exchange), normalize.read_reply(exchange.api, exchange.reply)
         with self._writing(exchange.session) as (db, boundary):
-            if begun is None or begun.started_at != exchange.started_at:
-                begun = self._add_request(db, exchange, boundary)
-            exchange = replace(exchange, session=begun.session)
-            if self._settings.history.enabled:
-                self._journal.add_reply(db, exchange, reply, begun.reply_follows, boundary)
-                index.catch_up(db)
-            if self._settings.record.enabled:
-                self._records.add_reply(db, exchange, reply, boundary)
-                if self._records.is_due_for_trimming():
-                    trimming.trim(db, self._settings.record)
+            begun = begun or self._add_request(db, exchange, request_of(exchange), boundary)
+            self._add_reply(db, exchange, reply, begun, boundary)
 
-    def annotate(self, session: SessionRef, change: Callable[[SessionWriter], None]) -> None:
-        if self._settings.history.enabled:
-            with self._writing(session) as (db, boundary):
-                self._journal.annotate(db, session, change, boundary)
+    def annotate(self, session: SessionRef, note: Note) -> None:
+        with self._writing(session) as (db, boundary):
+            self._add_note(db, session, note, boundary)
 
-    def _add_request(self, db: Connection, exchange: Exchange, boundary: Boundary) -> _Begun:
-        request = normalize.read_request(exchange.api, exchange.request) if is_conversation(exchange) else []
-        begun = _Begun(exchange.started_at, delegation.session_of(db, exchange.session, request))
-        exchange = replace(exchange, session=begun.session)
+    def deliver(self, name: str, item: Item) -> None:
+        """An item of the spool. Its receipt is in the same transaction, so a second delivery does nothing."""
+        if isinstance(item, Learned):
+            self.owe_scrub(item.project)
+            return
+        with self._writing(session_of(item)) as (db, boundary):
+            if _receipt(db, name) is not None:
+                return
+            outcome: list[Json] = []
+            if isinstance(item, Asked):
+                outcome = list(self._add_request(db, item.exchange, item.entries, boundary))
+            elif not isinstance(item, Answered):
+                self._add_note(db, item.session, item.note, boundary)
+            elif begun := _receipt(db, item.asked):
+                self._add_reply(db, item.exchange, item.reply, _Begun(*begun), boundary)
+            else:
+                raise RejectedError("a reply came without its request")
+            db.execute(insert(deliveries), {"name": name, "time": time.time(), "outcome": outcome})
+
+    def _add_request(self, db: Connection, exchange: Exchange, request: list[Entry], boundary: Boundary) -> _Begun:
+        session, reply_follows = delegation.session_of(db, own_session(db, exchange.session), request), 0
+        exchange = replace(exchange, session=session)
         if self._settings.record.enabled:
             self._records.add_request(db, exchange, request, boundary)
         if self._settings.history.enabled and request:
             own = [self._without_note(entry) for entry in request]
-            begun.reply_follows = self._journal.add_request(db, exchange, own, boundary)
-        return begun
+            reply_follows = self._journal.add_request(db, exchange, own, boundary)
+        return _Begun(session.id, session.parent_id, reply_follows)
+
+    def _add_reply(self, db: Connection, exchange: Exchange, reply: Reply, begun: _Begun, boundary: Boundary) -> None:
+        exchange = replace(exchange, session=replace(exchange.session, id=begun.session_id, parent_id=begun.parent_id))
+        if self._settings.history.enabled:
+            self._journal.add_reply(db, exchange, reply, begun.reply_follows, boundary)
+            index.catch_up(db)
+        if self._settings.record.enabled:
+            self._records.add_reply(db, exchange, reply, boundary)
+            if self._records.is_due_for_trimming():
+                trimming.trim(db, self._settings.record)
+
+    def _add_note(self, db: Connection, session: SessionRef, note: Note, boundary: Boundary) -> None:
+        if self._settings.history.enabled:
+            self._journal.add_note(db, own_session(db, session), note, boundary)
 
     def _without_note(self, entry: Entry) -> Entry:
         if entry.role != "system":
@@ -123,9 +174,16 @@ class Recorder:
             trimming.trim(db, self._settings.record)
         if time.monotonic() >= self._next_trim:
             yield from retention.enforce(self._store, self._settings.history)
+            with self._store.writing() as db:
+                old = deliveries.c.time < time.time() - _RECEIPT_SECONDS
+                db.execute(delete(deliveries).where(mine(db, deliveries), old))
             self._next_trim = time.monotonic() + _UPKEEP_SECONDS
         retention.reclaim(self._store)
         yield from retention.index_all(self._store)
 
     def close(self) -> None:
         self._store.close()
+
+
+def _receipt(db: Connection, name: str) -> Json:
+    return db.scalar(select(deliveries.c.outcome).where(mine(db, deliveries), deliveries.c.name == name))

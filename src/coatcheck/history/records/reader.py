@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from sqlalchemy import Row, Text, cast, func, select
 
 from coatcheck.history import ids
-from coatcheck.history.boundary import Boundary, Redactors, project_of
+from coatcheck.history.boundary import AS_STORED, Boundary, Redactors, project_of
 from coatcheck.history.records import snapshot, trimming
 from coatcheck.history.records.snapshot import Chunk, FieldHit
 from coatcheck.history.records.writer import LOST, Source
@@ -20,6 +20,7 @@ from coatcheck.model.sessions import Project
 from coatcheck.model.settings import Settings
 from coatcheck.store import counters
 from coatcheck.store.database import Store
+from coatcheck.store.owners import mine
 from coatcheck.store.schema import chunks, records
 from coatcheck.store.texts import batches, storable
 
@@ -82,7 +83,7 @@ class Records:
 
     def page(self, which: RecordFilter, limit: int, offset: int = 0) -> list[RecordSummary]:
         """The newest first."""
-        equal = {name: value for name, value in structs.asdict(which).items() if value and name != "type"}
+        equal = {name: storable(value) for name, value in structs.asdict(which).items() if value and name != "type"}
         query = select(records).filter_by(**equal).order_by(records.c.number.desc())
         query = query.where(~trimming.expired(self._settings.record))
         if which.type:
@@ -97,7 +98,7 @@ class Records:
 
     def status(self) -> RecordStatus:
         with self._store.reading() as db:
-            count = db.scalar(select(func.count()).select_from(records)) or 0
+            count = db.scalar(select(func.count()).select_from(records).where(mine(db, records))) or 0
             return RecordStatus(count, trimming.disk_use(db), self._settings.record.keep_bytes, counters.read(db, LOST))
 
     def get(self, typed: str, *, reveal: bool = False) -> Record:
@@ -110,14 +111,17 @@ class Records:
                 for chunk in db.execute(select(chunks).where(chunks.c.id.in_(batch)))
             }
         summary = self._summary(row)
+        if reveal and not self._store.owns(row):
+            raise CoatcheckError("this record is a teammate's, and only their vault can reveal it")
         if reveal and not summary["revealable"]:
             raise CoatcheckError("there is no original to reveal: record.include_original is, or was then, false")
-        boundary = Boundary.of(self._redactors, row)
+        boundary = Boundary.of(self._redactors, row) if self._store.owns(row) else AS_STORED
         stored = [Chunk.unpack(data[chunk_id]) for chunk_id in row.chunk_ids]
         current = [snapshot.remasked(chunk, boundary, known_only=True) for chunk in stored]
         summary["scrubbed"] |= current != stored
         is_restoring = row.source in ("reply", "tool_call")
-        masked = snapshot.assemble(current) if is_restoring or summary["revealable"] else {}
+        has_body = row.revealable and self._settings.record.include_original
+        masked = snapshot.assemble(current) if is_restoring or has_body else {}
         hits = [hit for chunk in current for hit in chunk.hits]
         values = {
             placeholder: self._reveal(project_of(row), placeholder) if reveal else HIDDEN
@@ -145,7 +149,8 @@ class Records:
 
     def _summary(self, row: Row[Any]) -> JsonObject:
         summary = {name: getattr(row, name) for name in RecordSummary.__struct_fields__}
-        return summary | {"revealable": row.revealable and self._settings.record.include_original}
+        is_kept = row.revealable and self._settings.record.include_original
+        return summary | {"revealable": is_kept and self._store.owns(row)}
 
 
 def _substitution(values: dict[str, str]) -> Callable[[str], str]:

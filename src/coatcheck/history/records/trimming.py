@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, select, true
 
 from coatcheck.history.retention import DAY_SECONDS, owe_reclaim
 from coatcheck.model.settings import RecordSettings
+from coatcheck.store.owners import mine
 from coatcheck.store.schema import chunks, records
 from coatcheck.store.texts import batches
 
@@ -22,7 +23,7 @@ def disk_size(length: int) -> int:
 
 
 def disk_use(db: Connection) -> int:
-    return sum(db.scalar(select(func.sum(table.c.size))) or 0 for table in (records, chunks))
+    return sum(db.scalar(select(func.sum(table.c.size)).where(mine(db, table))) or 0 for table in (records, chunks))
 
 
 def slack(limits: RecordSettings) -> int:
@@ -40,9 +41,9 @@ def trim(db: Connection, limits: RecordSettings) -> None:
         return
     # Going well below the cap leaves room for many writes before the next trimming.
     room, counted = limits.keep_bytes - 2 * slack(limits), set[int]()
-    sizes = {row.id: row.size for row in db.execute(select(chunks.c.id, chunks.c.size))}
+    sizes = {row.id: row.size for row in db.execute(select(chunks.c.id, chunks.c.size).where(mine(db, chunks)))}
     newest_first = select(records.c.number, records.c.size, records.c.chunk_ids).order_by(records.c.number.desc())
-    for number, size, chunk_ids in db.execute(newest_first).all():
+    for number, size, chunk_ids in db.execute(newest_first.where(mine(db, records))).all():
         room -= size + sum(sizes.get(chunk_id, 0) for chunk_id in set(chunk_ids) - counted)
         counted.update(chunk_ids)
         if room < 0:
@@ -55,8 +56,8 @@ def clear(db: Connection, session_id: str | None) -> int:
 
 
 def remove(db: Connection, which: ColumnElement[bool]) -> int:
-    """Deletes records, and the chunks that only they used. Returns how many."""
-    owners = db.scalars(delete(records).where(which).returning(records.c.session_id)).all()
+    """Deletes the owner's records, and the chunks that only they used. Returns how many."""
+    owners = db.scalars(delete(records).where(which, mine(db, records)).returning(records.c.session_id)).all()
     for session_id in set(owners):
         unused = set(db.scalars(select(chunks.c.id).where(chunks.c.session_id == session_id)))
         unused.difference_update(*db.scalars(select(records.c.chunk_ids).where(records.c.session_id == session_id)))

@@ -1,0 +1,1 @@
+"""Masked traces over OTLP. `sink` imports nothing heavy; `spans` needs the `otlp` extra."""

@@ -1,0 +1,83 @@
+"""What waits in memory for the recording thread."""
+
+import threading
+from collections import deque
+from dataclasses import dataclass
+
+from coatcheck.history.recording.notes import Note
+from coatcheck.model.exchange import Exchange
+from coatcheck.model.limits import MIB
+from coatcheck.model.sessions import Purpose, SessionRef
+
+MOST_WAITING = 2048
+MOST_WAITING_BYTES = 64 * MIB
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    exchange: Exchange
+    finished: bool
+    queued_at: float
+
+
+@dataclass(slots=True)
+class Annotation:
+    session: SessionRef
+    note: Note
+
+
+class Backlog:
+    """Waiting requests stay in memory, so their bytes are bounded as well as their number."""
+
+    def __init__(self) -> None:
+        self._jobs: deque[Job | Annotation] = deque()
+        self._bytes = 0
+        self._lock = threading.Lock()
+
+    @property
+    def is_half_full(self) -> bool:
+        return len(self._jobs) >= MOST_WAITING // 2 or self._bytes >= MOST_WAITING_BYTES // 2
+
+    def put(self, job: Job | Annotation) -> int:
+        """Returns how many finished exchanges found no room.
+
+        A turn's request holds all the messages of the earlier ones in its session, so those make way first.
+        """
+        with self._lock:
+            size, dropped = _size(job), 0
+            for earlier in self._superseded_by(job) if not self._has_room(size) else ():
+                self._remove(earlier)
+                dropped += earlier.finished
+                if self._has_room(size):
+                    break
+            if not self._has_room(size):
+                return dropped + (isinstance(job, Job) and job.finished)
+            self._jobs.append(job)
+            self._bytes += size
+            return dropped
+
+    def take(self) -> Job | Annotation | None:
+        with self._lock:
+            return self._remove(self._jobs[0]) if self._jobs else None
+
+    def is_next(self, exchange: Exchange) -> bool:
+        with self._lock:
+            return bool(self._jobs) and isinstance(job := self._jobs[0], Job) and job.exchange is exchange
+
+    def _has_room(self, size: int) -> bool:
+        return len(self._jobs) < MOST_WAITING and (not self._bytes or self._bytes + size <= MOST_WAITING_BYTES)
+
+    def _superseded_by(self, job: Job | Annotation) -> list[Job]:
+        if not (isinstance(job, Job) and job.exchange.purpose == Purpose.TURN and job.exchange.request_bytes):
+            return []
+        session_id = job.exchange.session.id
+        return [old for old in self._jobs if isinstance(old, Job) and old.exchange.session.id == session_id]
+
+    def _remove(self, job: Job | Annotation) -> Job | Annotation:
+        self._jobs.remove(job)
+        self._bytes -= _size(job)
+        return job
+
+
+def _size(job: Job | Annotation) -> int:
+    return job.exchange.request_bytes if isinstance(job, Job) else 0

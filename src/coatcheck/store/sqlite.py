@@ -1,0 +1,99 @@
+"""The store as a SQLite file."""
+
+import sqlite3
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, event
+
+from coatcheck.model.errors import StoreError
+from coatcheck.model.limits import MIB
+from coatcheck.store.database import Store, new_engine
+from coatcheck.store.owners import Owner
+
+FILE_NAME = "store.db"
+LOCK_WAIT_SECONDS = 5.0
+
+_PRAGMAS = (
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    "synchronous = NORMAL",
+    "wal_autocheckpoint = 250",
+    f"journal_size_limit = {MIB}",
+)
+
+
+class SqliteStore(Store):
+    def __init__(self, path: Path, user: str = "", machine: str = "") -> None:
+        self.path = path
+        self._create_privately()
+        options = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
+        engine = new_engine(URL.create("sqlite", database=str(path)), connect_args=options)
+        event.listen(engine, "connect", _configure)
+        super().__init__(str(path), engine, Owner("", user, machine))
+
+    def reclaim(self, *, rewrite: bool) -> bool:
+        """SQLite zeroes what it deletes, but a page keeps stale copies of rows that once moved. VACUUM ends those."""
+        with self._connected() as db:
+            driver = _driver(db)
+            driver.executescript("VACUUM" if rewrite else "PRAGMA incremental_vacuum")
+            driver.execute("PRAGMA busy_timeout = 500")
+            try:
+                return not driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            finally:
+                driver.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
+
+    def damage(self) -> list[str]:
+        with self.reading() as db:
+            return [line for line in db.exec_driver_sql("PRAGMA integrity_check(10)").scalars() if line != "ok"]
+
+    def write_snapshot(self, empty_file: Path) -> None:
+        with self._connected() as db:
+            _driver(db).execute("VACUUM INTO ?", (str(empty_file),))
+
+    def _begin_reading(self, db: Connection) -> None:
+        db.exec_driver_sql("BEGIN")
+
+    def _begin_writing(self, db: Connection) -> None:
+        db.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def _failure(self, error: Exception) -> StoreError | None:
+        if not isinstance(error, sqlite3.Error):
+            return None
+        # SQLite's messages name the cause and no value. Those of Python's module have no code, and may quote a text.
+        cause = str(error) if getattr(error, "sqlite_errorcode", None) else "it holds a value that cannot be read"
+        return StoreError(f"cannot use {self.path}: {cause}")
+
+    def _create_privately(self) -> None:
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if self.path.is_symlink():
+                raise StoreError(f"{self.path} is a symbolic link, which is not followed. Put the file itself there")
+            # Opening and closing a file that exists would drop this process's locks on it.
+            with suppress(FileExistsError):
+                self.path.touch(mode=0o600, exist_ok=False)
+        except OSError as error:
+            raise StoreError(f"cannot create {self.path}: {error.strerror}") from None
+
+
+def _driver(db: Connection) -> sqlite3.Connection:
+    driver = db.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver
+
+
+def _configure(driver: sqlite3.Connection, _: Any) -> None:
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    while driver.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+        try:
+            driver.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:
+            # Two processes that create the store at once get this error without the usual wait.
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+    for pragma in _PRAGMAS:
+        driver.execute(f"PRAGMA {pragma}")
