@@ -14,6 +14,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	scripts/check-viewer
 
 agents:
 	scripts/install-agents

@@ -1,6 +1,8 @@
 """What the commands share: results go to stdout, notices to stderr."""
 
+import signal
 import sys
+import threading
 from collections.abc import Iterable, Sequence
 from typing import Annotated
 
@@ -57,6 +59,14 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     for row in cells:
         padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
         print("  ".join(padded).rstrip())
+
+
+def stop_signal() -> threading.Event:
+    """Set when the user, or a closing terminal, asks a server to stop."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping
 
 
 def parse_upstreams(options: list[str] | None) -> dict[str, str]:

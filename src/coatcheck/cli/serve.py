@@ -1,14 +1,12 @@
 """`coatcheck serve`."""
 
-import signal
-import threading
 from typing import Annotated
 
 import typer
 
 from coatcheck.app.hosting import host_gateway
 from coatcheck.app.workspace import open_workspace
-from coatcheck.cli.common import JsonFlag, UpstreamOption, new_app, notice, parse_upstreams, print_json
+from coatcheck.cli.common import JsonFlag, UpstreamOption, new_app, notice, parse_upstreams, print_json, stop_signal
 
 app = new_app()
 
@@ -25,17 +23,17 @@ def serve(
 
     Give your client one of the base URLs that it prints. They stay the same after a restart.
     """
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = stop_signal()
     with open_workspace(notify=notice) as workspace:
         with host_gateway(workspace, parse_upstreams(upstream), lasting_port=port) as gateway:
             workspace.protection.refresh()
             gateway.server.wait_until_ready()
+            viewer = gateway.viewer and gateway.viewer.url
             if as_json:
-                print_json({"upstreams": gateway.bases, "viewer": None})
+                print_json({"upstreams": gateway.bases, "viewer": viewer})
             else:
-                print("\n".join(f"{name:<10} {base}" for name, base in gateway.bases.items()), flush=True)
+                addresses = [*gateway.bases.items(), ("viewer", viewer)]
+                print("\n".join(f"{name:<10} {url}" for name, url in addresses if url), flush=True)
                 notice("serving until Ctrl-C. OpenAI clients take the base URL with /v1 added.")
             stopping.wait()
         for line in gateway.summary():

@@ -1,0 +1,165 @@
+"""`/api/v1`, which is public. Its objects are those of the commands' `--json` output."""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated
+
+from fastapi import Depends, Query, Response
+from fastapi.responses import StreamingResponse
+from msgspec import Struct
+
+from coatcheck.history import export, search
+from coatcheck.history.records.reader import Record, RecordFilter, RecordStatus, RecordSummary
+from coatcheck.history.records.writer import Source
+from coatcheck.history.views import PayloadChunk, Session, SessionFilter, StoredEntry, Turn
+from coatcheck.model.errors import CoatcheckError
+from coatcheck.model.exchange import Status
+from coatcheck.model.limits import KIB
+from coatcheck.model.text import to_bytes
+from coatcheck.viewer.routing import LARGEST_NUMBER, Limit, Offset, Page, Routes, page_of
+from coatcheck.viewer.sources import Stored
+
+routes = Routes("/api/v1", is_public=True)
+
+_DEEPEST_SEARCH = 1000
+_EXPORT_PIECE_BYTES = 64 * KIB
+_EXPORTS = {
+    "markdown": ("md", "text/markdown"),
+    "html": ("html", "text/html"),
+    "jsonl": ("jsonl", "application/jsonl"),
+}
+
+Time = Annotated[float | None, Query(allow_inf_nan=False, description="Seconds since the epoch.")]
+SessionId = Annotated[str | None, Query(min_length=1, description="A session's id.")]
+
+
+class Cleared(Struct):
+    cleared: int
+
+
+def _session_filter(
+    project: Annotated[str | None, Query(description="The project's path.")] = None,
+    agent: str | None = None,
+    since: Time = None,
+    until: Time = None,
+    user: str | None = None,
+    machine: str | None = None,
+) -> SessionFilter:
+    return SessionFilter(project=project, adapter=agent, since=since, until=until, user=user, machine=machine)
+
+
+Which = Annotated[SessionFilter, Depends(_session_filter)]
+
+
+@routes.add("GET", "/sessions")
+def list_sessions(stored: Stored, which: Which, limit: Limit = 50, offset: Offset = 0) -> Page[Session]:
+    """The most recently used first, sub-agents included."""
+    return page_of(stored.history.sessions(which, limit + 1, offset), limit, offset)
+
+
+@routes.add("GET", "/sessions/{session_id}")
+def get_session(stored: Stored, session_id: str) -> Session:
+    return stored.history.find(session_id).session
+
+
+@routes.add("GET", "/sessions/{session_id}/children")
+def list_children(stored: Stored, session_id: str, limit: Limit = 50, offset: Offset = 0) -> Page[Session]:
+    """Its sub-agents, the oldest first."""
+    parent = stored.history.find(session_id).session
+    return page_of(stored.history.children(parent.id, offset + limit + 1)[offset:], limit, offset)
+
+
+@routes.add("GET", "/sessions/{session_id}/entries")
+def list_entries(stored: Stored, session_id: str, limit: Limit = 50, offset: Offset = 0) -> Page[StoredEntry]:
+    """The oldest first. A body over 16 KiB is a preview, and is listed under `payloads`."""
+    return page_of(list(stored.history.find(session_id).entries(offset + 1, offset + limit + 1)), limit, offset)
+
+
+@routes.add("GET", "/sessions/{session_id}/turns")
+def list_turns(stored: Stored, session_id: str, limit: Limit = 50, offset: Offset = 0) -> Page[Turn]:
+    """The oldest first."""
+    return page_of(stored.history.find(session_id).turns(offset + 1, offset + limit + 1), limit, offset)
+
+
+@routes.add("GET", "/sessions/{session_id}/payloads/{payload_id}")
+def get_payload(
+    stored: Stored, session_id: str, payload_id: str, offset: Annotated[int, Query(ge=0, le=LARGEST_NUMBER)] = 0
+) -> PayloadChunk:
+    """At most 256 KiB of a large body. Offsets count bytes."""
+    return stored.history.find(session_id).payload_chunk(payload_id, offset)
+
+
+@routes.add("GET", "/sessions/{session_id}/export")
+def export_session(
+    stored: Stored, session_id: str, form: Annotated[export.Format, Query(alias="format")] = "markdown"
+) -> Response:
+    """The whole session as a file."""
+    reader, (suffix, media_type) = stored.history.find(session_id), _EXPORTS[form]
+    headers = {"content-disposition": f'attachment; filename="coatcheck-{reader.session.id}.{suffix}"'}
+    return StreamingResponse(_gathered(export.export(reader, form)), headers=headers, media_type=media_type)
+
+
+def _gathered(pieces: Iterable[str]) -> Iterator[bytes]:
+    """Each piece costs a trip to a worker thread, so they should be few."""
+    gathered = bytearray()
+    for piece in pieces:
+        gathered += to_bytes(piece)
+        if len(gathered) >= _EXPORT_PIECE_BYTES:
+            yield bytes(gathered)
+            gathered.clear()
+    yield bytes(gathered)
+
+
+@routes.add("GET", "/search")
+def search_entries(
+    stored: Stored,
+    which: Which,
+    q: Annotated[str, Query(description="A substring, in any case.")],
+    limit: Limit = 50,
+    offset: Annotated[int, Query(ge=0, le=_DEEPEST_SEARCH)] = 0,
+) -> Page[search.Match]:
+    """One match an entry, across all sessions, the newest first."""
+    page = page_of(stored.history.search(search.Query(q, sessions=which), offset + limit + 1)[offset:], limit, offset)
+    return page if offset + limit <= _DEEPEST_SEARCH else Page(page.items, None)
+
+
+@routes.add("GET", "/records")
+def list_records(
+    stored: Stored,
+    session: SessionId = None,
+    source: Source | None = None,
+    status: Status | None = None,
+    kind: Annotated[str | None, Query(alias="type", description="Only with a hit of this type.")] = None,
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> Page[RecordSummary]:
+    """The newest first."""
+    which = RecordFilter(session and stored.records_session(session), source, status, kind)
+    return page_of(stored.records.page(which, limit + 1, offset), limit, offset)
+
+
+@routes.add("DELETE", "/records")
+def clear_records(
+    stored: Stored, session: SessionId = None, everything: Annotated[bool, Query(alias="all")] = False
+) -> Cleared:
+    """Deletes one session's records, or all. History stays."""
+    if everything == bool(session):
+        raise CoatcheckError("give either session=ID or all=true")
+    return Cleared(stored.clear_records(session and stored.records_session(session)))
+
+
+@routes.add("GET", "/records/{record_id}")
+def get_record(stored: Stored, record_id: str) -> Record:
+    """With the real values hidden."""
+    return stored.records.get(record_id)
+
+
+@routes.add("POST", "/records/{record_id}/reveal")
+def reveal_record(stored: Stored, record_id: str) -> Record:
+    """With the real values, which are read from the vault."""
+    return stored.records.get(record_id, reveal=True)
+
+
+@routes.add("GET", "/status")
+def get_status(stored: Stored) -> RecordStatus:
+    """The records' disk use, and how many failed to persist."""
+    return stored.records.status()

@@ -1,0 +1,169 @@
+"""A record's two sides as text, with each hit marked on both."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from msgspec import Struct, structs
+
+from coatcheck.history.records import snapshot
+from coatcheck.history.records.reader import HIDDEN, Record
+from coatcheck.history.records.snapshot import FieldHit, Path
+from coatcheck.model import jsonio
+from coatcheck.model.jsonio import Json
+
+_MOST_FIELDS = 500
+_CONTEXT_CHARACTERS = 160
+_CONTEXT_LINES = 3
+_GAP = -1
+"""In place of a hit's number: text that is the same on both sides was left out."""
+
+
+class Mark(NamedTuple):
+    text: str
+    hit: int
+
+
+Segments = list[str | Mark]
+
+
+class Field(Struct):
+    path: str
+    before: Segments
+    after: Segments
+
+
+class Comparison(Struct):
+    record: Record
+    """Without its bodies and fields."""
+    fields: list[Field]
+    noted: list[str]
+    """The fields that changed only by the note about placeholders."""
+    before: Segments | None
+    after: Segments | None
+
+
+def compare(record: Record, *, bodies: bool) -> Comparison:
+    # A tool may get another spelling than the model wrote. Its hits are kept under `delivered`.
+    written = [hit for hit in record.hits if record.source != "tool_call" or not hit.path.startswith("delivered")]
+    delivered = [
+        structs.replace(hit, path=hit.path.replace("delivered", "arguments", 1))
+        for hit in record.hits
+        if record.source == "tool_call" and hit.path.startswith("delivered")
+    ]
+    masked, plain = (record.after, record.before) if record.direction == "mask" else (record.before, record.after)
+    places = _by_path(written)
+    sides = [_Side(masked, masked, places, None)]
+    sides.append(_Side(plain, masked, _linked(delivered, places) if delivered else places, record.revealed))
+    before, after = sides[::-1] if record.direction == "mask" else sides
+
+    fields, noted = [], []
+    for (path, old), (_, new) in zip(before.strings(), after.strings(), strict=False):
+        if path in places:
+            fields.append(Field(path, _shortened(old), _shortened(new)))
+        elif old != new and record.direction == "mask":
+            noted.append(path)
+    return Comparison(
+        structs.replace(record, before=None, after=None, fields=[], hits=written),
+        fields[-_MOST_FIELDS:],
+        noted,
+        before.whole() if bodies else None,
+        after.whole() if bodies else None,
+    )
+
+
+_Places = dict[str, list[tuple[int, FieldHit]]]
+
+
+def _by_path(hits: list[FieldHit]) -> _Places:
+    places: _Places = defaultdict(list)
+    for number, hit in enumerate(hits):
+        places[hit.path].append((number, hit))
+    return dict(places)
+
+
+def _linked(delivered: list[FieldHit], written: _Places) -> _Places:
+    """Each takes the number of the hit that stood in its place."""
+    return {
+        path: [(written[path][min(order, len(written[path]) - 1)][0], hit) for order, (_, hit) in enumerate(hits)]
+        for path, hits in _by_path(delivered).items()
+        if path in written
+    }
+
+
+class _Side:
+    """Paths and offsets are those of the `masked` document, which has the same shape. `revealed` is None for it."""
+
+    def __init__(self, document: Json, masked: Json, places: _Places, revealed: bool | None) -> None:
+        self._document, self._masked, self._places, self._revealed = document, masked, places, revealed
+
+    def strings(self) -> Iterator[tuple[str, Segments]]:
+        for (_, text), (path, _) in zip(snapshot.strings(self._document), snapshot.strings(self._masked), strict=False):
+            yield snapshot.path_text(path), self._marked(text, path)
+
+    def whole(self) -> Segments | None:
+        """As indented JSON."""
+        if self._document is None:
+            return None
+        joined: Segments = []
+        for is_text, run in groupby(self._json(self._document, self._masked, ()), lambda each: isinstance(each, str)):
+            segments: list[Any] = list(run)
+            joined += ["".join(segments)] if is_text else segments
+        return joined
+
+    def _json(self, value: Json, masked: Json, path: Path) -> Iterator[str | Mark]:
+        if isinstance(value, str):
+            yield '"'
+            for each in self._marked(value, path):
+                yield _escaped(each) if isinstance(each, str) else Mark(_escaped(each.text), each.hit)
+            yield '"'
+        elif value and isinstance(value, dict | list):
+            is_object, alike = isinstance(value, dict), type(masked) is type(value) and len(masked) == len(value)
+            members = zip(_members(value), _members(masked if alike else value), strict=True)
+            yield "{" if is_object else "["
+            for number, ((key, item), (masked_key, masked_item)) in enumerate(members):
+                yield "," * bool(number) + "\n" + "  " * (len(path) + 1)
+                if is_object:
+                    yield from self._json(key, masked_key, (*path, masked_key, "(key)"))
+                    yield ": "
+                yield from self._json(item, masked_item, (*path, masked_key))
+            yield "\n" + "  " * len(path) + ("}" if is_object else "]")
+        else:
+            yield jsonio.dumps_text(value)
+
+    def _marked(self, text: str, path: Path) -> Segments:
+        segments: Segments = []
+        position = shift = 0
+        for number, hit in self._places.get(snapshot.path_text(path), ()):
+            length = hit.end - hit.start if self._revealed is None else hit.length if self._revealed else len(HIDDEN)
+            start = hit.start + shift
+            # The snapshot was cut before this hit; or it is of another field whose path reads the same.
+            if start < position or start + length > len(text):
+                break
+            segments += text[position:start], Mark(text[start : start + length], number)
+            position, shift = start + length, shift + length - (hit.end - hit.start)
+        return [*segments, text[position:]]
+
+
+def _members(value: Json) -> Iterator[tuple[Any, Json]]:
+    return iter(value.items()) if isinstance(value, dict) else enumerate(value)
+
+
+def _escaped(text: str) -> str:
+    return jsonio.dumps_text(text)[1:-1]
+
+
+def _shortened(segments: Segments) -> Segments:
+    """Keeps a few lines around each hit."""
+    kept: Segments = []
+    for number, each in enumerate(segments):
+        if isinstance(each, Mark):
+            kept.append(each)
+            continue
+        head = "\n".join(each[:_CONTEXT_CHARACTERS].split("\n")[:_CONTEXT_LINES]) if number else ""
+        tail = "\n".join(each[-_CONTEXT_CHARACTERS:].split("\n")[-_CONTEXT_LINES:]) * (number < len(segments) - 1)
+        left_out = each[len(head) : len(each) - len(tail)]
+        is_long = len(left_out) > _CONTEXT_CHARACTERS or left_out.count("\n") > _CONTEXT_LINES
+        kept += [head, Mark("", _GAP), tail] if is_long else [each]
+    return kept

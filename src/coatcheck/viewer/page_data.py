@@ -1,0 +1,81 @@
+"""`/page`: what only the page needs. It is private, and changes with the page."""
+
+from typing import Annotated
+
+from fastapi import Body, Query
+from msgspec import Struct
+
+from coatcheck.history.native.paging import NativePage
+from coatcheck.history.overview import Choices, Overview, Pulse
+from coatcheck.history.views import SessionFilter
+from coatcheck.viewer import markup
+from coatcheck.viewer.comparison import Comparison, compare
+from coatcheck.viewer.routing import LARGEST_PAGE, Routes
+from coatcheck.viewer.sources import Stored
+
+routes = Routes("/page", is_public=False)
+
+_YEAR_SECONDS = 366 * 86_400
+_LATEST_TIME = 2**35
+
+
+class Setup(Struct):
+    choices: Choices
+    titles: dict[str, str | None]
+    placeholder_prefix: str
+    keeps_history: bool
+    keeps_records: bool
+    record_days: int
+
+
+@routes.add("GET", "/setup")
+def setup(stored: Stored) -> Setup:
+    settings, latest = stored.settings, stored.history.sessions(SessionFilter(), LARGEST_PAGE)
+    return Setup(
+        stored.figures.choices(),
+        {session.id: session.title for session in latest},
+        settings.placeholder_prefix,
+        settings.history.enabled,
+        settings.record.enabled,
+        settings.record.keep_days,
+    )
+
+
+@routes.add("GET", "/pulse")
+def pulse(stored: Stored) -> Pulse:
+    return stored.figures.pulse()
+
+
+@routes.add("GET", "/overview")
+def overview(
+    stored: Stored,
+    since: Annotated[int, Query(ge=0, le=_LATEST_TIME)],
+    step: Annotated[int, Query(ge=1, le=_YEAR_SECONDS)],
+    count: Annotated[int, Query(ge=1, le=LARGEST_PAGE)],
+) -> Overview:
+    return stored.figures.overview(since, step, count)
+
+
+@routes.add("GET", "/comparisons/{record_id}")
+def comparison(stored: Stored, record_id: str, bodies: bool = True) -> Comparison:
+    return compare(stored.records.get(record_id), bodies=bodies)
+
+
+@routes.add("POST", "/comparisons/{record_id}/reveal")
+def revealed_comparison(stored: Stored, record_id: str) -> Comparison:
+    return compare(stored.records.get(record_id, reveal=True), bodies=True)
+
+
+@routes.add("GET", "/native/{session_id}/cursor")
+def native_cursor(stored: Stored, session_id: str) -> str | None:
+    return stored.native.older_cursor(stored.history.find(session_id).session.id)
+
+
+@routes.add("GET", "/native/{session_id}")
+def native_page(stored: Stored, session_id: str, cursor: str) -> NativePage:
+    return stored.native.page(stored.history.find(session_id).session.id, cursor)
+
+
+@routes.add("POST", "/markup")
+def render(texts: Annotated[list[markup.Text], Body(max_length=LARGEST_PAGE)]) -> list[list[markup.Node]]:
+    return markup.render(texts)

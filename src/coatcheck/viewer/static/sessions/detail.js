@@ -1,0 +1,104 @@
+// One session: its heading, and its transcript, which follows the end while the reader is there.
+
+import { api, sessionPath, setup } from "../shell/api.js";
+import { badge, facts, h, refill } from "../shell/dom.js";
+import { compact, dayAndMinute, lastName } from "../shell/format.js";
+import { counted, t } from "../shell/i18n.js";
+import { backToList, switcher } from "../shell/listing.js";
+import { href } from "../shell/route.js";
+import { notice } from "../shell/states.js";
+import { Transcript } from "./transcript.js";
+
+const NEAR_END_PIXELS = 60;
+const FORMATS = { markdown: "Markdown", html: "HTML", jsonl: "JSONL" };
+
+/** @param {string} id @param {Route["params"]} params @param {AbortSignal} signal */
+export async function sessionDetail(id, params, signal) {
+  const view = params.view === "terminal" ? "terminal" : "chat";
+  const transcript = new Transcript(await api(sessionPath(id), { signal }), view, signal);
+  await transcript.open(Math.max(Number.parseInt(params.entry, 10) || 0, 0));
+  const head = h("header", { class: "title" });
+  const scroller = h(
+    "div",
+    { class: "scrolling", tabindex: 0, role: "region", "aria-label": t("Transcript") },
+    transcript.node,
+  );
+  const toEnd = () => scroller.scrollTo(0, scroller.scrollHeight);
+  const drawHead = () => refill(head, heading(transcript.session, transcript.isRunning));
+  drawHead();
+
+  // It is placed when it first has a size, which in a narrow window is only when it is chosen.
+  const placing = new ResizeObserver(() => {
+    if (!scroller.clientHeight) return;
+    placing.disconnect();
+    const target = scroller.querySelector(".target");
+    if (target) target.scrollIntoView({ block: target.clientHeight < scroller.clientHeight ? "center" : "start" });
+    else toEnd();
+  });
+  placing.observe(scroller);
+
+  async function refresh() {
+    const top = scroller.scrollTop;
+    const wasAtEnd = scroller.scrollHeight - top - scroller.clientHeight < NEAR_END_PIXELS;
+    await transcript.refresh();
+    drawHead();
+    if (wasAtEnd && scroller.scrollTop >= top) toEnd();
+  }
+  return { node: h("article", { class: "session" }, head, scroller), refresh, drawHead };
+}
+
+/** @param {Session} session */
+export function titleOf(session) {
+  return session.title || t("Untitled session");
+}
+
+/** @param {Session} session */
+export function bindingBadge({ binding: { state } }) {
+  return (
+    (state === "missing" && badge(t("Binding missing"), "warn")) ||
+    (state === "error" && badge(t("Binding error"), "warn"))
+  );
+}
+
+/** @param {Session} session @param {boolean} isRunning */
+function heading(session, isRunning) {
+  const { id, usage, binding } = session;
+  const exports = Object.entries(FORMATS).map(([format, name]) =>
+    h("a", { href: sessionPath(id, `/export?format=${format}`), download: true, "data-key": format }, name),
+  );
+  const views = switcher("view", t("View"), [
+    ["chat", t("Chat")],
+    ["terminal", t("Terminal")],
+  ]);
+  const tokens = { input: compact(usage.input_tokens), output: compact(usage.output_tokens) };
+  return [
+    backToList(),
+    h("div", { class: "heading" }, h("h2", { title: titleOf(session) }, titleOf(session)), views),
+    h(
+      "div",
+      { class: "heading" },
+      facts(
+        isRunning && badge(t("Running"), "good live"),
+        bindingBadge(session),
+        session.adapter,
+        session.model,
+        h("span", { title: session.project }, lastName(session.project)),
+        dayAndMinute(session.started_at),
+        counted(session.counts.turns, "1 turn", "{n} turns"),
+        usage.input_tokens > 0 && t("{input} tokens in, {output} out", tokens),
+        session.parent_id &&
+          h("a", { href: href("sessions", session.parent_id), "data-key": "parent" }, t("Parent session")),
+        setup.choices.record_sessions.includes(id) &&
+          h("a", { href: href("records", "", { session: id }), "data-key": "records" }, t("Its records")),
+      ),
+      h("div", { class: "exports", role: "group", "aria-label": t("Export") }, t("Export"), exports),
+    ),
+    binding.state === "missing" &&
+      notice("warn", t("The agent's own transcript of this session is gone. What coatcheck recorded is still here.")),
+    binding.state === "error" &&
+      notice(
+        "warn",
+        t("The agent's own transcript of this session cannot be read. What coatcheck recorded is still here."),
+      ),
+  ];
+}

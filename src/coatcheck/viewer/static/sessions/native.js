@@ -1,0 +1,41 @@
+// What the agent's own transcript holds from before coatcheck began to record the session.
+
+import { api } from "../shell/api.js";
+import { arrange, h } from "../shell/dom.js";
+import { t } from "../shell/i18n.js";
+import { action } from "../shell/states.js";
+import { stepsOf } from "./steps.js";
+
+/**
+ * Null if there is none.
+ * @param {string} session
+ * @param {(step: import("./steps.js").Step) => HTMLElement} nodeOf
+ * @param {AbortSignal} signal
+ */
+export async function nativeHistory(session, nodeOf, signal) {
+  const path = `/page/native/${session}`;
+  /** @type {string | null} */
+  let cursor = await api(`${path}/cursor`, { signal });
+  if (!cursor) return null;
+  /** @type {Entry[]} */
+  const entries = [];
+  const steps = h("div", { class: "steps" });
+  const end = h(
+    "p",
+    { class: "aside", hidden: true },
+    t("Above: from the agent's own transcript. Below: recorded by coatcheck."),
+  );
+  const load = async () => {
+    /** @type {NativePage} */
+    const page = await api(path, { params: { cursor }, signal });
+    if (page.inspection.availability !== "available") {
+      throw new Error([t("The agent's transcript cannot be read."), ...page.inspection.diagnostics].join(" "));
+    }
+    // A transcript numbers its entries apart from the store. Below zero, they meet none of the store's.
+    entries.unshift(...page.entries.toReversed().map((entry) => ({ ...entry, seq: -1 - entry.seq })));
+    arrange(steps, stepsOf(entries, new Map(), [], false).map(nodeOf));
+    [cursor, more.hidden, end.hidden] = [page.cursor, !page.has_more, false];
+  };
+  const more = action(t("Load older history from the agent's transcript"), load, { class: "more" });
+  return h("div", { class: "native" }, more, steps, end);
+}

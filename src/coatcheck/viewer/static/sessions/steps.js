@@ -1,0 +1,83 @@
+// A session's entries as the steps that both views show: a call is joined with its result.
+
+/**
+ * @typedef {{text: string, payload?: Payload}} Body
+ * @typedef {{key: string, entry: Entry, seqs: number[]}} Placed
+ * @typedef {Placed & {kind: "prompt" | "answer" | "reasoning" | "instructions" | "injected" | "summary", body: Body}} Said
+ * @typedef {Placed & {kind: "call", name: string, status: CallPart["status"], arguments?: unknown, large?: Payload, outputs: Body[]}} Call
+ * @typedef {Placed & {kind: "error", body: Body}} Failed
+ * @typedef {Placed & {kind: "agent", session: Session}} SubAgent
+ * @typedef {Said | Call | Failed | SubAgent} Step
+ */
+
+/** @param {Entry} entry @param {TextPart} part @returns {Said["kind"]} */
+function kindOf(entry, part) {
+  if (part.type === "reasoning") return "reasoning";
+  if (entry.compaction) return "summary";
+  if (entry.role === "system") return "instructions";
+  if (part.injected || entry.role === "tool") return "injected";
+  return entry.role === "user" ? "prompt" : "answer";
+}
+
+/** Of the turns from `first` to just before `next`. @param {Map<number, Turn>} turns @param {number} first @param {number} next */
+function* errorsOf(turns, first, next) {
+  for (let number = first; number < next && turns.has(number); number++) yield turns.get(number)?.error;
+}
+
+/**
+ * @param {Entry[]} entries In order.
+ * @param {Map<number, Turn>} turns
+ * @param {Session[]} children Those that began among these entries.
+ * @param {boolean} isEnd Whether the session has no later entry.
+ */
+export function stepsOf(entries, turns, children, isEnd) {
+  /** @type {Step[]} */
+  const steps = [];
+  /** @type {Map<string, Call>} */
+  const unanswered = new Map();
+  const waiting = [...children];
+  for (const [at, entry] of entries.entries()) {
+    const place = (/** @type {string | number} */ name) => ({ key: `${entry.seq}.${name}`, entry, seqs: [entry.seq] });
+    for (const [position, part] of entry.parts.entries()) {
+      const payload = (/** @type {string} */ field) =>
+        entry.payloads?.find((each) => each.position === position && each.field === field);
+      if (part.type !== "tool_call") {
+        const body = { text: part.text, payload: payload("text") };
+        if (part.text.trim()) steps.push({ ...place(position), kind: kindOf(entry, part), body });
+        continue;
+      }
+      const outputs = /** @type {const} */ (["result", "error"]).flatMap((field) =>
+        part[field] ? [{ text: part[field], payload: payload(field) }] : [],
+      );
+      const call = entry.role === "tool" && unanswered.get(part.id);
+      if (call) {
+        Object.assign(call, { status: part.status, outputs, seqs: [...call.seqs, entry.seq] });
+        unanswered.delete(part.id);
+        continue;
+      }
+      const { name, status } = part;
+      /** @type {Call} */
+      const step = {
+        ...place(position),
+        kind: "call",
+        name,
+        status,
+        arguments: part.arguments,
+        large: payload("arguments"),
+        outputs,
+      };
+      steps.push(step);
+      if (entry.role !== "tool") unanswered.set(part.id, step);
+    }
+    const next = entries[at + 1];
+    while (waiting.length && (!next || waiting[0].started_at < next.time)) {
+      const session = /** @type {Session} */ (waiting.shift());
+      steps.push({ key: session.id, entry, seqs: [], kind: "agent", session });
+    }
+    const errors = new Set([entry.error, ...errorsOf(turns, entry.turn, next?.turn ?? (isEnd ? Infinity : 0))]);
+    for (const [number, text] of [...errors].entries()) {
+      if (text) steps.push({ ...place(`error${number}`), kind: "error", body: { text } });
+    }
+  }
+  return steps;
+}

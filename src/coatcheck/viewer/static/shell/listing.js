@@ -1,0 +1,77 @@
+// What the pages with a list beside a detail share: filters, rows and paging.
+
+import { fill, h } from "./dom.js";
+import { t } from "./i18n.js";
+import { currentRoute, here } from "./route.js";
+
+export const PAGE_SIZE = 50;
+
+/** A filter starts the list again, and lets it choose what is open. @param {Params} changes */
+export function filterBy(changes) {
+  location.hash = here({ ...changes, offset: null, entry: null }, "");
+}
+
+/**
+ * A menu bound to a parameter of the address.
+ * @param {string} name @param {string} label @param {string} all @param {() => string[][]} options Values and labels.
+ */
+export function filter(name, label, all, options) {
+  const node = h("select", { "aria-label": label, onchange: (event) => filterBy({ [name]: event.target.value }) });
+  let offered = "";
+  const sync = () => {
+    const value = currentRoute().params[name] ?? "";
+    const choices = [["", all], ...options()];
+    if (!choices.some(([each]) => each === value)) choices.push([value, value]);
+    // Rebuilding would close the menu under the user's hand.
+    if (offered !== JSON.stringify(choices))
+      fill(
+        node,
+        choices.map(([value, text]) => h("option", { value }, text)),
+      );
+    offered = JSON.stringify(choices);
+    node.value = value;
+    node.classList.toggle("set", Boolean(value));
+  };
+  return { node, sync };
+}
+
+/** @param {string} key @param {string} address @param {string} kind @param {...Child} lines */
+export function row(key, address, kind, ...lines) {
+  return h("li", { class: kind }, h("a", { href: address, "data-key": key }, lines));
+}
+
+/** @param {Child} rows @param {number} offset @param {Paged<unknown>} page */
+export function rowsOf(rows, offset, page) {
+  /** @param {string} label @param {number | null} to */
+  const link = (label, to) => h("a", { href: to !== null && here({ offset: to || null, entry: null }, "") }, label);
+  const pager = h(
+    "nav",
+    { class: "pager", "aria-label": t("Pages") },
+    link(t("← Newer"), offset ? Math.max(offset - PAGE_SIZE, 0) : null),
+    `${offset + 1}–${offset + page.items.length}`,
+    link(t("Older →"), page.next_offset),
+  );
+  return [h("ul", { class: "rows" }, rows), (offset || page.next_offset) && pager];
+}
+
+/** @param {Element} list @param {string} key */
+export function markCurrent(list, key) {
+  for (const link of list.querySelectorAll(".rows a")) {
+    link.ariaCurrent = link.getAttribute("data-key") === key ? "true" : null;
+  }
+}
+
+/** Links that choose one value of a parameter. The first is the default. @param {string} name @param {string} label @param {string[][]} options */
+export function switcher(name, label, options) {
+  const given = currentRoute().params[name];
+  const chosen = options.some(([value]) => value === given) ? given : options[0][0];
+  const links = options.map(([value, text]) =>
+    h("a", { href: here({ [name]: value }), "aria-current": value === chosen && "true", "data-key": value }, text),
+  );
+  return h("nav", { class: "switcher", "aria-label": label }, links);
+}
+
+/** In a narrow window, the list and the detail take turns. */
+export function backToList() {
+  return h("a", { class: "back", href: here({ entry: null }, "") }, t("← Back to the list"));
+}
