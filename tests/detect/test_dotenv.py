@@ -2,6 +2,7 @@ import pytest
 
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.dotenv import read_dotenv
+from coatcheck.detect.known import KnownValues
 from coatcheck.model.findings import Encoding
 from coatcheck.model.settings import Settings
 
@@ -94,3 +95,13 @@ def test_an_open_quote_is_reported_and_loses_no_secret():
 def test_references_cannot_multiply_without_end():
     text = "A=Zq81mVx7\n" + "A=${A}${A}${A}${A}\n" * 40
     assert values(text + f"API_KEY={VALUE}") == {VALUE}
+
+
+@pytest.mark.parametrize("quote", "\"'")
+def test_a_value_that_holds_its_own_quote_is_found_as_escaped(quote):
+    value = f"Vx81{quote}55kTn"
+    text = f"DB_PASSWORD={quote}{value}{quote}\n"
+    known = KnownValues()
+    known.add(read(text).spellings)
+    [match] = known.search(text.encode())
+    assert (text[match.start : match.end], match.secret.value, match.encoding) == (value, value, Encoding.ESCAPED)

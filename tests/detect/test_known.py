@@ -337,3 +337,36 @@ def test_a_search_beside_adds_finds_all_that_its_version_covers():
 
 def test_a_match_does_not_show_its_secret():
     assert "Quilt" not in repr(knowing(PLAIN).search(PLAIN.encode()))
+
+
+def dump(data, line):
+    rows = [(offset, data[offset : offset + 16]) for offset in range(0, len(data), 16)]
+    return "".join(line(offset, row) + "\n" for offset, row in rows)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        lambda offset, row: f"{offset:08x}: {row.hex(' ', -2):39}  {row.decode()}",
+        lambda offset, row: f"{offset:08x}  {row[:8].hex(' '):23}  {row[8:].hex(' '):23}  |{row.decode()}|",
+        lambda offset, row: f"{offset:07o} {row.hex(' ')}",
+        lambda offset, row: f" {row.hex(' ').upper()}\r",
+        lambda offset, row: f"    {row.hex(':')}:",
+        lambda offset, row: "  " + " ".join(f"0x{byte:02x}," for byte in row),
+        lambda offset, row: "".join(f"\\x{byte:02x}" for byte in row),
+    ],
+    ids=["xxd", "hexdump -C", "od", "bare", "openssl", "c", "escapes"],
+)
+@pytest.mark.parametrize("lead", range(16))
+@pytest.mark.parametrize("tail", ["", " and more text after it"])
+def test_a_hex_dump_is_hidden_with_its_text_column(line, lead, tail):
+    text = dump(f"{'=' * lead}{PLAIN}{tail}".encode(), line)
+    [(hidden, encoding)] = found(knowing(PLAIN), text)
+    rest = text.replace(hidden, "")
+    assert encoding is Encoding.HEX
+    assert not any(piece in rest for piece in ("mar", "Qu", "841"))
+    assert found(knowing(PLAIN[:-1] + "x"), text) == []
+
+
+def test_a_value_of_backslashes_is_found_in_a_text_of_them():
+    assert {len(text) for text, _ in found(knowing("\\" * 20), " ".join(["\\" * 20, "\\" * 19, "\\" * 40]))} == {20, 40}

@@ -6,6 +6,7 @@ import pytest
 from coatcheck.detect.values import is_stand_in, is_weak
 
 WEAK = "postgres mysql rabbitmq localhost Development my_app getUserName 5432 1.2.3 30s us-east-1 sha256 HS256 user1"
+WEAK += " wordpress postgresql mongodb keycloak pgadmin localstack minioadmin myDatabase test_db userId"
 STRONG = "k9Zq2 hunter2 hunter2x9 plum-otter-4412 admin123 xkqzvbnw aBcDeFgHiJ 83920174651 CorrectHorseBatteryStaple"
 STAND_INS = (
     "${X} $TOKEN {{secret}} <your-key> %SECRET% changeme your_api_key_here xxxxxxxx sk-... ******** null true TODO "
@@ -39,3 +40,10 @@ def test_generated_values_are_neither_weak_nor_stand_ins(symbols):
     chance = random.Random(1)
     values = ["".join(chance.choices(string.ascii_letters + string.digits + symbols, k=16)) for _ in range(1000)]
     assert [value for value in values if is_weak(value) or is_stand_in(value)] == []
+
+
+@pytest.mark.parametrize(("length", "most"), [(8, 8), (10, 2), (12, 1)])
+def test_few_short_random_values_pass_for_words(length, most):
+    chance = random.Random(1)
+    values = ["".join(chance.choices(string.ascii_letters + string.digits, k=length)) for _ in range(4000)]
+    assert sum(map(is_weak, values)) <= most

@@ -35,6 +35,8 @@ class _Variable:
     written: str = ""
     """What stands between its quotes."""
     other_readings: list[str] = field(default_factory=list)
+    is_sloppy: bool = False
+    """It holds its own quote unescaped, and has to be written back that way."""
 
 
 @dataclass(slots=True, repr=False)
@@ -55,7 +57,8 @@ def read_dotenv(text: str, detector: Detector, settings: Settings) -> DotenvSecr
         name, value = variable.name, variable.value
         values[name] = expanded = _expand(value, values)
         secrets = secrets_in_variable(name, value, "env-file", detector, settings)
-        spellings = [Spelling(secret.value, secret) for secret in secrets]
+        encoding = Encoding.ESCAPED if variable.is_sloppy else Encoding.RAW
+        spellings = [Spelling(each.value, each, encoding if each.value == value else Encoding.RAW) for each in secrets]
         if variable.written not in ("", value):
             spellings += [Spelling(variable.written, own, Encoding.ESCAPED) for own in secrets if own.value == value]
         for reading in dict.fromkeys([expanded, *variable.other_readings]):
@@ -127,7 +130,9 @@ def _as_typed(line: str) -> _Variable | None:
     loosely = _LOOSELY_QUOTED.fullmatch(rest)
     written = loosely[2] if loosely else rest[1:]
     words = _shell_words(rest)
-    return _Variable(name, words[0], written) if len(words) == 1 else _Variable(name, written)
+    if len(words) == 1:
+        return _Variable(name, words[0], written)
+    return _Variable(name, written, is_sloppy=rest[0] in written)
 
 
 def _is_sound(line: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from coatcheck.detect.matching import PIECE
+from coatcheck.detect.matching import PIECE, translated
 
 Hit = tuple[int, int, int]
 """A start, an end, and the keyword's place in its group."""
@@ -43,7 +43,9 @@ class Keywords:
         hits: list[list[Hit]] = [[] for _ in self._groups]
         for offset in range(0, len(text), PIECE):
             piece = text[offset : offset + PIECE + self._longest]
-            for number, start, end in self._automaton.find_matches_as_indexes(piece.translate(_FOLD), overlapping=True):
+            for number, start, end in self._automaton.find_matches_as_indexes(
+                translated(piece, _FOLD), overlapping=True
+            ):
                 word, group, place = self._words[number]
                 if piece[start:end].lower() == word and start < PIECE:
                     hits[group].append((offset + start, offset + end, place))

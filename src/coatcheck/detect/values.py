@@ -2,21 +2,18 @@
 
 import re
 
+from coatcheck.detect.letters import frequent_pairs, rare_pairs
 from coatcheck.detect.names import is_keyword, name_words, split_words, word_set
 
-# For each letter, those that commonly follow it inside an English word.
-_FOLLOWERS = (
-    "abcdfgiklmnprstuvwxyz babcdeijlmoprstuy cacehiklmorstuy dabdefgilmnorstuvy eabcdefghiklmnopqrstuvwxyz "
-    "faefilorstuy gaeghilmnorstuy haeilmnorstuy iabcdefgklmnopqrstvxz jaeosu kaeilnsuy labcdefiklmopstuvy "
-    "mabdeilmnopsuy nabcdefgiklmnoprstuvy oabcdefghiklmnoprstuvwxy padehiloprstuwy qlu rabcdefgiklmnoprstuvwy "
-    "sacdefhiklmnopqstuwy tabcdefhilmoprstuwy uabcdefgilmnoprstx vaeio wadehilnors xaceipt yaceilmnopst zaeio"
-)
-_RARE_PAIR = re.compile("|".join(f"{row[0]}(?=[^{row[1:]}])" for row in _FOLLOWERS.split()))
 _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _IDENTIFIER = re.compile(r"[_.\-/@$:]{0,2}[A-Za-z][A-Za-z0-9]*(?:(?:[_.\-/:]|__|::)[A-Za-z0-9]+)*_{0,2}")
 _TERM = re.compile(
     r"(?i)(?:sha3?|md|utf|base|aes|des|rsa|[ehpr]s|pkcs|x|u?int|float|ipv|https?|oauth|tlsv?|sslv?|python|sqlite|"
     r"latin|iso|win|arm|amd|ec|pbkdf|argon|ed|crc|log|web|cp|ucs|pop|imap|gpt|socks|v)[-_]?\d{1,5}(?![0-9])|k8s|i18n"
+)
+_ODDLY_SPELLED = re.compile(
+    r"^(?:[Mm]y|[Dd]b|pg|is|to|on)|(?i:sql|http|json|django|jenkins|symfony|zabbix|google|unknown)"
+    r"|(?:db|mq|js|Db|Id|DB|MQ|ID|API|URL)(?![a-z])"
 )
 _SHORT_NUMBER = re.compile(r"[-+]?\d{1,6}|\d{1,4}(?:[.:]\d{1,4}){1,3}|\d{1,4}(?:ms|[smhdkg]|[kmg]i?b)", re.IGNORECASE)
 _CLASS_NAME = re.compile(r"(?:Private|Public|Secret|Encrypted)Key|[a-z\d](?:Token|Config|Model)")
@@ -68,7 +65,7 @@ def is_weak(value: str) -> bool:
     # Several words in a row are a passphrase, which no other text holds by chance.
     if len(pieces) > 3 and ("-" in value or len(value) >= 20):
         return False
-    return is_wordy(value) and len(value) < 32
+    return is_wordy(value) and len(value) < 32 and (len(value) < 6 or _is_surely_words(value))
 
 
 def is_wordy(value: str) -> bool:
@@ -104,6 +101,15 @@ def is_gibberish(value: str) -> bool:
     return len(value) >= 8 and len(_CHANGE.findall(value)) * 5 >= len(value) and not _SIGN_OF_CODE.search(value)
 
 
+def is_noise(value: str) -> bool:
+    """Whether this is what a password generator makes of all the keyboard's symbols, quotes and brackets included."""
+    pieces = re.findall(r"[a-z]+|[A-Z]+|[0-9]+|.", value)
+    symbols = {piece for piece in pieces[:-1] if not piece.isalnum()}
+    has_both_cases = value != value.lower() and value != value.upper()
+    is_varied = len(symbols) >= (2 if has_both_cases else 6) and len(pieces) * 5 >= len(value) * 3
+    return len(value) >= 12 and is_varied and not re.search(r"[A-Za-z][a-z]{5}|\s", value)
+
+
 def is_stand_in(value: str) -> bool:
     """Whether this only stands where a secret would: nothing, a reference, `<your-key>`, `xxxx`, `changeme`."""
     value = value.strip()
@@ -122,6 +128,21 @@ def is_stand_in(value: str) -> bool:
     return (plain or words[:1] == ["your"]) and bool(_MARKERS.intersection(words))
 
 
+def _is_surely_words(value: str) -> bool:
+    """A random value that passes for words leaks, while a word that does not is only masked too often."""
+    if _TERM.fullmatch(value):
+        return True
+    if re.search(r"\d[A-Za-z]", value):
+        return False
+    words = [piece for piece in _PIECE.findall(_ODDLY_SPELLED.sub(" ", value)) if not piece.isdigit()]
+    is_mixed_case = not (value.islower() or value.isupper() or value.istitle())
+    if is_mixed_case and any(len(word) < 3 or word.isupper() or rare_pairs(word) for word in words):
+        return False
+    pairs = sum(len(word) - 1 for word in words)
+    frequent = sum(frequent_pairs(word.lower().encode()) for word in words)
+    return frequent - sum(map(rare_pairs, words)) / 2 >= 0.56 * pairs
+
+
 def _is_named_by_term(value: str) -> bool:
     term = None if value.isalpha() else _TERM.search(value)
     return term is not None and not value[: term.start()][-1:].isalnum()
@@ -130,7 +151,7 @@ def _is_named_by_term(value: str) -> bool:
 def _is_camel_case(pieces: list[str]) -> bool:
     """Random letters also fall into pieces, but short ones, with many capitals and rare pairs."""
     words = [piece.lower() for piece in pieces if not piece.isupper()]
-    rare = sum(map(_rare_pairs, words))
+    rare = sum(map(rare_pairs, words))
     return sum(map(len, pieces)) >= 3 * len(pieces) and len(pieces) - len(words) <= 1 and rare <= 1
 
 
@@ -139,8 +160,4 @@ def _is_word(piece: str) -> bool:
 
 
 def _reads_well(letters: str) -> bool:
-    return _rare_pairs(letters) <= max(1, len(letters) // 10)
-
-
-def _rare_pairs(letters: str) -> int:
-    return len(_RARE_PAIR.findall(letters.lower()))
+    return rare_pairs(letters) <= max(1, len(letters) // 10)

@@ -165,3 +165,22 @@ _PLACES = [*cases("places.txt"), *cases("places_for_odd_values.txt"), *cases("pl
 def test_spans_are_whole_characters_on_one_line(parts):
     text = "".join(place.replace("§", value * times)[: times * 9] for place, value, times in parts)
     assert all(span and "\n" not in span for span in found(text))
+
+
+@pytest.mark.parametrize("place", ["DB_PASSWORD=§\n", "  password: §\n", "12:00 INFO user=ann password=§ ok=1\n"])
+def test_passwords_of_any_symbols_are_found_whole(place):
+    chance = random.Random(3)
+    alphabet = string.ascii_letters + string.digits + string.punctuation
+    values = [chance.choice(string.ascii_letters) + "".join(chance.choices(alphabet, k=19)) for _ in range(300)]
+    assert sum(found(place.replace("§", value)) == [value] for value in values) >= 280
+
+
+@pytest.mark.parametrize("place", ["password=§&x1=2", "/in?password=§&debug", "api_key=§&q=cats", "pwd=§&user[name]=x"])
+def test_a_parameter_ends_at_the_next(place):
+    assert_exact(place, ["hunter" + "22", TOKENS[0]])
+
+
+@pytest.mark.parametrize("filler", ["password=", "pw: ", "curl ", 'connect("'])
+def test_a_secret_amid_repetitive_text_is_found(filler):
+    text = f'{filler * 2000}\npassword="{WORD}"\n{filler * 2000}\ncurl -u ann:{PASSWORDS[0]}\n'
+    assert {WORD, PASSWORDS[0]} <= set(found(text))

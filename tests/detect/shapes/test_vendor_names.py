@@ -58,3 +58,17 @@ def test_every_vendor_is_known():
 def test_the_name_alone_makes_only_a_guess():
     [finding] = find_shapes(fill("datadog: {hex:32}").encode())
     assert (finding.label, finding.certain) == ("DATADOG_KEY", False)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        'client = plaid.Client("«{hex:30}»")',
+        'vonage = "«{alnum:16}»"',
+        "squarespace:\n  key: «{uuid}»",
+        "**Squarespace key**: `«{uuid}»`",
+        'github = "{hex:40}"',
+    ],
+)
+def test_a_literal_or_a_nested_key_after_the_name(template):
+    assert_finds_what_is_marked(template)

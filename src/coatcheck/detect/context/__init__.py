@@ -76,6 +76,9 @@ class ContextFinder:
             value = candidate.value
             if not is_secret(candidate) or self._placeholder.fullmatch(value.text):
                 continue
+            # Oracle's sample login fills the manuals of database libraries.
+            if value.text == "tiger" and b"scott" in text[max(0, value.start - 200) : value.end + 200]:
+                continue
             is_escaped = to_bytes(value.text) != text[value.start : value.end]
             label = _label(candidate.name)
             yield Finding(

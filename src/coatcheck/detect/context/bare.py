@@ -7,7 +7,7 @@ from coatcheck.detect.context.judge import LONG, PROSE_WORDS
 from coatcheck.detect.context.lines import MARGIN, REACH
 from coatcheck.detect.context.literals import Value, opens_literal, read_literal, span_value
 from coatcheck.detect.names import split_words
-from coatcheck.detect.values import is_gibberish, is_random, is_wordy
+from coatcheck.detect.values import is_gibberish, is_noise, is_random, is_wordy
 
 
 class Bare(NamedTuple):
@@ -16,14 +16,19 @@ class Bare(NamedTuple):
 
 
 # Past 256 bytes only a token's characters go on, so that text with no spaces is not read over and over.
+# The first branch is only a quicker way to the second's result.
 _RUN = re.compile(
-    rb"(?:[^\s\\\x1b\xe3\xef]|\\(?![\\]*[nr\"']|t|u001b)|\xe3(?!\x80)|\xef(?!\xbc)){1,256}+[\x80-\xbf]*+[\w+/.~-]*+=*"
+    rb"(?:[^\s\\\x1b\xe3\xef]{1,256}+(?![\\\xe3\xef])"
+    rb"|(?:[^\s\\\x1b\xe3\xef]|\\(?![\\]*[nr\"']|t|u001b)|\xe3(?!\x80)|\xef(?!\xbc)){1,256}+)[\x80-\xbf]*+[\w+/.~-]*+=*"
 )
 _NEXT_FIELD = re.compile(
     rb"""[;&,](?:amp;)?(?:[A-Z]?[a-z]{2,}+[_.-]?|[A-Z]{2,}+_?){1,6}+=(?!=)"""
     rb"""|;[A-Z][a-z]{3,}$|&quot;|\)?\]\(|,[a-z_]{3,}:|</\w+>|<br ?/?>|["'`](?:[,;:)\]}>]|/>|\.?$)|&&(?:[a-z]{2}|$)"""
 )
-_NEXT_PARAMETER = re.compile(r"[&#]\w*=|&$")
+_NEXT_PARAMETER = re.compile(r"[&#][\w.%\[\]-]*=|&[a-z_]{3,}(?:&|$)|&$")
+_FORM = re.compile(rb"""([\w.%+~-]{1,256}+)(?:&[a-z][\w.%\[\]-]{0,64}+=[\w.%+~:/,@-]{0,256}+){1,16}+(?![^\s"'`\\&])""")
+_KEYBOARD_RUN = re.compile(rb"""[!#-&(-_a-~][!-~]{11,79}+(?!\S)""")
+_ENDS_EARLIER = re.compile(rb"""[;&,][A-Za-z_]{3,}=|\\[nr]|</[a-z]|[(\[{]["'].*["'][)\]}]|^\$[({]|^\{\{""")
 _EXPRESSION_END = re.compile(r"^[\w.]+[(\[][\w.]*[)\]]?$")
 _SHELL_END = re.compile(rb"""[;|<>)`"']|&&""")
 _OPENS_LINE = re.compile(
@@ -80,6 +85,27 @@ def read_shell_word(text: bytes, position: int) -> Value | None:
     if not run or run[0].startswith((b"-", b"[", b"$(")):
         return None
     word = _SHELL_END.split(run[0], 1)[0].rstrip(b",")
+    return span_value(text, position, position + len(word))
+
+
+def read_parameter(text: bytes, position: int, name: str) -> Value | None:
+    """The value of a form's or query's parameter that others follow."""
+    form = _FORM.match(text, position) if name.islower() and "." not in name else None
+    return span_value(text, *form.span(1)) if form else None
+
+
+def read_noise(text: bytes, position: int, before: bytes) -> Value | None:
+    """A generated password up to the next space, in a setting or a log, though it may hold any symbol."""
+    run = _KEYBOARD_RUN.match(text, position)
+    if not run or _ENDS_EARLIER.search(run[0]) or any(before.count(quote) % 2 for quote in b"\"'`"):
+        return None
+    word = run[0].decode()
+    if not is_noise(word.rstrip(".,;)]}")) or (opens_literal(text, position) and read_literal(text, position)):
+        return None
+    if not (_OPENS_LINE.fullmatch(before) and _LINE_END.match(text, run.end())):
+        if _CODE_BEFORE.search(before) or re.search(rb"[(\[{,;?&]$", before):
+            return None
+        word = word.rstrip(".,;") if _LINE_END.match(text, run.end()) or word[-1] == "," else word
     return span_value(text, position, position + len(word))
 
 

@@ -5,7 +5,7 @@ Each public pattern is a link: the text between a name's end and its value. `nam
 
 import re
 
-from coatcheck.detect.context.bare import read_assigned, read_generated, read_shell_word
+from coatcheck.detect.context.bare import read_assigned, read_generated, read_noise, read_parameter, read_shell_word
 from coatcheck.detect.context.expressions import read_expression
 from coatcheck.detect.context.judge import Candidate, is_mixed
 from coatcheck.detect.context.lines import lines_under
@@ -44,9 +44,9 @@ _ANCHOR = re.compile(rb"(?:&[\w-]{1,40}|!!str) +")
 _HEREDOC = re.compile(rb"""<<[-~]?["']?(\w{1,20})["']?\r?\n[ \t]*(?P<line>\S{1,4096})\r?\n[ \t]*\1\b""")
 _USER_FIRST = re.compile(rb"[a-z][a-z.@_-]{1,40} ?/ ?")
 _IN_EXPANSION = re.compile(rb"[-=]?(?P<default>[^{}\s?+$][^{}\r\n]{0,200})\}")
-_CALLEE = re.compile(rb"""(?P<callee>[\w.]*) ?[(\[{]\s*(?:[\w.]+, ?)?[@:]?\\*["']?(?:--?|[#$&])?$""")
+_CALLEE = re.compile(rb"""(?P<callee>[\w.]*) ?[(\[{]\s*(?:&?[\w.]+, ?)?[@:]?\\*["']?(?:--?|[#$&])?$""")
 _STORES = re.compile(
-    rb"(?i)env|(?:get|put|set|add|fetch)(?:_?(?:or_?)?default|property|string|value|item)?$|define|config|fill"
+    rb"(?i)env|(?:get|put|set|add|fetch)(?:_?(?:or_?)?default|property|string|value|item)?$|define|config|fill|StringVarP?$"
 )
 _COMPARES = re.compile(rb"(?i)cmp|compare|equal|checkpw|verify")
 # `"PASSWORD" || "PHONE"` lists names, where `env["PASSWORD"] || "..."` gives a default.
@@ -80,7 +80,9 @@ def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
     if separator == b" = " and (targets := _EARLIER_TARGETS.fullmatch(mention.before)):
         own = argument_starts(text, position)[: targets[0].count(b",") + 1][-1]
         position = position if b"\n" in text[position:own] else own
-    if generated := read_generated(text, position, mention.before):
+    if separator == b"=" and (parameter := read_parameter(text, position, mention.name)):
+        return mention.holds(parameter, "setting")
+    if generated := read_generated(text, position, mention.before) or read_noise(text, position, mention.before):
         return mention.holds(generated, "setting")
     if (literals := read_expression(text, position, mention.name, mention.grade, "assignment")) is not None:
         return literals
@@ -138,7 +140,7 @@ def read_next_argument(text: bytes, mention: Mention, link: re.Match[bytes]) -> 
         return []
     if link["found"] or not (link["quote"] or mention.before.endswith((b" :", b"(:", b"{"))):
         return mention.holds(value, "comparison", may_be_words=False) if _COMPARES.search(callee) else []
-    if _STORES.search(callee):
+    if _STORES.search(callee) or text.startswith(b"<<", position):
         return mention.holds(value, "argument")
     # In a list of fields, the next string is only another name.
     is_name = not is_mixed(value.text) or " " in value.text or any(map(is_keyword, split_words(value.text)[1:]))

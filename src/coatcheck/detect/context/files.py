@@ -56,7 +56,9 @@ def _read_kubernetes_secret(text: bytes, start: int, end: int) -> list[Candidate
                 position = line.start + entry.end()
                 bare = line.content[entry.end() :].partition(b" #")[0].rstrip()
                 value = read_literal(text, position) or span_value(text, position, position + len(bare))
-                found.append(Candidate(name, Grade.CLEAR, value, "kubernetes", may_be_words=False))
+                found.append(
+                    Candidate(name, Grade.CLEAR, value, "kubernetes", may_be_words=block[0].startswith(b"string"))
+                )
     return found
 
 

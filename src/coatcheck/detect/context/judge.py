@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from coatcheck.detect.context.literals import Value
 from coatcheck.detect.names import Grade, is_keyword, split_words, word_set
-from coatcheck.detect.values import is_gibberish, is_random, is_stand_in, is_wordy
+from coatcheck.detect.values import is_gibberish, is_noise, is_random, is_stand_in, is_wordy
 
 
 class Candidate(NamedTuple):
@@ -98,7 +98,7 @@ def _is_numbered_name(value: str) -> bool:
 
 
 def _is_token(value: str, name: str) -> bool:
-    if is_random(value) or (len(value) >= 12 and is_gibberish(value)):
+    if is_random(value) or is_noise(value) or (len(value) >= 12 and is_gibberish(value)):
         return True
     if _EMAIL.fullmatch(value) or not value[0].isalnum() or re.search(r"[(){}<>\[\],\\]", value):
         return False

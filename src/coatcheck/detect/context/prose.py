@@ -25,7 +25,11 @@ _DIRECTIVE_NAME = re.compile(r"(?i)requirepass|masterauth|rootpw|bindpw|auth_pas
 _NETRC = re.compile(
     rb"\b(?:login|machine|user|username)[ \t]+(?!(?:and|or|with|name|the)\s)[^\s,]+\s+(?:\d+(?:\t|\xe2\x86\x92)\s*)?$"
 )
-_AFTER_USER = re.compile(rb"(?i)\b(?:user(?:name)?|login)\b:? \S+,? (?:and |with |/ )?$|-$|\b(?:the|my|define) $")
+_AFTER_USER = re.compile(
+    rb"(?i)\b(?:user(?:name)?|login)\b(?::| is)? \S+(?<!n't),? (?:and |with |/ )?$|-$"
+    rb"|(?:\b(?:the|my|define)|^>|command:) $"
+)
+_WITH_USER = re.compile(rb"(?i)\b(?:user(?:name)?|login) (?!name|id|above|below|first|here)\S+,? and (?:the )?$")
 _CISCO_TYPE = re.compile(rb"[05789] (?=\S)")
 _USER_FIRST = re.compile(rb"""(?::|\*\*)? `?[\w.@-]{1,60}`?(?: / |/|:)(?!/)""")
 _SENTENCE_END = re.compile(rb"[.!]?[ \t]*(?:[\r\n]|\Z)|[.,] ")
@@ -60,9 +64,8 @@ def read_sentence(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[
     if _stands_out(word.text, mention):
         return mention.holds(word, "prose", may_be_words=word.text.count("-") > 2)
     is_stated = link[0].endswith((b" is ", b" is: ")) and mention.name.lower() == "password"
-    is_noun = word.text.isalpha() and len(word.text) > 5 and not _NOT_A_NOUN.fullmatch(word.text)
     is_conditional = re.search(rb"(?i)\b(?:if|when|whether|unless|that|a|no)\b", mention.before[-40:])
-    if is_stated and is_noun and not is_conditional and _SENTENCE_END.match(text, word.after):
+    if is_stated and not is_conditional and _is_last_noun(text, word):
         return mention.holds(word, "prose")
     return []
 
@@ -90,6 +93,8 @@ def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
         is_plain = word is not None and not word.text.isupper()
         return mention.holds(word, "directive", may_be_words=is_plain)
     word = _read_spoken(text, position)
+    if word and is_password and _WITH_USER.search(mention.before[-80:]) and _is_last_noun(text, word):
+        return mention.holds(word, "prose")
     if not word or not _stands_out(word.text, mention):
         return []
     is_declaration = _TYPE_NAME.fullmatch(mention.name) and _DECLARED.match(text, word.after)
@@ -112,6 +117,11 @@ def _read_login(text: bytes, start: int, end: int) -> list[Candidate]:
     if not word or not _stands_out(word.text, mention) or word.text.isdigit() or "/" in word.text:
         return []
     return mention.holds(word, "prose", may_be_words=False)
+
+
+def _is_last_noun(text: bytes, word: Value) -> bool:
+    is_noun = word.text.isalpha() and len(word.text) > 5 and not _NOT_A_NOUN.fullmatch(word.text)
+    return is_noun and _SENTENCE_END.match(text, word.after) is not None
 
 
 def _is_verb(mention: Mention) -> bool:

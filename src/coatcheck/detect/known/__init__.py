@@ -62,7 +62,8 @@ class KnownValues:
                 secret = spelling.secret
                 if secret.value and is_new(secret.value, secret.weak):
                     entries += self._anchors.for_value(secret, version)
-                if spelling.text not in ("", secret.value) and is_new((spelling.text, secret.value), secret.weak):
+                is_own = spelling.text != secret.value or spelling.encoding is Encoding.ESCAPED
+                if spelling.text and is_own and is_new((spelling.text, secret.value), secret.weak):
                     entries += self._anchors.for_spelling(spelling, version)
             if entries:
                 # The version comes last, so that whoever reads it and then searches finds all that it covers.
@@ -124,7 +125,14 @@ def _matches(text: bytes, found: list[_Checked]) -> list[Match]:
         for first, last in around_line_numbers(text, start, end) if may_wrap else [(start, end)]:
             widened.append((first, -last, encoding is Encoding.PART, probe.needle, encoding))
     # Of equal spans the most literal reading wins: a learned spelling, then a value that is not weak.
-    widened.sort(key=lambda item: (*item[:3], not text.startswith(item[3].data, item[0]), item[3].secret.weak))
+    widened.sort(
+        key=lambda item: (
+            *item[:3],
+            not text.startswith(item[3].data, item[0]),
+            item[3].secret.weak,
+            item[4] is Encoding.RAW,
+        )
+    )
     matches, reach = [], 0
     ends: dict[str, int] = {}
     for start, negated_end, is_part, needle, encoding in widened:

@@ -21,7 +21,7 @@ _RUN = re.compile(rb"%b{1,65536}|%b" % (_LETTER, _ESCAPED_LETTER))
 _ESCAPED_LETTER_BEFORE = re.compile(rb"(?:%b)\Z" % _ESCAPED_LETTER)
 _PADDING = re.compile(rb"(?:=|%3[Dd]|\\u003[Dd]){1,2}")
 _NEXT_LINE = re.compile(rb"""%b(%b{1,4096}+)=?=?(?=[\r\n"'<\\]|\Z)""" % (_BREAK, _LETTER))
-_NUMBERED_BREAK = re.compile(rb"(?:\r?\n|\\n)[ \t]{0,32}" + _LINE_NUMBER)
+_NUMBERED_BREAK = re.compile(rb"(?:\r?\n|\\n)[ \t]{0,32}%b(?![0-9A-Fa-f]{2}(?::|\Z))" % _LINE_NUMBER)
 _BREAK_BEFORE = re.compile(rb"%b\Z" % _BREAK)
 
 WRAP = re.compile(

@@ -10,7 +10,7 @@ _LINE_NUMBER = r"(?: {0,8}[0-9]{1,7}(?:\t|\xe2\x86\x92))?"
 _OFFSET = rf"[ \t]{{0,8}}(?:(?:0x)?{_DIGIT}{{4,16}}(?::| -|(?=  {_DIGIT}))|{_DIGIT}{{6,16}}(?= ))"
 # In `hexdump -C` two spaces also part the halves of a line.
 _AS_TEXT = rf"  (?!(?:{_DIGIT}{{2}} ){{2}}|{_DIGIT}{{2}}(?:  |\r?$))[^\n]{{0,120}}$"
-_TEXT_COLUMN = re.compile(rf"(?m)(?: {{1,2}}(?:{_DIGIT}{{2}}){{1,2}}\b){{0,32}}?{_AS_TEXT}".encode())
+_TEXT_COLUMN = re.compile(rf"(?m)(?:{_DIGIT}{{2}})?(?: {{1,2}}(?:{_DIGIT}{{2}}){{1,2}}\b){{0,32}}?{_AS_TEXT}".encode())
 BETWEEN_BYTES = re.compile(
     rf"(?m)^{_LINE_NUMBER}(?:{_OFFSET})?[ \t]{{1,16}}|(?<={_DIGIT}){_AS_TEXT}|0x|\\x|[ :,\r-]{{1,16}}|\n".encode()
 )

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from coatcheck.detect.matching import PIECE
+from coatcheck.detect.matching import PIECE, translated
 
 Probe = TypeVar("Probe")
 
@@ -45,7 +45,7 @@ class Tier(Generic[Probe]):
         kind = Implementation.DFA if len(entries) <= _LARGEST_DFA else Implementation.ContiguousNFA
         self._automaton = BytesAhoCorasick([anchor for anchor, _ in entries], implementation=kind)
 
-    def find(self, folded: bytes) -> list[tuple[int, int, int]]:
+    def find(self, folded: bytearray) -> list[tuple[int, int, int]]:
         return self._automaton.find_matches_as_indexes(folded, overlapping=True)
 
 
@@ -65,7 +65,7 @@ def _rank(size: int) -> int:
 def hits(tiers: Sequence[Tier[Probe]], text: bytes) -> Iterator[tuple[int, Probe]]:
     """Each place where an anchor may start. Those of one probe come in order."""
     for base in range(0, len(text), PIECE):
-        folded = text[base : base + PIECE + ANCHOR_LENGTH].translate(FOLD)
+        folded = translated(text[base : base + PIECE + ANCHOR_LENGTH], FOLD)
         for tier in tiers:
             for entry, start, _ in tier.find(folded):
                 if start < PIECE:

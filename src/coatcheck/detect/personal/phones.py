@@ -38,8 +38,11 @@ _COMMON_REGIONS = ("US", "GB", "DE", "FR", "AU", "IN", "NL", "IT", "ES", "CH", "
 _TRUNK_LAYOUTS = frozenset(
     {(3, 4, 4), (4, 3, 4), (5, 6), (5, 3, 3), (2, 2, 2, 2, 2), (4, 3, 3), (2, 4, 4), (3, 3, 2, 2), (4, 2, 2, 2)}
 )
-# British, German and Chinese.
-_MOBILES = r"\b(?:07[1-9]\d{8}|01[5-7]\d[ /-]\d{7,8}|1[3-9]\d-\d{4}-\d{4})\b"
+# British, German, Austrian, Chinese and Russian.
+_MOBILES = (
+    r"\b(?:07[1-9]\d{8}|0(?:1[5-7]|6[5-9])\d[ /-]\d{7,8}|1[3-9]\d(?:-\d{4}-| \d{4} )\d{4}"
+    r"|8(?: ?\([3-9]\d\d\) ?|[ -][3-9]\d\d[ -])\d{3}-\d\d-\d\d)\b"
+)
 
 _LABELS = (
     r"(?:(?:tele|cell|mobile|home|work)?phones?|tel|tele?fono?|t\xc3\xa9l(?:\xc3\xa9phone)?|tel\xc3\xa9fono|telefone"
@@ -70,7 +73,7 @@ def rules(region: str | None) -> list[Shape | Field]:
             partial(_national, regions),
             confidence=0.7,
         ),
-        Shape("phone-mobile", Kind.PHONE, _MOBILES, if_alone, confidence=0.6),
+        Shape("phone-mobile", Kind.PHONE, _MOBILES, _if_apart, confidence=0.6),
         Shape("phone-without-area", Kind.PHONE, r"\+1(?:-[2-9]\d\d-| 555 )\d{4}\b", if_alone, confidence=0.6),
     ]
     if region:
@@ -153,6 +156,8 @@ def _international(text: bytes, start: int, end: int) -> int | None:
 
 
 def _dialled_abroad(text: bytes, start: int, end: int) -> int | None:
+    if _IN_TIME_OR_PATH.match(text, start):
+        return None
     for stop in group_ends(text, start, end):
         first, *others = _groups(text[start:stop])
         stop = _with_extension(text, stop)
@@ -175,6 +180,10 @@ def _north_american(text: bytes, start: int, end: int) -> int | None:
     is_listing = re.search(rb"[-rwxt@+.]{4} +\Z", text[max(0, start - 10) : start])
     assigned = not is_listing and ("555" in (digits[:3], digits[3:6]) or _usual_groups("+1" + digits, None))
     return end if assigned and b"." not in value and not in_row_of_numbers(text, start, end) else None
+
+
+def _if_apart(text: bytes, start: int, end: int) -> int | None:
+    return None if in_row_of_numbers(text, start, end) else if_alone(text, start, end)
 
 
 def _readings(text: bytes, start: int, end: int) -> Iterator[tuple[int, list[str]]]:
@@ -205,8 +214,7 @@ def _national(regions: tuple[str, ...], text: bytes, start: int, end: int) -> in
 
 
 def _is_written_as_usual(groups: list[str], region: str) -> bool:
-    usual = _usual_groups("".join(groups), region)
-    return usual[:1] == (groups[0],) and all(len(group) > 1 for group in groups[1:])
+    return all(len(group) > 1 for group in groups[1:]) and _usual_groups("".join(groups), region)[:1] == (groups[0],)
 
 
 def _local(region: str, text: bytes, start: int, end: int) -> int | None:

@@ -10,7 +10,7 @@ def _title_or_capitals(words: str) -> str:
     return f"(?:{words}|{words.upper()})"
 
 
-_NAME = rf"(?:[A-Z]|\xc3[\x80-\x9e])(?:{LETTER}|['-])*"
+_NAME = rf"(?:[A-Z]|\xc3[\x80-\x9e]|\xc5[\x81\x9a\xa0\xbb\xbd])(?:{LETTER}|['-])*"
 _STATE = (
     "(?:A[AEKLPRSZ]|C[AOT]|D[CE]|F[LM]|G[AU]|HI|I[ADLN]|K[SY]|LA|M[ADEHINOPST]|N[CDEHJMVY]|O[HKR]|P[ARW]|RI|S[CD]"
     "|T[NX]|UT|V[AIT]|W[AIVY])"
@@ -31,17 +31,18 @@ _UNIT = r"(?:\.?,? (?:(?i:apt|apartment|suite|ste|unit|floor|flat)\.? ?#?|#)[A-Z
 _FLAT = r"(?:Apt\.?|Apartment|Suite) #?\d{1,5}[A-Z]?"
 _TOWN = rf"{_NAME}\.?(?: {_NAME}){{0,2}}"
 _TOWN_AND_CODE = (
-    rf"(?:\.?, {_TOWN}(?:,? {_STATE},? {_ZIP}|(?:, {_TOWN})?,? (?:{_BRITISH_CODE}|{_CANADIAN_CODE})"
+    rf"(?:(?:\.?, |\.?,?\r?\n){_TOWN}(?:,? {_STATE},? {_ZIP}|, {_TOWN},? {_ZIP}"
+    rf"|(?:, {_TOWN})?,? (?:{_BRITISH_CODE}|{_CANADIAN_CODE})"
     r"|,? (?:NSW|VIC|QLD|WA|SA|TAS|ACT|NT) \d{4}))"
 )
 _TAIL = rf"(?: (?:[NS][EW]|[NSEW])\b)?{_UNIT}?{_TOWN_AND_CODE}?\b"
-_CODE_AND_TOWN = rf"(?:,? \d{{4,5}}(?: ?[A-Z]{{2}})? {_NAME})?"
+_CODE_AND_TOWN = rf"(?:,?(?: |\r?\n)\d{{4,5}}(?: ?[A-Z]{{2}})? {_NAME})?"
 _PARTICLES = r"(?:(?:de|du|des|del|della|dei|di|da|do|dos|la|le|les|las|los) |[dl]')"
 _HOUSE = r"\d{1,4}[a-z]?(?:[-/]\d{1,3})?\b"
 
 _GERMANIC_ENDINGS = (
-    r"(?:stra(?:ss|\xc3\x9f)e|str\.|weg|allee|platz|gasse|damm|ufer|straat|laan|gracht|plein|gatan|vej|v\xc3\xa4gen"
-    r"|[ -](?:Stra(?:ss|\xc3\x9f)e|Str\.|Weg|Allee|Platz|Gasse|Damm)|-Ring)"
+    r"(?:stra(?:ss|\xc3\x9f)e|str\.|weg|allee|platz|gasse|damm|ufer|straat|laan|gracht|plein"
+    r"|gatan|gata|veien|gade|vej|v\xc3\xa4gen|[ -](?:Stra(?:ss|\xc3\x9f)e|Str\.|Weg|Allee|Platz|Gasse|Damm)|-Ring)"
 )
 _GERMANIC = rf"{_NAME}{_GERMANIC_ENDINGS} {_HOUSE}{_CODE_AND_TOWN}"
 _FRENCH_TYPES = r"(?:[Rr]ue|[Aa]venue|[Bb]oulevard|[Cc]hemin|[Ii]mpasse|[Qq]uai|[Aa]ll\xc3\xa9e|place d[eu]s?)"
@@ -49,8 +50,18 @@ _FRENCH = (
     rf"\b\d{{1,4}}(?: ?bis| ?ter)?,? {_FRENCH_TYPES}"
     rf" {_PARTICLES}{{0,2}}{_NAME}(?: {_PARTICLES}?{_NAME}){{0,2}}{_CODE_AND_TOWN}"
 )
-_SOUTHERN_TYPES = r"\b(?:Calle|Avenida|Paseo|Carrer|Rua|Via|Viale|Piazza|Corso) "
+_SOUTHERN_TYPES = r"\b(?:Calle|Avenida|Paseo|Carrer|Rua|Via|Viale|Piazza|Corso|Av\.|Avda\.|ul\.|ulica) "
 _SOUTHERN = rf"{_SOUTHERN_TYPES}(?:{_PARTICLES}{{0,2}}{_NAME},? ){{1,3}}{_HOUSE}{_CODE_AND_TOWN}"
+
+# Any street, if a postal code that is no year and a town follow its number.
+_CODE_AFTER_HOUSE = r"\d[a-z]?, (?:\d{5}|\d\d-\d{3}|(?:[03-9]\d|1[0-7]|2[1-9])\d\d) [A-Z\xc3\xc5]"
+_CONTINENTAL = rf"\b{_NAME}(?: (?:de[mnr] |{_PARTICLES})?{_NAME}){{0,2}} \d{{0,2}}{_CODE_AFTER_HOUSE}{LETTER}{{2,}}"
+_SPELLED_HOUSE = r"\b(?:One|Two|Three|Four|Five|Six|Ten) [A-Z]"
+_SPELLED = rf"{_SPELLED_HOUSE}[a-z]+(?: {_NAME}){{1,3}}{_UNIT}?{_TOWN_AND_CODE}\b"
+_ANY_CASE = (
+    rf"(?i:\b\d{{1,6}}(?: \d*[a-z]+){{1,4}} (?:{_STREET_TYPES}|{_DOUBTFUL_TYPES}){_UNIT}?"
+    rf"\.?,?(?: [a-z]+){{1,3}},? {_STATE} {_ZIP}\b)"
+)
 
 # The offices that the GNU and Creative Commons licences name, at the top of a great many files.
 _LICENCE_OFFICES = re.compile(rb"(?:51|31) (?:Franklin|Milk) St|59 Temple Pl|675 Mass|171 Second St|P\.?O\.? Box 1866")
@@ -97,6 +108,9 @@ RULES: list[Shape | Field] = [
     _street("street-germanic", _GERMANIC, _address, 0.8, rf"{_GERMANIC_ENDINGS} \d"),
     _street("street-french", _FRENCH, _address, 0.8, rf"[\dsr],? {_FRENCH_TYPES} "),
     _street("street-southern", _SOUTHERN, _southern_address, 0.7, _SOUTHERN_TYPES),
+    _street("street-with-code", _CONTINENTAL, _address, 0.7, _CODE_AFTER_HOUSE),
+    _street("street-spelled-number", _SPELLED, _address, 0.8, _SPELLED_HOUSE),
+    _street("street-in-any-case", _ANY_CASE, _address, 0.8, r"[a-z],? [A-Za-z]{2} \d{5}"),
     _street("post-box", rf"\b{_POST_BOX} \d{{1,6}}{_TOWN_AND_CODE}?\b", _address, 0.9, _POST_BOX),
     Field(
         "street-labelled",

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from coatcheck.detect.keywords import Hit
-from coatcheck.detect.matching import PatternSet
+from coatcheck.detect.matching import PatternSet, translated
 from coatcheck.detect.shapes import cookies, private_keys, tokens, urls, vendor_names
 from coatcheck.detect.shapes.rule import expanded, load_rules
 from coatcheck.model.findings import Finding
@@ -101,7 +101,7 @@ class ShapeFinder:
 
 def _long_words(text: bytes) -> Iterator[tuple[int, int]]:
     """Windows on the words that hold a long run of letters and digits, with room for what leads up to the run."""
-    classes = text.translate(_ALNUM_AS_ONE)
+    classes = translated(text, _ALNUM_AS_ONE)
     position = end = 0
     while (run := classes.find(_LONG_RUN, position)) >= 0:
         name = _CAMEL_CASE.match(text, run)

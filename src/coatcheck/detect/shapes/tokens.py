@@ -2,22 +2,10 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
 
+from coatcheck.detect.letters import frequent_pairs
 from coatcheck.detect.matching import PIECE
 
-# For each letter, those that most often follow it in identifiers: nine in ten of their pairs, three in ten of all.
-_FOLLOWERS = (
-    b"abcdgilmnprstuy baeilou caehiklortu dadeiosu eacdefglmnprstvxy faefiloru geins haeio iabcdefglmnoprstvz kes "
-    b"ladeilostuy maeiops nacdefginostuv obcdfklmnoprstuvw paeiloprtu qu racdegimnorstuy sacehiopstuy tacehilorstuy "
-    b"ubeilmnprst vaei waeior xpt yp ze"
-)
-_COMMON_PAIRS = frozenset(
-    tuple(spelled(bytes([row[0], follower])))
-    for row in _FOLLOWERS.split()
-    for follower in row[1:]
-    for spelled in (bytes.lower, bytes.title, bytes.upper)
-)
 _SEPARATORS = b"_-./+=:~| "
 _SAMPLE = 96
 _BLANKED = re.compile(rb"(?i)x{6}|example|placeholder|redacted|changeme|(?<![a-z0-9])your[_-]|[_-]here$")
@@ -75,7 +63,7 @@ def spells_words(token: bytes) -> bool:
     """Whether most neighbouring characters are letters that go together in English."""
     sample = token[-_SAMPLE:]
     pairs = len(sample) - 1 - 2 * (len(sample) - len(sample.translate(None, _SEPARATORS)))
-    return sum(map(_COMMON_PAIRS.__contains__, pairwise(sample))) >= 0.55 * pairs
+    return frequent_pairs(sample) >= 0.55 * pairs
 
 
 def is_identifier(token: bytes) -> bool:

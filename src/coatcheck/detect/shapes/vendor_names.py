@@ -24,9 +24,9 @@ _BARE_NAME_CONFIDENCE = 0.6
 _NAMES = BytesAhoCorasick([name.encode() for name in KEYWORDS], MatchKind.LeftmostLongest)
 # After the vendor's name: the rest of a name or a few words, perhaps a type, punctuation, and the value.
 _ASSIGNMENT = re.compile(
-    rb"""(?P<rest>[\w.-]{0,40}+(?:\ [A-Za-z]{1,12}+\b){0,4}?)
+    rb"""(?P<rest>[\w.-]{0,40}+(?:\ [A-Za-z]{1,12}+\b){0,4}?|:\r?\n[\ \t]{1,16}[\w-]{1,40}+)
          (?::\ ?&?[Ss]tr(?:ing)?)?
-         (?P<sign>[\s"'`\\\]=:>(,|?]{1,24}+)
+         (?P<sign>[\s"'`\\\]=:>(,|?*]{1,24}+)
          (?P<value>[\w+/-][\w+/.~:-]{13,4096}+={0,2})""",
     re.VERBOSE,
 )
@@ -37,6 +37,7 @@ _PUBLIC_WORD = re.compile(
 )
 _BARE = re.compile(rb"[_. -]?(?:api|app|client|io|sdk|init|initialize|v\d)?")
 _SECRET_WORD_BEFORE = re.compile(rb"(?i)(?:key|token|secret)s?(?: for |[_.-]|\[['\"])?\Z")
+_COMMIT = re.compile(rb"[0-9a-f]{40}")
 _NOT_A_TOKEN = re.compile(
     rb"^//|://|^/[a-z]+/|^[\w-]+(?:\.[a-z_]\w*){2}|^sha\d+[:-]|^h1:|^pk[_.-]|^pub|^phc_|\.[a-z]{2,4}$|^v?\d+\.\d+\.|^\d{4}-\d\d-\d\d"
 )
@@ -75,4 +76,7 @@ def _confidence(text: bytes, name_start: int, match: re.Match[bytes], *, is_word
         return 1
     # A list of names and hashes, or a line that happens to end in the name, assigns nothing.
     assigns = match["sign"].strip(b" \t\r\n\"'`\\,|") or match["sign"] == b" "
+    is_literal = match["sign"].strip(b" ")[:1] in (b"=", b"(") and match["sign"].endswith((b'"', b"'"))
+    if is_literal and not (is_word and _COMMIT.fullmatch(match["value"])):
+        return _BARE_NAME_CONFIDENCE if len(match["value"]) >= 16 else 0
     return _BARE_NAME_CONFIDENCE if assigns and not is_word and len(match["value"]) >= 20 else 0
