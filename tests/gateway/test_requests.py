@@ -15,10 +15,6 @@ from tests.support.secrets import AWKWARD, PLAIN, github_token, random_text
 TOKEN = github_token("requests")
 
 
-def b64(text):
-    return base64.b64encode(text.encode()).decode()
-
-
 def test_every_role_is_masked(any_client):
     call = Call("bash", {"command": f"gh auth {TOKEN}"})
     request = any_client.dialect.request([TOKEN, Reply(TOKEN, [call]), Result(call, TOKEN)], system=TOKEN)
@@ -136,6 +132,10 @@ def test_media_and_signed_reasoning_pass_unchanged(served):
     items = [picture, {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": chance}]
     assert served.client(RESPONSES).forwarded({"input": items}).body["input"] == items
 
+    pdf = base64.b64encode(b"%PDF-1.7 \xe2\xe3 " + TOKEN.encode()).decode()
+    parts = [{"image_url": f"data:image/png;base64,{chance}"}, {"file": {"file_data": pdf}}]
+    assert served.client(CHAT).forwarded({"messages": [{"content": parts}]}).body["messages"][1]["content"] == parts
+
     parts = [{"inline_data": {"mime_type": "image/png", "data": chance}}, {"text": "", "thoughtSignature": chance}]
     assert served.client(GEMINI).forwarded({"contents": [{"parts": parts}]}).body["contents"][0]["parts"] == parts
 
@@ -149,11 +149,26 @@ def test_unsigned_reasoning_is_masked_but_keeps_its_placeholders(served):
     assert reasoning.startswith(f"password = '{issued}', and MASKED_")
 
 
-def test_an_attached_text_file_is_read(served):
-    blob = {"mimeType": "text/plain", "data": b64(f"key {TOKEN}\n")}
-    seen = served.client(GEMINI).forwarded({"contents": [{"parts": [{"inlineData": blob}]}]})
-    sent = base64.b64decode(seen.body["contents"][0]["parts"][0]["inlineData"]["data"]).decode()
-    assert PLACEHOLDER.sub("X", sent) == "key X\n"
+@pytest.mark.parametrize("charset", ["utf-8", "latin-1"])
+@pytest.mark.parametrize(
+    "encode",
+    [base64.b64encode, base64.encodebytes, lambda raw: base64.urlsafe_b64encode(raw).rstrip(b"=")],
+    ids=["plain", "wrapped", "url-safe"],
+)
+def test_an_attached_text_file_is_read(served, encode, charset):
+    data = encode(f"???>>> café {TOKEN} {PLAIN}\n".encode(charset)).decode()
+    parts = [{"inlineData": {"mimeType": "text/plain", "data": data}}]
+    (blob,) = served.client(GEMINI).forwarded({"contents": [{"parts": parts}]}).body["contents"][0]["parts"]
+    files = [{"type": "input_file", "file_data": head + data} for head in ("", "data:text/plain;base64,")]
+    files = served.client(RESPONSES).forwarded({"input": [{"content": files}]}).body["input"][0]["content"]
+
+    for sent in (blob["inlineData"]["data"], *(file["file_data"].rpartition(",")[2] for file in files)):
+        assert PLACEHOLDER.sub("X", base64.b64decode(sent).decode(charset)) == "???>>> café X X\n"
+
+
+def test_a_file_that_is_not_base64_is_masked_as_text(served):
+    parts = [{"inlineData": {"mimeType": "text/plain", "data": data}} for data in (PLAIN, TOKEN, AWKWARD)]
+    assert len(set(PLACEHOLDER.findall(served.client(GEMINI).forwarded({"contents": [{"parts": parts}]}).text))) == 3
 
 
 def test_tool_declarations_get_no_guesses(client):

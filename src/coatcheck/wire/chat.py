@@ -1,6 +1,7 @@
 """OpenAI Chat Completions, and the many providers that copy it."""
 
 from collections.abc import Iterator
+from io import StringIO
 
 from coatcheck.masking.masker import Mode
 from coatcheck.masking.text_restorer import TextStream
@@ -17,9 +18,9 @@ _PART = fields(
     {
         "text": text,
         "thinking": own_words,
-        "image_url": fields({"url": media_url}, plain="detail"),
+        "image_url": fields({"url": media_url}, plain="detail", bare=media_url),
         "input_audio": fields({}, plain="data format"),
-        "file": fields({"file_data": media_url}, plain="file_id"),
+        "file": fields({"file_data": shapes.file_data}, plain="file_id"),
         "cache_control": fields({}, plain="type ttl"),
     },
     plain="type",
@@ -134,7 +135,7 @@ class _Choice:
     def release(self, finish_reason: Json, *, with_calls: bool) -> JsonObject:
         delta: JsonObject = {key: tail for key, stream in self._texts.items() if (tail := stream.flush())}
         if with_calls:
-            held = {"tool_calls": self._calls, "function_call": self._legacy_call}
+            held = {"tool_calls": list(map(_joined, self._calls)), "function_call": _joined(self._legacy_call)}
             delta |= {key: value for key, value in held.items() if value}
             _restore_calls(delta, finish_reason, self._restorer)
         self._calls, self._legacy_call = [], {}
@@ -156,10 +157,20 @@ def _extend(held: JsonObject, piece: JsonObject) -> None:
         if key in _ARGUMENT_KEYS and isinstance(value, dict):
             held[key] = earlier or {}
             _extend(held[key], value)
+        elif key in _ARGUMENT_KEYS.values() and isinstance(value, str):
+            if not isinstance(earlier, StringIO):
+                held[key] = StringIO(newline="")
+            held[key].write(value)
         elif not earlier:
             held[key] = earlier if value is None else value
-        elif isinstance(value, str) and (key in _ARGUMENT_KEYS.values() or (key == "name" and value != earlier)):
+        elif key == "name" and isinstance(value, str) and value != earlier:
             held[key] = earlier + value
+
+
+def _joined(held: Json) -> Json:
+    if isinstance(held, dict):
+        return {key: _joined(value) for key, value in held.items()}
+    return held.getvalue() if isinstance(held, StringIO) else held
 
 
 class _Stream(Stream):

@@ -23,6 +23,7 @@ _DATA_URL = re.compile(r"data:(?P<type>[^,]{0,200});base64,")
 _BINARY_TYPES = ("image/", "audio/", "video/", "application/pdf")
 _BASE64 = re.compile("[A-Za-z0-9+/=_-]*")
 _SHORTEST_NUMBER = 4
+_ANY_BYTES = "surrogateescape"
 
 
 @dataclass(slots=True)
@@ -174,27 +175,47 @@ def media_url(document: Document, container: Container, key: Any, mode: Mode) ->
         text(document, container, key, mode)
 
 
+def file_data(document: Document, container: Container, key: Any, mode: Mode) -> None:
+    """A file as a `data:` URL, or as bare base64."""
+    if isinstance(container[key], str) and not container[key].startswith("data:"):
+        _add_file(document, container, key, "", "", mode)
+    else:
+        media_url(document, container, key, mode)
+
+
 def _add_file(document: Document, container: Container, key: Any, media_type: str, head: str, mode: Mode) -> None:
     if media_type.startswith(_BINARY_TYPES):
         return
+    # Google's SDK uses the URL-safe alphabet, and `base64` wraps its lines.
+    letters = "".join(container[key][len(head) :].split()).rstrip("=")
     try:
-        content = base64.b64decode(container[key][len(head) :], validate=True).decode()
-    except UnicodeDecodeError:
-        return
+        raw = base64.b64decode(letters + "=" * (-len(letters) % 4), b"-_", validate=True)
     except ValueError:
         text(document, container, key, mode)
         return
-    document.add_encoded(container, key, content, lambda new: head + base64.b64encode(new.encode()).decode(), mode)
+    try:
+        content = raw.decode()
+    except UnicodeDecodeError:
+        if b"\0" in raw or raw.startswith(b"%PDF-"):
+            return
+        # Text in an older encoding, or a word that was never base64.
+        content = raw.decode(errors=_ANY_BYTES)
+        document.add(container, key, container[key], Mode.DECLARATION)
+
+    def encode(masked: str) -> str:
+        return head + base64.b64encode(masked.encode(errors=_ANY_BYTES)).decode()
+
+    document.add_encoded(container, key, content, encode, mode)
 
 
-def fields(known: Mapping[str, Shape], *, plain: str = "", rest: Shape = anything) -> Shape:
-    """An object. `plain` names its opaque members, separated by spaces."""
+def fields(known: Mapping[str, Shape], *, plain: str = "", rest: Shape = anything, bare: Shape = text) -> Shape:
+    """An object. `plain` names its opaque members, separated by spaces. `bare` is what may stand in its place."""
     shapes = {**dict.fromkeys(plain.split(), opaque), **known}
 
     def shape(document: Document, container: Container, key: Any, mode: Mode) -> None:
         value = container[key]
         if not isinstance(value, dict):
-            text(document, container, key, mode)
+            bare(document, container, key, mode)
             return
         for name in value:
             if name not in shapes:

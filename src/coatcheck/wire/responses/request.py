@@ -24,7 +24,7 @@ _PLAIN_PART = fields(
     {
         "text": text,
         "image_url": media_url,
-        "file_data": media_url,
+        "file_data": shapes.file_data,
         "input_audio": fields({}, plain="data format"),
         "annotations": each(fields({}, plain="type file_id container_id")),
     },
