@@ -104,7 +104,14 @@ def test_a_call_without_an_id_is_known_by_its_content(served):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda p: p[:-1], lambda p: p[:-13], lambda p: p[:-1].lower(), lambda p: p[:-12] + "0" * 12]
+    "damage",
+    [
+        lambda p: p[:-1],
+        lambda p: p[:-13],
+        lambda p: p[:-1].lower(),
+        lambda p: p[:-12] + "0" * 12,
+        lambda p: p[:-12].lower() + "0" + p[-11:],
+    ],
 )
 def test_a_cut_or_wrong_placeholder_blocks(client, damage):
     assert is_blocked(client.ask([PLAIN], writing(damage)))
@@ -233,7 +240,7 @@ def test_tool_policies_and_literal_allowances(serve):
     served.stop()
     log = served.log.read_text()
     assert "`content` of a write call" in log
-    assert "blocked 1 tool call" in log
+    assert "blocked 2 tool calls" in log
     assert INVENTED not in log
 
 

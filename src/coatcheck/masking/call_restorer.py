@@ -1,8 +1,9 @@
 """Restoring a whole tool call completely, or blocking it."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 from coatcheck.masking.knowledge import Knowledge, Scope
 from coatcheck.masking.ledger import ChangedCall
@@ -15,6 +16,7 @@ from coatcheck.model import jsonio
 from coatcheck.model.exchange import CallOutcome, ToolCall
 from coatcheck.model.findings import Spelling
 from coatcheck.model.jsonio import Json
+from coatcheck.model.text import to_bytes, to_text
 
 _READ_IT_INSTEAD = "Have the tool read the value from its file or environment variable instead."
 _MAX_PATH = 120
@@ -61,7 +63,8 @@ class CallRestorer:
         self._knowledge.ledger.remember_calls([changed for changed, _, _ in unsaved])
         placeholders = self._knowledge.placeholders(written, None)
         names = {text: self._knowledge.syntax.write(placeholder) for text, placeholder in placeholders.items()}
-        self.outcomes += [replace(outcome, delivered=_hidden(outcome.delivered, names)) for _, outcome, _ in unsaved]
+        hidden = _hider(names)
+        self.outcomes += [replace(outcome, delivered=hidden(outcome.delivered)) for _, outcome, _ in unsaved]
 
     def _restored(self, call: ToolCall, whole: bool) -> ToolCall:
         settings = self._knowledge.settings
@@ -131,12 +134,22 @@ class CallRestorer:
                 yield from self._strings(item, inner)
 
 
-def _hidden(value: Json, names: dict[str, str]) -> Json:
-    """The value with each of the texts replaced by its name."""
-    if isinstance(value, list):
-        return [_hidden(item, names) for item in value]
-    if isinstance(value, dict):
-        return {_hidden(key, names): _hidden(item, names) for key, item in value.items()}
-    if isinstance(value, str) and (texts := sorted(filter(None, names), key=len, reverse=True)):
-        return re.sub("|".join(map(re.escape, texts)), lambda match: names[match[0]], value)
-    return value
+def _hider(names: dict[str, str]) -> Callable[[Json], Json]:
+    """Replaces each of the texts by its name. A call that writes a table may hold thousands."""
+    texts = list(filter(None, names))
+    search = BytesAhoCorasick(list(map(to_bytes, texts)), MatchKind.LeftmostLongest, Implementation.NoncontiguousNFA)
+
+    def hidden(value: Json) -> Json:
+        if isinstance(value, list):
+            return list(map(hidden, value))
+        if isinstance(value, dict):
+            return {hidden(key): hidden(item) for key, item in value.items()}
+        if not isinstance(value, str):
+            return value
+        data, pieces, position = to_bytes(value), [], 0
+        for which, start, end in search.find_matches_as_indexes(data):
+            pieces += [to_text(data[position:start]), names[texts[which]]]
+            position = end
+        return "".join([*pieces, to_text(data[position:])])
+
+    return hidden

@@ -159,7 +159,7 @@ class Issued:
             looks_random = len(tail) > _TELLING + 1 and not tail.isalpha()
             if (
                 looks_random
-                and word.startswith(prefix)
+                and (word.startswith(prefix) or len(tail) == ID_LENGTH)
                 and self._first_beginning(stem)
                 and stem != f"{prefix}_".lower()
             ):
