@@ -30,6 +30,8 @@ class Capabilities:
     """What an isolated profile can select."""
     inherited: tuple[Resource, ...] = EVERY_RESOURCE
     """What a profile can add to the agent's own setup."""
+    server_variables: str = "COATCHECK_MCP_"
+    """How the names of the variables that carry an MCP server's secrets begin."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,14 +37,14 @@ def equip(
     system_text: str,
 ) -> Launch:
     """References are resolved from `source`. The files are written; `own_variables` has the values to hide."""
-    profile, folder = setup.profile, generation.folder
+    profile, folder, resources = setup.profile, generation.folder, load_resources(setup.instance.adapter)
     env: dict[str, str] = {}
     resolved: dict[str, str] = {}
     servers = []
     for name, server in profile.mcp_servers.items():
         variables = {}
         for key, template in (server.headers or server.env).items():
-            variables[key] = f"COATCHECK_MCP_{len(env)}"
+            variables[key] = f"{resources.CAPABILITIES.server_variables}{len(env)}"
             env[variables[key]] = resolve(template, source, f"MCP server {name}")
             resolved[f"MCP_{len(env)}_{key.replace('-', '_').upper()}"] = env[variables[key]]
         servers.append(_server(name, server, variables, folder))
@@ -54,7 +54,7 @@ def equip(
 
     instructions = "\n\n".join(filter(None, [*map(read_context, profile.context_files), system_text]))
     selection = Selection(not profile.inherit, profile.model, bool(profile.skills), instructions, tuple(servers))
-    equipment = load_resources(setup.instance.adapter).equip(invocation, selection)
+    equipment = resources.equip(invocation, selection)
     for name, text in equipment.launch.files.items():
         write_private(folder / name, text)
     for skill in profile.skills:

@@ -73,7 +73,8 @@ def check_profile(profile: Profile, instance: Instance, holds_secret: HoldsSecre
         _check_server(name, server)
     for place, name, value in _written_values(profile, instance):
         literal = _AUTHORIZATION_SCHEME.sub("", REFERENCE.sub("", value)).strip()
-        if literal and holds_secret(name, value):
+        is_credential = name.lower().endswith(("authorization", "cookie")) and not REFERENCE.search(value)
+        if literal and (is_credential or holds_secret(name, value)):
             raise ProfileError(f"{place} holds a secret. Give it through `env` or `headers`, as a reference: ${{NAME}}")
     if len({Path(skill).name.casefold() for skill in profile.skills}) < len(profile.skills):
         raise ProfileError("two of the skills have folders of the same name")

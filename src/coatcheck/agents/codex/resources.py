@@ -47,7 +47,10 @@ def equip(invocation: Invocation, selection: Selection) -> Equipment:
         f"{server.name}_selected" if server.name in own_servers else server.name: _entry(server)
         for server in selection.servers
     }
-    overrides: JsonObject = {"model": selection.model} if selection.model else {}
+    # A snapshot of the shell is a file with every variable's value in it.
+    overrides: JsonObject = {"features.shell_snapshot": False}
+    if selection.model:
+        overrides["model"] = selection.model
     if not selection.isolated:
         if selection.instructions:
             texts = (config.get("developer_instructions"), selection.instructions)

@@ -14,6 +14,8 @@ CAPABILITIES = Capabilities(
         "its saved memory of the project",
         "the folders and hooks that its settings name",
     ),
+    # It passes these to a server whatever they hold.
+    server_variables="GEMINI_CLI_COATCHECK_MCP_",
 )
 
 _HOME = "gemini-home"
@@ -41,6 +43,8 @@ def equip(invocation: Invocation, selection: Selection) -> Equipment:
         links |= entries_of(own, _CONFIG, "extensions") | entries_of(own / "extensions", f"{_CONFIG}/extensions")
         links |= {f"{_HOME}/.agents": own.parent / ".agents"}
     servers = {server.name: server.usual_entry() for server in selection.servers}
+    for entry in servers.values():
+        entry.pop("env", None)  # It would expand a value twice, and so change one that has a dollar sign.
     manifest = {"name": "coatcheck-profile", "version": "1.0.0", "mcpServers": servers}
     files = {f"{_EXTENSION}/gemini-extension.json": json.dumps(manifest)}
     if selection.instructions:

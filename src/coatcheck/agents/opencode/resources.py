@@ -24,10 +24,10 @@ CAPABILITIES = Capabilities(
 _CONFIG_HOME = "opencode-config"
 _INSTRUCTIONS_FILE = "instructions.md"
 _ISOLATING = {
-    **dict.fromkeys(
-        ("OPENCODE_DISABLE_PROJECT_CONFIG", "OPENCODE_DISABLE_EXTERNAL_SKILLS", "OPENCODE_DISABLE_CLAUDE_CODE"), "1"
-    ),
-    **dict.fromkeys(("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"), ""),
+    "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+    "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
+    "OPENCODE_DISABLE_CLAUDE_CODE": "1",
+    "OPENCODE_CONFIG": "",
 }
 _RESOURCE_KEYS = ("mcp", "instructions", "skills", "plugin", "command", "references")
 
@@ -47,8 +47,9 @@ def equip(invocation: Invocation, selection: Selection) -> Equipment:
             key: value for key, value in merged(_user_config(invocation), config).items() if key not in _RESOURCE_KEYS
         }
         config = kept | {"plugin": config.get("plugin", [])}  # The driver's is among these.
-        env = _ISOLATING | {"XDG_CONFIG_HOME": str(private / _CONFIG_HOME)}
-        # The agent's shell gets that variable too, and git and the like must still find their settings.
+        home = private / _CONFIG_HOME
+        env = _ISOLATING | {"XDG_CONFIG_HOME": str(home), "OPENCODE_CONFIG_DIR": str(home / "opencode")}
+        # The agent's shell gets XDG_CONFIG_HOME too, and git and the like must still find their settings.
         links = entries_of(_config_home(invocation), _CONFIG_HOME, "opencode")
     added: JsonObject = {"mcp": {server.name: _entry(server) for server in selection.servers}}
     if selection.model:

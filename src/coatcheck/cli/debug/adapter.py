@@ -13,7 +13,6 @@ from coatcheck.model.errors import NotFoundError
 
 def adapter(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: JsonFlag = False) -> None:
     """What an agent's adapter can do, and how its protocol last fared."""
-    from dataclasses import asdict
     from pathlib import Path
 
     from coatcheck.agents.registry import AGENT_NAMES, load_resources
@@ -25,11 +24,12 @@ def adapter(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: JsonF
     if name not in AGENT_NAMES:
         raise NotFoundError(f"the adapters are {', '.join(AGENT_NAMES)}")
     known = instances(load_settings(find_project(Path.cwd()), notice).settings)
+    capabilities = load_resources(name).CAPABILITIES
     facts = {
         "adapter": name,
         "path": shutil.which(name),
         "instances": [key for key, instance in known.items() if instance.adapter == name],
-        **asdict(load_resources(name).CAPABILITIES),
+        **{key: getattr(capabilities, key) for key in ("protocol", "isolated", "inherited", "cannot_exclude")},
     }
     last = last_diagnostics(state_folder(), name)
     if as_json:
