@@ -15,10 +15,11 @@ from coatcheck.agents.drivers.lines import Lines
 from coatcheck.agents.drivers.pending import Answers, PendingRequests, new_request_id
 from coatcheck.agents.drivers.turn import Turn
 from coatcheck.model.errors import describe
-from coatcheck.model.jsonio import Json, JsonObject
+from coatcheck.model.jsonio import Json, JsonObject, dumps
+from coatcheck.model.limits import KIB, MIB
 
 REFUSAL = "The user did not approve this call."
-_MAX_ERROR_LENGTH = 64 * 1024
+_MAX_ERROR_LENGTH = 64 * KIB
 # An agent ignores an interrupt that comes before its turn has begun.
 _INTERRUPT_EVERY_SECONDS = 0.5
 
@@ -81,6 +82,8 @@ class LineDriver(ABC):
             turn.end(_failed(self._failure))
         elif self._turn or not self.session_id:
             turn.end(TurnEnded("failed", "agent", "the agent is not ready for a prompt yet"))
+        elif len(dumps(text)) > contract.MAX_PROMPT_BYTES:
+            turn.end(TurnEnded("failed", "agent", f"the prompt is over {contract.MAX_PROMPT_BYTES // MIB} MiB"))
         else:
             self._turn, self._heard = turn, time.monotonic()
             self.counts["turns"] += 1

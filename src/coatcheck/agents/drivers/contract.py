@@ -25,6 +25,7 @@ from coatcheck.model.limits import MIB
 
 MAX_LINE_BYTES = 32 * MIB
 """A longer message fails the session."""
+MAX_PROMPT_BYTES = 16 * MIB
 MAX_PENDING_REQUESTS = 64
 """Approvals and questions that may wait at once. Any more are refused."""
 MAX_QUEUED_EVENTS = 256
@@ -38,7 +39,7 @@ ABORT_SECONDS = 10.0
 
 ApprovalMode = Literal["ask", "all", "none"]
 """For tools that run commands or change things. Reading needs no approval, and for Codex and Gemini CLI neither do the
-commands that they know to be harmless or that their own rules allow. What an agent's settings deny stays denied."""
+calls that their own rules allow. What an agent's settings deny stays denied."""
 FailureKind = Literal[
     "agent",  # The agent or its provider reported an error. After a failed turn the session can go on.
     "no_session",  # The agent does not have the session to resume.
