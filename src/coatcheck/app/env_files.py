@@ -2,13 +2,14 @@
 
 import os
 import stat
+import sys
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from coatcheck.app.env_search import EnvSearch, Stamp, stamp_of
+from coatcheck.app.env_search import EnvSearch, Stamp, folders_at_a_glance, stamp_of
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.dotenv import read_dotenv
 from coatcheck.model.errors import CoatcheckError, describe
@@ -56,6 +57,12 @@ class EnvFiles:
         if self._started.acquire(blocking=False):
             threading.Thread(target=self._watch, name="coatcheck-env-files", daemon=True).start()
 
+    def glance(self) -> None:
+        """In place of `start`, for a project that no agent is working in: one bounded search, and no thread."""
+        if self._started.acquire(blocking=False):
+            self._search_once(folders_at_a_glance(self._root))
+            self._searched.set()
+
     def changes(self) -> list[Spelling]:
         """Wait for the first search, then return what is new since the last call."""
         self._wait()
@@ -97,8 +104,8 @@ class EnvFiles:
         finally:
             self._searched.set()
 
-    def _search_once(self) -> None:
-        for paths in self._search.everywhere():
+    def _search_once(self, most_folders: int = sys.maxsize) -> None:
+        for paths in self._search.everywhere(most_folders):
             if self._closed.is_set():
                 if self._searched.is_set():
                     return

@@ -2,7 +2,10 @@
 
 import glob
 import os
+import sys
+import tempfile
 import time
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +15,7 @@ from pathspec import PathSpec
 from coatcheck.model.errors import ConfigError
 
 _SKIPPED_FOLDERS = frozenset({"node_modules", ".git"})
+_FOLDERS_AT_A_GLANCE = 5000
 _SECOND = 1_000_000_000
 
 Stamp = tuple[int, int, int, int]
@@ -24,6 +28,12 @@ def stamp_of(status: os.stat_result) -> Stamp | None:
     if abs(time.time_ns() - changed) < tick:
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns, changed
+
+
+def folders_at_a_glance(root: Path) -> int:
+    """Below a home or temporary folder, or one that holds them, lie other projects."""
+    shared = (os.path.expanduser("~"), tempfile.gettempdir())  # noqa: PTH111
+    return 1 if any(Path(folder).resolve().is_relative_to(root) for folder in shared) else _FOLDERS_AT_A_GLANCE
 
 
 class _Listing(NamedTuple):
@@ -70,12 +80,12 @@ class EnvSearch:
         self._root_listing = self._list(self._root, self._root_listing)
         return self._root_listing.files
 
-    def everywhere(self) -> Iterator[tuple[str, ...]]:
-        """The files of each folder in turn, so that the caller can stop at any of them."""
+    def everywhere(self, most_folders: int = sys.maxsize) -> Iterator[tuple[str, ...]]:
+        """The files of each folder in turn, the shallowest first, so that the caller can stop at any of them."""
         listings = {}
-        folders = [self._root]
-        while folders:
-            folder = folders.pop()
+        folders = deque([self._root])
+        while folders and len(listings) < most_folders:
+            folder = folders.popleft()
             listings[folder] = listing = self._list(folder, self._listings.get(folder))
             folders += listing.folders
             yield listing.files

@@ -3,22 +3,23 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from coatcheck.agents.transcripts.providers import history_provider
+from coatcheck.app import spooling
+from coatcheck.app.stores import open_store
 from coatcheck.app.workspace import Workspace, open_workspace
 from coatcheck.history import retention, scrub
+from coatcheck.history.native import links
+from coatcheck.history.native.bindings import session_row
+from coatcheck.history.native.paging import NativeHistory
 from coatcheck.history.reader import History
 from coatcheck.history.records import trimming
 from coatcheck.history.records.reader import Records
+from coatcheck.history.teammates import require_own
 from coatcheck.masking.ledger import PROJECT
-from coatcheck.model.errors import ConfigError, NotFoundError
+from coatcheck.model.errors import NotFoundError
 from coatcheck.runtime.generation import end_generations
 from coatcheck.store import counters
 from coatcheck.store.database import Store
-
-
-def open_store(workspace: Workspace) -> Store:
-    if workspace.settings.store.url:
-        raise ConfigError("store.url is set, but this version keeps history only in its own SQLite file")
-    return Store(workspace.home)
 
 
 def notice_learning(workspace: Workspace, store: Store) -> None:
@@ -37,8 +38,9 @@ class Archive:
     """Everything that was recorded, to read or to remove. What is removed leaves no trace in the file."""
 
     def __init__(self, workspace: Workspace, store: Store) -> None:
-        self._workspace, self._store = workspace, store
+        self.workspace, self.store = workspace, store
         self.history = History(store, workspace.redactor, workspace.project)
+        self.native = NativeHistory(store, workspace.redactor, history_provider, workspace.sign)
         self.records = Records(store, workspace.settings, workspace.redactor, workspace.reveal)
 
     def records_session(self, typed: str) -> str:
@@ -53,10 +55,13 @@ class Archive:
 
         It waits for a live one to end, so an event loop that runs live sessions must call it from a thread.
         """
-        end_generations(self._workspace.home, session_ids)
-        with self._store.writing() as db:
+        end_generations(self.workspace.home, session_ids)
+        with self.store.writing() as db:
+            for row in filter(None, (session_row(db, session_id) for session_id in session_ids)):
+                require_own(db, row)
             deleted = list(dict.fromkeys(member for one in session_ids for member in retention.family(db, one)))
             for session_id in deleted:
+                links.bury(db, session_id)
                 retention.delete_session(db, session_id)
                 trimming.clear(db, session_id)
             retention.owe_reclaim(db, rewrite=True)
@@ -64,34 +69,35 @@ class Archive:
         return deleted
 
     def clear_records(self, session_id: str | None) -> int:
-        with self._store.writing() as db:
+        with self.store.writing() as db:
             cleared = trimming.clear(db, session_id)
         self._reclaim()
         return cleared
 
     def scrub(self, session_ids: list[str] | None = None, *, only_learned_here: bool = False) -> scrub.Scrubbed:
         """`only_learned_here` looks for this project's known values alone, which is several times quicker."""
-        tally, path = scrub.Scrubbed(), str(self._workspace.project.path) if only_learned_here else None
-        redactors = self._workspace.redactor
+        tally, path = scrub.Scrubbed(), str(self.workspace.project.path) if only_learned_here else None
+        redactors = self.workspace.redactor
         for _ in scrub.steps(
-            self._store, redactors, tally, project_path=path, session_ids=session_ids, known_only=only_learned_here
+            self.store, redactors, tally, project_path=path, session_ids=session_ids, known_only=only_learned_here
         ):
             pass
-        for _ in retention.index_all(self._store):
+        for _ in retention.index_all(self.store):
             pass
         self._reclaim()
         return tally
 
     def _reclaim(self) -> None:
-        if not retention.reclaim(self._store):
-            self._workspace.notify("another process is reading the store, so the old bytes go with a later write")
+        if not retention.reclaim(self.store):
+            self.workspace.notify("another process is reading the store, so the old bytes go with a later write")
 
 
 @contextmanager
 def open_archive(workspace: Workspace | None = None) -> Iterator[Archive]:
     if workspace is None:
-        with open_workspace() as own, open_archive(own) as archive:
+        with open_workspace(watch=False) as own, open_archive(own) as archive:
             yield archive
     else:
         with closing(open_store(workspace)) as store:
+            spooling.deliver_waiting(workspace, store)
             yield Archive(workspace, store)

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from coatcheck.app.config import LoadedSettings
 from coatcheck.app.env_files import EnvFiles
@@ -12,7 +12,7 @@ from coatcheck.detect.values import is_weak
 from coatcheck.detect.variables import secrets_in_variable
 from coatcheck.masking.knowledge import CONFIGURED, Knowledge
 from coatcheck.masking.ledger import PROJECT
-from coatcheck.masking.masker import Masker, Mode, Passage, Use
+from coatcheck.masking.masker import Masked, Masker, Mode, Passage, Use
 from coatcheck.masking.placeholders import Placeholder
 from coatcheck.model.exchange import Hit
 from coatcheck.model.findings import Kind, Secret, Spelling
@@ -40,7 +40,6 @@ class Protection:
         self.detector = Detector(settings)
         self.knowledge = Knowledge(ledger, settings, self.detector, on_learned)
         self.env_files = EnvFiles(project.root, settings, self.detector, notify)
-        self.env_files.start()
         self._find_names = NameFinder(settings).find if settings.ner.enabled else None
         self._unread_environment = environment
         self._unstored: list[Spelling] = []
@@ -102,14 +101,16 @@ class SessionRedactor:
             self._current = self._protection.masker(self._scope, Use.STORAGE), time.monotonic() + _FRESH_SECONDS
         return self._current[0]
 
+    def _mask(self, passages: Sequence[Passage]) -> Masked:
+        return self._masker().mask(passages)
+
     def redact(self, value: Json, *, known_only: bool = False) -> Json:
         mode = Mode.KNOWN if known_only else Mode.VERBATIM
-        masker = self._masker()
         if isinstance(value, str):
-            return masker.mask([Passage(value, mode)]).changed.get(0, value)
+            return self._mask([Passage(value, mode)]).changed.get(0, value)
         holder, document = [_copied(value)], shapes.Document()
         shapes.data(document, holder, 0, mode)
-        document.replace(masker.mask(document.passages).changed)
+        document.replace(self._mask(document.passages).changed)
         return holder[0]
 
     def hits(self, masked: str) -> list[Hit]:

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -11,8 +12,11 @@ from typing import Self
 from coatcheck.app.config import LoadedSettings, load_settings, state_folder
 from coatcheck.app.project import find_project
 from coatcheck.app.protection import Protection, SessionRedactor
+from coatcheck.detect.values import is_weak
+from coatcheck.model.errors import ConfigError
 from coatcheck.model.exchange import Redactor
 from coatcheck.model.findings import Kind, Secret, Spelling
+from coatcheck.model.server_url import parse_server_url
 from coatcheck.model.sessions import Project
 from coatcheck.vault.database import Database
 from coatcheck.vault.key import KEY_VARIABLE
@@ -24,7 +28,9 @@ def _to_stderr(message: str) -> None:
 
 
 class Workspace:
-    def __init__(self, project: Project, environment: Mapping[str, str], notify: Callable[[str], None]) -> None:
+    def __init__(
+        self, project: Project, environment: Mapping[str, str], notify: Callable[[str], None], *, watch: bool = True
+    ) -> None:
         loaded = load_settings(project, notify)
         self.project = project
         self.settings = loaded.settings
@@ -36,11 +42,16 @@ class Workspace:
             Database.open(self.home / "vault", key) if self.settings.vault.persist else Database.in_memory(key)
         )
         self._own_secrets = [_own("COATCHECK_KEY", self._vault.key_text), _own("COATCHECK_TOKEN", self.lasting_token)]
+        self._own_secrets += _store_password(self.settings.store.url)
         self._listeners: list[Callable[[Project], None]] = []
         self._lock = threading.Lock()
         self.protection = self._protect(project, loaded)
         self._protections = {project: self.protection}
         self.env_files = self.protection.env_files
+        if watch:
+            self.env_files.start()
+        else:
+            self.env_files.glance()
 
     def __enter__(self) -> Self:
         return self
@@ -80,8 +91,18 @@ class Workspace:
     def protection_of(self, project: Project) -> Protection:
         with self._lock:
             if project not in self._protections:
-                self._protections[project] = self._protect(project, load_settings(project, lambda _: None))
+                protection = self._protect(project, self._settings_of(project))
+                protection.env_files.glance()
+                self._protections[project] = protection
             return self._protections[project]
+
+    def _settings_of(self, project: Project) -> LoadedSettings:
+        """What another project's history holds was masked when it was stored, so a broken file there stops nothing."""
+        try:
+            return load_settings(project, lambda _: None)
+        except ConfigError as error:
+            self.notify(f"going on without that project's settings: {error}")
+            return load_settings(Project(self.home, self.home), lambda _: None)
 
     def _protect(self, project: Project, loaded: LoadedSettings) -> Protection:
         ledger = ProjectLedger(self._vault, project.id)
@@ -97,8 +118,20 @@ class Workspace:
             listener(project)
 
 
-def open_workspace(folder: Path | None = None, notify: Callable[[str], None] = _to_stderr) -> Workspace:
-    return Workspace(find_project(folder or Path.cwd()), dict(os.environ), notify)
+def open_workspace(
+    folder: Path | None = None, notify: Callable[[str], None] = _to_stderr, *, watch: bool = True
+) -> Workspace:
+    """Without `watch`, the search for `.env` files is bounded and made once, as it is for every other project."""
+    return Workspace(find_project(folder or Path.cwd()), dict(os.environ), notify, watch=watch)
+
+
+def _store_password(url: str | None) -> list[Spelling]:
+    # A wrong URL is reported by whatever opens the store, and must not stop masking.
+    with suppress(ConfigError):
+        if url and (password := parse_server_url(url).password):
+            weak = is_weak(password)
+            return [Spelling(password, Secret(password, "COATCHECK_STORE_PASSWORD", Kind.SECRET, "own-token", weak))]
+    return []
 
 
 def _own(label: str, value: str) -> Spelling:

@@ -35,6 +35,8 @@ class Node(Struct, omit_defaults=True):
     """The message before this one, on its branch."""
     text: str = ""
     abandoned: bool = False
+    source: Literal["native", "both"] | None = None
+    """In a merged trace, if the agent's own transcript holds it."""
 
 
 class Finding(Struct):
@@ -47,7 +49,7 @@ def read(reader: SessionReader, last_entries: int | None, *, full: bool = False)
     """Of a session's end, or with None of all of it. A node whose parent is outside the page hangs on its turn."""
     counts = reader.session.counts
     first = max(counts.entries - last_entries + 1, 1) if last_entries else 1
-    nodes = list(_entry_nodes(reader.entries(first, full=full), first, full))
+    nodes = list(entry_nodes(reader.entries(first, full=full), first, full))
     first_turn, since = (nodes[0].turn, nodes[0].time) if first > 1 and nodes else (1, 0.0)
     first_event = max(counts.events - 4 * last_entries + 1, 1) if last_entries else 1
     for event in reader.events(first_event, counts.events - first_event + 1):
@@ -96,7 +98,7 @@ def call_text(call: ToolCallPart, role: str) -> str:
     return call.arguments if isinstance(call.arguments, str) else jsonio.dumps_text(call.arguments)
 
 
-def _entry_nodes(entries: Iterable[StoredEntry], first: int, full: bool) -> Iterator[Node]:
+def entry_nodes(entries: Iterable[StoredEntry], first: int, full: bool) -> Iterator[Node]:
     calls: dict[str, str] = {}
     ids: dict[int, str] = {}
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import ColumnElement, Connection, func, or_, select, text, true
 
+from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.limits import KIB
 from coatcheck.store import counters
 from coatcheck.store.database import is_sqlite
@@ -30,7 +31,9 @@ _CONTINUATIONS = text("SELECT term FROM text_terms WHERE term >= :start AND term
 
 def _indexed_form(body: str) -> str:
     # With the padding every character begins a trigram, which lets the index answer shorter queries too.
-    return body.casefold() + "  "
+    # Folding takes four bytes a character, so a huge text is folded in pieces.
+    starts = range(0, len(body), _STEP_CHARACTERS)
+    return "".join([*(body[start : start + _STEP_CHARACTERS].casefold() for start in starts), "  "])
 
 
 def catch_up(db: Connection) -> bool:
@@ -38,16 +41,21 @@ def catch_up(db: Connection) -> bool:
     if not is_sqlite(db):
         return False
     start = counters.read(db, _INDEXED_UP_TO)
+    batch, size = _next_batch(db, start)
+    if batch:
+        db.execute(_ADD, batch)
+        counters.add(db, _INDEXED_UP_TO, batch[-1]["id"] - start)
+    return size >= _STEP_CHARACTERS
+
+
+def _next_batch(db: Connection, start: int) -> tuple[list[JsonObject], int]:
     batch, size = [], 0
     with db.execute(select(texts.c.id, texts.c.body).where(texts.c.id > start).order_by(texts.c.id)) as rows:
         for row in rows:
             batch.append({"id": row.id, "body": _indexed_form(row.body)})
             if (size := size + len(row.body)) >= _STEP_CHARACTERS:
                 break
-    if batch:
-        db.execute(_ADD, batch)
-        counters.add(db, _INDEXED_UP_TO, batch[-1]["id"] - start)
-    return size >= _STEP_CHARACTERS
+    return batch, size
 
 
 def remove(db: Connection, which: ColumnElement[bool]) -> None:

@@ -129,6 +129,9 @@ class Reader(ABC):
         with _sanitized():
             piece = bytearray()
             for row in self.stored_rows(transcript):
+                if len(row) >= MIB:
+                    yield row
+                    continue
                 piece += row
                 if len(piece) >= MIB:
                     yield bytes(piece)

@@ -26,7 +26,7 @@ def session(session_id: SessionId, full: FullFlag = False, as_json: JsonFlag = F
         about, runtime = report.reader.session, inspection.runtime(report.reader)
         live = next(iter(live_generations(state_folder(), [about.id]).values()), None)
         generation = live and {name: getattr(live, name) for name in ("id", "state", "pid", "started_at")}
-        children = [child.id for child in report.history.children(about.id, 1_000_000 if full else SHOWN_ROWS)]
+        children = [child.id for child in report.archive.history.children(about.id, 1_000_000 if full else SHOWN_ROWS)]
         facts: dict[str, object] = {
             "Title": about.title,
             "Project": about.project,

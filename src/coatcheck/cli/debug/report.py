@@ -10,7 +10,8 @@ from coatcheck.cli.reading import archive, counted, one_line, say
 from coatcheck.model.jsonio import JsonObject
 
 if TYPE_CHECKING:
-    from coatcheck.history.reader import History, SessionReader
+    from coatcheck.app.history import Archive
+    from coatcheck.history.reader import SessionReader
 
 SHOWN_ROWS = 50
 
@@ -19,7 +20,7 @@ T = TypeVar("T")
 
 @dataclass
 class Report:
-    history: "History"
+    archive: "Archive"
     reader: "SessionReader"
     full: bool
     as_json: bool
@@ -83,4 +84,4 @@ class Report:
 @contextmanager
 def report_on(session_id: str, full: bool, as_json: bool) -> Iterator[Report]:
     with archive() as stored:
-        yield Report(stored.history, stored.history.find(session_id), full, as_json)
+        yield Report(stored, stored.history.find(session_id), full, as_json)

@@ -13,6 +13,7 @@ from coatcheck.cli.debug.report import SHOWN_ROWS, Report, report_on
 from coatcheck.cli.reading import FullFlag, SessionId, clock, counted, say
 
 if TYPE_CHECKING:
+    from coatcheck.history.native.merging import MergedTrace
     from coatcheck.history.trace import Finding, Node
 
 _DEPTHS = {"turn": 0, "message": 1, "event": 1, "reasoning": 2, "call": 2, "result": 3}
@@ -25,6 +26,7 @@ _PIPED_SECONDS = 10.0
 def trace(
     session_id: SessionId,
     check: Annotated[bool, typer.Option("--check", help="Check the whole trace, and exit 1 on a finding.")] = False,
+    native: Annotated[bool, typer.Option("--native-history", help="Merge in the agent's own transcript.")] = False,
     full: FullFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -32,11 +34,19 @@ def trace(
     from coatcheck.history import trace as tracing
 
     with report_on(session_id, full, as_json) as report:
-        nodes = tracing.read(report.reader, None if full else SHOWN_ROWS, full=full)
-        findings = tracing.check(tracing.read(report.reader, None)) if check else []
+        merged = _merged(report, None if full else SHOWN_ROWS, full) if native else None
+        nodes = merged.nodes if merged else tracing.read(report.reader, None if full else SHOWN_ROWS, full=full)
+        findings = []
+        if check:
+            findings = tracing.check(
+                _merged(report, None, False).nodes if native else tracing.read(report.reader, None)
+            )
+        native_entries = merged.inspection.entry_count if merged else 0
         shown = findings if full else findings[:SHOWN_ROWS]
 
         def print_body() -> None:
+            if merged:
+                say(" · ".join([f"transcript {merged.inspection.availability}", *merged.inspection.diagnostics]) + "\n")
             for node in nodes:
                 if full or node.kind != "event" or node.name not in _ROUTINE_EVENTS:
                     _print_node(report, node)
@@ -45,17 +55,27 @@ def trace(
 
         report.show(
             {"nodes": nodes}
+            | ({"native_history": merged.inspection} if merged else {})
             | ({"check": {"ok": not findings, "count": len(findings), "findings": shown}} if check else {}),
             print_body,
             "events --full" if findings else "telemetry" if check else "trace --check",
-            has_more=not full and report.reader.session.counts.entries > SHOWN_ROWS,
+            has_more=not full and max(report.reader.session.counts.entries, native_entries) > SHOWN_ROWS,
         )
     if findings:
         raise typer.Exit(1)
 
 
+def _merged(report: Report, last_entries: int | None, full: bool) -> "MergedTrace":
+    from coatcheck.app.native.repairing import locate
+    from coatcheck.history.native import merging
+
+    locate(report.archive, report.reader.session)
+    return merging.read(report.reader, report.archive.native, last_entries, full=full)
+
+
 def _print_node(report: Report, node: "Node") -> None:
-    marks = "".join(f" [{mark}]" for mark in (node.status, node.abandoned and "abandoned") if mark)
+    states = (node.status, node.abandoned and "abandoned", node.source == "native" and "native")
+    marks = "".join(f" [{mark}]" for mark in states if mark)
     name = {"call": f"→ {node.name}", "result": f"← {node.name}"}.get(node.kind, node.name)
     line = f"{clock(node.time)}  {'  ' * _DEPTHS[node.kind]}{name}{marks}  {report.clip(node.text)}"
     is_bad = node.status in ("failed", "blocked") or node.name in ("turn.failed", "tool.blocked")
