@@ -165,6 +165,9 @@ def test_a_chosen_upstream_wins(prepare, line):
         ("opencode run --pure hi", {}, {}, "--pure"),
         ("opencode", {}, {"OPENCODE_PURE": "1"}, "OPENCODE_PURE"),
         ("opencode --log-level DEBUG serve", {}, {}, "opencode serve"),
+        ("opencode --port 4096", {}, {}, "opencode --port"),
+        ("opencode acp --hostname=localhost", {}, {}, "opencode --hostname"),
+        ("opencode --mdns", {}, {}, "opencode --mdns"),
         ("opencode run --attach=http://127.0.0.1:1", {}, {}, "attach"),
         ("opencode", {}, {"OPENCODE_CONFIG_CONTENT": "[]"}, "OPENCODE_CONFIG_CONTENT"),
     ],
@@ -187,6 +190,11 @@ def test_claude_keeps_tool_search_unless_it_had_a_base_url_or_a_choice(prepare):
     assert prepare("claude")[0].env["ENABLE_TOOL_SEARCH"] == "true"
     assert prepare("claude", env={"ENABLE_TOOL_SEARCH": "false"})[0].env["ENABLE_TOOL_SEARCH"] == "false"
     assert "ENABLE_TOOL_SEARCH" not in prepare("claude", env={"ANTHROPIC_BASE_URL": CORP})[0].env
+
+
+def test_only_opencode_knows_the_password_of_its_acp_server(prepare):
+    launch, _ = prepare("opencode acp", env={"OPENCODE_SERVER_PASSWORD": "shared"})
+    assert launch.env["OPENCODE_SERVER_PASSWORD"] == launch.own_variables["OPENCODE_SERVER_PASSWORD"] != "shared"
 
 
 def test_codex_sends_a_chatgpt_login_to_chatgpt(prepare):

@@ -1,6 +1,7 @@
 """Starting opencode, with a plugin that relays whichever provider it uses."""
 
 import json
+import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -24,10 +25,12 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     command = first_operand(arguments, "--log-level")
     if command == "attach" or find_flag(arguments, "--attach"):
         raise LaunchError("the server that opencode would attach to would bypass the gateway")
-    if command in ("serve", "web"):
+    if cause := command if command in ("serve", "web") else find_flag(arguments, "--port", "--hostname", "--mdns"):
         raise LaunchError(
-            f"`opencode {command}` runs sessions under /api without plugins, which would bypass the gateway"
+            f"`opencode {cause}` runs sessions under /api without plugins, which would bypass the gateway"
         )
+    # The ACP command always listens. With a password that only it knows, nobody else can open such a session.
+    lock = {"OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(24)} if "acp" in arguments else {}
     startup_only = impatient_npm(invocation.env)
     env = {
         CONFIG_VARIABLE: with_plugin(invocation.env.get(CONFIG_VARIABLE, ""), _PLUGIN),
@@ -36,7 +39,7 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
         # It may hold on to fetch from before the plugin wraps it.
         "OPENCODE_EXPERIMENTAL_NATIVE_LLM": "false",
     }
-    return Launch(arguments, env | startup_only, {_ROUTES_FILE: json.dumps(relay_routes(gateway))})
+    return Launch(arguments, env | startup_only | lock, {_ROUTES_FILE: json.dumps(relay_routes(gateway))}, lock)
 
 
 def impatient_npm(env: Mapping[str, str]) -> dict[str, str]:
