@@ -56,3 +56,8 @@ def test_the_users_proxy_is_used(tmp_path):
             seen = served.client().forwarded(REQUEST)
     assert seen.path == "http://provider.invalid/v1/messages"
     assert seen.headers["proxy-authorization"] == f"Basic {base64.b64encode(b'ann:pw').decode()}"
+
+
+def test_an_offer_of_http2_loses_no_body(client):
+    seen = client.forwarded(ANTHROPIC.request([PLAIN]), headers={"Connection": "Upgrade", "Upgrade": "h2c"})
+    assert seen.body["messages"][0]["content"] == seen.placeholder()

@@ -44,7 +44,7 @@ class LoopbackServer:
         if self._thread:
             self._ready.wait()
             if self._server:
-                self._server.should_exit = True
+                self._server.stop()
             self._thread.join()
         self._socket.close()
 
@@ -65,6 +65,8 @@ class LoopbackServer:
 
         import uvicorn
 
+        from coatcheck.app.http_server import Protocol, Server
+
         # The libraries' log lines quote URLs and tracebacks.
         for name in ("uvicorn.error", "asyncio"):
             logging.getLogger(name).disabled = True
@@ -72,7 +74,7 @@ class LoopbackServer:
             config = uvicorn.Config(
                 app,
                 interface="asgi3",
-                http="h11" if self._max_connections else "httptools",
+                http="h11" if self._max_connections else Protocol,
                 limit_concurrency=self._max_connections,
                 ws="none",
                 lifespan="off",
@@ -85,6 +87,6 @@ class LoopbackServer:
                 timeout_keep_alive=_KEEP_ALIVE_SECONDS,
                 timeout_graceful_shutdown=_GRACE_SECONDS,
             )
-            self._server = uvicorn.Server(config)
+            self._server = Server(config)
             self._ready.set()
             await self._server.serve([self._socket])
