@@ -56,8 +56,11 @@ class Ledger(Protocol):
 
     def remember_calls(self, calls: Iterable[ChangedCall]) -> None: ...
 
-    def recall_calls(self, keys: Collection[str]) -> list[ChangedCall]:
-        """Restored calls by their id, and blocked ones by the name that blocked them."""
+    def remembered(self, keys: Collection[str]) -> set[str]:
+        """Those that have calls. A restored call's key is its id, and a blocked one's the name that blocked it."""
+
+    def recall_calls(self, keys: Iterable[tuple[str, str]]) -> list[ChangedCall]:
+        """By key and match, since a key may be used again and again."""
 
     def link(self, link_id: str, target: str) -> None:
         """Note which session a sub-agent or a conversation belongs to."""

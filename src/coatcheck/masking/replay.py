@@ -22,20 +22,17 @@ def originals(knowledge: Knowledge, session: Scope, calls: Sequence[ToolCall]) -
     ledger = knowledge.ledger
     blockers = [_blocking_name(call) for call in calls]
     # Where the provider gave no id, the agent makes one up, and the content alone identifies the call.
-    recalled = ledger.recall_calls({"", *(call.id for call in calls), *filter(None, blockers)}) if calls else []
-    blocked = {each.match: each for each in recalled if each.reason}
-    restored = {(each.original.id, each.match): each for each in recalled if not each.reason}
-    ids = {call_id for call_id, _ in restored}
-
-    matches: list[ChangedCall | None] = []
+    keys = ledger.remembered({"", *(call.id for call in calls), *blockers}) if calls else set()
+    candidates = []
     for call, blocker in zip(calls, blockers, strict=True):
-        if blocker in blocked:
-            matches.append(blocked[blocker])
-        elif call.id in ids or "" in ids:
-            content = fingerprint(ledger, call)
-            matches.append(restored.get((call.id, content)) or restored.get(("", content)))
-        else:
-            matches.append(None)
+        ids = [each for each in (call.id, "") if each in keys]
+        content = fingerprint(ledger, call) if ids else ""
+        candidates.append([(blocker, blocker)] if blocker else [(each, content) for each in ids])
+    recalled = {
+        (each.match if each.reason else each.original.id, each.match): each
+        for each in ledger.recall_calls({key for options in candidates for key in options})
+    }
+    matches = [next(filter(None, map(recalled.get, options)), None) for options in candidates]
 
     # A forked session inherits calls. It has just shown that it holds their values, so it may use their placeholders.
     inherited = {each for match in matches if match for each in match.placeholder_ids if each not in session.issued}

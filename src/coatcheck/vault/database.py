@@ -28,10 +28,14 @@ CREATE INDEX facts_in_order ON facts (project, scope, number);
 CREATE TABLE placeholders (project TEXT NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id));
 CREATE TABLE allowed (project TEXT NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id));
 CREATE TABLE calls (
-    project TEXT NOT NULL, id TEXT NOT NULL, match TEXT NOT NULL, sealed BLOB NOT NULL,
+    project TEXT NOT NULL, id TEXT NOT NULL, match TEXT NOT NULL, day INTEGER NOT NULL, sealed BLOB NOT NULL,
     PRIMARY KEY (project, id, match)
 );
-CREATE TABLE links (project TEXT NOT NULL, id TEXT NOT NULL, target TEXT NOT NULL, PRIMARY KEY (project, id));
+CREATE INDEX calls_by_age ON calls (day);
+CREATE TABLE links (
+    project TEXT NOT NULL, id TEXT NOT NULL, target TEXT NOT NULL, day INTEGER NOT NULL, PRIMARY KEY (project, id)
+);
+CREATE INDEX links_by_age ON links (day);
 """
 
 

@@ -1,6 +1,7 @@
 """One project's part of the vault, as masking reads and writes it."""
 
 import sqlite3
+import time
 from collections.abc import Collection, Iterable
 
 from coatcheck.masking.ledger import ChangedCall, ScopeRows
@@ -12,6 +13,9 @@ from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.vault.database import Database
 
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
+# A call that is no longer remembered is masked like any other text, and a conversation starts a new session.
+_KEEP_DAYS = 90
+_DAY_SECONDS = 86400
 
 
 class ProjectLedger:
@@ -87,13 +91,26 @@ class ProjectLedger:
                 "placeholders": call.placeholder_ids,
             }
             row_id = ascii(call.match if call.reason else original.id)
-            rows.append((self.project_id, row_id, call.match, self.seal(call.match, fields)))
+            rows.append((self.project_id, row_id, call.match, _today(), self.seal(call.match, fields)))
         with self.database.writing() as connection:
-            connection.executemany("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?)", rows)
+            _prune(connection)
+            connection.executemany(
+                "INSERT INTO calls VALUES (?, ?, ?, ?, ?) "
+                "ON CONFLICT (project, id, match) DO UPDATE SET day = excluded.day",
+                rows,
+            )
 
-    def recall_calls(self, keys: Collection[str]) -> list[ChangedCall]:
+    def remembered(self, keys: Collection[str]) -> set[str]:
+        stored = {ascii(key): key for key in keys}
         with self.database.reading() as connection:
-            rows = self._select(connection, "match, sealed", "calls", list(map(ascii, keys)))
+            return {stored[row_id] for (row_id,) in self._select(connection, "DISTINCT id", "calls", stored)}
+
+    def recall_calls(self, keys: Iterable[tuple[str, str]]) -> list[ChangedCall]:
+        query = "SELECT match, sealed FROM calls WHERE project = ? AND id = ? AND match = ?"
+        with self.database.reading() as connection:
+            rows = [
+                row for key, match in keys for row in connection.execute(query, (self.project_id, ascii(key), match))
+            ]
         calls = []
         for match, sealed in rows:
             fields = self._unseal(match, sealed)
@@ -103,7 +120,9 @@ class ProjectLedger:
 
     def link(self, link_id: str, target: str) -> None:
         with self.database.writing() as connection:
-            connection.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?)", (self.project_id, link_id, target))
+            _prune(connection)
+            row = (self.project_id, link_id, target, _today())
+            connection.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)", row)
 
     def links(self, ids: Collection[str]) -> dict[str, str]:
         with self.database.reading() as connection:
@@ -125,6 +144,15 @@ class ProjectLedger:
     def _select(self, connection: sqlite3.Connection, columns: str, table: str, ids: Collection[str]) -> list[Json]:
         query = f"SELECT {columns} FROM {table} WHERE project = ? AND id {_IN_LIST}"
         return connection.execute(query, (self.project_id, jsonio.dumps_text(list(ids)))).fetchall()
+
+
+def _today() -> int:
+    return int(time.time() // _DAY_SECONDS)
+
+
+def _prune(connection: sqlite3.Connection) -> None:
+    for table in ("calls", "links"):
+        connection.execute(f"DELETE FROM {table} WHERE day < ?", (_today() - _KEEP_DAYS,))
 
 
 def _spelling_fields(spelling: Spelling) -> JsonObject:
