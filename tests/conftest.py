@@ -30,11 +30,10 @@ def postgres():
 
 @pytest.fixture
 def server_url(postgres, private_home, monkeypatch):
-    """Points this test's store at an empty database."""
-    url = postgres.new_database()
+    """Points this test's store at an empty one on the server."""
+    url = postgres.new_store()
     monkeypatch.setenv("COATCHECK_STORE_URL", url)
-    yield url
-    postgres.drop_database(url)
+    return url
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import event
 
 from coatcheck.app.recording import open_recorder
-from coatcheck.history.recording.backlog import MOST_WAITING
+from coatcheck.history.recording.backlog import MOST_WAITING, MOST_WAITING_BYTES
 from coatcheck.history.recording.worker import RecordingWorker
 from coatcheck.store import sqlite
 from tests.history.recorded import OK
@@ -66,3 +66,16 @@ def test_the_queue_is_bounded(recorded):
     causes = [notice.rpartition(": ")[2] for notice in recorded.notices[:-1]]
     assert causes == ["Permission denied", "requests came faster than they could be written"]
     assert recorded.notices[-1].startswith(f"{MOST_WAITING * 2} of")
+
+
+def test_past_its_bytes_the_queue_keeps_the_request_that_holds_the_earlier_ones(recorded):
+    release, conversation = threading.Event(), []
+    worker = RecordingWorker(lambda: release.wait() and recorded.recorder, recorded.notices.append)
+    worker.finish(recorded.exchange(["another"], session="s2"))
+    for word in "abcdef":
+        worker.finish(recorded.exchange([*conversation, word], request_bytes=MOST_WAITING_BYTES // 2))
+        conversation += [word, OK]
+    release.set()
+    worker.close()
+    assert ("".join(recorded.said()), recorded.said("s2")) == ("aokbokcokdokeokfok", ["another", "ok"])
+    assert recorded.notices[-1].startswith("4 of")

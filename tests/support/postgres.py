@@ -26,10 +26,6 @@ def _programs():
     return Path(found).resolve().parent
 
 
-def _database(url):
-    return url.partition("?")[0].rpartition("/")[2]
-
-
 class Postgres:
     """Use it as a context manager. Its `log` holds every statement, with the parameters."""
 
@@ -47,6 +43,8 @@ class Postgres:
             settings.write(f"{_SETTINGS}unix_socket_directories = '{self.folder}'\n")
         self.start()
         self.administer(f"CREATE ROLE team LOGIN PASSWORD '{PASSWORD}'")
+        self._shared = self.new_database("stores", "OWNER team")
+        self.administer("CREATE EXTENSION pg_trgm", self._shared)
         return self
 
     def __exit__(self, *_):
@@ -67,18 +65,19 @@ class Postgres:
         finally:
             self.start()
 
-    def new_database(self, options="OWNER team"):
+    def new_database(self, name, options):
         """Its URL, for an ordinary role with a password."""
-        name = "db_" + uuid.uuid4().hex[:12]
         self.administer(f"CREATE DATABASE {name} TEMPLATE template0 {options}")
-        return f"postgresql://team:{quote(PASSWORD, safe='')}@/{name}?host={self.folder}"
+        return f"postgresql://team:{quote(PASSWORD, safe='')}@/{name}?host={self.folder}&port=5432"
 
-    def drop_database(self, url):
-        self.administer(f"DROP DATABASE {_database(url)} WITH (FORCE)")
+    def new_store(self):
+        """The URL of an empty schema, which is much quicker to make than a database."""
+        name = "store_" + uuid.uuid4().hex[:12]
+        self.administer(f"CREATE SCHEMA {name} AUTHORIZATION team", self._shared)
+        return f"{self._shared}&options=-csearch_path%3D{name},public"
 
-    def administer(self, statement, url="/postgres"):
-        name = _database(url)
-        with psycopg.connect(host=str(self.folder), port=5432, user="admin", dbname=name, autocommit=True) as db:
+    def administer(self, statement, url="dbname=postgres"):
+        with psycopg.connect(url, host=str(self.folder), port=5432, user="admin", autocommit=True) as db:
             result = db.execute(statement)
             return result.fetchall() if result.description else None
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 from coatcheck.app import spooling
 from coatcheck.app.history import notice_learning
 from coatcheck.app.stores import open_file, open_server, open_store
+from coatcheck.app.task_scrubbing import scrub_tasks
 from coatcheck.app.workspace import Workspace
 from coatcheck.history import retention, scrub
 from coatcheck.history.copying import Copied, copy_store
@@ -83,6 +84,7 @@ def copy(workspace: Workspace, source: str | None, target: str) -> Copied:
             # What this machine has learned since a text was stored must not leave with it.
             for _ in scrub.steps(old, workspace.redactor, scrub.Scrubbed(), known_only=True):
                 pass
+            scrub_tasks(workspace, old)
             retention.reclaim(old)
         return copy_store(old, new)
 

@@ -8,7 +8,7 @@ from coatcheck.model.errors import ConfigError
 
 _URL = re.compile(r"postgres(?:ql)?(?:\+psycopg2?)?://(?:([^/:]*)(?::([^/]*))?@)?([^@?]*)(?:\?([^@]*))?", re.IGNORECASE)
 _HOSTS_AND_PATH = re.compile(r"(?:(?:\[[^\]]*\]|[^:/,\s]*)(?::\d*)?(?:,|(?=/)|\Z))+(?:/.*)?")
-_PLACE_OPTIONS = ("host", "hostaddr", "port", "dbname", "service")
+_PLACE_OPTIONS = ("host", "hostaddr", "port", "dbname", "service", "options")
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,8 @@ class Answered(Struct, tag=True):
     reply: Reply
     asked: str
     """The name of the item that holds the request."""
+    had_placeholders: bool
+    """Before it was masked here. Only then was its text restored."""
 
 
 class Noted(Struct, tag=True):
@@ -102,4 +104,4 @@ def masked(item: SessionItem, boundary: Boundary, *, scanned: bool) -> SessionIt
         return Asked(exchange, boundary.entries(item.entries, scanned=True))
     parts = boundary.entry(Entry("assistant", item.reply.parts), scanned=scanned).parts
     texts = {name: mask(getattr(item.reply, name)) for name in ("id", "model", "error")}
-    return Answered(exchange, replace(item.reply, parts=parts, **texts), item.asked)
+    return Answered(exchange, replace(item.reply, parts=parts, **texts), item.asked, item.had_placeholders)

@@ -105,7 +105,9 @@ class Recorder:
             elif not isinstance(item, Answered):
                 self._add_note(db, item.session, item.note, boundary)
             elif begun := _receipt(db, item.asked):
-                self._add_reply(db, item.exchange, item.reply, _Begun(*begun), boundary)
+                self._add_reply(
+                    db, item.exchange, item.reply, _Begun(*begun), boundary, is_restored=item.had_placeholders
+                )
             else:
                 raise RejectedError("a reply came without its request")
             db.execute(insert(deliveries), {"name": name, "time": time.time(), "outcome": outcome})
@@ -120,13 +122,22 @@ class Recorder:
             reply_follows = self._journal.add_request(db, exchange, own, boundary)
         return _Begun(session.id, session.parent_id, reply_follows)
 
-    def _add_reply(self, db: Connection, exchange: Exchange, reply: Reply, begun: _Begun, boundary: Boundary) -> None:
+    def _add_reply(
+        self,
+        db: Connection,
+        exchange: Exchange,
+        reply: Reply,
+        begun: _Begun,
+        boundary: Boundary,
+        *,
+        is_restored: bool = True,
+    ) -> None:
         exchange = replace(exchange, session=replace(exchange.session, id=begun.session_id, parent_id=begun.parent_id))
         if self._settings.history.enabled:
             self._journal.add_reply(db, exchange, reply, begun.reply_follows, boundary)
             index.catch_up(db)
         if self._settings.record.enabled:
-            self._records.add_reply(db, exchange, reply, boundary)
+            self._records.add_reply(db, exchange, reply if is_restored else Reply(), boundary)
             if self._records.is_due_for_trimming():
                 trimming.trim(db, self._settings.record)
 

@@ -11,7 +11,7 @@ from coatcheck.history.recording.notes import Note
 from coatcheck.history.recording.recorder import InFlight, request_of
 from coatcheck.history.recording.spool import Spool
 from coatcheck.history.records.snapshot import without_opaque
-from coatcheck.model.entries import ReasoningPart
+from coatcheck.model.entries import ReasoningPart, TextPart
 from coatcheck.model.errors import RejectedError
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.sessions import Project, SessionRef
@@ -34,7 +34,9 @@ class Spooler:
         reply = normalize.read_reply(exchange.api, exchange.reply)
         refusal = [] if 200 <= exchange.http_status < 300 or reply.error else exchange.reply
         model = None if exchange.request is None else {"model": normalize.requested_model(exchange.request, "")}
-        self._add(Answered(replace(exchange, request=model, reply=refusal), reply, asked))
+        hits = self._boundary(exchange.session).hits
+        had_placeholders = any(hits(part.text) for part in reply.parts if isinstance(part, TextPart))
+        self._add(Answered(replace(exchange, request=model, reply=refusal), reply, asked, had_placeholders))
 
     def annotate(self, session: SessionRef, note: Note) -> None:
         self._add(Noted(session, note))
