@@ -50,6 +50,7 @@ class Viewer:
     def _open_sources(self) -> "Sources":
         """A store that cannot be opened is tried again with the next request."""
         from coatcheck.app.history import Archive
+        from coatcheck.app.spooling import deliver_waiting
         from coatcheck.app.stores import open_store
         from coatcheck.history.overview import Figures
         from coatcheck.viewer.sources import Sources
@@ -57,6 +58,7 @@ class Viewer:
         with self._lock:
             if self._sources is None:
                 store = self._opened.enter_context(closing(open_store(self._workspace)))
+                deliver_waiting(self._workspace, store)
                 archive = Archive(self._workspace, store)
                 self._sources = Sources(
                     self._workspace.settings,

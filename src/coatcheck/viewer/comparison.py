@@ -45,17 +45,9 @@ class Comparison(Struct):
 
 
 def compare(record: Record, *, bodies: bool) -> Comparison:
-    # A tool may get another spelling than the model wrote. Its hits are kept under `delivered`.
-    written = [hit for hit in record.hits if record.source != "tool_call" or not hit.path.startswith("delivered")]
-    delivered = [
-        structs.replace(hit, path=hit.path.replace("delivered", "arguments", 1))
-        for hit in record.hits
-        if record.source == "tool_call" and hit.path.startswith("delivered")
-    ]
     masked, plain = (record.after, record.before) if record.direction == "mask" else (record.before, record.after)
-    places = _by_path(written)
-    sides = [_Side(masked, masked, places, None)]
-    sides.append(_Side(plain, masked, _linked(delivered, places) if delivered else places, record.revealed))
+    places = _by_path(record.hits)
+    sides = [_Side(masked, masked, places, None), _Side(plain, masked, places, record.revealed)]
     before, after = sides[::-1] if record.direction == "mask" else sides
 
     fields, noted = [], []
@@ -65,7 +57,7 @@ def compare(record: Record, *, bodies: bool) -> Comparison:
         elif old != new and record.direction == "mask":
             noted.append(path)
     return Comparison(
-        structs.replace(record, before=None, after=None, fields=[], hits=written),
+        structs.replace(record, before=None, after=None, fields=[]),
         fields[-_MOST_FIELDS:],
         noted,
         before.whole() if bodies else None,
@@ -83,15 +75,6 @@ def _by_path(hits: list[FieldHit]) -> _Places:
     return dict(places)
 
 
-def _linked(delivered: list[FieldHit], written: _Places) -> _Places:
-    """Each takes the number of the hit that stood in its place."""
-    return {
-        path: [(written[path][min(order, len(written[path]) - 1)][0], hit) for order, (_, hit) in enumerate(hits)]
-        for path, hits in _by_path(delivered).items()
-        if path in written
-    }
-
-
 class _Side:
     """Paths and offsets are those of the `masked` document, which has the same shape. `revealed` is None for it."""
 
@@ -99,8 +82,9 @@ class _Side:
         self._document, self._masked, self._places, self._revealed = document, masked, places, revealed
 
     def strings(self) -> Iterator[tuple[str, Segments]]:
-        for (_, text), (path, _) in zip(snapshot.strings(self._document), snapshot.strings(self._masked), strict=False):
-            yield snapshot.path_text(path), self._marked(text, path)
+        pairs = zip(snapshot.strings(self._document), snapshot.strings(self._masked), strict=False)
+        for (_, text), (path, masked) in pairs:
+            yield snapshot.path_text(path), self._marked(text, masked, path)
 
     def whole(self) -> Segments | None:
         """As indented JSON."""
@@ -115,7 +99,7 @@ class _Side:
     def _json(self, value: Json, masked: Json, path: Path) -> Iterator[str | Mark]:
         if isinstance(value, str):
             yield '"'
-            for each in self._marked(value, path):
+            for each in self._marked(value, str(masked), path):
                 yield _escaped(each) if isinstance(each, str) else Mark(_escaped(each.text), each.hit)
             yield '"'
         elif value and isinstance(value, dict | list):
@@ -132,18 +116,28 @@ class _Side:
         else:
             yield jsonio.dumps_text(value)
 
-    def _marked(self, text: str, path: Path) -> Segments:
+    def _marked(self, text: str, masked: str, path: Path) -> Segments:
+        hits = self._places.get(snapshot.path_text(path), [])
         segments: Segments = []
-        position = shift = 0
-        for number, hit in self._places.get(snapshot.path_text(path), ()):
-            length = hit.end - hit.start if self._revealed is None else hit.length if self._revealed else len(HIDDEN)
-            start = hit.start + shift
+        position = masked_position = 0
+        for order, (number, hit) in enumerate(hits, 1):
+            start = position + hit.start - masked_position
+            end = start + (hit.end - hit.start if self._revealed is None else self._length(hit))
+            # A tool may get the value quoted, and so longer. It then ends where the text after it begins.
+            following = masked[hit.end : hits[order][1].start if order < len(hits) else None]
+            if order == len(hits) and text.endswith(following):
+                end = len(text) - len(following)
+            elif not text.startswith(following, end):
+                end = max(text.find(following, end), end)
             # The snapshot was cut before this hit; or it is of another field whose path reads the same.
-            if start < position or start + length > len(text):
+            if hit.end > len(masked) or not position <= start < end <= len(text):
                 break
-            segments += text[position:start], Mark(text[start : start + length], number)
-            position, shift = start + length, shift + length - (hit.end - hit.start)
+            segments += text[position:start], Mark(text[start:end], number)
+            position, masked_position = end, hit.end
         return [*segments, text[position:]]
+
+    def _length(self, hit: FieldHit) -> int:
+        return hit.length if self._revealed else len(HIDDEN)
 
 
 def _members(value: Json) -> Iterator[tuple[Any, Json]]:

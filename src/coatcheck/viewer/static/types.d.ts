@@ -15,6 +15,8 @@ interface Session {
   parent_id: string | null;
   title: string | null;
   project: string;
+  user: string;
+  machine: string;
   adapter: string | null;
   binding: { state: "unbound" | "bound" | "missing" | "error"; adapter_native_id: string | null };
   model: string | null;
@@ -147,7 +149,7 @@ interface Overview {
 }
 
 interface Setup {
-  choices: { projects: string[]; agents: string[]; types: string[]; record_sessions: string[] };
+  choices: Record<"projects" | "agents" | "users" | "machines" | "types" | "record_sessions", string[]>;
   titles: Record<string, string | null>;
   placeholder_prefix: string;
   keeps_history: boolean;

@@ -26,7 +26,12 @@ function legend(series) {
 /** The least round number that is not below `value`, and has a whole half. @param {number} value */
 function roundUp(value) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
-  return unit * ([1, 2, 4, 6, 8].find((factor) => factor * unit >= Math.max(value, 2)) ?? 10);
+  return (
+    unit *
+    ((unit > 1 ? [1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8] : [2, 4, 6, 8]).find(
+      (factor) => factor * unit >= Math.max(value, 2),
+    ) ?? 10)
+  );
 }
 
 /**

@@ -83,7 +83,8 @@ function notices(record) {
 /** @param {Comparison} comparison */
 function byField({ record, fields, noted }) {
   const note =
-    noted.length > 0 && t("coatcheck added its note about placeholders to {path}.", { path: noted.join(", ") });
+    noted.length > 0 &&
+    t("coatcheck added its note about placeholders to this field: {path}", { path: noted.join(", ") });
   if (!fields.length) return note && h("p", { class: "aside" }, note);
   // A conversation grows at its end, so the last fields are the news.
   const table = growing(fields.length, FIRST_FIELDS, (count) => fieldTable(record, fields.slice(-count)));

@@ -80,6 +80,7 @@ function heading(session, isRunning) {
       facts(
         isRunning && badge(t("Running"), "good live"),
         bindingBadge(session),
+        setup.choices.users.length + setup.choices.machines.length > 2 && `${session.user}@${session.machine}`,
         session.adapter,
         session.model,
         h("span", { title: session.project }, lastName(session.project)),

@@ -20,6 +20,8 @@ export function sessionsPage(closed) {
       setup.choices.projects.map((path) => [path, projectName(path)]),
     ),
     filter("agent", t("Agent"), t("All agents"), () => setup.choices.agents.map((agent) => [agent, agent])),
+    teamFilter("user", t("User"), t("All users"), () => setup.choices.users),
+    teamFilter("machine", t("Machine"), t("All machines"), () => setup.choices.machines),
     dateBox("from", t("From")),
     dateBox("to", t("To")),
   ];
@@ -104,9 +106,23 @@ export function sessionsPage(closed) {
   return { node, show, refresh };
 }
 
+/**
+ * Shown only where there is more than one to choose from.
+ * @param {string} name @param {string} label @param {string} all @param {() => string[]} names
+ */
+function teamFilter(name, label, all, names) {
+  const menu = filter(name, label, all, () => names().map((each) => [each, each]));
+  const sync = () => {
+    menu.sync();
+    menu.node.hidden = names().length < 2 && !menu.node.value;
+  };
+  return { node: menu.node, sync };
+}
+
 /** @param {Route["params"]} query @param {AbortSignal} signal @returns {Promise<Paged<Listed>>} */
-async function listing({ q, project, agent, from, to, offset }, signal) {
-  const params = { q, project, agent, since: midnight(from, 0), until: midnight(to, 1), offset, limit: PAGE_SIZE };
+async function listing({ q, project, agent, user, machine, from, to, offset }, signal) {
+  const period = { since: midnight(from, 0), until: midnight(to, 1) };
+  const params = { q, project, agent, user, machine, ...period, offset, limit: PAGE_SIZE };
   const page = await api(q ? "/api/v1/search" : "/api/v1/sessions", { params, signal });
   return {
     ...page,
