@@ -105,3 +105,7 @@ def test_findings_lie_between_characters(pieces):
     for finding in Detector(Settings()).scan(text):
         assert 0 <= finding.start < finding.end <= len(text)
         assert to_text(text[finding.start : finding.end])
+
+
+def test_a_placeholder_in_a_passwords_place_is_no_secret():
+    assert Detector(Settings()).scan(b"DB_PASSWORD=MASKED_DB_PASSWORD_k3f2q7m4xa6d\n") == []

@@ -44,8 +44,6 @@ class Detector:
     def _read(self, text: bytes, name: str, shaped_only: bool) -> list[Finding]:
         shape_hits, context_hits = self._keywords.find(text)
         findings = _shapes().find(text, shape_hits)
-        # A placeholder in a URL or a header is as random as the secret was. Masking deals with it as a literal.
-        findings = [found for found in findings if not self._placeholder.fullmatch(text, found.start, found.end)]
         if shaped_only:
             findings = [finding for finding in findings if finding.certain]
         else:
@@ -53,14 +51,15 @@ class Detector:
             if name:
                 findings += self._context.find_in_field(name, text)
             findings += self._personal.find_in_field(name, text)
-        return [*filter(self._is_wanted, findings), *self._user_patterns.find(text)]
+        return [each for each in findings if self._is_wanted(each, text)] + self._user_patterns.find(text)
 
     @cached_property
     def _keywords(self) -> Keywords:
         return _keywords_with(tuple(self._context.keywords))
 
-    def _is_wanted(self, finding: Finding) -> bool:
-        if finding.kind not in self._kinds:
+    def _is_wanted(self, finding: Finding, text: bytes) -> bool:
+        # A placeholder is as random as the secret was. Masking deals with it as a literal.
+        if finding.kind not in self._kinds or self._placeholder.fullmatch(text, finding.start, finding.end):
             return False
         length = finding.end - finding.start if finding.value is None else len(finding.value)
         if finding.kind in _CHOSEN_BY_PEOPLE and length < self._settings.min_value_length:

@@ -30,10 +30,11 @@ class Keywords:
     """ASCII letters match in any case."""
 
     def __init__(self, *groups: Sequence[bytes]) -> None:
-        self._words = [
-            (word.lower(), number, place) for number, group in enumerate(groups) for place, word in enumerate(group)
-        ]
-        folded = [word.translate(_FOLD) for word, _, _ in self._words]
+        self._places: dict[bytes, list[tuple[int, int]]] = {}
+        for number, group in enumerate(groups):
+            for place, word in enumerate(group):
+                self._places.setdefault(word.lower(), []).append((number, place))
+        folded = {word.translate(_FOLD) for word in self._places}
         self._automaton = BytesAhoCorasick(folded, implementation=Implementation.DFA)
         self._longest = max(map(len, folded))
         self._groups = range(len(groups))
@@ -43,12 +44,11 @@ class Keywords:
         hits: list[list[Hit]] = [[] for _ in self._groups]
         for offset in range(0, len(text), PIECE):
             piece = text[offset : offset + PIECE + self._longest]
-            for number, start, end in self._automaton.find_matches_as_indexes(
-                translated(piece, _FOLD), overlapping=True
-            ):
-                word, group, place = self._words[number]
-                if piece[start:end].lower() == word and start < PIECE:
-                    hits[group].append((offset + start, offset + end, place))
+            found = self._automaton.find_matches_as_indexes(translated(piece, _FOLD), overlapping=True)
+            for _, start, end in found:
+                if start < PIECE:
+                    for group, place in self._places.get(piece[start:end].lower(), ()):
+                        hits[group].append((offset + start, offset + end, place))
         for each in hits:
             each.sort()
         return hits

@@ -7,11 +7,9 @@ import re2
 
 from coatcheck.detect.matching import matches, re2_options
 from coatcheck.model.errors import ConfigError
-from coatcheck.model.findings import Finding, Kind
+from coatcheck.model.findings import PERSONAL_KINDS, Finding, Kind
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes
-
-_PERSONAL = frozenset(list(Kind)[list(Kind).index(Kind.SECRET) + 1 :])
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +31,7 @@ class UserPatterns:
 
     def find(self, text: bytes) -> list[Finding]:
         return [
-            Finding(match.start(), match.end(), pattern.kind, pattern.rule, certain=pattern.kind not in _PERSONAL)
+            Finding(match.start(), match.end(), pattern.kind, pattern.rule, certain=pattern.kind not in PERSONAL_KINDS)
             for pattern in self._patterns
             for match in matches(pattern.compiled, text, 0, len(text))
         ]

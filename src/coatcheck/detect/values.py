@@ -19,6 +19,7 @@ _SHORT_NUMBER = re.compile(r"[-+]?\d{1,6}|\d{1,4}(?:[.:]\d{1,4}){1,3}|\d{1,4}(?:
 _CLASS_NAME = re.compile(r"(?:Private|Public|Secret|Encrypted)Key|[a-z\d](?:Token|Config|Model)")
 _CHANGE = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]|[A-Z]{2}[a-z]|[!@#%^&~]")
 _SIGN_OF_CODE = re.compile(r"""[a-z]{5}|["'`\\]|^\$[({]|^\{""")
+_SIGN_OF_ORDER = re.compile(r"""[A-Za-z][a-z]{5}|\s|a-z|0-9|=![01]\b|\\\||^[A-Za-z_.]+[(\[]["']|^[\w.]+\(.*\)[,;]?$""")
 _LONGEST_WORD = 15
 _LONGEST_ORDINARY = 80
 
@@ -86,14 +87,16 @@ def is_wordy(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     """Whether a machine seems to have made this: it has a long stretch that is not words."""
-    for run in re.findall(r"[A-Za-z0-9+/]{8,}", value):
-        pieces = _PIECE.findall(run)
-        if len(run) < 48 and _CLASS_NAME.search(run):
-            continue
-        odd = sum(len(piece) for piece in pieces if piece.isdigit() or len(piece) < 4 or not _reads_well(piece))
-        if len(set(run)) > 4 and not run.isdigit() and odd >= 8 and odd * 2 > len(run) and not is_wordy(run):
-            return True
-    return False
+    return any(map(_is_random_run, set(re.findall(r"[A-Za-z0-9+/]{8,}", value))))
+
+
+def _is_random_run(run: str) -> bool:
+    if len(run) < 48 and _CLASS_NAME.search(run):
+        return False
+    odd = sum(
+        len(piece) for piece in _PIECE.findall(run) if piece.isdigit() or len(piece) < 4 or not _reads_well(piece)
+    )
+    return len(set(run)) > 4 and not run.isdigit() and odd >= 8 and odd * 2 > len(run) and not is_wordy(run)
 
 
 def is_gibberish(value: str) -> bool:
@@ -107,7 +110,7 @@ def is_noise(value: str) -> bool:
     symbols = {piece for piece in pieces[:-1] if not piece.isalnum()}
     has_both_cases = value != value.lower() and value != value.upper()
     is_varied = len(symbols) >= (2 if has_both_cases else 6) and len(pieces) * 5 >= len(value) * 3
-    return len(value) >= 12 and is_varied and not re.search(r"[A-Za-z][a-z]{5}|\s", value)
+    return len(value) >= 12 and is_varied and not _SIGN_OF_ORDER.search(value)
 
 
 def is_stand_in(value: str) -> bool:

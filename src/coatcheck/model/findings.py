@@ -34,6 +34,7 @@ class Kind(StrEnum):
     LOCATION = "LOCATION"
 
 
+PERSONAL_KINDS = frozenset(list(Kind)[list(Kind).index(Kind.CREDIT_CARD) :])
 OFF_BY_DEFAULT = frozenset({Kind.URL, Kind.IP_ADDRESS, Kind.BIC_SWIFT, Kind.POSTAL_CODE, Kind.DATE})
 
 

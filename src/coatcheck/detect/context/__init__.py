@@ -32,7 +32,6 @@ _CONFIDENCE = {Grade.FAINT: 0.6, Grade.POSSIBLE: 0.7, Grade.CLEAR: 0.85, Grade.P
 class ContextFinder:
     def __init__(self, settings: Settings) -> None:
         self._names = settings.secret_names
-        self._placeholder = re.compile(rf"{settings.placeholder_prefix}_[A-Z0-9_]+_[a-z2-7]{{12}}")
         # The cue for one of the user's names is the longest literal part of its glob.
         literals = (max(re.split(r"[*?]|\[.*?\]", glob), key=len)[:80] for glob in self._names)
         self._sieve = Sieve([*(cue for cue, _ in _READERS), *filter(None, literals)])
@@ -74,7 +73,7 @@ class ContextFinder:
     def _findings(self, text: bytes, candidates: list[Candidate]) -> Iterator[Finding]:
         for candidate in map(narrow, candidates):
             value = candidate.value
-            if not is_secret(candidate) or self._placeholder.fullmatch(value.text):
+            if not is_secret(candidate):
                 continue
             # Oracle's sample login fills the manuals of database libraries.
             if value.text == "tiger" and b"scott" in text[max(0, value.start - 200) : value.end + 200]:

@@ -9,10 +9,10 @@ from itertools import islice
 
 from coatcheck.detect.known.blobs import URL_SAFE, base64_core
 from coatcheck.detect.known.index import ANCHOR_LENGTH, FOLD, RARE
-from coatcheck.detect.known.needles import PERSONAL_KINDS, Base64Probe, HexProbe, Needle, Probe
+from coatcheck.detect.known.needles import Base64Probe, HexProbe, Needle, Probe
 from coatcheck.detect.known.parts import end_stretches, random_span, secret_lines
 from coatcheck.detect.known.spellings import PLAIN, beginnings
-from coatcheck.model.findings import Encoding, Secret, Spelling
+from coatcheck.model.findings import PERSONAL_KINDS, Encoding, Secret, Spelling
 from coatcheck.model.text import to_bytes
 
 _MIN_ENCODED = 6

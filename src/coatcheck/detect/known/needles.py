@@ -7,11 +7,10 @@ from coatcheck.detect.known.blobs import URL_SAFE, base64_core
 from coatcheck.detect.known.parts import gives_away
 from coatcheck.detect.known.places import at_word_edges, stands_as_secret
 from coatcheck.detect.known.spellings import PLAIN, follow
-from coatcheck.model.findings import Encoding, Kind, Secret
+from coatcheck.model.findings import PERSONAL_KINDS, Encoding, Secret
 
 Found = tuple[int, int, Encoding]
 
-PERSONAL_KINDS = frozenset(list(Kind)[list(Kind).index(Kind.CREDIT_CARD) :])
 _SHORT = 8
 _PERCENT = re.compile(rb"%[0-9A-Fa-f]{2}")
 

@@ -63,8 +63,10 @@ _ANY_CASE = (
     rf"\.?,?(?: [a-z]+){{1,3}},? {_STATE} {_ZIP}\b)"
 )
 
-# The offices that the GNU and Creative Commons licences name, at the top of a great many files.
-_LICENCE_OFFICES = re.compile(rb"(?:51|31) (?:Franklin|Milk) St|59 Temple Pl|675 Mass|171 Second St|P\.?O\.? Box 1866")
+# The offices that licences name, at the top of a great many files.
+_LICENCE_OFFICES = re.compile(
+    rb"(?:51|31) (?:Franklin|Milk) St|59 Temple Pl|675 Mass|171 Second St|P\.?O\.? Box 1866|One Microsoft Way"
+)
 _ADDRESS_CUE = re.compile(rb"(?i)(?:\b(?:at|to|on)|address\w*|street\w*|addr)\W{1,5}\Z")
 _TOWN_AFTER = re.compile(rb"\.?, [A-Z][a-z]")
 

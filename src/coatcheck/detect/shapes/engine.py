@@ -65,7 +65,7 @@ class ShapeFinder:
     def find(self, text: bytes, hits: list[Hit]) -> list[Finding]:
         """The findings, most specific first. `hits` are those of `keywords`."""
         findings: list[Finding] = []
-        for number, windows in sorted(self._windows(text, hits).items()):
+        for number, windows in sorted(self._windows(text, hits).items()) if hits else ():
             for start, end in windows:
                 findings += self._searches[number].find(text, start, end + _TRAILING)
         if len(text) > len(_LONG_RUN):
