@@ -119,6 +119,7 @@ def test_an_agent_answers_resumes_and_reads_history_through_the_bridge(desk, age
     assert "running" in first.stderr
     assert "tr0ub" not in first.stderr
     assert API_KEY in str(desk.model.turns[0].headers)
+    assert not (desk.home / ".codex/auth.json").exists()
     assert "PORT=3000" in desk.model.turns[1].text
     assert "UNRELATED_SETTING" not in desk.model.turns[1].text
     # The default profile leaves the agent its own setup, which also shows that the markers are where it looks.

@@ -21,6 +21,7 @@ _METHOD_NOT_FOUND = -32601
 class CodexDriver(LineDriver):
     protocol = "codex-app-server"
     session_ids = UUID
+    _api_key = ""
     _turn_id = ""
     _streamed_id = ""
     _total_usage: Json = None
@@ -28,12 +29,17 @@ class CodexDriver(LineDriver):
     _last_tool: contract.ToolStarted | None = None
 
     def driven_mode(self, env: Mapping[str, str]) -> Launch:
-        return Launch(("app-server",))
+        # Unlike `codex exec`, the app server ignores this variable. In memory, it does not replace the saved login.
+        self._api_key = env.get("CODEX_API_KEY", "")
+        in_memory = ("-c", 'cli_auth_credentials_store="ephemeral"') if self._api_key else ()
+        return Launch(("app-server", *in_memory))
 
     async def handshake(self) -> str:
         server = await self._call("initialize", clientInfo={"name": "coatcheck", "version": version("coatcheck")})
         self.versions["agent"] = version_in(server.get("userAgent"))
         self.send({"method": "initialized"})
+        if self._api_key:
+            await self._call("account/login/start", type="apiKey", apiKey=self._api_key)
         self._sandbox = await self._choose_sandbox()
         settings = {
             "cwd": str(self.options.folder),
