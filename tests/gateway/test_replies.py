@@ -248,3 +248,19 @@ def test_one_way_mode_restores_nothing_and_writes_no_placeholder(serve):
     client = serve('one_way = true\nplaceholder_prefix = "MASKED"').client()
     assert client.ask([PLAIN], lambda seen: Reply(seen.placeholder())).text == client.provider.last.placeholder()
     assert is_blocked(client.ask([PLAIN], writing(lambda issued: issued)))
+
+
+@both_ways
+def test_a_masked_number_comes_back_as_a_number(any_client, stream):
+    earlier = Call("pay", {"pin": 90817263, "pins": [90817263], "note": "90817263"})
+    script = calling("pay", lambda issued: {"pin": issued, "pins": [issued], "note": issued})
+    reply = any_client.ask(["Pay.", Reply("", [earlier]), Result(earlier, "Again.")], script, stream=stream)
+    assert reply.calls[0].arguments == earlier.arguments
+
+
+def test_the_tools_schema_says_what_is_a_number(client):
+    properties = {"pin": {"anyOf": [{"type": "integer"}, {"type": "null"}]}, "note": {"type": "string"}}
+    tools = [{"name": "pay", "input_schema": {"type": "object", "properties": properties}}]
+    client.provider.script = calling("pay", lambda issued: {"pin": issued, "note": issued})
+    answer = client.send("/v1/messages", ANTHROPIC.request(["CARD_PIN_SECRET=90817263"]) | {"tools": tools}).read()
+    assert ANTHROPIC.read(json.loads(answer)).calls[0].arguments == {"pin": 90817263, "note": "90817263"}

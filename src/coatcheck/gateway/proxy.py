@@ -22,6 +22,7 @@ from coatcheck.masking.call_restorer import CallRestorer
 from coatcheck.masking.knowledge import Knowledge
 from coatcheck.masking.masker import Masker, Mode
 from coatcheck.masking.note import note
+from coatcheck.masking.numbers import Numbers
 from coatcheck.masking.placeholders import Placeholder
 from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.model import jsonio
@@ -138,9 +139,10 @@ class Proxy:
         in_json = bool(api and body and api.wants_json(body))
         restorer = Restorer(
             TextRestorer(masker.session.issued, settings.one_way, in_json=in_json),
-            CallRestorer(knowledge, masker.session, self.notify),
+            CallRestorer(knowledge, masker.session, self.notify, Numbers(body, document.numbers)),
         )
         exchange.route, exchange.request = head.path, bodies[0] if bodies else None
+        exchange.request_bytes = len(outgoing.body)
         exchange.status = "rules-only" if masked.rules_only else "ok"
         exchange.mask_seconds = time.perf_counter() - began
         return _Masked(outgoing, masked.placeholders, api, restorer)

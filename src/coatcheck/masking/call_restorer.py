@@ -7,6 +7,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 from coatcheck.masking.knowledge import Knowledge, Scope
 from coatcheck.masking.ledger import ChangedCall
+from coatcheck.masking.numbers import Numbers
 from coatcheck.masking.placeholders import LITERAL
 from coatcheck.masking.policy import allows_literals, policy_for
 from coatcheck.masking.quoting import Insertion, UncertainQuoting, fill
@@ -29,7 +30,10 @@ class _Blocked(Exception):
 class CallRestorer:
     """The calls of one reply. It does no I/O until `commit`, which must precede handing them to the agent."""
 
-    def __init__(self, knowledge: Knowledge, session: Scope, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self, knowledge: Knowledge, session: Scope, notify: Callable[[str], None], numbers: Numbers | None = None
+    ) -> None:
+        self._numbers = numbers or Numbers()
         self._knowledge = knowledge
         self._session = session
         self._notify = notify
@@ -105,7 +109,7 @@ class CallRestorer:
                 f"the value for the placeholder in `{uncertain.path or 'input'}` cannot be quoted safely: "
                 f"{uncertain.why}. {_READ_IT_INSTEAD}"
             ) from None
-        restored = ToolCall(call.id, call.name, filled.arguments)
+        restored = ToolCall(call.id, call.name, self._numbers.typed(call, filled.arguments))
         changed = ChangedCall(fingerprint(self._knowledge.ledger, restored), call, "", tuple(placeholder_ids))
         self._unsaved.append((changed, CallOutcome(call, "restored", filled.arguments), filled.written))
         return restored

@@ -47,6 +47,8 @@ class Document:
         self._envelope: _Envelope | None = None
         self.verbatim: set[int] = set()
         """The `id` of each object whose arguments have been put back as the model wrote them."""
+        self.numbers: set[tuple[str, str]] = set()
+        """The key and the new text of each number that was replaced."""
 
     @property
     def passages(self) -> list[Passage]:
@@ -70,13 +72,16 @@ class Document:
 
     def replace(self, changed: Mapping[int, str]) -> None:
         """Write new texts, given by the position of their passage."""
-        places = list(self._places.values())
+        places = list(self._places.items())
         renamed: dict[int, tuple[JsonObject, dict[str, str]]] = {}
         for position, text in changed.items():
-            for container, key, is_key, envelope in places[position]:
+            (_, _, name), where = places[position]
+            for container, key, is_key, envelope in where:
                 if is_key:
                     renamed.setdefault(id(container), (container, {}))[1][key] = text
                 else:
+                    if not isinstance(container[key], str):
+                        self.numbers.add((name, text))
                     container[key] = text
                 while envelope:
                     envelope.changed, envelope = True, envelope.outer
