@@ -264,3 +264,14 @@ def test_the_tools_schema_says_what_is_a_number(client):
     client.provider.script = calling("pay", lambda issued: {"pin": issued, "note": issued})
     answer = client.send("/v1/messages", ANTHROPIC.request(["CARD_PIN_SECRET=90817263"]) | {"tools": tools}).read()
     assert ANTHROPIC.read(json.loads(answer)).calls[0].arguments == {"pin": 90817263, "note": "90817263"}
+
+
+def test_a_blocked_call_is_explained_where_the_provider_keeps_the_conversation(served):
+    client = served.client(RESPONSES)
+    (stand_in,) = client.ask([PLAIN], writing(lambda _: INVENTED)).calls
+    results = [Result(stand_in, "No such tool."), Result(Call("ls", {}), "a.txt")]
+    request = RESPONSES.request(results) | {"previous_response_id": "resp_1"}
+
+    reason, other = (item["output"] for item in client.forwarded(request).body["input"])
+    assert (reason.startswith("coatcheck blocked this call:"), other) == (True, "a.txt")
+    assert "No such tool." in served.client(RESPONSES).forwarded(request).text

@@ -126,7 +126,12 @@ class Proxy:
         masker = self.protection.masker(exchange.session.scope)
         head.collect(document)
         if api and body:
-            document.verbatim = put_back(api, body, partial(replay.originals, knowledge, masker.session))
+            document.verbatim = put_back(
+                api,
+                body,
+                partial(replay.originals, knowledge, masker.session),
+                partial(replay.blocked_by_id, knowledge.ledger, masker.session),
+            )
             api.request(document, bodies, 0, Mode.INPUT)
         elif bodies:
             shapes.anything(document, bodies, 0, Mode.INPUT)

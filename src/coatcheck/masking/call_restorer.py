@@ -11,7 +11,7 @@ from coatcheck.masking.numbers import Numbers
 from coatcheck.masking.placeholders import LITERAL
 from coatcheck.masking.policy import allows_literals, policy_for
 from coatcheck.masking.quoting import Insertion, UncertainQuoting, fill
-from coatcheck.masking.replay import BLOCKED_TOOL, fingerprint
+from coatcheck.masking.replay import BLOCKED_TOOL, fingerprint, result_key
 from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.model import jsonio
 from coatcheck.model.exchange import CallOutcome, ToolCall
@@ -64,7 +64,11 @@ class CallRestorer:
         unsaved, self._unsaved = self._unsaved, []
         written = [spelling for _, _, spellings in unsaved for spelling in spellings]
         self._knowledge.learn(self._session, [each for each in written if each.secret.kind != LITERAL])
-        self._knowledge.ledger.remember_calls([changed for changed, _, _ in unsaved])
+        ledger, calls = self._knowledge.ledger, [changed for changed, _, _ in unsaved]
+        calls += [
+            replace(each, match=result_key(ledger, self._session, each.original.id)) for each in calls if each.reason
+        ]
+        ledger.remember_calls(calls)
         placeholders = self._knowledge.placeholders(written, None)
         names = {text: self._knowledge.syntax.write(placeholder) for text, placeholder in placeholders.items()}
         hidden = _hider(names)

@@ -40,6 +40,16 @@ def originals(knowledge: Knowledge, session: Scope, calls: Sequence[ToolCall]) -
     return matches
 
 
+def result_key(ledger: Ledger, session: Scope, call_id: str) -> str:
+    return ledger.digest("result", f"{session.name}\0{call_id}")
+
+
+def blocked_by_id(ledger: Ledger, session: Scope, call_id: str) -> ChangedCall | None:
+    """Where the provider keeps the conversation, a result arrives without its call."""
+    key = result_key(ledger, session, call_id)
+    return next(iter(ledger.recall_calls([(key, key)])), None)
+
+
 def _blocking_name(call: ToolCall) -> str:
     if call.name.startswith(BLOCKED_TOOL):
         return call.name

@@ -107,6 +107,8 @@ class Api:
     wants_json: Callable[[JsonObject], bool]
     restore_whole: Callable[[JsonObject, Restorer], None]
     stream: Callable[[Restorer], Stream]
+    is_continued: Callable[[JsonObject], bool] = lambda _: False
+    """The provider keeps the earlier part of the conversation."""
 
 
 def with_note(content: Json, note: str, part_type: str | None) -> Json:

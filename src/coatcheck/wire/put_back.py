@@ -9,7 +9,10 @@ from coatcheck.wire.api import Api, CallSite
 
 
 def put_back(
-    api: Api, request: JsonObject, originals: Callable[[Sequence[ToolCall]], list[ChangedCall | None]]
+    api: Api,
+    request: JsonObject,
+    originals: Callable[[Sequence[ToolCall]], list[ChangedCall | None]],
+    blocked_by_id: Callable[[str], ChangedCall | None],
 ) -> set[int]:
     """Returns the `id` of each object that now holds the model's own words."""
     sites = [site for message in api.conversation(request) for site in api.tool_sites(message)]
@@ -17,6 +20,9 @@ def put_back(
     verbatim = set()
     # Some providers use an id again in each turn, so a result belongs to the latest call before it.
     blocked: dict[str, ChangedCall] = {}
+    if api.is_continued(request):
+        results = [str(site.call_id) for site in sites if not isinstance(site, CallSite)]
+        blocked = {call_id: change for call_id in results if (change := blocked_by_id(call_id))}
     for site in sites:
         if isinstance(site, CallSite):
             blocked.pop(site.id, None)

@@ -117,13 +117,16 @@ def tool_sites(item: JsonObject) -> Iterator[CallSite | ResultSite]:
         yield ResultSite(item.get("call_id"), explain)
 
 
+def is_continued(request: JsonObject) -> bool:
+    return bool(request.get("previous_response_id") or request.get("conversation"))
+
+
 def prepare(request: JsonObject, note: str) -> None:
     def is_system(item: JsonObject) -> bool:
         return item.get("role") in ("system", "developer") or item.get("type") == "additional_tools"
 
     # Input is kept on the server once a response is continued, while instructions are not.
-    is_continued = request.get("previous_response_id") or request.get("conversation")
-    if not is_continued and (leading := count_leading(request.get("input"), is_system)):
+    if not is_continued(request) and (leading := count_leading(request.get("input"), is_system)):
         role = next((item["role"] for item in request["input"][:leading] if "role" in item), "developer")
         message = {"type": "message", "role": role, "content": [{"type": "input_text", "text": note}]}
         request["input"].insert(leading, message)
