@@ -167,7 +167,8 @@ def test_native_history_loads_on_request_and_its_loss_is_shown(visit, site):
     assert user.run("history", "import", "--agent", "claude").returncode == 0
     page = visit(f"/sessions/{session}")
     press(page, "from the agent's transcript")
-    expect(page.locator(".native .bubble")).to_have_text(["one", "two"])
+    # The transcript has the last prompt from a moment before the recording began, so it stands on both sides.
+    expect(page.locator(".native .bubble")).to_have_text(["one", "two", "three"])
     transcript.unlink()
     page.reload()
     press(page, "from the agent's transcript")
