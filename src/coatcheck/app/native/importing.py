@@ -14,6 +14,7 @@ from coatcheck.app.history import Archive
 from coatcheck.app.native import repairing
 from coatcheck.app.native.exposure import CountingRedactor
 from coatcheck.app.native.finding import Projects, adapter_named, discover
+from coatcheck.app.native.memory import return_large_buffers
 from coatcheck.app.native.report import FileError, FileSecrets, ImportReport, Outcome, SessionReport
 from coatcheck.history import retention, scrub
 from coatcheck.history.boundary import Boundary, project_of
@@ -53,6 +54,7 @@ class Import:
         by_size = sorted(found.transcripts, key=lambda transcript: -transcript.size)
         self._waiting = {native_session_id(each.adapter, each.native_id): each for each in by_size}
         self._sessions, self._bytes = len(by_size), sum(each.size + 1 for each in by_size)
+        return_large_buffers()
         with self._indexer:
             while self._waiting:
                 self._take(self._waiting.popitem()[1])
