@@ -8,12 +8,11 @@ from coatcheck.model.entries import Entry, Part, ReasoningPart, Role, TextPart, 
 from coatcheck.model.jsonio import Json, JsonObject
 
 # Agents wrap what they add to a prompt in a tag that says so, such as <system-reminder> or <environment_context>.
-_CONTEXT_TAG = re.compile(
-    r"^(?:#[^\n]{1,300}\n\n(?=<INSTRUCTIONS>)| {0,20})"
+_TAG = re.compile(
     r"<(INSTRUCTIONS|(?:local-)?command-[a-z]{1,10}"
-    r"|[a-z_-]{1,40}[ _-](?:reminder|context|instructions|notification|aborted))>",
-    re.MULTILINE,
+    r"|[a-z_-]{1,40}[ _-](?:reminder|context|instructions|notification|aborted))>"
 )
+_CONTEXT_TAG = re.compile(r"^(?:#[^\n]{1,300}\n\n(?=<INSTRUCTIONS>)| {0,20})" + _TAG.pattern, re.MULTILINE)
 _LARGEST_COUNT = 2**31 - 1
 
 
@@ -75,7 +74,8 @@ def role_of(name: Json) -> Role:
 
 def text_parts(role: Role, text: str) -> list[Part]:
     """A user's text is split into what was typed and what the agent added, which agents join in varying ways."""
-    if role != "user" or "<" not in text:
+    # A pattern that begins with a fixed character is searched many times faster, and most texts have no tag.
+    if role != "user" or "<" not in text or not _TAG.search(text):
         return [TextPart(text)] if text and not text.isspace() else []
     pieces, position = [], 0
     while (tag := _CONTEXT_TAG.search(text, position)) and (close := text.find(f"</{tag[1]}>", tag.end())) >= 0:
