@@ -4,6 +4,7 @@ The program shares our process group, so the terminal's signals reach it directl
 """
 
 import fcntl
+import gc
 import os
 import signal
 import sys
@@ -52,6 +53,8 @@ def exit_like(code: int) -> NoReturn:
         signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {number})
         os.kill(os.getpid(), number)
+    # Everything is closed by now, and the last collections of garbage are most of what an exit takes.
+    gc.freeze()
     sys.exit(code if code >= 0 else 128 - code)
 
 
