@@ -1,6 +1,7 @@
 """History on its way to a server, and while the server is away."""
 
 import json
+import re
 import shutil
 import socket
 import time
@@ -20,6 +21,7 @@ from coatcheck.model.exchange import CallOutcome, ToolCall
 from tests.history.recorded import OK, files_holding
 from tests.support.cli import User
 from tests.support.dialects import ANTHROPIC, CHAT, GEMINI, RESPONSES, Call, Reply, Result
+from tests.support.driving import SCRIPTED_INSTANCES, wait_until
 from tests.support.gateway import Served
 from tests.support.provider import Provider
 from tests.support.secrets import PLAIN, github_token
@@ -41,13 +43,6 @@ def spooler_of(someone):
 
 def deliver(someone):
     spooling.deliver_waiting(someone.workspace, someone.store)
-
-
-def wait_until(is_so):
-    deadline = time.monotonic() + 60
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_what_went_through_the_spool_is_what_is_written_directly(server_url, person):
@@ -170,3 +165,16 @@ def test_agents_work_through_an_outage_and_a_kill(server_url, postgres, tmp_path
     [session] = json.loads(user.run("history", "list", "--json").stdout)
     assert (session["counts"]["turns"], session["usage"]["input_tokens"]) == (3, 60)
     assert not (user.state / "store.db").exists()
+
+
+def test_a_driven_session_begins_while_the_server_is_away_and_goes_on_later(server_url, postgres, tmp_path):
+    user = User(tmp_path, {"COATCHECK_STORE_URL": server_url})
+    user.configure(SCRIPTED_INSTANCES)
+    with postgres.away():
+        first = user.run("ask", "steady", "one")
+    assert first.returncode == 0, first.stderr
+    session = re.search(r"session (\w{16})", first.stderr)[1]
+    second = user.run("ask", "--session", session, "steady", "two")
+    assert second.returncode == 0, second.stderr
+    [listed] = json.loads(user.run("history", "list", "--json").stdout)
+    assert (listed["id"], listed["instance"], listed["counts"]["turns"]) == (session, "steady", 2)

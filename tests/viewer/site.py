@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from coatcheck.app.history import open_store
+from coatcheck.app.stores import open_store
 from coatcheck.app.workspace import open_workspace
 from coatcheck.history.boundary import Boundary
 from coatcheck.history.writer import write_session

@@ -3,6 +3,7 @@
 import time
 
 from coatcheck.app.workspace import Workspace
+from coatcheck.history.boundary import Boundary
 from coatcheck.history.recording import courier, items, spooler
 from coatcheck.history.recording.notes import Note
 from coatcheck.history.recording.recorder import Recorder
@@ -27,7 +28,8 @@ def every_spool(workspace: Workspace) -> list[Spool]:
 
 
 def add_note(workspace: Workspace, session: SessionRef, note: Note) -> None:
-    spool_of(workspace).add(items.encode(items.Noted(session, note)))
+    boundary = Boundary(workspace.redactor(session.project, session.scope))
+    spool_of(workspace).add(items.encode(items.masked(items.Noted(session, note), boundary, scanned=False)))
 
 
 def deliver_waiting(workspace: Workspace, store: Store) -> None:

@@ -27,7 +27,7 @@ class Importing(Recorded):
 
 
 @pytest.fixture
-def importing(tmp_path, monkeypatch):
+def importing(tmp_path, monkeypatch, either_store):
     for name in [name for name in os.environ if name.startswith(("CODEX", "PI_", "GEMINI", "OPENCODE", "XDG"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
