@@ -139,7 +139,7 @@ def test_ctrl_c_arrives_once_and_notices_wait_for_the_exit(user, start):
         terminal.expect("ready")
         terminal.type("\x03")
         terminal.expect("got SIGINT")
-        assert "coatcheck:" not in terminal.text
+        assert ".env.local" not in terminal.text
         terminal.type("3\n")
         terminal.expect(".env.local")
         assert terminal.exit_code() == 3
