@@ -22,6 +22,7 @@ def task(user, *arguments, stdin="", code=0):
 def test_a_task_from_create_to_clear(user):
     token = github_token(5)
     task_id = task(user, "create", "Fix it", "--planner", "codex")["id"]
+    assert "no such option" in task(user, "send", task_id, "--jsno", code=2)
     assert task(user, "send", task_id, f"- push the branch with {token}")["round"] == 1
     assert task(user, "wait", task_id, "--timeout", "0", code=1)["status"] == "SENT"
     assert task(user, "report", task_id[:6], 1, "working", "-", stdin="\ufeffHalf\r\nway\r\n")["revision"] == 2
@@ -67,5 +68,5 @@ def test_history_scrub_takes_a_late_secret_out_of_tasks(user):
 def test_a_custom_task(user):
     made = task(user, "create", "Talk", "--slot", "a=claude", "--slot", "b=aider", "--prompt", "a=Set x=1")
     assert (made["mode"], made["prompts"], made["slots"][1]["agent"]) == ("custom", {"a": "Set x=1"}, "aider")
-    assert "--prompt takes" in task(user, "create", "Talk", "--prompt", "a=Hello", code=2)
+    assert "--prompt takes" in task(user, "create", "Talk", "--slot", "a=pi", "--slot", "b=pi", "--prompt", "a", code=2)
     assert "one of claude" in task(user, "create", "Talk", "--implementer", "aider", code=2)

@@ -53,7 +53,14 @@ def test_the_implementer_alone_gets_the_instruction_exactly_as_it_was_written(de
         assert desk.reader.deliver(implementer)[1] == text
 
     round_trip()
-    assert desk.reader.deliver(planner)[1] == ""
+    assert desk.reader.deliver(planner)[1] == "A job"
+
+
+def test_the_planner_gets_the_whole_of_a_title_that_was_cut(desk):
+    title = "Plan:\n" + "x " * 110 + TOKEN + " and more"
+    task_id = desk.ledger.create(title)
+    assert len(desk.reader.view(task_id).title) == 240
+    assert desk.reader.deliver(desk.author(task_id, PLANNER).link)[1] == title
 
 
 def test_what_only_the_planners_session_guessed_is_hidden_in_the_store_and_from_the_implementers_model(desk):

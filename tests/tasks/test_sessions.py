@@ -116,7 +116,7 @@ def test_a_hold_on_one_slot_is_no_hold_on_another_slot_or_task(desk):
     holder = desk.author(task_id, PLANNER).link.holder
     for link in (Link(task_id, IMPLEMENTER, holder), Link(other, PLANNER, holder)):
         with pytest.raises(TaskError, match="no longer works"):
-            desk.ledger.report(link.task_id, 1, Status.FAILED, author=Author(link, "s1"))
+            desk.ledger.report(link.task_id, 1, Status.FAILED, author=Author(link, ("s1",)))
 
 
 def test_a_slot_takes_one_running_session_from_the_tasks_folder(desk, tmp_path):
@@ -161,7 +161,7 @@ def test_a_session_that_a_restart_dismissed_can_write_nothing(desk):
         desk.ledger.report(task_id, 1, Status.DONE, author=desk.author(task_id, IMPLEMENTER))
         before = desk.reader.view(task_id)
         with pytest.raises(TaskError, match="no longer works"):
-            desk.ledger.report(task_id, 1, Status.FAILED, author=Author(stale.link, "s0"))
+            desk.ledger.report(task_id, 1, Status.FAILED, author=Author(stale.link, ("s0",)))
         stale.name_session("s0")
         stale.exit_code = 1
     assert desk.reader.view(task_id) == before

@@ -11,9 +11,9 @@ from tests.tasks.desk import CUSTOM
 TOKEN = github_token(3)
 
 
-def bridge_of(desk, task_id, slot, last_round=None, bound=True):
+def bridge_of(desk, task_id, slot, last_round=None):
     tools = desk.enter_context(desk.attached(task_id, slot)).tools(last_round)
-    return desk.enter_context(hosted(desk.workspace, extra_tools=tools, session_id=slot if bound else None))
+    return desk.enter_context(hosted(desk.workspace, extra_tools=tools, session_id=slot))
 
 
 def test_two_slots_take_a_task_through_a_rework_round(desk):
@@ -29,9 +29,9 @@ def test_two_slots_take_a_task_through_a_rework_round(desk):
         assert (json.loads(state)["round"], delivered) == (number, instruction)
         assert call(planner, "task_wait", seconds=0)["timed_out"]
         call(implementer, "task_report", round=number, status="done", summary=f"Pushed with {TOKEN}")
-        [state] = texts_of(planner, "task_wait")
+        state, goal = texts_of(planner, "task_wait")
         assert json.loads(state)["summary"].startswith("Pushed with [hidden: ")
-        assert TOKEN not in state and "MASKED" not in state
+        assert (TOKEN in state, "MASKED" in state, goal) == (False, False, "A job")
         for status in ("REVIEWING", verdict):
             call(planner, "task_report", round=number, status=status)
     assert call(implementer, "task_wait")["status"] == "APPROVED"
@@ -60,14 +60,6 @@ def test_a_slot_makes_only_its_own_reports_on_its_own_task(desk):
     reader = bridge_of(desk, other, PLANNER)
     assert call(reader, "task_read", all_events=True)["history"] == {"archived_events": 128, "previous_page": 1}
     assert len(call(reader, "task_read", page=1)["events"]) == 128
-
-
-def test_a_session_that_is_not_known_yet_stores_no_text(desk):
-    planner = bridge_of(desk, desk.task(), PLANNER, bound=False)
-    with pytest.raises(Refused, match="not known yet"):
-        call(planner, "task_send", instruction="Do it")
-    planner.bind_session("s1")
-    assert call(planner, "task_send", instruction="Do it")["round"] == 1
 
 
 @pytest.mark.parametrize(("change", "cause"), [("restart", "no longer works"), ("archive", "archived")])

@@ -25,6 +25,7 @@ from coatcheck.history.recording.worker import RecordingWorker
 from coatcheck.model.bridge import SERVER_NAME, Bridge
 from coatcheck.model.profiles import Setup
 from coatcheck.model.sessions import SessionRef
+from coatcheck.model.settings import OWN_VARIABLES
 from coatcheck.runtime.agent_process import AgentProcess
 from coatcheck.runtime.diagnostics import keep_diagnostics
 from coatcheck.runtime.environment import allowed_variables
@@ -110,7 +111,7 @@ class _Start:
         setup = self._setup = self._choose()
         check_setup(workspace.settings, setup.profile, setup.instance)
         surroundings = read_surroundings(os.environ)
-        source = {name: value for name, value in surroundings.env.items() if name != "COATCHECK_KEY"}
+        source = {name: value for name, value in surroundings.env.items() if name not in OWN_VARIABLES}
         program, invocation = self._invoke(source)
 
         recorder = self._hosted.enter_context(open_recorder(workspace))
@@ -119,6 +120,7 @@ class _Start:
         self._gateway = self._hosted.enter_context(
             host_gateway(workspace, upstreams, adapter=adapter, sink=self._notes)
         )
+        self._gateway.watch_requests(opening.extras.on_request)
         # The driver chooses the model.
         rest = structs.replace(setup, profile=structs.replace(setup.profile, model=None))
         invocation, self._bridge = self._hosted.enter_context(

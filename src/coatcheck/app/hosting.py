@@ -7,9 +7,10 @@ from typing import Any
 
 from coatcheck.app.recording import open_recorder
 from coatcheck.app.serving import LoopbackServer
+from coatcheck.app.task_scrubbing import keep_tasks_scrubbed
 from coatcheck.app.viewing import Viewer
 from coatcheck.app.workspace import Workspace
-from coatcheck.gateway.sessions import Sessions
+from coatcheck.gateway.sessions import OnRequest, Sessions
 from coatcheck.gateway.tally import Tally
 from coatcheck.gateway.upstreams import DEFAULT_UPSTREAMS, Upstreams
 from coatcheck.model.exchange import ExchangeSink
@@ -43,6 +44,9 @@ class HostedGateway:
 
     def name_instance(self, instance: str) -> None:
         self._sessions.instance = instance
+
+    def watch_requests(self, on_request: OnRequest | None) -> None:
+        self._sessions.on_request = on_request
 
     def summary(self) -> list[str]:
         return [*filter(None, [self.server.failure]), *self._tally.summary()]
@@ -83,6 +87,7 @@ def host_gateway(
     sessions = Sessions(workspace.project, workspace.protection.ledger, adapter, launch_is_session=for_one_agent)
     with ExitStack() as stack:
         recorder = sink or stack.enter_context(open_recorder(workspace))
+        stack.enter_context(keep_tasks_scrubbed(workspace))
         server = LoopbackServer(lasting_port or 0)
         stack.callback(server.stop)
         gateway = HostedGateway(workspace, upstreams, server, sessions, token)

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from coatcheck.agents.commands import parse_command
 from coatcheck.agents.contract import Invocation
@@ -13,12 +12,10 @@ from coatcheck.app.hosting import host_gateway
 from coatcheck.app.routing import route_agent
 from coatcheck.app.workspace import open_workspace
 from coatcheck.model.errors import describe
+from coatcheck.model.settings import OWN_VARIABLES
 from coatcheck.runtime.nesting import read_surroundings
 from coatcheck.runtime.posix import hold_signals, run_foreground
-from coatcheck.runtime.private_folder import private_folder
-
-if TYPE_CHECKING:
-    from coatcheck.app.provisioning import Extras
+from coatcheck.runtime.private_folder import GENERATIONS, private_folder
 
 # A shell's codes.
 _CANNOT_EXECUTE = 126
@@ -30,17 +27,17 @@ def run_agent(
     upstreams: Mapping[str, str],
     notify: Callable[[str], None],
     profile: str | None = None,
-    extras: "Extras | None" = None,
+    task_and_slot: tuple[str, str] | None = None,
 ) -> int:
     """Returns the agent's exit code, negative for a signal. `notify` is called only while no agent is running.
 
-    With `extras` and no `profile`, the agent gets the default profile. With neither, it is left as it is.
+    In a task's slot and with no `profile`, an agent gets the default profile. With neither, it is left as it is.
     """
     surroundings = read_surroundings(os.environ)
-    env = {name: value for name, value in surroundings.env.items() if name != "COATCHECK_KEY"}
+    env = {name: value for name, value in surroundings.env.items() if name not in OWN_VARIABLES}
     upstreams = {**surroundings.upstreams, **upstreams}
     setup = None
-    if profile is not None or extras:
+    if profile is not None or (task_and_slot and _names_agent(words)):
         from coatcheck.app.setups import choose_for_command
 
         setup, command, env = choose_for_command(words, profile, env)
@@ -57,29 +54,57 @@ def run_agent(
     try:
         with ExitStack() as stack:
             workspace = stack.enter_context(open_workspace(command.other_folder, notices.append))
+            attached = extras = None
+            if task_and_slot:
+                from coatcheck.app.task_attaching import attach_foreground
+
+                name, folder = setup.profile.instance if setup else executable.name, command.other_folder or Path()
+                attached = stack.enter_context(attach_foreground(workspace, *task_and_slot, name, folder.absolute()))
+                extras = attached.extras
             if setup:
                 from coatcheck.app.provisioning import provision_run
 
                 invocation = stack.enter_context(provision_run(workspace, setup, extras, command, env, on_terminal()))
             else:
+                _clean_up_crashed(workspace.home)
                 private = stack.enter_context(private_folder(workspace.home / "launches"))
                 invocation = Invocation(command.arguments, env, Path.cwd(), on_terminal(), private)
+                if extras:
+                    from coatcheck.app.provisioning import provision_program
+
+                    invocation = stack.enter_context(provision_program(workspace, extras, invocation))
             gateway = stack.enter_context(host_gateway(workspace, upstreams, adapter=command.agent))
             if setup:
                 gateway.name_instance(setup.profile.instance)
+            gateway.watch_requests(extras.on_request if extras else None)
             arguments, env = route_agent(workspace, command.agent, invocation, gateway, upstreams)
             if gateway.viewer:
                 notify(f"see what the provider sees: {gateway.viewer.url}")
             try:
-                code = run_foreground(executable, (*command.program, *arguments), env)
+                code, has_run = run_foreground(executable, (*command.program, *arguments), env), True
             except OSError as error:
                 notices.append(f"cannot run {words[0]}: {describe(error)}")
-                return _CANNOT_EXECUTE
-        notices += gateway.summary()
+                code, has_run = _CANNOT_EXECUTE, False
+            if attached:
+                attached.attachment.exit_code = code
+        notices += gateway.summary() if has_run else []
         return code
     finally:
         for notice in dict.fromkeys(notices):
             notify(notice)
+
+
+def _clean_up_crashed(home: Path) -> None:
+    if any((home / GENERATIONS).glob("*")):
+        from coatcheck.runtime.generation import clean_up_crashed
+
+        clean_up_crashed(home)
+
+
+def _names_agent(words: Sequence[str]) -> bool:
+    from coatcheck.app.setups import names_agent
+
+    return names_agent(words)
 
 
 def on_terminal() -> bool:

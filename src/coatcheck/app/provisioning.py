@@ -10,7 +10,8 @@ from coatcheck.agents.contract import Invocation
 from coatcheck.app.bridging import host_bridge
 from coatcheck.app.routing import adopt_variables
 from coatcheck.app.workspace import Workspace
-from coatcheck.model.bridge import Bridge, Tool
+from coatcheck.gateway.sessions import OnRequest
+from coatcheck.model.bridge import TOKEN_VARIABLE, URL_VARIABLE, Bridge, Tool
 from coatcheck.model.profiles import Setup
 from coatcheck.runtime.equipping import equip, isolation_notice
 from coatcheck.runtime.generation import Generation, open_generation
@@ -22,6 +23,7 @@ class Extras:
 
     tools: Sequence[Tool] = ()
     system_text: str = ""
+    on_request: OnRequest | None = None
 
 
 @contextmanager
@@ -72,3 +74,13 @@ def provision_run(
         invocation = Invocation(command.arguments, env, Path(setup.folder), on_terminal, generation.folder)
         with provision(workspace, generation, setup, extras or Extras(), invocation, env) as (equipped, _):
             yield equipped
+
+
+@contextmanager
+def provision_program(workspace: Workspace, extras: Extras, invocation: Invocation) -> Iterator[Invocation]:
+    """A program that no adapter knows finds the bridge through its environment."""
+    generation = invocation.private.name
+    with host_bridge(
+        workspace, adapter="program", instance="program", generation=generation, tools=(), extra_tools=extras.tools
+    ) as bridge:
+        yield replace(invocation, env={**invocation.env, URL_VARIABLE: bridge.url, TOKEN_VARIABLE: bridge.token})

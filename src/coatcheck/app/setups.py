@@ -48,6 +48,14 @@ def choose_setup(settings: Settings, home: Path, agent: str, profile_name: str |
     return Setup(profile_name, profile, instance, str(folder))
 
 
+def names_agent(words: Sequence[str]) -> bool:
+    """Whether these words of `run` start an agent or an instance, and not some other program."""
+    found = shutil.which(words[0])
+    if found and parse_command(words, Path(found).absolute()).agent:
+        return True
+    return words[0] in load_settings(find_project(Path.cwd()), lambda _: None).settings.instances
+
+
 def choose_for_command(
     words: Sequence[str], profile_name: str | None, env: Mapping[str, str]
 ) -> tuple[Setup, Command, dict[str, str]]:

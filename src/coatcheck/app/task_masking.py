@@ -19,11 +19,11 @@ class VaultMasking:
         # All that delivery would take for a placeholder, or for the start of the one that follows it.
         self._lookalike = re.compile(rf"{syntax.exact.pattern}|{syntax.prefix}_[A-Z0-9_]{{0,48}}(?P<open>\Z)")
 
-    def mask(self, task_id: str, texts: list[str], session_id: str | None = None) -> list[str]:
+    def mask(self, task_id: str, texts: list[str], scopes: tuple[str, ...] = ()) -> list[str]:
         passages, scope = [Passage(text) for text in texts], _scope(task_id)
-        if session_id:
+        for session in scopes:
             # An agent writes a placeholder, and the tool gets its value with none of the context that gave it away.
-            found = self._protection.masker(session_id, Use.SCAN).locate(passages)
+            found = self._protection.masker(session, Use.SCAN).locate(passages)
             guesses = [span.spelling for spans in found.values() for span in spans if not span.certain]
             self._knowledge.learn(self._knowledge.scope(scope), guesses)
         secrets = self._protection.masker(scope, Use.STORAGE).locate(passages)

@@ -10,23 +10,24 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from coatcheck.app.history import open_store
+from coatcheck.agents.registry import AGENT_NAMES
+from coatcheck.app.stores import open_store
 from coatcheck.app.task_masking import VaultMasking
+from coatcheck.app.task_scrubbing import mark_of, scrub_tasks
 from coatcheck.app.workspace import Workspace, open_workspace
 from coatcheck.history import retention
 from coatcheck.model.bridge import Tool
 from coatcheck.model.errors import StoreError
-from coatcheck.model.sessions import Project
+from coatcheck.model.sessions import Project, Purpose, SessionRef
 from coatcheck.runtime.posix import try_lock
-from coatcheck.runtime.private_folder import private_folder
+from coatcheck.runtime.private_folder import private_folder, write_private
 from coatcheck.store.database import Store
 from coatcheck.tasks.importer import Imported, import_tasks
 from coatcheck.tasks.ledger import Ledger
 from coatcheck.tasks.links import Dismissal, Link, Links
 from coatcheck.tasks.reader import POLL_SECONDS, TaskReader
-from coatcheck.tasks.scrub import scrub
 from coatcheck.tasks.tools import SlotTools
-from coatcheck.tasks.views import Progress
+from coatcheck.tasks.views import Progress, SessionState
 
 _WATCH_SECONDS = 0.25
 _SECONDS_TO_END = 10
@@ -41,15 +42,30 @@ class Attachment:
         self.exit_code: int | None = None
         """For the owner to set before it leaves."""
         self.dismissal: Dismissal | None = None
+        self._session_id: str | None = None
+        self._scopes: set[str] = set()
 
     def name_session(self, session_id: str) -> None:
         self._tasks.links.name_session(self.link, session_id)
+        self._session_id = session_id
+
+    def note_request(self, session: SessionRef, purpose: Purpose) -> None:
+        """For the gateway, which alone sees an agent begin another conversation."""
+        self._scopes.add(session.scope)
+        if purpose is Purpose.TURN and session.parent_id is None and session.id != self._session_id:
+            # The request must go on whatever the store says. The next one tries again.
+            with suppress(StoreError):
+                self.name_session(session.id)
+
+    def end(self, state: SessionState, exit_code: int | None) -> None:
+        """Only the first call counts."""
+        self._tasks.links.end(self.link, state, exit_code)
 
     def tools(self, last_round: int | None = None) -> list[Tool]:
         """For `host_bridge`. No round after `last_round` can be sent with them."""
-        return SlotTools(self._tasks.ledger, self._tasks.reader, self.link, last_round).tools
+        return SlotTools(self._tasks.ledger, self._tasks.reader, self.link, self._scopes.copy, last_round).tools
 
-    def watch(self, left: threading.Event, on_dismissed: Callable[[Dismissal], None]) -> None:
+    def watch(self, left: threading.Event, on_dismissed: Callable[[Dismissal], object]) -> None:
         while not left.wait(_WATCH_SECONDS):
             with suppress(StoreError):
                 self.dismissal = self._tasks.links.dismissal(self.link)
@@ -63,6 +79,8 @@ class Tasks:
 
     def __init__(self, workspace: Workspace, store: Store, project: Project) -> None:
         self._workspace, self._store, self._project = workspace, store, project
+        if not (mark := mark_of(workspace.home, project)).exists():
+            write_private(mark, "")
         self._locks = workspace.home / "task-sessions"
         self._masking = VaultMasking(workspace.protection_of(project))
         self.ledger = Ledger(store, project, self._masking)
@@ -71,12 +89,18 @@ class Tasks:
 
     @contextmanager
     def attach(
-        self, task_id: str, slot: str, agent: str, on_dismissed: Callable[[Dismissal], None]
+        self,
+        task_id: str,
+        slot: str,
+        agent: str,
+        on_dismissed: Callable[[Dismissal], object],
+        folder: Path | None = None,
     ) -> Iterator[Attachment]:
         """Holds a slot. `on_dismissed` is called at most once, from another thread, and must end the session."""
         with private_folder(self._locks) as lock:
-            attachment, left = Attachment(self, Link(task_id, slot, lock.name)), threading.Event()
-            self.links.attach(attachment.link, agent, self._project.root)
+            holder = f"{lock.name}@{self._store.owner.id}".removesuffix("@")
+            attachment, left = Attachment(self, Link(task_id, slot, holder)), threading.Event()
+            self.links.attach(attachment.link, agent, folder or self._project.root)
             watcher = threading.Thread(target=attachment.watch, args=(left, on_dismissed), name="slot", daemon=True)
             watcher.start()
             has_failed = True
@@ -86,7 +110,11 @@ class Tasks:
             finally:
                 left.set()
                 watcher.join()
-                self.links.end(attachment.link, "failed" if has_failed else "exited", attachment.exit_code)
+                attachment.end("failed" if has_failed else "exited", attachment.exit_code)
+
+    def agents(self) -> list[str]:
+        """Those that a default task's slots can have."""
+        return list(dict.fromkeys([*AGENT_NAMES, *self._workspace.settings.instances]))
 
     def restart(self, task_id: str) -> Progress:
         return self._dismissing(task_id, self.ledger.restart)
@@ -97,14 +125,14 @@ class Tasks:
     def clear(self, task_ids: Sequence[str] | None) -> list[str]:
         """What is deleted leaves no trace in the store's file."""
         if deleted := self.ledger.clear(task_ids):
-            self._rewrite_store()
+            with self._store.writing() as db:
+                retention.owe_reclaim(db, rewrite=True)
+            retention.reclaim(self._store)
         return deleted
 
     def scrub_every_project(self) -> int:
         """Returns how many texts held a value that is now known to be secret."""
-        if changed := scrub(self._store, lambda project: VaultMasking(self._workspace.protection_of(project))):
-            self._rewrite_store()
-        return changed
+        return scrub_tasks(self._workspace, self._store)
 
     def import_from(self, path: Path | None) -> list[Imported]:
         return import_tasks(self._store, self._project, self._masking, path or self._project.root)
@@ -113,20 +141,19 @@ class Tasks:
         """Returns once the sessions have ended."""
         holders, deadline = self.links.holders(task_id), time.monotonic() + _SECONDS_TO_END
         progress = change(task_id)
-        while any(map(self._is_held, holders)):
+        while any(map(self._is_held_here, holders)):
             if time.monotonic() > deadline:
                 self._workspace.notify("a session has not ended yet. It can no longer read or change the task")
                 break
             time.sleep(POLL_SECONDS)
         return progress
 
-    def _rewrite_store(self) -> None:
-        with self._store.writing() as db:
-            retention.owe_reclaim(db, rewrite=True)
-        retention.reclaim(self._store)
-
     def _is_held(self, holder: str) -> bool:
-        with suppress(OSError), try_lock(self._locks / holder) as was_free:
+        """A teammate's process cannot be seen from here, so it counts as alive until it says otherwise."""
+        return self._is_held_here(holder) or holder.partition("@")[2] not in ("", self._store.owner.id)
+
+    def _is_held_here(self, holder: str) -> bool:
+        with suppress(OSError), try_lock(self._locks / holder.partition("@")[0]) as was_free:
             return not was_free
         return False
 

@@ -5,6 +5,8 @@ import typer
 from coatcheck.cli.common import UpstreamOption, new_app, parse_upstreams
 from coatcheck.model.errors import CoatcheckError
 
+ApproveOption = Annotated[Literal["ask", "all", "none"], typer.Option(help="What to do when a tool needs approval.")]
+
 app = new_app()
 
 
@@ -13,9 +15,7 @@ def ask(
     agent: Annotated[str, typer.Argument(metavar="AGENT", show_default=False)],
     prompt: Annotated[str, typer.Argument(metavar="PROMPT", show_default=False)],
     upstream: UpstreamOption = None,
-    approve: Annotated[
-        Literal["ask", "all", "none"], typer.Option(help="What to do when a tool needs approval.")
-    ] = "ask",
+    approve: ApproveOption = "ask",
     session: Annotated[str | None, typer.Option(metavar="ID", help="Continue this session.")] = None,
     profile: Annotated[str | None, typer.Option(metavar="P", help="Give the agent what this profile selects.")] = None,
 ) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from coatcheck.cli.common import UpstreamOption, new_app, notice, parse_upstreams
+from coatcheck.model.errors import CoatcheckError
 
 app = new_app()
 
@@ -13,6 +14,8 @@ def run(
     command: Annotated[list[str], typer.Argument(metavar="AGENT [ARGS]...", show_default=False)],
     upstream: UpstreamOption = None,
     profile: Annotated[str | None, typer.Option(metavar="P", help="Give the agent what this profile selects.")] = None,
+    task: Annotated[str | None, typer.Option(metavar="ID", help="Work on this task, in the --slot.")] = None,
+    slot: Annotated[str | None, typer.Option(metavar="S", help="planner-reviewer, implementer or your own.")] = None,
 ) -> None:
     """Run an agent behind the gateway.
 
@@ -21,7 +24,10 @@ def run(
     from coatcheck.app.launching import run_agent
     from coatcheck.runtime.posix import exit_like
 
-    exit_like(run_agent(command, parse_upstreams(upstream), _notice_if_heard, profile))
+    task_and_slot = None if task is None or slot is None else (task, slot)
+    if task_and_slot is None and (task, slot) != (None, None):
+        raise CoatcheckError("--task and --slot go together")
+    exit_like(run_agent(command, parse_upstreams(upstream), _notice_if_heard, profile, task_and_slot))
 
 
 def _notice_if_heard(message: str) -> None:

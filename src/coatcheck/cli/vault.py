@@ -106,7 +106,9 @@ def _changing() -> Iterator[tuple[Workspace, Contents]]:
 def _scrub_history(workspace: Workspace) -> None:
     from coatcheck.app.history import open_archive
     from coatcheck.app.spooling import scrub_spools
+    from coatcheck.app.task_scrubbing import scrub_if_learned
 
+    scrub_if_learned(workspace)
     try:
         scrub_spools(workspace)
         with open_archive(workspace) as archive:

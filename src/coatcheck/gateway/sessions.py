@@ -1,7 +1,7 @@
 """Which session a request belongs to."""
 
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from coatcheck.masking.ledger import Ledger
 from coatcheck.model.jsonio import Json, JsonObject
@@ -23,6 +23,9 @@ _SAMPLE = 200
 # Agents move their cache markers, and write a text as a string or as a typed block.
 _UNSTABLE_KEYS = ("cache_control", "type")
 
+OnRequest = Callable[[SessionRef, Purpose], None]
+"""Told of each request's session before the request is masked, on a worker thread."""
+
 
 class Sessions:
     def __init__(self, project: Project, ledger: Ledger, adapter: str | None, *, launch_is_session: bool) -> None:
@@ -30,6 +33,7 @@ class Sessions:
         self.adapter = adapter
         self.launch_native_id: str | None = None
         self.instance = adapter
+        self.on_request: OnRequest | None = None
         self._project = project
         self._ledger = ledger
         self._launch = secrets.token_hex(8)
@@ -56,7 +60,10 @@ class Sessions:
             session = scope = native_session_id(adapter, native_id)
         else:
             session, scope = self._by_conversation(messages, purpose)
-        return SessionRef(session, scope, self._project, parent, adapter, self.instance or adapter, native_id)
+        found = SessionRef(session, scope, self._project, parent, adapter, self.instance or adapter, native_id)
+        if self.on_request:
+            self.on_request(found, purpose)
+        return found
 
     def _scope_of_child(self, child: str, parent: str) -> str:
         links = self._ledger.links([child, parent])

@@ -10,6 +10,7 @@ from msgspec import Struct
 SERVER_NAME = "coatcheck"
 """Agents put it before the name of each tool."""
 TOKEN_VARIABLE = "COATCHECK_BRIDGE_TOKEN"
+URL_VARIABLE = "COATCHECK_BRIDGE_URL"
 HISTORY_TOOLS = ("history_list", "history_search", "history_read")
 
 

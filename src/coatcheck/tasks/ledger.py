@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import msgspec
 from sqlalchemy import Connection, delete, insert
 
 from coatcheck.model.jsonio import JsonObject
@@ -31,27 +30,27 @@ class Author:
     """A session that writes through the bridge. The user writes without one."""
 
     link: Link
-    session_id: str
+    scopes: tuple[str, ...]
+    """Each session that the agent has been, since it can clear or switch its conversation."""
 
 
 def new_row(
     project: Project, masking: TaskMasking, task_id: str, title: str, mode: Mode, slots: Sequence[Slot]
 ) -> JsonObject:
     """The columns of a task in which nothing has happened."""
-    for text in (title, *(slot.prompt for slot in slots), *(slot.agent or "" for slot in slots)):
-        check_size(text, "title, prompt or agent's name")
-    [title, *texts] = masking.mask(task_id, [title, *(text for s in slots for text in (s.agent or "", s.prompt))])
-    masked = [
-        Slot(slot.name, one_line(agent) or None, prompt)
-        for slot, agent, prompt in zip(slots, texts[::2], texts[1::2], strict=True)
-    ]
+    for text in (typed := [title, *rows.slot_texts(slots)]):
+        check_size(text, "title, goal, prompt or agent's name")
+    title, *of_slots = masking.mask(task_id, typed)
+    if mode == "default" and not slots[0].prompt and one_line(title) != title.strip():
+        # Without a goal the planner works from the title, and must not lose what its one line leaves out.
+        of_slots[1] = title
     return {
         "id": task_id,
         "project_root": storable(str(project.root)),
         "project_path": storable(str(project.path)),
         "title": one_line(title),
         "mode": mode,
-        "slots": msgspec.to_builtins(masked),
+        "slots": rows.stored_slots(slots, of_slots),
         "status": Status.IDLE.value,
         **dict.fromkeys(("round", "revision", "event_count"), 0),
         **dict.fromkeys(("instruction", "summary"), ""),
@@ -87,7 +86,7 @@ class Ledger:
         with self._store.writing() as db:
             task, now = self._lock_for_round(db, task_id, author), time.time()
             if last_round is not None and task.round >= last_round:
-                raise TaskError("the task has reached its limit of rounds")
+                raise TaskError("the task has reached its limit of rounds, so no more can be sent. End your turn")
             number, revision = task.round + 1, task.revision + 1
             event = Event(number, revision, now, PLANNER, Status(task.status), Status.SENT, one_line(masked))
             columns = {"status": Status.SENT.value, "round": number, "instruction": masked, "summary": ""}
@@ -101,7 +100,7 @@ class Ledger:
             task, now = self._lock_for_round(db, task_id, author), time.time()
             old, slot = Status(task.status), author.link.slot if author else None
             if round_number != task.round:
-                raise TaskError(f"the current round is {task.round}" if task.round else "nothing has been sent yet")
+                raise TaskError(_not_current(task.round, round_number))
             check_receipt(old, status, slot)
             if status is old and self._is_no_news(task, masked):
                 return rows.progress(task)
@@ -135,7 +134,7 @@ class Ledger:
 
     def _masked(self, task_id: str, text: str, what: str, author: Author | None) -> str:
         check_size(text, what)
-        return self._masking.mask(task_id, [text], author.session_id if author else None)[0]
+        return self._masking.mask(task_id, [text], author.scopes if author else ())[0]
 
     def _is_no_news(self, task: TaskRow, masked: str) -> bool:
         # A secret that was learned between two identical reports is masked only in the second.
@@ -148,3 +147,10 @@ class Ledger:
         if author:
             check_member(db, task, author.link)
         return task
+
+
+def _not_current(current: int, named: int) -> str:
+    if not current:
+        return "nothing has been sent yet"
+    # An agent that is told only the number repeats its report with it, for work that it has not seen.
+    return f"the current round is {current}" + (", with a new instruction. Read that first" if named < current else "")

@@ -22,6 +22,11 @@ LinkRow = Row[Any]
 IsHeld = Callable[[str], bool]
 """Whether a holder's process still lives."""
 Dismissal = Literal["archived", "restarted", "replaced"]
+DISMISSALS: dict[Dismissal, str] = {
+    "archived": "the task was archived",
+    "restarted": "the task was restarted",
+    "replaced": "another session has taken the slot",
+}
 
 
 @dataclass(frozen=True, slots=True)

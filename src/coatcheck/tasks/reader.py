@@ -93,12 +93,13 @@ class TaskReader:
             self._of_member(db, link)
 
     def deliver(self, link: Link) -> tuple[Progress, str]:
-        """The real text that is meant for a slot: the implementer's instruction, or a custom slot's prompt."""
+        """The real text that is meant for a slot: the instruction, the planner's goal, or a custom slot's prompt."""
         with self._store.reading() as db:
             task = self._of_member(db, link)
-        is_instructed = task.mode == "default" and link.slot == IMPLEMENTER
-        [slot] = [slot for slot in rows.slots(task) if slot.name == link.slot]
-        return rows.progress(task), self._masking.deliver(task.instruction if is_instructed else slot.prompt)
+        [text] = [slot.prompt for slot in rows.slots(task) if slot.name == link.slot]
+        if task.mode == "default":
+            text = task.instruction if link.slot == IMPLEMENTER else text or task.title
+        return rows.progress(task), self._masking.deliver(text)
 
     def _of_member(self, db: Connection, link: Link) -> TaskRow:
         if (task := rows.load(db, self._project, link.task_id)).archived_at is not None:
@@ -113,13 +114,17 @@ class TaskReader:
             for slot in slots
             if (link := links.get((task.id, slot.name)))
         }
+        title, *agents = self._masking.mask_again(task.id, [task.title, *(slot.agent or "" for slot in slots)])
         return ListedTask(
             **asdict(rows.progress(task)),
-            title=self._masking.mask_again(task.id, [task.title])[0],
+            title=title,
             mode=task.mode,
             health=health(task, sessions.values(), time.time() - self._settings.attention_minutes * 60),
             folder=task.project_root,
-            slots=[SlotView(slot.name, slot.agent, sessions.get(slot.name)) for slot in slots],
+            slots=[
+                SlotView(slot.name, agent or None, sessions.get(slot.name))
+                for slot, agent in zip(slots, agents, strict=True)
+            ],
             created_at=task.created_at,
             updated_at=task.updated_at,
             receipt_at=task.receipt_at,

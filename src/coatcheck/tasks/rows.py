@@ -1,5 +1,6 @@
 """The queries that the rest of the ledger shares."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from coatcheck.model.sessions import Project, stable_id
 from coatcheck.store.task_tables import task_events, tasks
 from coatcheck.store.texts import storable
 from coatcheck.tasks.rounds import Status, TaskError
+from coatcheck.tasks.texts import one_line
 from coatcheck.tasks.views import Event, Progress, Slot
 
 TaskRow = Row[Any]
@@ -75,3 +77,13 @@ def progress(task: TaskRow) -> Progress:
 
 def slots(task: TaskRow) -> list[Slot]:
     return msgspec.convert(task.slots, list[Slot])
+
+
+def slot_texts(of: Sequence[Slot]) -> list[str]:
+    return [text for slot in of for text in (slot.agent or "", slot.prompt)]
+
+
+def stored_slots(of: Sequence[Slot], masked: Sequence[str]) -> Any:
+    """The column's value, with `masked` in place of `slot_texts`."""
+    texts = zip(of, masked[::2], masked[1::2], strict=True)
+    return msgspec.to_builtins([Slot(slot.name, one_line(agent) or None, prompt) for slot, agent, prompt in texts])

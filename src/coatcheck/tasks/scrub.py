@@ -1,13 +1,13 @@
 """Masking stored tasks again, so that a secret that was learned late leaves the store too."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import msgspec
-from sqlalchemy import select, update
+from sqlalchemy import select, true, update
 
 from coatcheck.model.sessions import Project
 from coatcheck.store.database import Store
+from coatcheck.store.owners import mine
 from coatcheck.store.task_tables import task_events, tasks
 from coatcheck.tasks import rows
 from coatcheck.tasks.texts import TaskMasking, one_line
@@ -15,19 +15,18 @@ from coatcheck.tasks.texts import TaskMasking, one_line
 _EVENTS_AT_ONCE = 1024
 
 
-def scrub(store: Store, masking_of: Callable[[Project], TaskMasking]) -> int:
-    """Of every project. Returns how many texts changed; no revision, number or time does."""
+def steps(store: Store, masking_of: Callable[[Project], TaskMasking], project: Project | None) -> Iterator[int]:
+    """Of one project, or of all. Each step gives how many texts changed; no revision, number or time does."""
+    query = select(tasks.c.id, tasks.c.project_root, tasks.c.project_path, tasks.c.event_count)
     with store.reading() as db:
-        found = db.execute(select(tasks.c.id, tasks.c.project_root, tasks.c.project_path, tasks.c.event_count)).all()
-    changed = 0
+        found = db.execute(query.where(mine(db, tasks), rows.in_project(project) if project else true())).all()
     for task in found:
         masking = masking_of(Project(Path(task.project_root), Path(task.project_path)))
         # The first use waits for the project's files to be searched, which must not happen under the write lock.
         masking.mask_again(task.id, [])
-        changed += _scrub_task(store, masking, task.id)
+        yield _scrub_task(store, masking, task.id)
         for first in range(1, task.event_count + 1, _EVENTS_AT_ONCE):
-            changed += _scrub_events(store, masking, task.id, first)
-    return changed
+            yield _scrub_events(store, masking, task.id, first)
 
 
 def _scrub_task(store: Store, masking: TaskMasking, task_id: str) -> int:
@@ -35,12 +34,11 @@ def _scrub_task(store: Store, masking: TaskMasking, task_id: str) -> int:
         if (task := db.execute(select(tasks).where(tasks.c.id == task_id).with_for_update()).first()) is None:
             return 0
         slots = rows.slots(task)
-        stored = [task.title, task.instruction, task.summary, *(slot.prompt for slot in slots)]
-        title, instruction, summary, *prompts = masked = masking.mask_again(task_id, stored)
+        stored = [task.title, task.instruction, task.summary, *rows.slot_texts(slots)]
+        title, instruction, summary, *of_slots = masked = masking.mask_again(task_id, stored)
         if masked != stored:
-            slots = [msgspec.structs.replace(slot, prompt=text) for slot, text in zip(slots, prompts, strict=True)]
             texts = {"title": one_line(title), "instruction": instruction, "summary": summary}
-            rows.change(db, task, [], **texts, slots=msgspec.to_builtins(slots))
+            rows.change(db, task, [], **texts, slots=rows.stored_slots(slots, of_slots))
     return sum(old != new for old, new in zip(stored, masked, strict=True))
 
 

@@ -16,8 +16,8 @@ _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 class TaskMasking(Protocol):
     """A task has its own guesses, as a session has."""
 
-    def mask(self, task_id: str, texts: list[str], session_id: str | None = None) -> list[str]:
-        """For storing. What the author's session knows to be secret is hidden too."""
+    def mask(self, task_id: str, texts: list[str], scopes: tuple[str, ...] = ()) -> list[str]:
+        """For storing. What the author's sessions know to be secret is hidden too."""
 
     def mask_again(self, task_id: str, masked: list[str]) -> list[str]:
         """For showing: hides what has been learned since."""

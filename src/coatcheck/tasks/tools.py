@@ -1,5 +1,6 @@
 """The bridge tools of one slot. Their task and slot are fixed, so no argument can name another."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
@@ -9,7 +10,7 @@ from coatcheck.model.bridge import Arguments, Call, Result, Tool
 from coatcheck.tasks.ledger import Author, Ledger
 from coatcheck.tasks.links import Link
 from coatcheck.tasks.reader import TaskReader
-from coatcheck.tasks.rounds import FINISHED, IMPLEMENTER, PLANNER, TaskError, status_named, whose_turn
+from coatcheck.tasks.rounds import FINISHED, IMPLEMENTER, PLANNER, status_named, whose_turn
 from coatcheck.tasks.views import Progress
 
 # Agents give up on a tool after a minute.
@@ -45,14 +46,17 @@ class Wait(Arguments):
 
 
 class Read(Arguments):
-    """Reads your task: its status, round and latest events. The implementer's instruction follows as plain text."""
+    """Reads your task: its status, round and latest events. What you are to work on follows as plain text."""
 
     all_events: Annotated[bool, Meta(description="Give all recent events, and the number of the page before.")] = False
     page: Annotated[int, Meta(ge=0, description="Give this page of older events instead. 1 is the oldest.")] = 0
 
 
 class SlotTools:
-    def __init__(self, ledger: Ledger, reader: TaskReader, link: Link, last_round: int | None) -> None:
+    def __init__(
+        self, ledger: Ledger, reader: TaskReader, link: Link, scopes: Callable[[], set[str]], last_round: int | None
+    ) -> None:
+        self._scopes = scopes
         self._ledger, self._reader, self._link, self._last_round = ledger, reader, link, last_round
         self._has_rounds = reader.view(link.task_id).mode == "default"
         self.tools = [Tool("task_read", Read, self._read)]
@@ -95,7 +99,5 @@ class SlotTools:
         return Result({**shown, "events": task.events[-_EVENTS_SHOWN:]}, delivered)
 
     def _author(self, call: Call) -> Author:
-        # The agent's tools get real values, and only its session knows which of them were guessed to be secret.
-        if call.grant.session_id is None:
-            raise TaskError("the session is not known yet, so its text cannot be masked. Try again")
-        return Author(self._link, call.grant.session_id)
+        # The agent's tools get real values, and only its sessions know which of them were guessed to be secret.
+        return Author(self._link, tuple(filter(None, {*self._scopes(), call.grant.session_id})))

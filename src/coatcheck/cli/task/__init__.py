@@ -1,7 +1,7 @@
 """`coatcheck task`."""
 
 from coatcheck.cli.common import new_app
-from coatcheck.cli.task import lifecycle, rounds, show
+from coatcheck.cli.task import lifecycle, rounds, show, start
 
 app = new_app("Pair two agents on one job: one plans and reviews, the other implements.")
 
@@ -9,6 +9,7 @@ app = new_app("Pair two agents on one job: one plans and reviews, the other impl
 _TAKES_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 app.command("create", context_settings=_TAKES_TEXT)(lifecycle.create)
+app.command("start")(start.start)
 app.command("send", context_settings=_TAKES_TEXT)(rounds.send)
 app.command("report", context_settings=_TAKES_TEXT)(rounds.report)
 app.command("wait")(rounds.wait)

@@ -1,5 +1,6 @@
 """What the task commands share."""
 
+import re
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,12 +8,15 @@ import typer
 
 from coatcheck.cli.common import print_json
 from coatcheck.cli.inputs import STANDARD_INPUT, read_text
+from coatcheck.model.errors import CoatcheckError
 from coatcheck.tasks.views import Progress
 
 if TYPE_CHECKING:
     from coatcheck.app.tasks import Tasks
 
 TaskId = Annotated[str, typer.Argument(metavar="ID", help="A task's id, or the start of it.")]
+PlannerOption = Annotated[str | None, typer.Option(metavar="AGENT", help="The agent that plans and reviews.")]
+ImplementerOption = Annotated[str | None, typer.Option(metavar="AGENT", help="The agent that implements.")]
 
 
 def opened() -> AbstractContextManager["Tasks"]:
@@ -21,8 +25,15 @@ def opened() -> AbstractContextManager["Tasks"]:
     return open_tasks()
 
 
+def no_option(text: str) -> str:
+    """Commands that take a text let unknown options through, and a mistyped one must not start a round."""
+    if re.fullmatch("--[a-z][a-z-]{0,19}", text):
+        raise CoatcheckError(f"no such option: {text}")
+    return text
+
+
 def text_or_input(text: str) -> str:
-    return read_text(STANDARD_INPUT).removeprefix("\N{BYTE ORDER MARK}") if text == "-" else text
+    return read_text(STANDARD_INPUT).removeprefix("\N{BYTE ORDER MARK}") if text == "-" else no_option(text)
 
 
 def standing(progress: Progress) -> str:

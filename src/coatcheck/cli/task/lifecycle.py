@@ -8,7 +8,15 @@ import typer
 
 from coatcheck.cli.common import JsonFlag, notice, print_json, print_table
 from coatcheck.cli.reading import YesFlag, confirm, counted
-from coatcheck.cli.task.common import TaskId, opened, print_progress
+from coatcheck.cli.task.common import (
+    ImplementerOption,
+    PlannerOption,
+    TaskId,
+    no_option,
+    opened,
+    print_progress,
+    text_or_input,
+)
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, TaskError
 from coatcheck.tasks.views import Slot
 
@@ -17,8 +25,12 @@ SOME_SKIPPED = 1
 
 def create(
     title: Annotated[str, typer.Argument(metavar="TITLE")],
-    planner: Annotated[str | None, typer.Option(metavar="AGENT", help="The agent that plans and reviews.")] = None,
-    implementer: Annotated[str | None, typer.Option(metavar="AGENT", help="The agent that implements.")] = None,
+    goal: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="What the planner works from, if not TITLE. - reads standard input."),
+    ] = None,
+    planner: PlannerOption = None,
+    implementer: ImplementerOption = None,
     custom: Annotated[
         list[str] | None, typer.Option("--slot", metavar="NAME=AGENT", help="Twice, for a custom task with no rounds.")
     ] = None,
@@ -28,11 +40,16 @@ def create(
     as_json: JsonFlag = False,
 ) -> None:
     """Make a task, and print its id."""
-    if (custom or prompts) and (planner or implementer):
-        raise TaskError("a task takes either --planner and --implementer, or --slot and --prompt")
-    slots = _custom_slots(custom or [], prompts or []) if custom or prompts else _default_slots(planner, implementer)
+    if (custom or prompts) and (planner or implementer or goal):
+        raise TaskError("a task takes either --goal, --planner and --implementer, or --slot and --prompt")
+    if custom or prompts:
+        slots = _custom_slots(custom or [], prompts or [])
+    else:
+        slots = [Slot(PLANNER, planner, text_or_input(goal or "").strip()), Slot(IMPLEMENTER, implementer)]
     with opened() as tasks:
-        task_id = tasks.ledger.create(title, "custom" if custom else "default", slots)
+        if not {planner, implementer} <= {None, *(agents := tasks.agents())}:
+            raise TaskError(f"the planner and the implementer must each be one of {', '.join(agents)}")
+        task_id = tasks.ledger.create(no_option(title), "custom" if custom else "default", slots)
         if as_json:
             print_json(tasks.reader.view(task_id))
         else:
@@ -88,19 +105,11 @@ def import_tasks(
         raise typer.Exit(SOME_SKIPPED)
 
 
-def _default_slots(planner: str | None, implementer: str | None) -> list[Slot]:
-    from coatcheck.agents.registry import AGENT_NAMES
-
-    if not {planner, implementer} <= {None, *AGENT_NAMES}:
-        raise TaskError(f"the planner and the implementer must each be one of {', '.join(AGENT_NAMES)}")
-    return [Slot(PLANNER, planner), Slot(IMPLEMENTER, implementer)]
-
-
 def _custom_slots(agents: list[str], prompts: list[str]) -> list[Slot]:
     pairs = [option.partition("=")[::2] for option in agents]
     told = dict(option.partition("=")[::2] for option in prompts)
     if not all(agent for _, agent in pairs):
         raise TaskError("--slot takes NAME=AGENT, such as writer=claude")
-    if len(told) < len(prompts) or not told.keys() <= {name for name, _ in pairs}:
+    if len(told) < len(prompts) or not all(told.values()) or not told.keys() <= {name for name, _ in pairs}:
         raise TaskError("--prompt takes NAME=TEXT, once for a NAME that a --slot has")
     return [Slot(name, agent, told.get(name, "")) for name, agent in pairs]

@@ -63,8 +63,10 @@ def _print_task(task: Task) -> None:
     say(f"{where} Health: {task.health}." + (f" Archived {when(task.archived_at)}." if task.archived_at else ""))
     for slot in task.slots:
         say(f"  {slot.name}: {_occupant(slot)}")
-    prompts = {f"Prompt of {name}": prompt for name, prompt in task.prompts.items()}
-    for heading, text in {"Instruction": task.instruction, "Summary": task.summary, **prompts}.items():
+    prompts = {
+        f"Prompt of {name}" if task.mode == "custom" else "Goal": prompt for name, prompt in task.prompts.items()
+    }
+    for heading, text in {**prompts, "Instruction": task.instruction, "Summary": task.summary}.items():
         if text:
             say(f"\n{heading}", bold=True)
             say(text)
