@@ -7,6 +7,7 @@ import pytest
 
 from coatcheck.app.native import exposure
 from coatcheck.app.native.repairing import repair
+from coatcheck.history.export import export
 from coatcheck.history.native import bindings, copying
 from coatcheck.history.views import SessionFilter
 from coatcheck.model.sessions import native_session_id
@@ -204,3 +205,10 @@ def test_the_command_reports_what_it_could_not_read(tmp_path):
     result = user.run("history", "import", strange, "--json")
     assert (result.returncode, json.loads(result.stdout)["errors"][0]["file"]) == (1, str(strange))
     assert f"{strange}: no messages" in result.stderr
+
+
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59-12:00"])
+def test_a_time_that_no_clock_shows_counts_as_none(importing, time):
+    importing.write([row | {"timestamp": time} for row in claude_rows(["one"])])
+    assert importing.run().errors == []
+    assert "one" in "".join(export(importing.history.find(importing.session), "markdown"))

@@ -76,7 +76,9 @@ def seconds(value: Json) -> float | None:
             moment = datetime.fromisoformat(value)
         except ValueError:
             return None
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        since_epoch = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        # Some programs write the year 1 for "no time", and that cannot be shown in every time zone.
+        return since_epoch if 0 < since_epoch < _YEAR_5000 else None
     if not count(value) or value >= _YEAR_5000 * 1000:
         return None
     return float(value / 1000 if value >= _YEAR_5000 else value)
