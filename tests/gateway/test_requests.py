@@ -116,6 +116,25 @@ def test_the_agents_credential_reaches_its_provider_but_not_the_model(served):
     assert shapeless not in seen.text
 
 
+def test_cookies_and_a_company_gateways_credentials_are_secrets_anywhere_else(client):
+    cookie, quoted, key, token = (random_text(seed, 24) for seed in ("cookie", "quoted", "company", "bearer token"))
+    headers = {
+        "cookie": f'theme=midnight; sid={cookie}; other="{quoted}"',
+        "x-portkey-api-key": key,
+        "cf-aig-authorization": f"Bearer {token}",
+    }
+    seen = client.forwarded(ANTHROPIC.request([f"midnight {cookie} {quoted} {key} {token}"]), headers=headers)
+    assert seen.headers.items() >= headers.items()
+    assert PLACEHOLDER.sub("*", seen.body["messages"][0]["content"]) == "midnight * * * *"
+
+
+def test_metadata_is_masked_but_for_the_users_id(client):
+    user_id = '{"device_id":"' + "5f0c9a7e" * 8 + '"}'
+    metadata = {"user_id": user_id, "api_key": random_text("metadata", 28)}
+    seen = client.forwarded(ANTHROPIC.request(["Hi."]) | {"metadata": metadata})
+    assert seen.body["metadata"] == {"user_id": user_id, "api_key": seen.placeholder()}
+
+
 def test_the_gateways_own_token_is_masked(client, served):
     token = served.bases["anthropic"].split("/")[-2]
     assert token not in client.forwarded(ANTHROPIC.request([f"BASE={served.bases['anthropic']}"])).text

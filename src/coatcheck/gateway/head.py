@@ -39,6 +39,12 @@ class _Component:
         return raw if decoded == self._decoded else quote(decoded, safe="", errors=_ANY_BYTES)
 
 
+def _other_credentials(name: str, value: str) -> list[str]:
+    if name == "cookie":
+        return [cookie.partition("=")[2].strip(' "') for cookie in value.split(";")]
+    return [value.rpartition(" ")[2]] if name.endswith("-authorization") or is_sensitive_name(name) else []
+
+
 class Head:
     def __init__(self, target: Target, route: Route, query: str, headers: list[tuple[str, str]]) -> None:
         self._target = target
@@ -54,6 +60,7 @@ class Head:
         """The agent's own, which go to its provider and are a secret anywhere else."""
         values = [value.rpartition(" ")[2] for name, value in self._headers if name in _API_KEY_HEADERS]
         values += [unquote(pair[-1]) for pair in self._parameters if self._is_credential(pair[0])]
+        values += [value for header in self._headers for value in _other_credentials(*header) if not is_weak(value)]
         return [
             Spelling(value, Secret(value, "API_KEY", Kind.API_KEY, "credential", is_weak(value)))
             for value in values

@@ -58,7 +58,8 @@ _REQUEST = fields(
         "thinking": fields({}, plain="type display", rest=declaration),
         "output_config": fields({}, plain="effort", rest=declaration),
         "cache_control": _CACHE_MARKER,
-        **dict.fromkeys(("metadata", "output_format", "context_management"), declaration),
+        "metadata": fields({"user_id": declaration}),
+        **dict.fromkeys(("output_format", "context_management"), declaration),
     },
     plain="model container service_tier anthropic_version anthropic_beta inference_geo speed",
 )
