@@ -147,3 +147,13 @@ def test_clearing_one_session_leaves_the_others_and_recording_goes_on(recorded):
     assert {record.session_id for record in recorded.records.page(RecordFilter(), 9)} == {"s2"}
     exchange = recorded.send(["hi"])
     assert recorded.record("request").after == exchange.request
+
+
+def test_a_token_in_a_field_that_the_gateway_passes_unread_is_not_stored(recorded):
+    tokens = [github_token(seed) for seed in range(4)]
+    exchange = recorded.exchange(["hi"])
+    exchange.request |= dict(zip(("model", "prompt_cache_key", "previous_response_id"), tokens, strict=False))
+    exchange.request["tools"] = [{"name": tokens[3]}]
+    recorded.recorder.begin(exchange)
+    assert [token for token in tokens if token in repr(recorded.chunks())] == []
+    assert recorded.record("request").after["model"].startswith("MASKED_")

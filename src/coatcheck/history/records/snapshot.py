@@ -23,6 +23,7 @@ _SMALL_BYTES = KIB
 _OPAQUE_KEYS = frozenset({"signature", "thoughtSignature", "thought_signature", "encrypted_content"})
 _MEDIA_SIGNS = ("mimeType", "mime_type", "media_type", "format")
 _REASONING_KEYS = ("reasoning", "reasoning_content", "reasoning_details")
+_NAME_KEYS = frozenset({"id", "name", "model", "prompt_cache_key"})
 _ENCODED = re.compile(r"[\w+/=.:#\r\n-]{1,200}\Z|[\w+/=.:#\r\n-]{200}", re.ASCII)
 _DATA_URL = re.compile(r"data:[\w.+-]+/[\w.+-]+(?:;[\w=.+-]+)*;base64,(?=[A-Za-z0-9+/=\s]*\Z)")
 
@@ -113,7 +114,7 @@ def assemble(chunks: list[Chunk]) -> JsonObject:
 
 
 def without_opaque(value: Json, boundary: Boundary) -> Json:
-    """Drops media and signatures, and masks reasoning. The gateway passes all three unread."""
+    """Drops media and signatures, and masks reasoning, ids and names. The gateway passes all of them unread."""
     if isinstance(value, list):
         return [without_opaque(item, boundary) for item in value]
     if isinstance(value, str):
@@ -134,7 +135,8 @@ def without_opaque(value: Json, boundary: Boundary) -> Json:
             kept[key] = _dropped(item)
         else:
             item = without_opaque(item, boundary)
-            kept[key] = boundary.value(item) if is_reasoning or key in _REASONING_KEYS else item
+            is_name = isinstance(item, str) and (key in _NAME_KEYS or key.endswith("_id"))
+            kept[key] = boundary.value(item) if is_name or is_reasoning or key in _REASONING_KEYS else item
     return kept
 
 
