@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from coatcheck.app.recording import open_recorder
+from coatcheck.app.workspace import open_workspace
 from coatcheck.history.search import Query
 from coatcheck.history.views import SessionFilter
 from tests.history.recorded import OK
@@ -102,3 +103,17 @@ def test_history_is_kept_until_a_cap_is_set(recorded):
         recorded.restart(f"[history]\n{config}")
         recorded.do_chores()
         assert [s.id for s in recorded.history.sessions(SessionFilter(), 9)] == ["newer", "older", "ancient"][:kept]
+
+
+def test_what_another_command_learns_is_scrubbed_by_a_gateway_that_is_running(recorded):
+    with open_recorder(recorded.workspace) as sink:
+        sink.finish(recorded.exchange(["hi"], session="s2"))
+        deadline = time.monotonic() + 30
+        while not recorded.history.sessions(SessionFilter(), 1) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        record_it_everywhere(recorded)
+        (recorded.folder / ".env").write_text(f"DB_PASSWORD={PLAIN}\n")
+        with open_workspace(recorded.folder, watch=False) as other:
+            other.protection.refresh()
+        sink.finish(recorded.exchange(["more"], session="s2"))
+    assert_gone(recorded)

@@ -46,12 +46,7 @@ def _recorder(workspace: Workspace) -> "Recorder":
     from coatcheck.history.recording.recorder import Recorder
 
     store = open_store(workspace)
-    try:
-        notice_learning(workspace, store)
-    except Exception:
-        store.close()
-        raise
-    return Recorder(store, workspace.settings, workspace.redactor)
+    return Recorder(store, workspace.settings, workspace.redactor, partial(notice_learning, workspace, store))
 
 
 def _spooler(workspace: Workspace) -> Writer:

@@ -1,7 +1,7 @@
 """What the recording thread does with an exchange, and the upkeep that it does in between."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
@@ -67,8 +67,11 @@ def request_of(exchange: Exchange) -> list[Entry]:
 class Recorder:
     """For one thread. A method that raises has written nothing."""
 
-    def __init__(self, store: Store, settings: Settings, redactors: Redactors) -> None:
+    def __init__(
+        self, store: Store, settings: Settings, redactors: Redactors, before_upkeep: Callable[[], None] = lambda: None
+    ) -> None:
         self._store, self._settings, self._redactors = store, settings, redactors
+        self._before_upkeep = before_upkeep
         self._note = note(settings.placeholder_prefix, settings.one_way)
         self._journal, self._records = Journal(), RecordWriter(settings)
         self._begun = InFlight[_Begun]()
@@ -180,6 +183,7 @@ class Recorder:
             return scrub.is_owed(db)
 
     def _upkeep(self) -> Iterator[None]:
+        self._before_upkeep()
         yield from scrub.pay(self._store, self._redactors)
         with self._store.writing() as db:
             trimming.trim(db, self._settings.record)
