@@ -282,3 +282,11 @@ def test_a_sub_agent_may_come_before_its_parent_and_is_deleted_with_it(recorded)
     recorded.send(["hi"], session="top")
     assert [child.id for child in recorded.history.children("top")] == ["child"]
     assert recorded.archive.delete_sessions(["top"]) == ["top", "child"]
+
+
+def test_a_retry_does_not_double_a_call_that_has_no_id(recorded):
+    reply = Reply("Looking.", [Call("ls", {}, "")])
+    for _ in range(2):
+        recorded.send(["list"], reply, dialect=GEMINI)
+    recorded.send(["list", reply, Result(reply.calls[0], "a")], dialect=GEMINI)
+    assert recorded.said() == ["list", "Looking.", "→ls", "←a", "ok"]

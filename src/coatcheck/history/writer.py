@@ -15,7 +15,7 @@ from coatcheck.history.entries import load, part_rows
 from coatcheck.history.teammates import require_own
 from coatcheck.history.turns import TurnLog, typed_text
 from coatcheck.history.views import Counts, Request
-from coatcheck.model.entries import Entry, Event, ToolCallPart
+from coatcheck.model.entries import Entry, Event, Part, ToolCallPart
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.sessions import SessionRef
 from coatcheck.store import texts
@@ -44,6 +44,16 @@ _SET_CALL_STATUS = (
 
 def title_from(text: str) -> str:
     return shorten(" ".join(text[: 10 * _LONGEST_TITLE].split()), _LONGEST_TITLE)
+
+
+def _made_up_id(seq: int, position: int) -> str:
+    return f"call_{seq}_{position}"
+
+
+def without_made_up_id(part: Part, seq: int, position: int) -> Part:
+    """A stored part as it came, if it was a call that its provider gave no id."""
+    is_made_up = isinstance(part, ToolCallPart) and part.id == _made_up_id(seq, position)
+    return structs.replace(part, id="") if is_made_up else part
 
 
 @contextmanager
@@ -184,7 +194,7 @@ class SessionWriter:
         return self._db.scalar(select(entries.c.seq).where(*spoken).limit(1)) is not None
 
     def _open_call(self, call: ToolCallPart, position: int, time: float) -> None:
-        call.id = call.id or f"call_{self.last_seq}_{position}"
+        call.id = call.id or _made_up_id(self.last_seq, position)
         self._turns.event(Event("tool.called", time, call.id, {"name": call.name}))
         if call.status == "blocked":
             self._turns.event(Event("tool.blocked", time, call.id, {"name": call.name, "reason": call.error}))
@@ -194,7 +204,7 @@ class SessionWriter:
             self._turns.event(Event("tool.finished", time, call.id, {"name": call.name, "status": call.status}))
 
     def _answer_call(self, result: ToolCallPart, position: int, time: float) -> None:
-        result.id = result.id or f"call_{self.last_seq}_{position}"
+        result.id = result.id or _made_up_id(self.last_seq, position)
         if call := self._open_calls.pop(result.id, None):
             result.name = call.name
             if call.status == "blocked":

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from coatcheck.history.writer import without_made_up_id
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Entry, Part, ReasoningPart, Role, TextPart, ToolCallPart
 
@@ -73,7 +74,8 @@ class Conversation:
     def add(self, entry: Entry, seq: int, parent: Message) -> Message:
         """Returns the message that the next one follows."""
         self.context.update(key_of(entry.role, part) for part in entry.parts if is_context(entry.role, part))
-        own = [part for part in entry.parts if not is_context(entry.role, part)]
+        parts = (without_made_up_id(part, seq, position) for position, part in enumerate(entry.parts))
+        own = [part for part in parts if not is_context(entry.role, part)]
         if not own and not entry.compaction:
             self._by_seq[seq] = parent
             return parent
