@@ -14,10 +14,12 @@ from coatcheck.history.export import export
 from coatcheck.history.search import Query
 from coatcheck.history.views import SessionFilter
 from coatcheck.model.errors import CoatcheckError, NotFoundError, StoreError
+from coatcheck.model.sessions import Purpose
 from coatcheck.store.schema import parts
 from coatcheck.store.schema import texts as bodies
 from tests.history.recorded import OK, size_of
 from tests.support.dialects import Call, Reply, Result
+from tests.support.secrets import PLAIN
 
 LARGE = "START " + "é登😀 " * 5000 + "END"
 
@@ -207,3 +209,48 @@ def test_a_text_stays_for_as_long_as_any_session_holds_it(recorded):
     with recorded.store.reading() as db:
         assert db.execute(select(bodies)).all() == db.execute(select(parts)).all() == []
     assert recorded.indexed_terms() == set()
+
+
+def test_no_character_of_a_text_ends_a_line_of_jsonl(recorded):
+    text = "a\x85b\u2028c\u2029d\x0be\x1cf"
+    recorded.send([text])
+    lines = "".join(export(recorded.history.find("s1"), "jsonl")).splitlines()
+    assert [json.loads(line)["parts"][0]["text"] for line in lines] == ["Be brief.", text, "ok"]
+
+
+def test_what_only_looks_like_a_fence_hides_nothing_in_markdown(recorded):
+    tag = "<img src=//a.test/a>"
+    texts = [
+        f"``` `\n{tag}\n```",
+        f"- a\n  ```\n{tag}\n```",
+        f"```\r```\r{tag}\n```",
+        "> ```\n> a\n\n- b\n\n  ```\n```",
+        "```\na\n    ```",
+        "```\na\n~~~",
+    ]
+    for number, text in enumerate(texts):
+        recorded.send(["hi", Reply(text), "more"], Reply("The **end**.\n\n```html\n<b>\n```"), session=f"s{number}")
+        page = MarkdownIt().render("".join(export(recorded.history.find(f"s{number}"), "markdown")))
+        assert "<img" not in page, text
+        assert "The <strong>end</strong>." in page, text
+
+
+def test_no_cut_shows_half_of_a_secret_that_awaits_its_scrub(recorded):
+    text = f"{'x' * 985}\n{PLAIN}\n{'filler ' * 3000}"
+    recorded.send([text])
+    (recorded.folder / ".env").write_text(f"DB_PASSWORD={PLAIN}\n")
+    recorded.restart()
+    prompt = recorded.entries(full=False)[1]
+    assert prompt.parts[0].text == f"{'x' * 985}\nMASKED_DB_PASS"
+    reader = recorded.history.find("s1")
+    chunks = [reader.payload_chunk(prompt.payloads[0].id, 0, 1000)]
+    while chunks[-1].next_offset:
+        chunks.append(reader.payload_chunk(prompt.payloads[0].id, chunks[-1].next_offset))
+    assert "".join(chunk.text for chunk in chunks) == recorded.entries()[1].parts[0].text
+
+
+def test_a_session_that_made_only_side_calls_is_in_no_list(recorded):
+    recorded.send(["hi"])
+    recorded.send(["Name it"], Reply("A title"), session="helper", parent="s1", purpose=Purpose.TITLE)
+    assert [session.id for session in recorded.history.sessions(SessionFilter(), 9)] == ["s1"]
+    assert recorded.history.children("s1") == []

@@ -39,7 +39,7 @@ def shorten(text: str, most: int) -> str:
 
 def between_words(head: str) -> str:
     """Drops a word that was cut, since half of a secret that is learned later could not be found."""
-    space = head.rfind(" ", -_LONGEST_WORD)
+    space = max(head.rfind(character, -_LONGEST_WORD) for character in " \t\n")
     return head[:space] if space > 0 else head
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, case, func, select
 
+from coatcheck.history.boundary import between_words
 from coatcheck.history.views import Payload, PayloadChunk, StoredEntry, entry_id, turn_id
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Part, ReasoningPart, TextPart, ToolCallPart
@@ -18,7 +19,9 @@ from coatcheck.store.texts import digest_of
 
 LARGEST_INLINE = 16 * KIB
 LARGEST_CHUNK = 256 * KIB
-PREVIEW_CHARACTERS = 1000
+_PREVIEW_CHARACTERS = 1000
+_HEAD_CHARACTERS = 5000
+"""What a bounded read takes of a payload. The preview is cut from it after masking, so no secret is halved."""
 _LONGEST_CHARACTER = 4
 _PAGE_ENTRIES = 100
 
@@ -51,7 +54,7 @@ def load(
     )
     loaded = {row.seq: _entry(row) for row in rows}
     preview = case(
-        (texts.c.length > LARGEST_INLINE, func.substr(texts.c.body, 1, PREVIEW_CHARACTERS)), else_=texts.c.body
+        (texts.c.length > LARGEST_INLINE, func.substr(texts.c.body, 1, _HEAD_CHARACTERS)), else_=texts.c.body
     )
     bodies = db.execute(
         select(
@@ -80,6 +83,13 @@ def pages(
         yield load(db, session_id, start, min(start + _PAGE_ENTRIES - 1, last), full=full, validate=validate)
 
 
+def with_previews(entry: StoredEntry) -> StoredEntry:
+    for payload in entry.payloads:
+        part = entry.parts[payload.position]
+        setattr(part, payload.field, getattr(part, payload.field)[:_PREVIEW_CHARACTERS])
+    return entry
+
+
 def _entry(row: Row[Any]) -> StoredEntry:
     return StoredEntry(
         role=row.role,
@@ -105,7 +115,7 @@ def _add_body(entry: StoredEntry, row: Row[Any], full: bool) -> None:
     if is_preview:
         content_type = "application/json" if is_json else "text/plain"
         entry.payloads.append(Payload(row.digest.hex(), row.position, row.field, content_type, "utf-8", row.length))
-    body = row.body[:PREVIEW_CHARACTERS] if is_preview else row.body
+    body = row.body[:_HEAD_CHARACTERS] if is_preview else row.body
     if row.type == "text":
         entry.parts.append(TextPart(body, row.injected))
     elif row.type == "reasoning":
@@ -124,7 +134,7 @@ def _validated(row: Row[Any]) -> bytes:
 
 
 def payload_chunk(db: Connection, session_id: str, payload_id: str, offset: int, size: int) -> PayloadChunk:
-    """At most `size` bytes from `offset`, ending between characters."""
+    """At most `size` bytes from `offset`, ending between words, or else between characters."""
     try:
         digest = bytes.fromhex(payload_id)
     except ValueError:
@@ -139,7 +149,10 @@ def payload_chunk(db: Connection, session_id: str, payload_id: str, offset: int,
     end = min(offset + max(min(size, LARGEST_CHUNK), _LONGEST_CHARACTER), len(data))
     while _inside_character(data, end):
         end -= 1
-    return PayloadChunk(data[offset:end].decode(), offset, end if end < len(data) else None, len(data))
+    if end == len(data):
+        return PayloadChunk(data[offset:].decode(), offset, None, len(data))
+    text = between_words(data[offset:end].decode())
+    return PayloadChunk(text, offset, offset + len(text.encode()), len(data))
 
 
 def _inside_character(data: bytes, offset: int) -> bool:

@@ -60,9 +60,9 @@ class History:
             return self._described(db, list(db.execute(page)))
 
     def children(self, session_id: str, limit: int = 200) -> list[Session]:
-        query = select(sessions).where(sessions.c.parent_id == session_id).order_by(sessions.c.started_at)
+        query = select(sessions).where(sessions.c.parent_id == session_id, sessions.c.turn_count > 0)
         with self._store.reading() as db:
-            return self._described(db, list(db.execute(query.limit(limit))))
+            return self._described(db, list(db.execute(query.order_by(sessions.c.started_at).limit(limit))))
 
     def search(self, query: Query, limit: int) -> list[Match]:
         is_secret = self._must_not_send(query.text[: search.LONGEST_QUERY], scanned=False)
@@ -121,7 +121,7 @@ class SessionReader:
         last = self.session.counts.entries if last is None else last
         with self._store.reading() as db:
             for page in entries.pages(db, self.session.id, max(first, 1), last, full=full):
-                yield from self._boundary.entries(page, scanned=True)
+                yield from map(entries.with_previews, self._boundary.entries(page, scanned=True))
 
     def payload_chunk(self, payload_id: str, offset: int = 0, size: int = LARGEST_CHUNK) -> PayloadChunk:
         with self._store.reading() as db:

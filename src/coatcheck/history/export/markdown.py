@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from markdown_it import MarkdownIt
+
 from coatcheck.history.export import layout
 from coatcheck.history.reader import SessionReader
 
-_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})(.*)", re.MULTILINE)
+_ACTIVE = re.compile(r"<[A-Za-z!?/]|!\[")
+_blocks = MarkdownIt("commonmark").disable("inline")
 
 
 def render(reader: SessionReader) -> Iterator[str]:
@@ -24,14 +27,16 @@ def render(reader: SessionReader) -> Iterator[str]:
 
 def _could_escape(text: str) -> bool:
     """HTML, an image or a fence left open would act on the page, or swallow what follows."""
-    outside, position, opened = [], 0, ""
-    for fence in _FENCE.finditer(text):
-        if not opened:
-            outside.append(text[position : fence.end()])
-            opened = fence[1]
-        elif fence[1].startswith(opened) and not fence[2].strip():
-            position, opened = fence.end(), ""
-    return bool(opened or re.search(r"<[A-Za-z!?/]|!\[", "".join(outside) + text[position:]))
+    # An indented start could go on with a list that the text before it ends in.
+    if text.lstrip("\r\n").startswith((" ", "\t")):
+        return True
+    if "```" not in text and "~~~" not in text:
+        return bool(_ACTIVE.search(text))
+    *tokens, last = _blocks.parse(f"{text}\n\n# Next")
+    spans = (token.map for token in tokens if token.type == "fence" and token.map)
+    fenced = {number for span in spans for number in range(span[0] + 1, span[1])}
+    outside = (line for number, line in enumerate(re.split(r"\r\n?|\n", text)) if number not in fenced)
+    return last.type != "heading_close" or any(map(_ACTIVE.search, outside))
 
 
 def _fenced(text: str) -> str:
