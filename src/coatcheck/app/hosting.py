@@ -8,6 +8,7 @@ from typing import Any
 from coatcheck.app.recording import open_recorder
 from coatcheck.app.serving import LoopbackServer
 from coatcheck.app.task_scrubbing import keep_tasks_scrubbed
+from coatcheck.app.tuning import tune_for_serving
 from coatcheck.app.viewing import Viewer
 from coatcheck.app.workspace import Workspace
 from coatcheck.gateway.sessions import OnRequest, Sessions
@@ -81,6 +82,7 @@ def host_gateway(
 
     Without a `sink` it has a recorder of its own.
     """
+    tune_for_serving()
     for_one_agent = lasting_port is None
     token = secrets.token_urlsafe(24) if for_one_agent else workspace.lasting_token
     workspace.protect("COATCHECK_TOKEN", token)

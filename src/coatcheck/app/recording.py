@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
+from coatcheck.app.tuning import Trimmer
 from coatcheck.app.workspace import Workspace
 from coatcheck.history.recording.worker import RecordingWorker, Writer
 from coatcheck.model.exchange import Exchange, ExchangeSink
@@ -34,7 +35,9 @@ def open_recorder(workspace: Workspace) -> Iterator[ExchangeSink]:
         if settings.history.enabled or settings.record.enabled:
             start = partial(_spooler if settings.store.url else _recorder, workspace)
             has_backlog = bool(settings.store.url) and any(workspace.home.glob("spool/*/*.zst"))
-            sink = worker = RecordingWorker(start, workspace.notify, sink.finish, has_chores=has_backlog)
+            sink = worker = RecordingWorker(
+                start, workspace.notify, sink.finish, has_chores=has_backlog, on_rest=Trimmer()
+            )
             stack.callback(worker.close)
             workspace.on_learned(worker.learned)
         yield sink

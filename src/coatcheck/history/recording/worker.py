@@ -32,7 +32,7 @@ class Writer(Protocol):
 
 
 class RecordingWorker:
-    """An `ExchangeSink`. `on_finish` is told of each finished exchange too."""
+    """An `ExchangeSink`. `on_finish` is told of each finished exchange too, and `on_rest` when none is waiting."""
 
     def __init__(
         self,
@@ -41,6 +41,7 @@ class RecordingWorker:
         on_finish: Callable[[Exchange], None] = lambda _: None,
         *,
         has_chores: bool = False,
+        on_rest: Callable[[], None] = lambda: None,
     ) -> None:
         self._open_recorder, self._notify, self._on_finish = open_recorder, notify, on_finish
         self._recorder: Writer | None = None
@@ -49,7 +50,7 @@ class RecordingWorker:
         self._wake, self._closing = threading.Event(), threading.Event()
         self._dropped = self._dropped_and_counted = self._lost = self._lost_and_saved = 0
         self._causes: set[str] = set()
-        self._has_chores = has_chores
+        self._has_chores, self._on_rest = has_chores, on_rest
         self._thread = threading.Thread(target=self._run, name="coatcheck-recorder", daemon=True)
         self._thread.start()
 
@@ -95,6 +96,7 @@ class RecordingWorker:
             is_idle = not self._wake.is_set()
             self._wake.clear()
             self._record_waiting()
+            self._on_rest()
             while is_idle and not self._wake.is_set() and self._do_chore():
                 pass
         self._record_waiting()

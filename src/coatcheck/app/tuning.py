@@ -1,0 +1,50 @@
+"""Settings of the whole process, for the commands that own theirs: pauses kept short, and memory given back."""
+
+import ctypes
+import gc
+import mmap
+import platform
+import sys
+from pathlib import Path
+
+from coatcheck.model.limits import MIB
+
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+_SWITCH_SECONDS = 0.001
+_YOUNG_OBJECTS = 20_000
+_SLACK_BYTES = 6 * MIB
+
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def return_large_buffers() -> None:
+    """Once glibc has freed a buffer of up to 32 MiB, it keeps later ones of that size, in each thread's own heap."""
+    if _glibc:
+        _glibc.mallopt(_M_MMAP_THRESHOLD, 4 * MIB)
+
+
+def tune_for_serving() -> None:
+    # A streamed event needs the interpreter's lock several times, and each time waits this long for a scan.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # A full collection stops every stream for tens of milliseconds, and requests leave hardly any cycles behind.
+    gc.set_threshold(_YOUNG_OBJECTS)
+    if _glibc:
+        # Threads take turns anyway, and only the main heap can be trimmed in full.
+        _glibc.mallopt(_M_ARENA_MAX, 1)
+
+
+class Trimmer:
+    """Gives back what a burst of requests has left free. Steady traffic keeps its memory, and need not map it again."""
+
+    def __init__(self) -> None:
+        self._settled = 0
+
+    def __call__(self) -> None:
+        if _glibc and _resident_bytes() > self._settled + _SLACK_BYTES:
+            _glibc.malloc_trim(0)
+            self._settled = _resident_bytes()
+
+
+def _resident_bytes() -> int:
+    with Path("/proc/self/statm").open() as sizes:
+        return int(sizes.read().split()[1]) * mmap.PAGESIZE
