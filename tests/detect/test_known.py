@@ -206,6 +206,26 @@ def test_broken_by_colour_codes(value, code):
         assert found(knowing(value), f"x\n{code}{broken}{code}\n") == [(broken, Encoding.PART)]
 
 
+@pytest.mark.parametrize("layers", range(3))
+@pytest.mark.parametrize(
+    ("value", "requoted"),
+    [
+        ("Kq7$mZ!v9^Lp", """Kq7"'$mZ!v9''^Lp"""),
+        ("tr0ub'4dor $x&\"Zq", r"""tr0ub'\\''4dor "'$x&"Zq"""),
+    ],
+)
+def test_in_a_command_that_was_quoted_again_for_a_shell(value, requoted, layers):
+    text = f"""`/bin/bash -lc "touch '{requoted}'"'"` rejected"""
+    for _ in range(layers):
+        text, requoted = json.dumps(text), json.dumps(requoted)[1:-1]
+    [match] = knowing(value).search(to_bytes(text))
+    assert text[match.start : match.end] == requoted
+
+
+def test_a_value_that_is_a_word_without_its_quotes_leaves_that_word_alone():
+    assert knowing("pro'duct\\ion").search(b"deploy to production") == []
+
+
 def test_a_key_whole_and_by_its_lines():
     known = knowing(KEY)
     assert found(known, KEY) == [(KEY, Encoding.RAW)]

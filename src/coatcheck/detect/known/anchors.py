@@ -11,9 +11,11 @@ from coatcheck.detect.known.blobs import URL_SAFE, base64_core
 from coatcheck.detect.known.index import ANCHOR_LENGTH, FOLD, RARE
 from coatcheck.detect.known.needles import Base64Probe, HexProbe, Needle, Probe
 from coatcheck.detect.known.parts import end_stretches, random_span, secret_lines
+from coatcheck.detect.known.readings import QUOTING
 from coatcheck.detect.known.spellings import PLAIN, beginnings
+from coatcheck.detect.values import is_weak
 from coatcheck.model.findings import PERSONAL_KINDS, Encoding, Secret, Spelling
-from coatcheck.model.text import to_bytes
+from coatcheck.model.text import to_bytes, to_text
 
 _MIN_ENCODED = 6
 _MIN_ANCHOR = 5
@@ -43,6 +45,9 @@ class Anchors:
         yield from self._for_text(needle)
         for line in secret_lines(data):
             yield from self._for_text(Needle(line, secret, Encoding.PART, version, random_span(line)))
+        unquoted = QUOTING.sub(b"", data)
+        if b"\n" not in data and _MIN_ENCODED <= len(unquoted) < len(data) and not is_weak(to_text(unquoted)):
+            yield from self._for_text(Needle(unquoted, secret, Encoding.PART, version))
         if len(data) >= _MIN_ENCODED:
             yield from self._for_hex(needle)
             yield from self._for_base64(needle)

@@ -14,6 +14,9 @@ from coatcheck.model.findings import Encoding
 # Letters, digits and `_.-`, which anchors are made of, and bytes past ASCII, whose digits may differ in case.
 _ENCODED_PLAIN = re.compile(rb"%(?:2[DdEe]|3[0-9]|[46][1-9A-Fa-f]|[57][0-9Aa]|5[Ff]|[89A-Fa-f][0-9A-Fa-f])")
 _ESCAPED_COLOUR_CODE = re.compile(rb"\\\\?(?:u001[bB]|x1[bB]|033|e)\[[0-9;:]{0,64}[mK]")
+# A command that is quoted once more, as the argument of a shell, changes quotes in the middle of a value.
+_WRAPPED_COMMAND = rb"""sh -l?c \\{0,16}["']"""
+QUOTING = re.compile(rb"""["'\\]{1,64}""")
 _SHORT_TEXT = 48
 
 
@@ -30,6 +33,7 @@ _READINGS = (
     _Reading(_ESCAPED_COLOUR_CODE.pattern, _ESCAPED_COLOUR_CODE, Encoding.PART),
     _Reading(_ENCODED_PLAIN.pattern, _ENCODED_PLAIN, Encoding.URL, lambda escape: unhexlify(escape[1:])),
     _Reading(blobs.WRAP_SIGN, blobs.WRAP, Encoding.PART),
+    _Reading(_WRAPPED_COMMAND, QUOTING, Encoding.PART),
     _Reading(hex_dumps.SIGN, hex_dumps.BETWEEN_BYTES, Encoding.HEX),
 )
 _ANY_SIGN = re.compile(b"|".join(reading.sign for reading in _READINGS))
