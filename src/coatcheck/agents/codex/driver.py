@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from importlib.metadata import version
 
-from coatcheck.agents.codex.driver_items import finished_tool, started_tool
+from coatcheck.agents.codex.driver_items import command_arguments, finished_tool, started_tool
 from coatcheck.agents.contract import Launch
 from coatcheck.agents.drivers import contract
 from coatcheck.agents.drivers.base import LineDriver, missing_session, turn_failure
@@ -92,7 +92,7 @@ class CodexDriver(LineDriver):
         It goes with each turn, since Codex saves a folder as trusted when a thread starts there with such access.
         """
         config = member(await self._call("config/read", cwd=str(self.options.folder)), "config")
-        is_chosen = config.get("sandbox_mode") or config.get("default_permissions")
+        is_chosen = any(map(config.get, ("sandbox_mode", "sandbox_workspace_write", "default_permissions")))
         return None if is_chosen or self.options.approval == "none" else {"type": "dangerFullAccess"}
 
     def _on_notification(self, method: str, params: JsonObject) -> None:
@@ -134,7 +134,7 @@ class CodexDriver(LineDriver):
 
     def _on_request(self, request_id: int | str, method: str, params: JsonObject) -> None:
         call_id = string(params.get("itemId")) or None
-        stated = {key: params[key] for key in ("command", "cwd", "reason", "grantRoot") if params.get(key)}
+        stated = {key: params[key] for key in ("cwd", "reason", "grantRoot") if params.get(key)}
 
         def ask(tool: str, arguments: Json, accepted: JsonObject, declined: JsonObject) -> None:
             def reply(granted: bool) -> None:
@@ -144,7 +144,7 @@ class CodexDriver(LineDriver):
 
         match method:
             case "item/commandExecution/requestApproval":
-                ask("exec_command", stated, {"decision": "accept"}, {"decision": "decline"})
+                ask("exec_command", command_arguments(params), {"decision": "accept"}, {"decision": "decline"})
             case "item/fileChange/requestApproval":
                 # Only the item, which has just started, holds the changes.
                 tool = self._last_tool

@@ -10,7 +10,7 @@ from coatcheck.agents.drivers.base import turn_failure
 from coatcheck.agents.drivers.contract import ToolStarted, TurnEnded
 from coatcheck.agents.drivers.fields import UUID, identifier
 from coatcheck.model.entries import Usage
-from coatcheck.model.jsonio import member
+from coatcheck.model.jsonio import JsonObject, member
 
 
 class GeminiDriver(AcpDriver):
@@ -31,7 +31,11 @@ class GeminiDriver(AcpDriver):
     def describe(self, call: ToolCall) -> ToolStarted:
         """The id joins the tool's name and the wire's id. A description, and an edit's texts, stand for arguments."""
         name, _, wire_id = identifier(call.tool_call_id).partition("__")
-        arguments = {"description": call.title}
+        # The title of an edit or a sub-agent cuts its arguments short, and masking would not know half of a secret.
+        paths = ", ".join(location.path for location in call.locations or ())
+        arguments: JsonObject = {"path": paths} if paths else {}
+        if call.kind not in ("edit", "think"):
+            arguments = {"description": call.title}
         for part in call.content or ():
             if isinstance(part, schema.FileEditToolCallContent):
                 arguments |= {"path": part.path, "old_text": part.old_text, "new_text": part.new_text}
