@@ -1,6 +1,8 @@
 """A `coatcheck run` inside another goes straight to the provider: two gateways in a row would mask the masks."""
 
+import hashlib
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 from coatcheck.runtime.private_folder import write_private
 
 _VARIABLE = "COATCHECK_LAUNCH"
+_EARLIER = "COATCHECK_EARLIER_"
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -23,15 +26,20 @@ def read_surroundings(env: Mapping[str, str]) -> Surroundings:
         outer = json.loads(Path(env[_VARIABLE]).read_bytes())
     except (KeyError, OSError, ValueError):
         return Surroundings(dict(env), {})
-    untouched = {name for name, value in outer["set"].items() if env.get(name) == value}
-    kept = {name: value for name, value in env.items() if name not in untouched}
-    earlier = {name: value for name, value in outer["earlier"].items() if name in untouched}
+    untouched = {name for name, digest in outer["set"].items() if name in env and _digest(env[name]) == digest}
+    kept = {name: value for name, value in env.items() if name not in untouched and not name.startswith(_EARLIER)}
+    earlier = {name: env[_EARLIER + name] for name in untouched if _EARLIER + name in env}
     return Surroundings(kept | earlier, outer["upstreams"])
 
 
 def launch_environment(surroundings: Surroundings, changes: Mapping[str, str], private: Path) -> dict[str, str]:
-    """The program's environment, with a note of how to undo the changes."""
-    earlier = {name: surroundings.env[name] for name in changes if name in surroundings.env}
+    """The program's environment, with a note of how to undo the changes. A value may hold a key, so none is filed."""
+    earlier = {_EARLIER + name: surroundings.env[name] for name in changes if name in surroundings.env}
+    digests = {name: _digest(value) for name, value in changes.items()}
     note = private / "launch.json"
-    write_private(note, json.dumps({"set": dict(changes), "earlier": earlier, "upstreams": surroundings.upstreams}))
-    return {**surroundings.env, **changes, _VARIABLE: str(note)}
+    write_private(note, json.dumps({"set": digests, "upstreams": surroundings.upstreams}))
+    return {**surroundings.env, **earlier, **changes, _VARIABLE: str(note)}
+
+
+def _digest(value: str) -> str:
+    return hashlib.sha256(os.fsencode(value)).hexdigest()
