@@ -14,9 +14,8 @@ import msgspec
 from msgspec import Struct
 
 from coatcheck.runtime import processes
-from coatcheck.runtime.private_folder import make_private_folders, private_folder, remove_abandoned
+from coatcheck.runtime.private_folder import GENERATIONS, make_private_folders, private_folder, remove_abandoned
 
-_FOLDER = "generations"
 _RECORD = "generation.json"
 _END_REQUEST = "end"
 _SECONDS_TO_END = 20.0
@@ -74,18 +73,18 @@ class Generation:
 @contextmanager
 def open_generation(home: Path) -> Iterator[Generation]:
     """Cleans up after any generation whose process crashed, too."""
-    with private_folder(home / _FOLDER, _release) as folder:
+    with private_folder(home / GENERATIONS, _release) as folder:
         yield Generation(folder)
 
 
 def clean_up_crashed(home: Path) -> None:
-    if (home / _FOLDER).is_dir():
-        remove_abandoned(home / _FOLDER, _release)
+    if (home / GENERATIONS).is_dir():
+        remove_abandoned(home / GENERATIONS, _release)
 
 
 def live_generations(home: Path, session_ids: Collection[str]) -> dict[Path, Record]:
     clean_up_crashed(home)
-    records = {path.parent: _read_record(path.parent) for path in (home / _FOLDER).glob(f"*/{_RECORD}")}
+    records = {path.parent: _read_record(path.parent) for path in (home / GENERATIONS).glob(f"*/{_RECORD}")}
     return {folder: record for folder, record in records.items() if record and record.session_id in session_ids}
 
 

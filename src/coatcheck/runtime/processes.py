@@ -2,6 +2,8 @@
 
 A process id alone proves nothing, as ids are used again. A process is owned if it was seen under the agent with the
 same id and start time, carries the generation's mark, or is a child of an owned one or in a POSIX session with one.
+A server of the user's, such as their editor or terminal, may start a process with the agent's environment and so with
+the mark. That process is in the server's POSIX session, and is not owned.
 """
 
 import os
@@ -33,20 +35,23 @@ def identify(pid: int) -> list[Identity]:
 
 def owned(seen: Iterable[Identity], mark: str | None = None, since: float = 0.0) -> list[Identity]:
     """Those that are running. The mark is looked for only in this user's processes that started after `since`."""
-    known, own_session = set(seen), os.getsid(0)
+    known = set(seen)
     found: dict[int, tuple[Identity, int, int]] = {}
-    others = dict(found)
+    others, older_sessions = dict(found), {os.getsid(0)}
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             identity, session = (pid, process.create_time()), os.getsid(pid)
-            if session == own_session or identity[1] < since - _CLOCK_SLACK_SECONDS:
-                continue
-            if process.status() != psutil.STATUS_ZOMBIE:
+            if identity[1] < since - _CLOCK_SLACK_SECONDS:
+                older_sessions.add(session)
+            elif session not in older_sessions and process.status() != psutil.STATUS_ZOMBIE:
                 is_ours = identity in known or (mark and _carries(process, mark))
                 (found if is_ours else others)[pid] = (identity, process.ppid(), session)
+    found, others = (
+        {pid: facts for pid, facts in group.items() if facts[2] not in older_sessions} for group in (found, others)
+    )
     while True:
-        sessions = {session for *_, session in found.values()}
+        sessions = {session for *_, session in found.values()} - others.keys()  # A session's id is its leader's.
         related = [pid for pid, (_, parent, session) in others.items() if parent in found or session in sessions]
         if not related:
             return [identity for identity, *_ in found.values()]
