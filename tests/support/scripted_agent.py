@@ -55,6 +55,10 @@ def take_turn(prompt):
         say(type="extension_ui_request", id="q", method="select", title="Which one?", options=["red", "blue"])
         chosen = json.loads(sys.stdin.readline()).get("value")
         say(type="message_update", assistantMessageEvent={"type": "text_delta", "delta": f", then {chosen}"})
+    if prompt.startswith("{"):  # A dialog. What comes back is added to answers.jsonl.
+        say(type="extension_ui_request", id="q", **json.loads(prompt))
+        with Path("answers.jsonl").open("a") as answers:
+            answers.write(sys.stdin.readline())
     say(type="agent_settled", aborted=aborted)
     if prompt == "leave":
         time.sleep(0.3)

@@ -10,9 +10,9 @@ _OFFLINE = ("--disable-gpu", "--disable-quic", "--disable-background-networking"
 
 
 @contextmanager
-def open_chromium():
+def open_chromium(program=CHROMIUM):
     with (
         sync_playwright() as playwright,
-        closing(playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)) as browser,
+        closing(playwright.chromium.launch(executable_path=program, args=_OFFLINE)) as browser,
     ):
         yield browser

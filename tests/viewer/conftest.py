@@ -1,8 +1,11 @@
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.cli import require
 from tests.viewer.chromium import CHROMIUM, open_chromium
 from tests.viewer.site import open_site
+
+expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="package")

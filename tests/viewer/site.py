@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import subprocess
 import time
 from contextlib import ExitStack, closing, contextmanager
 from unittest.mock import patch
@@ -22,6 +23,7 @@ from tests.support.secrets import AWKWARD, github_token
 TOKEN = github_token("viewer")
 ENV_FILE = f"APP_NAME=storefront\nPORT=8443\nDB_PASSWORD={json.dumps(AWKWARD)}\nGITHUB_TOKEN={TOKEN}\nLOG_LEVEL=info\n"
 DEPLOY = "d" * 16
+HOSTILE = "<img src=/static/x onerror=alert(1)><script>alert(1)</script> ![i](/static/y) [l](javascript:alert(1))"
 
 
 def fetch(url, path, method="GET", headers=None, body=None):
@@ -31,6 +33,21 @@ def fetch(url, path, method="GET", headers=None, body=None):
         response = connection.getresponse()
         response.data = response.read()
     return response
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def git(folder, *arguments):
+    env = {"PATH": os.environ["PATH"], "HOME": os.devnull}
+    author = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    subprocess.run(["git", *author, *arguments], cwd=folder, env=env, check=True, capture_output=True)
+
+
+def commit_all(folder):
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Begin")
 
 
 class Site:

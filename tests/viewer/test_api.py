@@ -26,7 +26,7 @@ def test_every_route_is_guarded(site):
         ({**site.bearer, "origin": "null"}, 403),
     ]
     routes = [(method, route.path) for route in create_app(None).routes for method in route.methods]
-    assert len(routes) > 20
+    assert {("GET", "/api/v1/sessions"), ("GET", "/api/v1/tasks"), ("POST", "/page/chats")} < set(routes)
     for method, template in routes:
         path = re.sub(r"\{.*?\}", DEPLOY, template)
         others = [({**cookie, "sec-fetch-site": "same-site"}, 403)] * (path != "/") + [(cookie, 403)] * (

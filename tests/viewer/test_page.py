@@ -5,11 +5,7 @@ from playwright.sync_api import expect
 from coatcheck.model.entries import Entry, TextPart, ToolCallPart
 from coatcheck.model.sessions import native_session_id
 from tests.agents.transcripts.writers import SESSION, START, claude_rows, write
-from tests.viewer.site import DEPLOY, TOKEN, open_site
-
-expect.set_options(timeout=15_000)
-
-HOSTILE = "<img src=/static/x onerror=alert(1)><script>alert(1)</script> ![i](/static/y) [l](javascript:alert(1))"
+from tests.viewer.site import DEPLOY, HOSTILE, TOKEN, open_site, press
 
 
 def said(role, text):
@@ -19,10 +15,6 @@ def said(role, text):
 def called(name, arguments, result):
     call, answer = ToolCallPart("c", name, "pending", arguments), ToolCallPart("c", name, "completed", result=result)
     return [Entry("assistant", [call]), Entry("tool", [answer])]
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
 
 
 def test_the_overview_answers_at_a_glance_in_both_languages_and_themes(visit):

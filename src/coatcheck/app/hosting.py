@@ -24,7 +24,7 @@ class HostedGateway:
         self.upstreams = {**workspace.settings.upstreams, **upstreams}
         """Those that the user chose."""
         self.server = server
-        self.viewer = Viewer(workspace, server.url) if workspace.settings.dashboard.enabled else None
+        self.viewer = Viewer(workspace, server.url, upstreams) if workspace.settings.dashboard.enabled else None
         self._workspace = workspace
         self._sessions = sessions
         self._routes = Upstreams(token)

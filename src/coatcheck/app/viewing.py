@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING
 
 from coatcheck.app.serving import LoopbackServer
@@ -15,11 +16,12 @@ if TYPE_CHECKING:
 
 
 class Viewer:
-    def __init__(self, workspace: Workspace, server_url: str) -> None:
+    def __init__(self, workspace: Workspace, server_url: str, upstreams: Mapping[str, str] | None = None) -> None:
+        """`upstreams` are for the sessions that its chat starts."""
         self.guard = Guard(self._serve, int(server_url.rpartition(":")[2]))
         self.url = f"{server_url}/?token={self.guard.token}"
         workspace.protect("COATCHECK_VIEWER_TOKEN", self.guard.token)
-        self._workspace = workspace
+        self._workspace, self._upstreams = workspace, upstreams or {}
         self._application: Application | None = None
         self._sources: Sources | None = None
         self._opened = ExitStack()
@@ -52,7 +54,10 @@ class Viewer:
         from coatcheck.app.history import Archive
         from coatcheck.app.spooling import deliver_waiting
         from coatcheck.app.stores import open_store
+        from coatcheck.app.viewed_agents import start_chat, startable
+        from coatcheck.app.viewed_tasks import ViewedTasks
         from coatcheck.history.overview import Figures
+        from coatcheck.viewer.chats import Chats
         from coatcheck.viewer.sources import Sources
 
         with self._lock:
@@ -68,6 +73,10 @@ class Viewer:
                     Figures(store),
                     archive.records_session,
                     archive.clear_records,
+                    str(self._workspace.project.path),
+                    partial(startable, self._workspace),
+                    self._opened.enter_context(closing(Chats(partial(start_chat, self._workspace, self._upstreams)))),
+                    ViewedTasks(self._workspace, store),
                 )
             return self._sources
 

@@ -23,7 +23,7 @@ def ui(
 ) -> None:
     """Open the viewer: what the provider saw, and every session.
 
-    Whoever has the address that it prints can reveal secrets. It is new at each start.
+    Whoever has the address that it prints can reveal secrets and start agents. It is new at each start.
     """
     with open_workspace(notify=notice) as workspace:
         show_viewer(workspace, port, None if no_open else os.environ, as_json=as_json)

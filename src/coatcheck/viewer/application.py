@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from coatcheck.model.errors import CoatcheckError, ConfigError, NotFoundError, StoreError, VaultError, describe
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.viewer import api, page_data
+from coatcheck.viewer import api, chat_routes, page_data, task_api
 from coatcheck.viewer.routing import Failure, json_response
 from coatcheck.viewer.sources import Sources
 
@@ -23,13 +23,13 @@ def create_app(open_sources: Callable[[], Sources]) -> FastAPI:
     app = FastAPI(
         title="coatcheck",
         version="1",
-        description="Sessions and masking records. Times are seconds since the epoch.",
+        description="Sessions, masking records and tasks. Times are seconds since the epoch.",
         openapi_url=None,
         redirect_slashes=False,
     )
     app.state.open_sources = open_sources
     schemas: JsonObject = {}
-    for routes in (api.routes, page_data.routes):
+    for routes in (api.routes, task_api.routes, page_data.routes, chat_routes.routes):
         routes.install(app, schemas)
     for kind in (CoatcheckError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _failure)

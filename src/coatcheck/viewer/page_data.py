@@ -9,9 +9,11 @@ from coatcheck.history.native.paging import NativePage
 from coatcheck.history.overview import Choices, Overview, Pulse
 from coatcheck.history.views import SessionFilter
 from coatcheck.viewer import markup
+from coatcheck.viewer.chats import ChatView
 from coatcheck.viewer.comparison import Comparison, compare
 from coatcheck.viewer.routing import LARGEST_PAGE, Routes
 from coatcheck.viewer.sources import Stored
+from coatcheck.viewer.working_tree import TreeDiff
 
 routes = Routes("/page", is_public=False)
 
@@ -26,6 +28,8 @@ class Setup(Struct):
     keeps_history: bool
     keeps_records: bool
     record_days: int
+    project: str
+    chats: list[ChatView]
 
 
 @routes.add("GET", "/setup")
@@ -38,12 +42,29 @@ def setup(stored: Stored) -> Setup:
         settings.history.enabled,
         settings.record.enabled,
         settings.record.keep_days,
+        stored.project,
+        stored.chats.call(stored.chats.listed()),
     )
 
 
 @routes.add("GET", "/pulse")
-def pulse(stored: Stored) -> Pulse:
-    return stored.figures.pulse()
+def pulse(stored: Stored) -> tuple[Pulse, int]:
+    return stored.figures.pulse(), stored.chats.revision
+
+
+@routes.add("GET", "/agents")
+def agents(stored: Stored) -> dict[str, list[str]]:
+    return stored.agents()
+
+
+@routes.add("GET", "/task-projects")
+def task_projects(stored: Stored) -> list[str]:
+    return stored.tasks.projects()
+
+
+@routes.add("GET", "/diffs/{task_id}")
+def task_diff(stored: Stored, task_id: str, project: str | None = None) -> TreeDiff:
+    return stored.tasks.diff(project, task_id)
 
 
 @routes.add("GET", "/overview")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Protocol
 
 from fastapi import Depends, Request
 
@@ -11,6 +11,19 @@ from coatcheck.history.overview import Figures
 from coatcheck.history.reader import History
 from coatcheck.history.records.reader import Records
 from coatcheck.model.settings import Settings
+from coatcheck.tasks.reader import TaskReader
+from coatcheck.viewer.chats import Chats
+from coatcheck.viewer.working_tree import TreeDiff
+
+
+class TaskSources(Protocol):
+    """A project is named by its path. None is the viewer's own."""
+
+    def projects(self) -> list[str]: ...
+
+    def reader(self, project: str | None) -> TaskReader: ...
+
+    def diff(self, project: str | None, typed: str) -> TreeDiff: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +36,12 @@ class Sources:
     records_session: Callable[[str], str]
     """The whole id of a session that has history, records, or both."""
     clear_records: Callable[[str | None], int]
+    project: str
+    """The path of the viewer's own, in which its chats work."""
+    agents: Callable[[], dict[str, list[str]]]
+    """Those that a chat can start, each with its profiles."""
+    chats: Chats
+    tasks: TaskSources
 
 
 def _opened(request: Request) -> Sources:

@@ -9,12 +9,14 @@ import { language, t } from "./shell/i18n.js";
 import { listenForKeys } from "./shell/keys.js";
 import { currentRoute, href } from "./shell/route.js";
 import { advice, failure, loading } from "./shell/states.js";
+import { tasksPage } from "./tasks/page.js";
 
 /** @type {Record<string, {title: string, open: (closed: AbortSignal) => View}>} */
 const PAGES = {
   overview: { title: t("Overview"), open: overviewPage },
   records: { title: t("Records"), open: recordsPage },
   sessions: { title: t("Sessions"), open: sessionsPage },
+  tasks: { title: t("Tasks"), open: tasksPage },
 };
 const POLL_MILLISECONDS = 1000;
 

@@ -155,6 +155,83 @@ interface Setup {
   keeps_history: boolean;
   keeps_records: boolean;
   record_days: number;
+  project: string;
+  chats: Chat[];
+}
+
+interface Chat {
+  id: string;
+  agent: string;
+  approval: "ask" | "all" | "none";
+  state: "idle" | "working" | "waiting" | "closed" | "exited" | "failed";
+  requests: (Approval | Questions)[];
+  error: string;
+}
+interface Approval {
+  type: "approval";
+  id: string;
+  tool: string;
+  arguments: [string, string][];
+  is_cut: boolean;
+}
+interface Questions {
+  type: "questions";
+  id: string;
+  questions: Question[];
+  is_cut: boolean;
+}
+interface Question {
+  text: string;
+  choices: string[];
+  multiple: boolean;
+}
+
+type TaskStatus = "IDLE" | "SENT" | "WORKING" | "DONE" | "REVIEWING" | "APPROVED" | "CHANGES_REQUESTED" | "FAILED";
+interface TaskSession {
+  id: string | null;
+  available: boolean;
+  agent?: string;
+  state?: "running" | "exited" | "failed";
+  exit_code?: number | null;
+}
+interface ListedTask {
+  id: string;
+  title: string;
+  mode: "default" | "custom";
+  status: TaskStatus;
+  health: "reported-failure" | "session" | "attention" | "waiting" | "normal";
+  round: number;
+  revision: number;
+  folder: string;
+  slots: { name: string; agent: string | null; session: TaskSession | null }[];
+  created_at: number;
+  updated_at: number;
+  archived_at: number | null;
+}
+interface TaskEvent {
+  round: number;
+  revision: number;
+  time: number;
+  slot: string;
+  new_status: TaskStatus;
+  summary: string;
+}
+interface Task extends ListedTask {
+  instruction: string;
+  summary: string;
+  prompts: Record<string, string>;
+  events: TaskEvent[];
+  history: { previous_page: number | null };
+}
+interface ChangedFile {
+  path: string;
+  change: "added" | "changed" | "deleted";
+  omitted: "binary" | "large" | "unreadable" | null;
+  patch: string;
+}
+interface TreeDiff {
+  files: ChangedFile[];
+  has_more: boolean;
 }
 
 interface MarkupText {

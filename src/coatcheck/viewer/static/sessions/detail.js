@@ -1,5 +1,6 @@
 // One session: its heading, and its transcript, which follows the end while the reader is there.
 
+import { composer } from "../chat/composer.js";
 import { api, sessionPath, setup } from "../shell/api.js";
 import { badge, facts, h, refill } from "../shell/dom.js";
 import { compact, dayAndMinute, lastName } from "../shell/format.js";
@@ -23,6 +24,7 @@ export async function sessionDetail(id, params, signal) {
     { class: "scrolling", tabindex: 0, role: "region", "aria-label": t("Transcript") },
     transcript.node,
   );
+  const foot = composer(transcript.session);
   const toEnd = () => scroller.scrollTo(0, scroller.scrollHeight);
   const drawHead = () => refill(head, heading(transcript.session, transcript.isRunning));
   drawHead();
@@ -37,14 +39,22 @@ export async function sessionDetail(id, params, signal) {
   });
   placing.observe(scroller);
 
+  // What grows below it must not push its end out of view.
+  let height = 0;
+  new ResizeObserver(() => {
+    if (height && scroller.scrollHeight - scroller.scrollTop - height < NEAR_END_PIXELS) toEnd();
+    height = scroller.clientHeight;
+  }).observe(scroller);
+
   async function refresh() {
     const top = scroller.scrollTop;
     const wasAtEnd = scroller.scrollHeight - top - scroller.clientHeight < NEAR_END_PIXELS;
+    foot?.draw();
     await transcript.refresh();
     drawHead();
     if (wasAtEnd && scroller.scrollTop >= top) toEnd();
   }
-  return { node: h("article", { class: "session" }, head, scroller), refresh, drawHead };
+  return { node: h("article", { class: "session" }, head, scroller, foot?.node), refresh, drawHead };
 }
 
 /** @param {Session} session */

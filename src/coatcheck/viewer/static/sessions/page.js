@@ -1,3 +1,4 @@
+import { openChats } from "../chat/start.js";
 import { ApiError, api, setup } from "../shell/api.js";
 import { facts, h } from "../shell/dom.js";
 import { lastName, when } from "../shell/format.js";
@@ -25,11 +26,13 @@ export function sessionsPage(closed) {
     dateBox("from", t("From")),
     dateBox("to", t("To")),
   ];
+  const chats = openChats();
   const list = new Slot(h("div", { class: "list" }), closed);
   const detail = new Slot(h("div", { class: "detail" }), closed);
   const side = h(
     "aside",
     {},
+    chats.node,
     h(
       "div",
       { class: "filters" },
@@ -77,7 +80,7 @@ export function sessionsPage(closed) {
   /** @param {Route} route */
   async function show({ id, params }) {
     node.classList.toggle("chosen", Boolean(id));
-    for (const each of filters) each.sync();
+    for (const each of [chats, ...filters]) each.sync();
     const { entry: _, ...query } = params;
     if (shownQuery === JSON.stringify(query)) return select();
     [shownQuery, first] = [JSON.stringify(query), undefined];
@@ -97,7 +100,7 @@ export function sessionsPage(closed) {
   }
 
   async function refresh() {
-    for (const each of filters) each.sync();
+    for (const each of [chats, ...filters]) each.sync();
     // A search may be slow, and its results should hold still.
     await Promise.all([currentRoute().params.q || list.refresh(), refreshDetail()]);
     if (!closed.aborted) select();

@@ -42,6 +42,11 @@ export function sessionPath(id, rest = "") {
 /** Loaded before the first page, and again whenever the store changes. @type {Setup} */
 export let setup;
 
+let [asked, taken] = [0, 0];
+
+/** A late reply does not replace a newer one. */
 export async function loadSetup() {
-  setup = await api("/page/setup");
+  const number = ++asked;
+  const loaded = await api("/page/setup");
+  if (number > taken) [setup, taken] = [loaded, number];
 }

@@ -1,0 +1,154 @@
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from coatcheck.viewer.chats import LONGEST_PROMPT, MOST_OPEN
+from tests.support.driving import SCRIPTED_INSTANCES
+from tests.support.secrets import AWKWARD
+from tests.viewer.site import DEPLOY, HOSTILE, TOKEN, fetch, open_site, press
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with open_site(tmp_path_factory.mktemp("chat"), SCRIPTED_INSTANCES) as site:
+        yield site
+
+
+def post(site, path, body, method="POST"):
+    headers = {**site.bearer, "content-type": "application/json"}
+    response = fetch(site.url, f"/page/chats{path}", method, headers, json.dumps(body))
+    return response.status, json.loads(response.data)
+
+
+def waiting_request(site, chat_id):
+    for _ in range(300):
+        if requests := next(chat["requests"] for chat in site.call("/page/setup")["chats"] if chat["id"] == chat_id):
+            return requests[0]["id"]
+        time.sleep(0.05)
+    raise AssertionError("the agent asked nothing")
+
+
+def approval(command):
+    call = {"toolCallId": "c1", "toolName": "bash", "input": {"command": command, "env": [{TOKEN: AWKWARD}]}}
+    return json.dumps({"method": "confirm", "title": "coatcheck:approval", "message": json.dumps(call)})
+
+
+def say(page, text):
+    expect(page.get_by_role("button", name="Send")).to_be_visible()
+    page.get_by_label("Message").fill(text)
+    page.keyboard.press("Enter")
+
+
+def last_answer(site):
+    return json.loads((site.served.user.project / "answers.jsonl").read_text().splitlines()[-1])
+
+
+def test_start_approve_answer_stop_end_continue_and_crash(visit, site):
+    page, seen = visit("/sessions"), []
+    page.on("response", lambda response: "/page/setup" in response.url and seen.append(response))
+    press(page, "New session")
+    page.locator("dialog").get_by_label("Agent").select_option("steady")
+    press(page, "Start")
+    status = page.locator(".composer .badge")
+
+    for choice, confirmed in (("Allow", True), ("Refuse", False)):
+        say(page, approval(f"echo {TOKEN} {HOSTILE}"))
+        expect(page.locator(".request")).to_contain_text(HOSTILE)
+        expect(page.locator(".request .placeholder")).to_have_count(2)
+        page.get_by_label("Message").fill("a draft")
+        press(page, choice)
+        expect(status).to_have_text("Ready")
+        assert last_answer(site)["confirmed"] is confirmed
+        expect(page.get_by_label("Message")).to_have_value("a draft")
+
+    say(page, json.dumps({"method": "select", "title": f"{HOSTILE} {TOKEN}", "options": [HOSTILE, AWKWARD]}))
+    page.get_by_label("MASKED_DB_PASSWORD").check()
+    expect(page.locator("main").locator("img, script")).to_have_count(0)
+    press(page, "Answer")
+    expect(status).to_have_text("Ready")
+    assert last_answer(site)["value"] == AWKWARD
+    assert not [response for response in seen if TOKEN in response.text() or AWKWARD[:5] in response.text()]
+
+    say(page, "hang")
+    press(page, "Stop")
+    expect(status).to_have_text("Ready")
+    press(page, "End session")
+    press(page, "Continue this session")
+    say(page, "crash")
+    expect(page.locator(".composer .notice")).to_contain_text("exit code 3")
+    expect(page.get_by_role("button", name="Continue this session")).to_be_visible()
+    assert TOKEN not in page.content()
+    assert len(site.call("/api/v1/sessions?agent=pi")["items"]) == 1
+
+
+def test_a_draft_and_a_late_reply_stay_with_their_session(visit, site):
+    first, second = (post(site, "", {"agent": "steady"})[1] for _ in range(2))
+    page, held = visit(f"/sessions/{first}"), []
+    page.route("**/send", lambda route: held.append(route))
+    say(page, "question")
+    page.click(f'[data-key="open-{second}"]')
+    expect(page.get_by_label("Message")).to_have_value("")
+    page.get_by_label("Message").fill("question")
+    held[0].continue_()
+    expect(page.locator(f'[data-key="open-{first}"]')).to_contain_text("Waiting for you")
+    expect(page.locator(".request")).to_have_count(0)
+    expect(page.get_by_label("Message")).to_have_value("question")
+    page.click(f'[data-key="open-{first}"]')
+    expect(page.locator(".request")).to_contain_text("Which one?")
+    expect(page.get_by_label("Message")).to_have_value("")
+    assert [post(site, f"/{each}", None, "DELETE")[0] for each in (first, second)] == [200, 200]
+
+
+def test_refusals_name_their_cause_and_change_nothing(site):
+    def refused(path, body, cause):
+        status, result = post(site, path, body)
+        assert status in (400, 404)
+        assert cause in result["error"]
+
+    refused("", {"agent": "/bin/sh"}, "choose an agent")
+    refused("", {"agent": "steady", "approval": "maybe"}, "approval")
+    refused("", {"agent": "steady", "profile": "../none"}, "profile")
+    refused("", {"session": DEPLOY}, "no session")
+    refused(f"/{DEPLOY}/send", {"text": "hello"}, "not open")
+    chat = post(site, "", {"agent": "steady"})[1]
+    refused("", {"session": chat}, "open already")
+    refused(f"/{chat}/send", {"text": " \n"}, "empty")
+    refused(f"/{chat}/send", {"text": "é" * (LONGEST_PROMPT // 2 + 1)}, "limit of 1 MiB")
+    post(site, f"/{chat}/send", {"text": "question"})
+    refused(f"/{chat}/send", {"text": "again"}, "middle of a turn")
+    asked = waiting_request(site, chat)
+    refused(f"/{chat}/approvals/{asked}", {"granted": True}, "no longer waits")
+    for answers, cause in (([], "one answer"), ([[-1]], "choices"), ([[2]], "choices"), ([[0, 1]], "one choice")):
+        refused(f"/{chat}/questions/{asked}", {"answers": answers}, cause)
+    assert post(site, f"/{chat}/questions/{asked}", {"answers": None})[0] == 200
+
+    # The agent uses the same id again, and a click on the old request must not answer the new one.
+    while post(site, f"/{chat}/send", {"text": "question"})[0] != 200:
+        time.sleep(0.05)
+    assert waiting_request(site, chat) != asked
+    refused(f"/{chat}/questions/{asked}", {"answers": ["late"]}, "no longer waits")
+    assert post(site, f"/{chat}", None, "DELETE")[0] == 200
+
+
+def test_sessions_are_bounded_and_end_with_the_viewer_even_while_they_start(tmp_path):
+    def agents():
+        return [json.loads(seen.read_text() or "{}") for seen in own.served.user.project.glob("seen-*.json")]
+
+    with open_site(tmp_path, SCRIPTED_INSTANCES) as own, ThreadPoolExecutor(MOST_OPEN) as pool:
+        pool.submit(post, own, "", {"agent": "mute"})
+        while not agents():
+            time.sleep(0.05)
+        results = list(pool.map(lambda _: post(own, "", {"agent": "steady"}), range(MOST_OPEN)))
+        assert sorted(status for status, _ in results) == [200] * (MOST_OPEN - 1) + [400]
+        chat = next(result for status, result in results if status == 200)
+        post(own, f"/{chat}/send", {"text": "question"})
+        waiting_request(own, chat)
+        processes = [psutil.Process(pid) for seen in agents() for pid in seen["pids"]]
+        own.served.stop()
+    assert own.served.process.returncode == 0
+    assert len(processes) >= MOST_OPEN
+    assert not [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
