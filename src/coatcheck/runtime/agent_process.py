@@ -8,6 +8,7 @@ from typing import Self, cast
 
 from coatcheck.model.errors import LaunchError, describe
 from coatcheck.model.limits import KIB
+from coatcheck.runtime.posix import signal_releaser
 
 KEPT_STDERR_BYTES = 64 * KIB
 SHOWN_STDERR_CHARACTERS = 1200
@@ -30,7 +31,14 @@ class AgentProcess:
         """In a POSIX session of its own, which the terminal's signals do not reach."""
         try:
             process = await asyncio.create_subprocess_exec(
-                *words, env=env, cwd=folder, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
+                *words,
+                env=env,
+                cwd=folder,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+                start_new_session=True,
+                preexec_fn=signal_releaser(),
             )
         except OSError as error:
             raise LaunchError(f"cannot run {words[0]}: {describe(error)}") from None

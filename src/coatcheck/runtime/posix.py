@@ -8,7 +8,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
@@ -24,6 +24,12 @@ def hold_signals() -> None:
     # macOS drops a held SIGCHLD that has no handler.
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_BLOCK, _HELD)
+
+
+def signal_releaser() -> Callable[[], object] | None:
+    """A `preexec_fn`, if signals are held: a child would inherit that, and hear neither us nor its own children."""
+    is_holding = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+    return (lambda: signal.pthread_sigmask(signal.SIG_SETMASK, ())) if is_holding else None
 
 
 def run_foreground(executable: Path, words: Sequence[str], env: Mapping[str, str]) -> int:
