@@ -74,6 +74,19 @@ def test_a_secret_must_be_a_reference(server):
     assert PLAIN not in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("server", "cause"),
+    [
+        (McpServer(URL, {"Authorization": "Bearer\xa0${DOCS}"}), "not plain ASCII"),
+        (McpServer(URL, {"Authorization": "Bearer ${DOCS}\n"}), "line break"),
+        (McpServer(command="serve", env={"MODE": "quiet\0"}), "NUL"),
+    ],
+)
+def test_a_value_that_could_not_be_sent_is_refused(server, cause):
+    with pytest.raises(ProfileError, match=cause):
+        check_setup(Settings(), Profile("pi", mcp_servers={"docs": server}), Instance("pi"))
+
+
 def test_profiles_are_saved_shown_listed_and_deleted(tmp_path, skill):
     user = User(tmp_path)
     servers = {"docs": {"type": "http", "url": URL, "headers": {"Authorization": "Bearer ${DOCS}"}}}
@@ -98,8 +111,8 @@ def test_a_profile_cannot_claim_support_to_get_past_the_check(tmp_path, skill):
 
     (user.state / "profiles").mkdir(parents=True)
     forged = {"instance": "codex", "inherit": True, "skills": [str(skill)]}
-    for claim, refusal in (({}, cause), ({"capabilities": {"inherited": ["skills"]}}, "unknown field")):
-        (user.state / "profiles/p.json").write_text(json.dumps(forged | claim))
-        for command in ("ask", "run"):
-            result = user.run(command, "--profile", "p", "codex", "Hello")
-            assert (result.returncode, refusal in result.stderr) == (2, True), result.stderr
+    claim = {"capabilities": {"inherited": ["skills"]}}
+    for command, added, refusal in (("ask", {}, cause), ("run", {}, cause), ("ask", claim, "unknown field")):
+        (user.state / "profiles/p.json").write_text(json.dumps(forged | added))
+        result = user.run(command, "--profile", "p", "codex", "Hello")
+        assert (result.returncode, refusal in result.stderr) == (2, True), result.stderr

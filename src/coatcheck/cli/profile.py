@@ -1,5 +1,6 @@
 """`coatcheck profile`."""
 
+import json
 import os
 from pathlib import Path
 from typing import Annotated
@@ -117,9 +118,12 @@ def _absolute(path: Path) -> str:
 
 def _read_servers(path: Path) -> JsonObject:
     text = read_context(os.path.realpath(path.expanduser()))
-    servers = jsonio.member(jsonio.loads_or_none(text), "mcpServers")
+    try:
+        servers = jsonio.member(json.loads(text), "mcpServers")
+    except (ValueError, RecursionError) as error:
+        raise ProfileError(f"{path} is not valid JSON: {error}") from None
     if not servers:
-        raise ProfileError(f"{path} is not valid JSON with at least one server under `mcpServers`")
+        raise ProfileError(f"{path} has no server under `mcpServers`")
     for server in jsonio.objects([*servers.values()]):
         if server.pop("type", "http") not in ("http", "streamable-http", "stdio"):
             raise ProfileError(f"{path} has a server whose `type` is neither http nor stdio")

@@ -72,6 +72,8 @@ def check_profile(profile: Profile, instance: Instance, holds_secret: HoldsSecre
     for name, server in profile.mcp_servers.items():
         _check_server(name, server)
     for place, name, value in _written_values(profile, instance):
+        if "\0" in value:
+            raise ProfileError(f"{place} has a NUL character")
         literal = _AUTHORIZATION_SCHEME.sub("", REFERENCE.sub("", value)).strip()
         is_credential = name.lower().endswith(("authorization", "cookie")) and not REFERENCE.search(value)
         if literal and (is_credential or holds_secret(name, value)):
@@ -93,6 +95,9 @@ def _check_server(name: str, server: McpServer) -> None:
         raise ProfileError(f"MCP server {name} takes either `url` and `headers`, or `command`, `args` and `env`")
     if server.url and not _is_http(server.url):
         raise ProfileError(f"the url of MCP server {name} does not start with http:// or https:// and a host")
+    for header, value in server.headers.items():
+        if not (value.isascii() and value.isprintable()):
+            raise ProfileError(f"{header} of MCP server {name} has a line break or a character that is not plain ASCII")
     fixed = (server.url or "", server.command or "", *server.args)
     if any("${" in text for text in fixed) or any(
         "${" in REFERENCE.sub("", text) for text in (*server.headers.values(), *server.env.values())
