@@ -1,5 +1,6 @@
 """Who may restore what, across sessions, processes and restarts."""
 
+import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -107,3 +108,18 @@ def test_a_vault_in_memory_leaves_no_file(serve):
     client = served.client()
     assert restores(client, issue(client))
     assert not (served.user.state / "vault").exists()
+
+
+def test_conversations_that_open_alike_stay_apart_and_a_refusal_stays_in_its_session(serve):
+    served = serve()
+    unnamed, named = served.client(headers={}), served.client(headers={"x-coatcheck-session": "my work"})
+    for topic in ("cats", "dogs"):
+        for conversation in (["Hi."], ["Hi."], ["Hi.", Reply("Done."), topic]):
+            unnamed.ask(conversation)
+    named.ask(["Work."])
+    assert named.send("/v1/messages", b"{broken").status == 400
+    served.stop()
+    listed = json.loads(served.user.run("history", "list", "--json").stdout)
+    assert [(each["title"], each["counts"]["turns"]) for each in listed] == [("Work.", 2), ("Hi.", 2), ("Hi.", 2)]
+    shown = json.loads(served.user.run("history", "show", "my work", "--json").stdout)
+    assert [turn["status"] for turn in shown["turns"]] == ["completed", "failed"]

@@ -75,6 +75,8 @@ class Proxy:
         target = masked = None
         try:
             target = self._admit(connection)
+            caller = identify(connection.headers, None, target.path, self.sessions.adapter)
+            exchange.session = self.sessions.presumed(connection.headers, caller)
             body = await connection.read_body()
             masked = await asyncio.to_thread(self._mask, connection, target, route, body, exchange)
             self.tally.masked(masked.placeholders)

@@ -38,10 +38,22 @@ class Sessions:
         self._ledger = ledger
         self._launch = secrets.token_hex(8)
         self._launch_is_session = launch_is_session
+        self._continued: set[str] = set()
 
     @property
     def launch(self) -> SessionRef:
         return SessionRef(self._launch, self._launch, self._project, adapter=self.adapter, instance=self.instance)
+
+    def presumed(self, headers: Mapping[str, str], caller: Caller | None) -> SessionRef:
+        """By the headers alone, for a request whose body cannot be read."""
+        adapter, native_id = (caller.adapter, caller.parent_native_id or caller.native_id) if caller else (None, None)
+        if name := headers.get(SESSION_HEADER):
+            session = named_session_id(self._project, name)
+        elif adapter and native_id:
+            session = native_session_id(adapter, native_id)
+        else:
+            return self.launch
+        return SessionRef(session, session, self._project, None, adapter, self.instance or adapter, native_id)
 
     def resolve(
         self, headers: Mapping[str, str], caller: Caller | None, messages: list[JsonObject], purpose: Purpose
@@ -79,10 +91,14 @@ class Sessions:
         links = self._ledger.links(marks) if len(spoken) > 1 else {}
         if earlier := next((links[mark] for mark in marks if mark in links), None):
             session, _, scope = earlier.partition(" ")
+            self._continued.add(session)
         elif self._launch_is_session or not marks or purpose is not Purpose.TURN:
             session = scope = self._launch
         else:
             session, scope = stable_id(self._launch, marks[0]), self._launch
+            # The same opening is a retry only until its conversation has gone on.
+            while session in self._continued:
+                session = stable_id(session)
         if marks and purpose is Purpose.TURN:
             self._ledger.link(marks[0], f"{session} {scope}")
         return session, scope

@@ -25,7 +25,7 @@ from coatcheck.history.views import (
 )
 from coatcheck.model.entries import Usage
 from coatcheck.model.errors import NotFoundError
-from coatcheck.model.sessions import Project
+from coatcheck.model.sessions import Project, named_session_id
 from coatcheck.store.database import Store
 from coatcheck.store.schema import events, requests, sessions, turns
 from coatcheck.store.texts import storable
@@ -36,7 +36,7 @@ class History:
         self._store, self._redactors, self._project = store, redactors, project
 
     def find(self, typed: str) -> "SessionReader":
-        """By its id, the start of its id, or the id that its agent uses."""
+        """By its id, the start of its id, the id that its agent uses, or the name that it has in this project."""
         if self._must_not_send(typed, scanned=True):
             raise NotFoundError("no session has that id. `coatcheck history list` shows them")
         with self._store.reading() as db:
@@ -44,7 +44,8 @@ class History:
                 session_id = ids.resolve(db, sessions.c.id, typed, "session", "coatcheck history list")
                 row = db.execute(select(sessions).where(sessions.c.id == session_id)).one()
             except NotFoundError:
-                native = select(sessions).where(sessions.c.native_id == storable(typed).strip())
+                is_named = sessions.c.id == named_session_id(self._project, typed.strip())
+                native = select(sessions).where(is_named | (sessions.c.native_id == storable(typed).strip()))
                 if (found := db.execute(native.order_by(sessions.c.updated_at.desc())).first()) is None:
                     raise
                 row = found
