@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coatcheck.model.errors import RequestError
 from coatcheck.wire.reply_stream import ReplyStream
 from coatcheck.wire.routes import route_for
-from tests.support.dialects import ANTHROPIC, CHAT, DIALECTS, RESPONSES, Call, Reply, frame, unframe
+from tests.support.dialects import ANTHROPIC, CHAT, DIALECTS, GOOGLE_LOGIN, RESPONSES, Call, Reply, frame, unframe
 from tests.support.masking import Session
 from tests.support.secrets import AWKWARD
 
@@ -104,3 +105,17 @@ def test_a_built_in_call_is_restored_or_becomes_a_blocked_function_call():
 def test_comments_unknown_events_and_garbage_pass_through(dialect):
     raw = b': alive\n\nevent: new\nid: 4\ndata: {"type":"new"}\n\ndata: not json\ndata: at all\n\n'
     assert restored(dialect, [raw]) == raw
+
+
+@pytest.mark.parametrize(
+    ("dialect", "event"),
+    [
+        (ANTHROPIC, {"type": "content_block_delta", "index": []}),
+        (CHAT, {"choices": [{"index": {}}]}),
+        (RESPONSES, {"type": "response.output_item.done", "item": {"id": [1]}}),
+        (GOOGLE_LOGIN, {"response": {"candidates": [{"index": [0]}]}}),
+    ],
+)
+def test_an_event_that_cannot_be_placed_ends_the_reply_with_its_cause(dialect, event):
+    with pytest.raises(RequestError, match="no string or number"):
+        restored(dialect, [frame(event)])

@@ -1,12 +1,14 @@
 """Restoring a streamed reply, from the provider's bytes to the agent's."""
 
 from coatcheck.model import jsonio
-from coatcheck.model.jsonio import Json, JsonObject
+from coatcheck.model.errors import RequestError
+from coatcheck.model.jsonio import Json, JsonObject, member, objects
 from coatcheck.model.limits import MAX_BODY_BYTES
 from coatcheck.wire.api import Stream
 from coatcheck.wire.sse import SseEvent, SseParser
 
 _DONE = b"[DONE]"
+_IDENTIFYING = ("type", "index", "output_index", "content_index", "id", "item_id")
 
 
 class ReplyStream:
@@ -48,6 +50,7 @@ class ReplyStream:
         if self._kept_bytes <= MAX_BODY_BYTES:
             self._originals.append(event.data)
         self._names_events = event.is_named
+        _check_identity(data)
         return b"".join(
             SseEvent(event.head, jsonio.dumps(data)).encode() if ready is data else self._framed([ready])
             for ready in self._stream.feed(data)
@@ -60,3 +63,15 @@ class ReplyStream:
             head = (f"event: {name}".encode(errors="replace"),) if self._names_events else ()
             frames.append(SseEvent(head, jsonio.dumps(event)).encode())
         return b"".join(frames)
+
+
+def _check_identity(event: JsonObject) -> None:
+    """An event that does not say plainly what it belongs to may be a piece of a call, so the reply ends there."""
+    body = member(event, "response") or event
+    holders = [event, member(event, "item")]
+    for key in ("choices", "candidates", "output"):
+        holders += objects(body.get(key))
+    for holder in holders:
+        for key in _IDENTIFYING:
+            if key in holder and isinstance(holder[key], dict | list):
+                raise RequestError(502, f"the provider sent an event whose `{key}` is no string or number")

@@ -106,7 +106,7 @@ class ResponsesStream(Stream):
         key = NAMED_CALLS.get(str(item.get("type")), "")
         deltas = [event for event in earlier if event.get("type") in _CALL_DELTAS]
         if key and deltas and not item.get(key):
-            item[key] = "".join(event.get("delta", "") for event in deltas)
+            item[key] = "".join(event["delta"] for event in deltas if isinstance(event.get("delta"), str))
         if not _restore_item(item, self.restorer, is_cut=is_cut):
             return
         for event in earlier:
