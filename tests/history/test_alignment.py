@@ -244,6 +244,12 @@ def test_a_cut_stream_fails_the_turn_until_a_retry_succeeds(recorded):
     assert (recorded.said(), recorded.turns()) == (["hi", "(Hello t)", "Hello there, you."], ["completed"])
 
 
+@pytest.mark.parametrize("reply", [[], [{}], [{"unexpected": True}], [7]])
+def test_a_whole_reply_without_a_message_fails_the_turn(recorded, reply):
+    recorded.send(["hi"], reply, streamed=False)
+    assert recorded.turns() == ["failed"]
+
+
 def test_side_calls_are_no_turns_but_give_the_title_and_count_their_tokens(recorded):
     recorded.send(["Name this"], Reply(json.dumps({"title": "A greeting"})), purpose=Purpose.TITLE)
     recorded.send(["hi"])

@@ -125,7 +125,12 @@ def failure_of(exchange: Exchange, reply: Reply) -> str:
             item if isinstance(item, str) else jsonio.dumps_text(item) for item in exchange.reply
         )
         return f"HTTP {exchange.http_status}: {said}".removesuffix(": ")
-    return reply.error or ("the reply ended early" if exchange.streamed and not reply.finished else "")
+    if reply.error or reply.finished:
+        return reply.error
+    if exchange.streamed:
+        return "the reply ended early"
+    is_empty = is_conversation(exchange) and not (reply.parts or reply.id or reply.usage)
+    return "the reply holds no message" if is_empty else ""
 
 
 def _mark_calls(entry: Entry, exchange: Exchange) -> None:
