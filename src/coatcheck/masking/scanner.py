@@ -18,6 +18,7 @@ _CACHE_BYTES = 16 * MIB
 _ENTRY_BYTES = 400
 _SPAN_BYTES = 400
 _SHORT = 64
+_UNCACHED = -1
 
 
 class Depth(IntEnum):
@@ -40,13 +41,13 @@ class Scan:
 
     __slots__ = ("findings", "known", "lookalikes", "size")
 
-    def __init__(self, findings: list[Span], lookalikes: bool) -> None:
+    def __init__(self, findings: list[Span], lookalikes: bool, size: int = 0) -> None:
         self.findings = findings
         self.lookalikes = lookalikes
         """Whether anything in it may look like a placeholder."""
         self.known: tuple[int, list[Span]] = (0, [])
         """The version of the known values that was searched for, and its matches: one field, for other threads."""
-        self.size = 0
+        self.size = size
 
 
 class Scanner:
@@ -59,6 +60,9 @@ class Scanner:
         self._lock = threading.Lock()
 
     def by_rules(self, text: str, name: str, depth: Depth, extra: Callable[[bytes], list[Finding]] | None) -> Scan:
+        if depth is Depth.KNOWN and len(text) <= _SHORT:
+            # Stored ids and names are many, and are seen once.
+            return Scan([], self._syntax.may_occur_in(text), size=_UNCACHED)
         # A long text is known by its length and its randomly keyed SipHash, so the cache does not keep it alive.
         key = (depth, name, extra is None, text if len(text) <= _SHORT else (len(text), hash(text)))
         with self._lock:
@@ -94,7 +98,7 @@ class Scanner:
         return spans
 
     def _charge(self, scan: Scan, spans: Iterable[Span], overhead: int) -> None:
-        if scan.size < 0:
+        if scan.size == _UNCACHED:
             return
         cost = overhead + sum(_SPAN_BYTES + span.end - span.start for span in spans)
         scan.size += cost
@@ -102,7 +106,7 @@ class Scanner:
         while self._size > _CACHE_BYTES:
             evicted = self._cache.popitem(last=False)[1]
             self._size -= evicted.size
-            evicted.size = -1
+            evicted.size = _UNCACHED
 
 
 def _as_span(finding: Finding, data: bytes) -> Span:
