@@ -72,7 +72,8 @@ def plant_markers(desk):
         for path in shared:
             desk.write(path, {"mcpServers": {name: entry}})
         local = {"type": "local", "command": [entry["command"], *entry["args"]]}
-        desk.write(f"{opencode}/opencode.json", {"mcp": {name: local}})
+        login = {"anthropic": {"options": {"apiKey": API_KEY}}} if name == "user" else {}
+        desk.write(f"{opencode}/opencode.json", {"mcp": {name: local}, "provider": login})
         trust = f'[projects."{desk.project}"]\ntrust_level = "trusted"\n' if name == "user" else ""
         fields = "".join(f"{key} = {json.dumps(value)}\n" for key, value in entry.items())
         desk.write(f"{codex}/.codex/config.toml", f"[mcp_servers.{name}]\n{fields}{trust}")
@@ -116,7 +117,7 @@ def test_an_agent_answers_resumes_and_reads_history_through_the_bridge(desk, age
 
     assert first.stdout == f"{ANSWER}\n"
     assert (desk.project / "used").read_text() == AWKWARD
-    assert "running" in first.stderr
+    assert "printf %s" in first.stderr
     assert "tr0ub" not in first.stderr
     assert API_KEY in str(desk.model.turns[0].headers)
     assert not (desk.home / ".codex/auth.json").exists()
@@ -128,7 +129,7 @@ def test_an_agent_answers_resumes_and_reads_history_through_the_bridge(desk, age
     desk.model.will(mcp_call(agent, "coatcheck", "history_search", query="walrus"), Shell("touch unapproved"))
     second = ask(desk, agent, "Once more.", "--session", session[:8])
 
-    assert f"session {session}" in second.stderr
+    assert (session_of(second), second.stdout) == (session, f"{ANSWER}\n"), "the old turns are not replayed"
     assert "Mind the walrus" in desk.model.turns[3].text
     assert "[hidden: API_TOKEN]" in desk.model.turns[4].text
     assert "no terminal" in second.stderr
@@ -146,9 +147,17 @@ def test_an_agent_answers_resumes_and_reads_history_through_the_bridge(desk, age
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_a_profile_gives_only_what_it_selects_and_its_files_hold_no_secret(desk, agent):
+def test_a_profile_gives_run_and_ask_only_what_it_selects_and_its_files_hold_no_secret(desk, agent):
     plant_markers(desk)
     save_profile(desk, agent)
+    desk.prepare(agent)
+    desk.model.will(mcp_call(agent, "coatcheck", "history_list"))
+    first = coatcheck(desk, "run", *desk.upstreams, "--profile", "narrow", agent, *AGENTS[agent].headless, "Walrus.")
+
+    assert ANSWER in first.stdout, first.stderr
+    assert_only_selected(desk, agent, first.stderr)
+    assert '"sessions"' in desk.model.turns[1].text.replace("\\", "")
+
     generated = {}
 
     def read_generated_files(request):
@@ -157,42 +166,24 @@ def test_a_profile_gives_only_what_it_selects_and_its_files_hold_no_secret(desk,
         generated.update((path, path.read_bytes()) for path in folder.rglob("*") if _is_plain_file(path))
         return Shell('echo "[$COATCHECK_BRIDGE_TOKEN]" > token; env')
 
+    [session] = [each["id"] for each in json.loads(coatcheck(desk, "history", "list", "--json").stdout)]
+    desk.model.turns.clear()
     desk.model.will(mcp_call(agent, "notes", "note"), read_generated_files)
-    first = ask(desk, agent, "Mind the walrus.", "--profile", "narrow", "--approve", "all")
-    session = session_of(first)
+    second = ask(desk, agent, "Once more.", "--session", session, "--profile", "narrow", "--approve", "all")
 
-    assert_only_selected(desk, agent, first.stderr)
+    assert session_of(second) == session
+    assert "Walrus." in desk.model.turns[0].text
+    assert_only_selected(desk, agent, second.stderr)
     assert (desk.home / "note").read_text() == SERVER_TOKEN
     secrets = [SERVER_TOKEN[:20], API_KEY, *re.findall(r"[\w-]{20,}", (desk.project / "token").read_text())]
     assert generated
     assert [path for path, data in generated.items() if any(secret.encode() in data for secret in secrets)] == []
     assert not any(map(desk.provider.saw, secrets))
-
-    (desk.user.state / "profiles/narrow.json").unlink()
-    desk.model.turns.clear()
-    second = ask(desk, agent, "Once more.", "--session", session)
-
-    assert session_of(second) == session
-    assert "Mind the walrus" in desk.model.turns[0].text
-    assert_only_selected(desk, agent, second.stderr)
+    assert not list(desk.user.state.glob("generations/*"))
 
 
 def _is_plain_file(path):
     return path.is_file() and not path.is_symlink()
-
-
-@pytest.mark.parametrize("agent", AGENTS)
-def test_run_takes_a_profile_too(desk, agent):
-    plant_markers(desk)
-    save_profile(desk, agent)
-    desk.prepare(agent)
-    desk.model.will(mcp_call(agent, "coatcheck", "history_list"))
-    result = coatcheck(desk, "run", *desk.upstreams, "--profile", "narrow", agent, *AGENTS[agent].headless, "Hello.")
-
-    assert ANSWER in result.stdout, result.stderr
-    assert_only_selected(desk, agent, result.stderr)
-    assert '"sessions"' in desk.model.turns[1].text.replace("\\", "")
-    assert not list(desk.user.state.glob("generations/*"))
 
 
 def test_a_failed_turn_exits_with_1_although_pi_exits_with_0(desk):

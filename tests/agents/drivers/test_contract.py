@@ -48,7 +48,7 @@ def desk(tmp_path):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_a_session_and_its_resumption(desk, agent):
+def test_a_session_asks_whatever_the_users_settings_allow(desk, agent):
     async def session():
         async with driven(desk, agent, model=MODELS[agent]) as driver:
             await answers(desk, agent, driver)
@@ -61,19 +61,9 @@ def test_a_session_and_its_resumption(desk, agent):
             assert "malformed" not in driver.diagnostics()["counts"]
             return driver.session_id
 
-    async def resumption(native_id):
-        async with driven(desk, agent, resume=native_id, approval="none") as driver:
-            desk.model.will(Shell("touch unasked"))
-            events = await turn(driver)
-        assert (events.text, events.end) == (ANSWER, COMPLETED), "the old turns are not replayed"
-        assert "the word is quince" in desk.model.turns[-1].text
-        assert [asked.granted for asked in events.of(ApprovalRequested)] == [False]
-        assert not (desk.project / "unasked").exists()
-
-    native_id = asyncio.run(session())
     if agent in PERMISSIVE:
         desk.write(*PERMISSIVE[agent])
-    asyncio.run(resumption(native_id))
+    native_id = asyncio.run(session())
     assert native_id in [found.native_id for found in discover_transcripts(desk.user.env, adapter=agent).transcripts]
 
 
@@ -88,42 +78,13 @@ def test_a_session_that_the_agent_does_not_have(desk, agent):
     assert raised.value.kind == "no_session"
 
 
-def test_claude_asks_a_question(desk):
-    options = [{"label": label, "description": label} for label in ("Pear", "Quince")]
-    question = {"question": "Which fruit?", "header": "Fruit", "options": options, "multiSelect": False}
-    desk.model.will(Reply(calls=[Call("AskUserQuestion", {"questions": [question]})]))
-
-    async def session():
-        async with driven(desk, "claude", approval="all") as driver:
-            async for event in driver.prompt("Choose."):
-                if isinstance(event, InputRequested):
-                    assert event.questions == (Question("Which fruit?", ("Pear", "Quince")),)
-                    assert await driver.answer(event.request_id, [["a medlar"]])
-            return event
-
-    assert asyncio.run(session()) == COMPLETED
-    assert "a medlar" in desk.model.turns[-1].text
-
-
-def test_claudes_turn_lasts_until_its_background_agent_is_done(desk):
-    task = {"description": "Touch", "prompt": "Touch a file.", "run_in_background": True}
-    child_steps = [Shell("sleep 1; touch by-child")]
-
-    def step(request):
-        is_child = "x-claude-code-agent-id" in request.headers
-        return child_steps.pop() if is_child and child_steps else Reply("From the child." if is_child else "Waiting.")
-
-    desk.model.will(Reply(calls=[Call("Agent", task)]), *[step] * 10)
-
+def test_claude_asks_a_question_and_its_turn_lasts_until_its_background_agent_is_done(desk):
     async def session():
         async with driven(desk, "claude") as driver:
-            events = await turn(driver, granting=True)
-            assert (desk.project / "by-child").exists()
-            return events
+            await asks_a_question(desk, driver)
+            await waits_for_a_background_agent(desk, driver)
 
-    events = asyncio.run(session())
-    assert events.end == COMPLETED
-    assert "From the child." not in events.text
+    asyncio.run(session())
 
 
 def test_opencode_keeps_to_the_users_provider_and_denials_and_answers_for_its_sub_agents(desk):
@@ -141,7 +102,7 @@ def test_opencode_keeps_to_the_users_provider_and_denials_and_answers_for_its_su
 
 
 async def answers(desk, agent, driver):
-    events = await turn(driver, "Remember: the word is quince.")
+    events = await turn(driver)
     assert (events.text, events.end) == (ANSWER, COMPLETED)
     request = desk.model.turns[-1]
     assert MODELS[agent].rpartition("/")[2] in request.body.get("model", request.path)
@@ -207,3 +168,30 @@ async def fails_with_its_provider(desk, driver):
     desk.model.steps.clear()
     assert (end.status, end.failure) == ("failed", "agent")
     assert "no such luck" in end.error
+
+
+async def asks_a_question(desk, driver):
+    options = [{"label": label, "description": label} for label in ("Pear", "Quince")]
+    question = {"question": "Which fruit?", "header": "Fruit", "options": options, "multiSelect": False}
+    desk.model.will(Reply(calls=[Call("AskUserQuestion", {"questions": [question]})]))
+    async for event in driver.prompt("Choose."):
+        if isinstance(event, InputRequested):
+            assert event.questions == (Question("Which fruit?", ("Pear", "Quince")),)
+            assert await driver.answer(event.request_id, [["a medlar"]])
+    assert event == COMPLETED
+    assert "a medlar" in desk.model.turns[-1].text
+
+
+async def waits_for_a_background_agent(desk, driver):
+    task = {"description": "Touch", "prompt": "Touch a file.", "run_in_background": True}
+    child_steps = [Shell("sleep 1; touch by-child")]
+
+    def step(request):
+        is_child = "x-claude-code-agent-id" in request.headers
+        return child_steps.pop() if is_child and child_steps else Reply("From the child." if is_child else "Waiting.")
+
+    desk.model.will(Reply(calls=[Call("Agent", task)]), *[step] * 10)
+    events = await turn(driver, granting=True)
+    assert (desk.project / "by-child").exists()
+    assert events.end == COMPLETED
+    assert "From the child." not in events.text
