@@ -1,12 +1,12 @@
 """A session's turns and events, as its entries imply them. A turn runs from a prompt to the answer."""
 
 from msgspec import Struct, structs
-from sqlalchemy import Connection, bindparam, insert, select
+from sqlalchemy import Connection, bindparam, select
 
 from coatcheck.history.views import TurnStatus
 from coatcheck.model.entries import Entry, Event, TextPart
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.store.database import upsert
+from coatcheck.store.database import insert_rows, upsert
 from coatcheck.store.schema import events, turns
 
 _TURN = select(turns).where(turns.c.session_id == bindparam("session"), turns.c.number == bindparam("number"))
@@ -63,5 +63,4 @@ class TurnLog:
         if self._turns:
             write = upsert(self._db, turns, "native_id", "status", "finished_at", "error")
             self._db.execute(write, [structs.asdict(turn) for turn in self._turns])
-        if self._events:
-            self._db.execute(insert(events), self._events)
+        insert_rows(self._db, events, self._events)

@@ -19,6 +19,7 @@ from coatcheck.model.entries import Entry, Event, Part, ToolCallPart
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.sessions import SessionRef
 from coatcheck.store import texts
+from coatcheck.store.database import insert_rows
 from coatcheck.store.schema import entries, parts, requests, sessions
 
 _LONGEST_TITLE = 100
@@ -258,8 +259,7 @@ class SessionWriter:
         for part, text_id in zip(self._parts, texts.put(db, self._bodies), strict=True):
             part["text_id"] = text_id
         for table, rows in ((entries, self._entries), (parts, self._parts), (requests, self._requests)):
-            if rows:
-                db.execute(insert(table), rows)
+            insert_rows(db, table, rows)
         if self._statuses:
             db.execute(_SET_CALL_STATUS, self._statuses)
         if self._abandoned:

@@ -4,10 +4,11 @@ import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Insert, Row, Table, create_engine, inspect, text
+from sqlalchemy import JSON, URL, Connection, Dialect, Engine, Insert, Row, Table, create_engine, insert, inspect, text
 
 from coatcheck.model import jsonio
 from coatcheck.model.errors import StoreError
@@ -125,6 +126,27 @@ def counts_characters(db: Connection) -> bool:
     """A PostgreSQL database that was made without a locale counts bytes, and would cut a character in two."""
     driver: Any = db.connection.driver_connection
     return is_sqlite(db) or bool(driver.info.parameter_status("server_encoding") == "UTF8")
+
+
+def insert_rows(db: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
+    """Fills in no default. SQLAlchemy takes longer to prepare a row than SQLite takes to write it."""
+    if not rows:
+        return
+    if not is_sqlite(db):
+        db.execute(insert(table), rows)
+        return
+    names = list(rows[0])
+    for name in names:
+        if isinstance(table.c[name].type, JSON):
+            rows = [{**row, name: jsonio.dumps_text(row[name])} for row in rows]
+    statement, order = _sqlite_insert(db.dialect, table, tuple(names))
+    db.exec_driver_sql(statement, list(map(itemgetter(*order), rows)))
+
+
+@lru_cache(maxsize=32)
+def _sqlite_insert(dialect: Dialect, table: Table, names: tuple[str, ...]) -> tuple[str, list[str]]:
+    compiled = insert(table).compile(dialect=dialect, column_keys=list(names))
+    return compiled.string, compiled.positiontup or []
 
 
 def upsert(db: Connection, table: Table, *changed: str) -> Insert:

@@ -4,64 +4,69 @@ PostgreSQL keeps its own up to date. SQLite's keeps no positions and no text, so
 in the order of their ids and may lag behind.
 """
 
+import codecs
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select, text, true
+from sqlalchemy import ColumnElement, Connection, column, func, insert, literal_column, or_, select, table, text, true
 
-from coatcheck.model.jsonio import JsonObject
-from coatcheck.model.limits import KIB
+from coatcheck.model.limits import MIB
 from coatcheck.store import counters
 from coatcheck.store.database import is_sqlite
 from coatcheck.store.schema import texts
 
 _INDEXED_UP_TO = "indexed"
-_STEP_CHARACTERS = 512 * KIB
+_STEP_BYTES = MIB
 _CANDIDATES = 400
 _SCANNED = 4000
 _MOST_TRIGRAMS = 40
 _MOST_CONTINUATIONS = 120
 
-_ADD = text("INSERT INTO text_index (rowid, body) VALUES (:id, :body)")
-_REMOVE = text("INSERT INTO text_index (text_index, rowid, body) VALUES ('delete', :id, :body)")
+_PADDING = "  "
+"""With it every character begins a trigram, which lets the index answer shorter queries too."""
+
+_INDEX = table("text_index", column("text_index"), column("rowid"), column("body"))
+# SQLite folds ASCII itself, so that one statement indexes many texts while Python does other work.
+_INDEXED_FORM: ColumnElement[str] = literal_column(
+    f"CASE WHEN length(body) = length THEN lower(body) || '{_PADDING}' ELSE indexed_form(CAST(body AS BLOB)) END"
+)
 _MATCH = text(
     "SELECT rowid FROM text_index WHERE text_index MATCH :query AND rowid < :below ORDER BY rowid DESC LIMIT :most"
 )
 _CONTINUATIONS = text("SELECT term FROM text_terms WHERE term >= :start AND term < :end LIMIT :most")
 
 
-def _indexed_form(body: str) -> str:
-    # With the padding every character begins a trigram, which lets the index answer shorter queries too.
-    # Folding takes four bytes a character, so a huge text is folded in pieces.
-    starts = range(0, len(body), _STEP_CHARACTERS)
-    return "".join([*(body[start : start + _STEP_CHARACTERS].casefold() for start in starts), "  "])
+def indexed_form(body: bytes) -> bytearray:
+    """An SQL function. Folding takes four bytes a character, so a huge text is folded in pieces."""
+    form, pieces = bytearray(), (body[start : start + MIB] for start in range(0, len(body), MIB))
+    for piece in codecs.iterdecode(pieces, "utf-8"):
+        form += piece.casefold().encode()
+    form += _PADDING.encode()
+    return form
 
 
 def catch_up(db: Connection) -> bool:
     """Indexes a bounded amount. True if there is more."""
     if not is_sqlite(db):
         return False
-    start = counters.read(db, _INDEXED_UP_TO)
-    batch, size = _next_batch(db, start)
-    if batch:
-        db.execute(_ADD, batch)
-        counters.add(db, _INDEXED_UP_TO, batch[-1]["id"] - start)
-    return size >= _STEP_CHARACTERS
-
-
-def _next_batch(db: Connection, start: int) -> tuple[list[JsonObject], int]:
-    batch, size = [], 0
-    with db.execute(select(texts.c.id, texts.c.body).where(texts.c.id > start).order_by(texts.c.id)) as rows:
+    start = end = counters.read(db, _INDEXED_UP_TO)
+    size = 0
+    with db.execute(select(texts.c.id, texts.c.length).where(texts.c.id > start).order_by(texts.c.id)) as rows:
         for row in rows:
-            batch.append({"id": row.id, "body": _indexed_form(row.body)})
-            if (size := size + len(row.body)) >= _STEP_CHARACTERS:
+            end, size = row.id, size + row.length
+            if size >= _STEP_BYTES:
                 break
-    return batch, size
+    if end > start:
+        new = select(texts.c.id, _INDEXED_FORM).where(texts.c.id.between(start + 1, end)).order_by(texts.c.id)
+        db.execute(insert(_INDEX).from_select(["rowid", "body"], new))
+        counters.add(db, _INDEXED_UP_TO, end - start)
+    return size >= _STEP_BYTES
 
 
 def remove(db: Connection, which: ColumnElement[bool]) -> None:
-    indexed = texts.c.id <= counters.read(db, _INDEXED_UP_TO)
-    for row in db.execute(select(texts.c.id, texts.c.body).where(which, indexed).order_by(texts.c.id)):
-        db.execute(_REMOVE, {"id": row.id, "body": _indexed_form(row.body)})
+    if is_sqlite(db):
+        indexed = texts.c.id <= counters.read(db, _INDEXED_UP_TO)
+        old = select(text("'delete'"), texts.c.id, _INDEXED_FORM).where(which, indexed).order_by(texts.c.id)
+        db.execute(insert(_INDEX).from_select(["text_index", "rowid", "body"], old))
 
 
 def compact(db: Connection) -> None:

@@ -11,6 +11,7 @@ from sqlalchemy import URL, Connection, event
 from coatcheck.model.errors import StoreError
 from coatcheck.model.limits import MIB
 from coatcheck.store.database import Store, new_engine
+from coatcheck.store.index import indexed_form
 from coatcheck.store.owners import Owner
 
 FILE_NAME = "store.db"
@@ -97,3 +98,4 @@ def _configure(driver: sqlite3.Connection, _: Any) -> None:
             time.sleep(0.01)
     for pragma in _PRAGMAS:
         driver.execute(f"PRAGMA {pragma}")
+    driver.create_function("indexed_form", 1, indexed_form)

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from sqlalchemy import Connection, delete, exists, insert, select
+from sqlalchemy import Connection, delete, exists, select
 
 from coatcheck.model.text import to_bytes
 from coatcheck.store import index
-from coatcheck.store.owners import mine
+from coatcheck.store.database import insert_rows
+from coatcheck.store.owners import mine, owner_of
 from coatcheck.store.schema import parts, texts
 
 T = TypeVar("T")
@@ -36,24 +37,28 @@ def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
 def put(db: Connection, bodies: Sequence[str]) -> list[int]:
     """The id of each body. Search finds a new one at once, and quickly after `index.catch_up`."""
     ids: list[int] = []
+    owner = owner_of(db)
     for batch in batches(bodies):
         cleaned = [storable(body) for body in batch]
         measures = [(digest_of(data), len(data)) for data in map(to_bytes, cleaned)]
         digests = [digest for digest, _ in measures]
-        rows = db.execute(select(texts.c.digest, texts.c.id).where(texts.c.digest.in_(digests), mine(db, texts)))
-        known = {row.digest: row.id for row in rows}
+        known = _ids(db, digests)
         new = {
-            digest: {"digest": digest, "length": length, "body": body}
+            digest: {"owner": owner, "digest": digest, "length": length, "body": body}
             for (digest, length), body in zip(measures, cleaned, strict=True)
             if digest not in known
         }
         if new:
-            values = list(new.values())
-            known |= {
-                row.digest: row.id for row in db.execute(insert(texts).returning(texts.c.digest, texts.c.id), values)
-            }
+            # With RETURNING, SQLite would copy each body twice more.
+            insert_rows(db, texts, list(new.values()))
+            known |= _ids(db, list(new))
         ids += [known[digest] for digest in digests]
     return ids
+
+
+def _ids(db: Connection, digests: list[bytes]) -> dict[bytes, int]:
+    rows = db.execute(select(texts.c.digest, texts.c.id).where(texts.c.digest.in_(digests), mine(db, texts)))
+    return {row.digest: row.id for row in rows}
 
 
 def drop_unused(db: Connection, candidates: Iterable[int]) -> None:
