@@ -53,7 +53,8 @@ def write_session(user: User, megabytes: int, longest_line_mb: int = 0) -> None:
             turn += 1
             output = next(_LONG) + f"\nDB_PASSWORD={SECRET}\n" * (turn == 3)
             if turn == 5 and longest_line_mb:
-                output = "".join(next(_LONG) for _ in range(longest_line_mb * MB // len(output)))
+                # One emoji makes Python spend four bytes on each character of a text.
+                output = "🎉" + "".join(next(_LONG) for _ in range(longest_line_mb * MB // len(output)))
             for row in rows_of_turn(turn, output):
                 place = {"sessionId": session, "cwd": str(user.project), "timestamp": at(turn), "parentUuid": parent}
                 parent = str(uuid.uuid4())

@@ -5,11 +5,13 @@ import gc
 import mmap
 import platform
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from coatcheck.model.limits import MIB
+from coatcheck.model.limits import KIB, MIB
 
-_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _SWITCH_SECONDS = 0.001
 _YOUNG_OBJECTS = 20_000
 _SLACK_BYTES = 6 * MIB
@@ -17,10 +19,19 @@ _SLACK_BYTES = 6 * MIB
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
-def return_large_buffers() -> None:
-    """Once glibc has freed a buffer of up to 32 MiB, it keeps later ones of that size, in each thread's own heap."""
+@contextmanager
+def tuned_for_importing() -> Iterator[None]:
     if _glibc:
-        _glibc.mallopt(_M_MMAP_THRESHOLD, 4 * MIB)
+        # Once glibc has freed a buffer of up to 32 MiB, it keeps later ones of that size, in each thread's own heap.
+        _glibc.mallopt(_M_MMAP_THRESHOLD, 512 * KIB)
+        _glibc.mallopt(_M_TRIM_THRESHOLD, _SLACK_BYTES)
+    # A batch's objects live until it is written, so most collections would find nothing.
+    usual = gc.get_threshold()
+    gc.set_threshold(_YOUNG_OBJECTS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def tune_for_serving() -> None:

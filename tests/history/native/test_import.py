@@ -8,7 +8,7 @@ import pytest
 from coatcheck.app.native import exposure
 from coatcheck.app.native.repairing import repair
 from coatcheck.history.export import export
-from coatcheck.history.native import bindings, copying
+from coatcheck.history.native import bindings, copying, long_texts
 from coatcheck.history.views import SessionFilter
 from coatcheck.model.sessions import native_session_id
 from coatcheck.store.schema import texts
@@ -123,11 +123,13 @@ def test_a_value_recognized_late_leaves_what_was_stored_early(importing):
     assert files_holding(importing.home, PLAIN) == []
 
 
-def test_a_long_text_is_never_cut_inside_a_secret(importing, monkeypatch):
+@pytest.mark.parametrize("cut_early_from", [6000, 10**6])
+def test_a_long_text_is_never_cut_inside_a_secret(importing, monkeypatch, cut_early_from):
     monkeypatch.setattr(exposure, "PIECE_CHARACTERS", 3000)
+    monkeypatch.setattr(long_texts, "_LONG_CHARACTERS", cut_early_from)
     lines = [random_text(f"key {n}", 64) for n in range(25)]
     key = "\n".join(["-----BEGIN PRIVATE " + "KEY-----", *lines, "-----END PRIVATE " + "KEY-----"])
-    padding = "plain words\n" * 200
+    padding = "plain 😀 words\n" * 200
     importing.write(claude_rows([f"{padding}{key}\n" * 4 + "end"]))
     importing.run()
     prompt = importing.said(importing.session)[0]

@@ -28,10 +28,14 @@ class CountingRedactor(SessionRedactor):
     def read_raw(self, pieces: Iterable[bytes]) -> None:
         """Bookkeeping is not imported, but may hold secrets too. It is searched for known values and shaped tokens."""
         for piece in pieces:
-            if unread := dict.fromkeys(text for text in _strings(piece) if hash(text) not in self._masked):
-                passage = Passage("\n".join(unread), Mode.DECLARATION)
-                found = self._protection.masker(self._scope, Use.SCAN).locate(self._pieces(passage))
-                self._count(span.spelling.secret for spans in found.values() for span in spans)
+            masker = self._protection.masker(self._scope, Use.SCAN)
+            for passage in self._unread(piece):
+                self._count(span.spelling.secret for span in masker.locate([passage]).get(0, ()))
+
+    def cut(self, text: str) -> list[str]:
+        """Pieces that can be masked in place of the text."""
+        self._masked.add(hash(text))
+        return [piece.text for piece in self._pieces(Passage(text, Mode.VERBATIM))]
 
     def digests(self, earlier: dict[str, list[str]]) -> dict[str, list[str]]:
         """By type. They let a later import, which reads only what is new, count each value once."""
@@ -45,7 +49,7 @@ class CountingRedactor(SessionRedactor):
 
     def _mask(self, passages: Sequence[Passage]) -> Masked:
         self._masked.update(hash(passage.text) for passage in passages)
-        pieces = [self._pieces(passage) for passage in passages]
+        pieces = [list(self._pieces(passage)) for passage in passages]
         masked = super()._mask([piece for each in pieces for piece in each])
         self._count(each.spelling.secret for each in masked.placeholders)
         changed, first = {}, 0
@@ -55,7 +59,13 @@ class CountingRedactor(SessionRedactor):
             first += len(each)
         return replace(masked, changed=changed)
 
-    def _pieces(self, passage: Passage) -> list[Passage]:
+    def _unread(self, piece: bytes) -> Iterator[Passage]:
+        unread = dict.fromkeys(text for text in _strings(piece) if hash(text) not in self._masked)
+        short = "\n".join(text for text in unread if len(text) <= PIECE_CHARACTERS)
+        for text in (short, *(text for text in unread if len(text) > PIECE_CHARACTERS)):
+            yield from self._pieces(Passage(text, Mode.DECLARATION))
+
+    def _pieces(self, passage: Passage) -> Iterable[Passage]:
         """Scanning takes many times a text's size in memory, so a huge one is cut where no secret stands."""
         text, cuts = passage.text, [0]
         if len(text) <= 2 * PIECE_CHARACTERS:
@@ -67,7 +77,7 @@ class CountingRedactor(SessionRedactor):
             cut = seam.text.find("\n", middle - start, middle - start + _CONTEXT_CHARACTERS) + 1 or middle - start
             if not any(span.start - _CONTEXT_CHARACTERS < cut < span.end + _CONTEXT_CHARACTERS for span in spans):
                 cuts.append(start + cut)
-        return [passage._replace(text=text[start:end]) for start, end in pairwise([*cuts, len(text)])]
+        return (passage._replace(text=text[start:end]) for start, end in pairwise([*cuts, len(text)]))
 
     def _count(self, secrets: Iterable[Secret]) -> None:
         for secret in secrets:

@@ -14,8 +14,8 @@ from coatcheck.app.history import Archive
 from coatcheck.app.native import repairing
 from coatcheck.app.native.exposure import CountingRedactor
 from coatcheck.app.native.finding import Projects, adapter_named, discover
-from coatcheck.app.native.memory import return_large_buffers
 from coatcheck.app.native.report import FileError, FileSecrets, ImportReport, Outcome, SessionReport
+from coatcheck.app.tuning import tuned_for_importing
 from coatcheck.history import retention, scrub
 from coatcheck.history.boundary import Boundary, project_of
 from coatcheck.history.native import bindings, links, matching
@@ -54,8 +54,7 @@ class Import:
         by_size = sorted(found.transcripts, key=lambda transcript: -transcript.size)
         self._waiting = {native_session_id(each.adapter, each.native_id): each for each in by_size}
         self._sessions, self._bytes = len(by_size), sum(each.size + 1 for each in by_size)
-        return_large_buffers()
-        with self._indexer:
+        with tuned_for_importing(), self._indexer:
             while self._waiting:
                 self._take(self._waiting.popitem()[1])
         report.missing = repairing.note_missing(self._store, found, adapter_named(self._workspace, agent))
@@ -98,7 +97,7 @@ class Import:
 
     def _import(self, transcript: Transcript) -> Outcome | None:
         link_id = native_session_id(transcript.adapter, transcript.native_id)
-        with self._store.writing() as db:
+        with self._indexer.writing() as db:
             link = links.read(db, link_id) or Link(link_id, link_id, transcript.adapter)
             if link.deleted and self._include_deleted:
                 links.save(db, link := Link(link_id, link_id, transcript.adapter))
@@ -113,13 +112,14 @@ class Import:
                 repairing.bind(db, row, link, transcript)
                 self._note_secrets(transcript, link.progress.secrets)
                 return "unchanged"
+        self._indexer.start()
         try:
             found = history_provider(transcript.adapter).inspect_history(transcript)
             if not found.entry_count and (found.broken_rows or found.unknown_rows):
                 raise TranscriptError(_NO_MESSAGES)
         except TranscriptError:
             if row and link.locator in ("", transcript.locator):
-                with self._store.writing() as db:
+                with self._indexer.writing() as db:
                     bindings.change(db, row, "error")
             raise
         if not found.entry_count:
@@ -140,8 +140,7 @@ class Import:
                 row = matching.by_opening(db, found, session.parent_id, mask)
             session = _stored(row) if row else session
         link.session_id, link.locator = session.id, transcript.locator
-        protection = self._workspace.protection_of(session.project)
-        redactor = CountingRedactor(protection, session.scope)
+        redactor = self._redactor(session.project, session.scope)
         boundary, before = Boundary(redactor), row.entry_count if row else 0
 
         def on_batch(share: float) -> None:
@@ -150,14 +149,14 @@ class Import:
                 self._owe_scrub(session.project)
             self._tell(share * transcript.size)
 
-        entries = Copy(self._store, session, row, link, boundary).run(provider, transcript, self._indexer, on_batch)
+        copy = Copy(self._store, session, row, link, boundary, redactor.cut)
+        entries = copy.run(provider, transcript, self._indexer, on_batch)
         redactor.read_raw(provider.stored_text(transcript))
         progress = link.progress
         progress.secrets, progress.updated_at = redactor.digests(progress.secrets), int(found.updated_at or 0)
         progress.fingerprint = transcript.fingerprint
         progress.has_older = bool(row and progress.shared and repairing.began_outside(transcript, row))
-        self._indexer.wait()
-        with self._store.writing() as db:
+        with self._indexer.writing() as db:
             repairing.bind(db, bindings.session_row(db, session.id), link, transcript, changed=True)
         self._note_secrets(transcript, progress.secrets)
 
@@ -169,6 +168,9 @@ class Import:
             SessionReport(session.id, found.adapter, outcome, entries, found.broken_rows, unknown, transcript.locator)
         )
         return outcome
+
+    def _redactor(self, project: Project, scope: str) -> CountingRedactor:
+        return CountingRedactor(self._workspace.protection_of(project), scope)
 
     def _session_of(self, found: Inspection, row: Row[Any] | None) -> SessionRef | None:
         """None for a sub-agent of a session that the user deleted."""
@@ -204,7 +206,7 @@ class Import:
 
     def _finish(self) -> None:
         for project in self._owing:
-            pay_scrubs(self._store, self._workspace.redactor, project)
+            pay_scrubs(self._store, self._redactor, project)
         for _ in retention.index_all(self._store):
             pass
         retention.reclaim(self._store)

@@ -11,6 +11,7 @@ from coatcheck.history.boundary import Boundary
 from coatcheck.history.native import bindings, links
 from coatcheck.history.native.indexing import Indexer
 from coatcheck.history.native.links import Checkpoint, Link
+from coatcheck.history.native.long_texts import Cut, take_masked
 from coatcheck.history.native.rewinding import imported_requests, rewind
 from coatcheck.history.turns import typed_text
 from coatcheck.history.views import Counts, Request
@@ -24,7 +25,7 @@ from coatcheck.model.sessions import Purpose, SessionRef, stable_id
 from coatcheck.store import schema, texts
 from coatcheck.store.database import Store
 
-_BATCH_CHARACTERS = MIB
+_BATCH_CHARACTERS = 2 * MIB
 _ENTRY_CHARACTERS = 500
 _EMPTY = Counts(0, 0, 0)
 
@@ -36,9 +37,11 @@ class BusyError(CoatcheckError):
 
 
 class Copy:
-    def __init__(self, store: Store, session: SessionRef, row: Row[Any] | None, link: Link, boundary: Boundary) -> None:
+    def __init__(
+        self, store: Store, session: SessionRef, row: Row[Any] | None, link: Link, boundary: Boundary, cut: Cut
+    ) -> None:
         self._store, self._session, self._link, self._boundary = store, session, link, boundary
-        self._counts = _counts(row)
+        self._cut, self._counts = cut, _counts(row)
         self._recorded_until = row.updated_at if row else 0.0
         self._rewind_to: Checkpoint | None = None
         self._answered_at: float | None = None
@@ -54,14 +57,14 @@ class Copy:
         stream, wanted = self._wanted(provider, transcript)
         progress.fingerprint, started_at = "", stream.inspection.started_at or time.time()
         for batch in _batches(wanted):
-            positions, masked = [at for at, _ in batch], self._boundary.entries([entry for _, entry in batch])
-            for _, entry in batch:
-                entry.parts = []  # The provider may hold on to an entry, and one can be huge.
+            positions = [at for at, _ in batch]
+            masked = take_masked([entry for _, entry in batch], self._boundary, self._cut)
             indexer.wait()
             on_batch((positions[-1] + 1) / stream.inspection.entry_count)
             self._write(list(zip(positions, masked, strict=True)), stream, started_at)
             del masked
-            indexer.start()
+            if positions[-1] + 1 < stream.inspection.entry_count:
+                indexer.start()
         progress.resume = stream.resume
         return self._counts.entries
 

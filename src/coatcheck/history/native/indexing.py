@@ -2,7 +2,10 @@
 
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import Self
+
+from sqlalchemy import Connection
 
 from coatcheck.history import retention
 from coatcheck.store.database import Store
@@ -26,9 +29,14 @@ class Indexer:
         sys.setswitchinterval(self._usual_switch)
 
     def start(self) -> None:
+        """Before a stretch of work that writes nothing."""
         self._running = self._thread.submit(list, retention.index_all(self._store))
 
     def wait(self) -> None:
         """Before any write, since the store takes one writer at a time."""
         if self._running:
             self._running.result()
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        self.wait()
+        return self._store.writing()

@@ -1,0 +1,37 @@
+"""Masking entries without holding a huge text twice. One emoji makes Python spend four bytes on each character."""
+
+from collections.abc import Callable, Iterator
+
+from coatcheck.history.boundary import Boundary
+from coatcheck.model.entries import Entry, Part, ToolCallPart
+from coatcheck.model.limits import MIB
+from coatcheck.store.texts import storable
+
+Cut = Callable[[str], list[str]]
+"""Divides a text where no secret stands."""
+
+_LONG_CHARACTERS = 2 * MIB
+
+
+def take_masked(entries: list[Entry], boundary: Boundary, cut: Cut) -> list[Entry]:
+    """Empties the entries, since their provider may hold on to them."""
+    for part, name in _bodies(entries):
+        if len(getattr(part, name)) > _LONG_CHARACTERS:
+            setattr(part, name, cut(getattr(part, name)))
+    masked = boundary.entries(entries)
+    for part, name in _bodies(entries):
+        setattr(part, name, "")
+    for entry in entries:
+        entry.parts = []
+    for part, name in _bodies(masked):
+        if isinstance(getattr(part, name), list):
+            setattr(part, name, "".join(map(storable, getattr(part, name))))
+    return masked
+
+
+def _bodies(entries: list[Entry]) -> Iterator[tuple[Part, str]]:
+    for entry in entries:
+        for part in entry.parts:
+            for name in ("result", "error") if isinstance(part, ToolCallPart) else ("text",):
+                if getattr(part, name):
+                    yield part, name
