@@ -191,6 +191,18 @@ def test_what_is_short_or_shared_is_no_part(value, text):
     assert found(knowing(value), text) == []
 
 
+@pytest.mark.parametrize(
+    ("value", "piece", "words"),
+    [
+        (f"{noise(24)} and then some more words", noise(24)[:16], "and then some more words"),
+        (f"a few words and then {noise(24)}", noise(24)[-16:], "a few words and then"),
+    ],
+)
+def test_a_value_with_spaces_is_known_by_a_random_end_only(value, piece, words):
+    assert found(knowing(value), f"...{piece}...") == [(piece, Encoding.PART)]
+    assert found(knowing(value), f"...{words}...") == []
+
+
 @pytest.mark.parametrize("alphabet", [string.hexdigits[:16], string.ascii_letters + string.digits + "-_+/"])
 def test_random_values_are_known_by_either_end(alphabet):
     secrets = [noise(40, seed, alphabet) for seed in range(300)]

@@ -3,7 +3,7 @@
 import re
 
 from coatcheck.detect.matching import Span
-from coatcheck.detect.values import is_weak
+from coatcheck.detect.values import is_random, is_weak
 from coatcheck.model.text import to_text
 
 _MIN_PART = 16
@@ -24,11 +24,21 @@ _NOT_LETTERS = bytes(byte for byte in range(256) if not bytes([byte]).isalpha())
 
 def random_span(value: bytes) -> Span | None:
     """Where the value is random, if it is long enough to be recognised when cut short."""
-    if len(value) <= _MIN_PART or len(value.split(None, 1)) > 1 or _URL_WITH_LOGIN.search(value):
+    if len(value) <= _MIN_PART or _URL_WITH_LOGIN.search(value):
         return None
+    if len(words := value.split()) > 1:
+        return None if b"\n" in value else _random_end(value, words[0], words[-1])
     start = _matched(_SHARED_START, value)
     end = len(value) - _matched(_SHARED_END_REVERSED, value[::-1])
     return (start, end) if end - start >= _MIN_PART and _is_random(value[start:end][:64]) else None
+
+
+def _random_end(value: bytes, first: bytes, last: bytes) -> Span | None:
+    """Words may stand in any text, so of a value with spaces only a random first or last word counts."""
+    for word, offset in ((first, value.find(first)), (last, value.rfind(last))):
+        if (span := random_span(word)) and is_random(to_text(word)):
+            return offset + span[0], offset + span[1]
+    return None
 
 
 def end_stretches(size: int, random: Span) -> list[Span]:
