@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -16,11 +17,12 @@ from coatcheck.app.workspace import open_workspace
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.profiles import McpServer, Profile
 from coatcheck.runtime.generation import clean_up_crashed, open_generation
-from coatcheck.runtime.processes import end_processes
+from coatcheck.runtime.processes import MARK_VARIABLE, end_processes
 from coatcheck.runtime.profiles import Profiles
 from tests.support.cli import COATCHECK, User
 from tests.support.driving import SCRIPTED_INSTANCES, is_running, leftovers, seen_by_agents, wait_until
 from tests.support.secrets import PLAIN, random_text
+from tests.support.terminal import Terminal
 
 
 @pytest.fixture
@@ -171,13 +173,14 @@ def test_deleting_a_session_ends_it_in_another_process(user, workspace):
             archive.history.find(session_id)
 
 
-def test_the_next_start_cleans_up_after_a_crash(user, workspace):
+@pytest.mark.parametrize("command", [("ask", "steady", "hello"), ("run", "true")])
+def test_the_next_start_cleans_up_after_a_crash(user, command):
     asking, _ = start_asking(user)
     with asking:
         asking.kill()
     assert len(leftovers(user.project, user.state)) == 5
 
-    converse(workspace, agent="steady")
+    assert user.run(*command).returncode == 0
     assert leftovers(user.project, user.state) == []
 
 
@@ -188,6 +191,32 @@ def test_a_process_that_has_only_the_same_id_is_left_alone():
         assert is_running(other.pid)
         end_processes([(other.pid, started)], "unused", started - 1)
         wait_until(lambda: not is_running(other.pid))
+
+
+def test_what_a_server_of_the_users_starts_with_the_agents_environment_is_left_alone(monkeypatch):
+    monkeypatch.setattr("coatcheck.runtime.processes._CLOCK_SLACK_SECONDS", 0)
+    mark = random_text(os.getpid(), 16)
+    script = f"read _; {MARK_VARIABLE}={mark} sleep 30 & a=$!; sleep 30 & echo $a $!; read _; kill $a $!"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(["sh", "-c", script], start_new_session=True, **pipes) as server:
+        since = psutil.Process(server.pid).create_time() + 0.01
+        time.sleep(0.05)
+        server.stdin.write(b"\n")
+        marked, unrelated = map(int, server.stdout.readline().split())
+        wait_until(lambda: MARK_VARIABLE in psutil.Process(marked).environ())
+        end_processes([], mark, since)
+        assert is_running(marked) and is_running(unrelated)
+
+
+def test_a_question_reaches_the_terminal_although_stderr_goes_to_a_file(user):
+    def start(*command, **options):
+        return subprocess.Popen(command, cwd=user.project, env=user.env, start_new_session=True, **options)
+
+    with Terminal(start, "sh", "-c", 'exec "$0" ask steady question 2> log', COATCHECK) as terminal:
+        terminal.expect("2. blue", seconds=30)
+        terminal.type("2\n")
+        terminal.expect("then blue")
+        assert terminal.exit_code() == 0
 
 
 def test_a_refreshed_login_reaches_the_users_own_copy_however_it_is_saved(tmp_path):
