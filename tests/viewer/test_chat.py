@@ -6,6 +6,9 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from coatcheck.model.entries import Entry, TextPart
+from coatcheck.model.profiles import Profile
+from coatcheck.runtime.profiles import Profiles
 from coatcheck.viewer.chats import LONGEST_PROMPT, MOST_OPEN
 from tests.support.driving import SCRIPTED_INSTANCES
 from tests.support.secrets import AWKWARD
@@ -48,10 +51,12 @@ def last_answer(site):
 
 
 def test_start_approve_answer_stop_end_continue_and_crash(visit, site):
+    Profiles(site.workspace.home).write("small", Profile("steady", model="small-model"))
     page, seen = visit("/sessions"), []
     page.on("response", lambda response: "/page/setup" in response.url and seen.append(response))
     press(page, "New session")
     page.locator("dialog").get_by_label("Agent").select_option("steady")
+    page.get_by_label("Profile").select_option("small")
     press(page, "Start")
     status = page.locator(".composer .badge")
 
@@ -77,12 +82,26 @@ def test_start_approve_answer_stop_end_continue_and_crash(visit, site):
     press(page, "Stop")
     expect(status).to_have_text("Ready")
     press(page, "End session")
+    page.get_by_label("Approvals").select_option("all")
     press(page, "Continue this session")
+    expect(page.locator(".composer .facts")).to_contain_text("Allow every tool")
+    say(page, approval("true"))
+    expect(page.locator(".title")).to_contain_text("5 turns")
+    assert last_answer(site)["confirmed"] is True
+    assert sum("small-model" in each.read_text() for each in site.served.user.project.glob("seen-*.json")) == 2
     say(page, "crash")
     expect(page.locator(".composer .notice")).to_contain_text("exit code 3")
     expect(page.get_by_role("button", name="Continue this session")).to_be_visible()
     assert TOKEN not in page.content()
     assert len(site.call("/api/v1/sessions?agent=pi")["items"]) == 1
+
+
+def test_a_session_that_runs_elsewhere_is_not_offered(visit, site):
+    site.write("busy", [Entry("user", [TextPart("Go")])], adapter="claude", native_id="busy")
+    page = visit("/sessions/busy")
+    expect(page.locator(".composer")).to_have_attribute("hidden", "")
+    site.write("busy", [Entry("assistant", [TextPart("Done")])], adapter="claude", native_id="busy")
+    expect(page.get_by_role("button", name="Continue this session")).to_be_visible()
 
 
 def test_a_draft_and_a_late_reply_stay_with_their_session(visit, site):

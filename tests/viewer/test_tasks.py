@@ -27,7 +27,7 @@ def revisions(page):
 
 
 def hold(page, pattern):
-    """Until the first request of this kind has been made. Gives the function that lets it go on."""
+    """Holds the next request of this kind. Gives a function that waits for it, and returns its route."""
     held = []
     page.route(pattern, lambda route: held.append(route), times=1)
 

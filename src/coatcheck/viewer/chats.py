@@ -57,7 +57,7 @@ class _Chat:
     approval: ApprovalMode
     turn: asyncio.Task[None] | None = None
     shown: dict[str, Approval | Questions] = field(default_factory=dict)
-    """By the agent's id, which it may use again. The page gets another, so that a late click answers nothing else."""
+    """By the driver's id. The page gets a random one, so that a late click can answer nothing else."""
     error: str = ""
     is_open: bool = True
 
@@ -79,15 +79,22 @@ class Chats:
         self._loop = asyncio.new_event_loop()
         # The default handler prints tracebacks, which may quote content.
         self._loop.set_exception_handler(lambda *_: None)
-        self._is_closing = False
+        self._is_closing, self._lock = False, threading.Lock()
         self._thread = threading.Thread(target=self._loop.run_forever, name="chats", daemon=True)
         self._thread.start()
 
     def call(self, work: Coroutine[Any, Any, T]) -> T:
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+        with self._lock:
+            if self._is_closing:
+                work.close()
+                raise SessionError("the viewer is closing")
+            result = asyncio.run_coroutine_threadsafe(work, self._loop)
+        return result.result()
 
     def close(self) -> None:
-        self.call(self._end_all())
+        with self._lock:
+            self._is_closing = True
+        asyncio.run_coroutine_threadsafe(self._end_all(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
@@ -97,8 +104,10 @@ class Chats:
         return [chat.view() for chat in self._chats.values()]
 
     async def start(self, start: Start) -> str:
-        if self._is_closing:
-            raise SessionError("the viewer is closing")
+        earlier = self._chats.get(start.session or "")
+        if earlier and earlier.session.state in ("closed", "exited", "failed"):
+            # The page offers to continue it while it is still being cleaned up.
+            await earlier.session.wait_closed()
         if len(self._lives) >= MOST_OPEN:
             raise SessionError(f"{MOST_OPEN} sessions are open, which is the limit. End one first")
         started: Future[str] = Future()
@@ -187,7 +196,6 @@ class Chats:
             self.revision += 1
 
     async def _end_all(self) -> None:
-        self._is_closing = True
         lives = list(self._lives)
         for life in lives:
             life.cancel()

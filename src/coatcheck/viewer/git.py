@@ -1,6 +1,7 @@
 """Running git in a repository that an agent has written to, with none of the programs that its settings name."""
 
 import os
+import secrets
 import subprocess
 import threading
 from pathlib import Path
@@ -34,7 +35,8 @@ class Git:
             raise GitError("the repository's settings are too large")
         self._settings |= {os.fsdecode(name): "" for name in names.split(b"\0") if name}
         # Git takes settings from the environment only since 2.31.
-        if self.run("config", "--get", "core.hooksPath", most=MIB, fine=(0, 1)).strip() != os.devnull.encode():
+        probe = self._settings["coatcheck.probe"] = secrets.token_hex(8)
+        if self.run("config", "--get", "coatcheck.probe", most=MIB, fine=(0, 1)).strip() != probe.encode():
             raise GitError("the diff needs git 2.31 or later")
 
     def run(self, *arguments: str, most: int, fine: tuple[int, ...] = (0,)) -> bytes:

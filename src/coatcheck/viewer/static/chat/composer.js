@@ -10,8 +10,8 @@ import { APPROVALS, approvalMenu, stateBadge } from "./start.js";
 /** Unsent text, by session. It may hold a secret, so it is kept in memory alone. @type {Map<string, string>} */
 const drafts = new Map();
 
-/** Null for a session that this viewer cannot drive. @param {Session} session */
-export function composer({ id, project, parent_id, adapter, binding }) {
+/** Null for a session that this viewer cannot drive. @param {Session} session @param {() => boolean} isRunning */
+export function composer({ id, project, parent_id, adapter, binding }, isRunning) {
   const current = () => setup.chats.find((chat) => chat.id === id);
   const canContinue = project === setup.project && !parent_id && adapter && binding.adapter_native_id;
   if (!canContinue && !current()) return null;
@@ -64,12 +64,21 @@ export function composer({ id, project, parent_id, adapter, binding }) {
   const resuming = h("div", { class: "choices" }, approval, action(t("Continue this session"), resume));
   const problem = h("div", { role: "alert" });
   const requests = h("div", { class: "requests", "aria-live": "polite" });
+  const node = h("footer", { class: "composer" }, problem, requests, writing, resuming);
+  // The second click of a double click may find Stop, or the next request, where the first one landed.
+  node.addEventListener(
+    "click",
+    (event) => event.detail > 1 && event.target instanceof HTMLButtonElement && event.stopPropagation(),
+    true,
+  );
   /** @type {Map<string, HTMLElement>} */
   let cards = new Map();
   let drawn = "";
 
   function draw() {
     const chat = current();
+    // Then another process has it, and two agents must not write one transcript.
+    node.hidden = !chat && isRunning();
     if (drawn === JSON.stringify([chat])) return;
     drawn = JSON.stringify([chat]);
     const state = stateBadge(chat);
@@ -85,5 +94,5 @@ export function composer({ id, project, parent_id, adapter, binding }) {
   }
 
   draw();
-  return { node: h("footer", { class: "composer" }, problem, requests, writing, resuming), draw };
+  return { node, draw };
 }

@@ -10,7 +10,7 @@ import { action, notice } from "../shell/states.js";
 /** @param {Approval | Questions} request @param {Post} post */
 export function requestCard(request, post) {
   const [title, body, choices] = request.type === "approval" ? approval(request, post) : questions(request, post);
-  const card = h(
+  return h(
     "section",
     { class: "card request" },
     h("h3", {}, title),
@@ -18,13 +18,6 @@ export function requestCard(request, post) {
     request.is_cut && notice("warn", t("This is too long to show whole.")),
     h("div", { class: "choices" }, choices),
   );
-  // The second click of a double click may find the next request in this one's place.
-  card.addEventListener(
-    "click",
-    (event) => event.detail > 1 && event.target instanceof HTMLButtonElement && event.stopPropagation(),
-    true,
-  );
-  return card;
 }
 
 /** @param {Approval} request @param {Post} post @returns {Child[]} */

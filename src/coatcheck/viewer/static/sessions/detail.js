@@ -24,7 +24,7 @@ export async function sessionDetail(id, params, signal) {
     { class: "scrolling", tabindex: 0, role: "region", "aria-label": t("Transcript") },
     transcript.node,
   );
-  const foot = composer(transcript.session);
+  const foot = composer(transcript.session, () => transcript.isRunning);
   const toEnd = () => scroller.scrollTo(0, scroller.scrollHeight);
   const drawHead = () => refill(head, heading(transcript.session, transcript.isRunning));
   drawHead();
@@ -49,8 +49,8 @@ export async function sessionDetail(id, params, signal) {
   async function refresh() {
     const top = scroller.scrollTop;
     const wasAtEnd = scroller.scrollHeight - top - scroller.clientHeight < NEAR_END_PIXELS;
-    foot?.draw();
     await transcript.refresh();
+    foot?.draw();
     drawHead();
     if (wasAtEnd && scroller.scrollTop >= top) toEnd();
   }

@@ -257,7 +257,7 @@ export const zh = {
   "Failure reported": "已报告失败",
   "This round failed. `coatcheck task send` starts another.": "本轮失败。可用 `coatcheck task send` 开始新一轮。",
   "Session lost": "会话中断",
-  "A session has ended or is unavailable. `coatcheck task start` goes on.":
+  "A session has ended or is unavailable. Go on with `coatcheck task start`.":
     "有会话已结束或不可用。可用 `coatcheck task start` 继续。",
   "Needs attention": "需要关注",
   "No report has come for a long time. Look at the sessions.": "已很久没有收到报告。请查看会话。",

@@ -40,7 +40,7 @@ export async function taskDetail(id, params, signal) {
     const isDiff = route.params.view === "diff";
     redraw(head, [task.title, task.health, standing(task), task.archived_at, route], () => heading(task));
     redraw(about, [task.health, task.slots, task.prompts], () => slots(task));
-    redraw(texts, [task.instruction, task.summary, task.round], () => latest(task));
+    redraw(texts, [task.instruction, task.summary, task.round, task.events.at(-1)], () => latest(task));
     progress.hidden = isDiff;
     if (isDiff !== changes.hasChildNodes()) fill(changes, isDiff && treeDiff(task.id, params, signal));
   }
@@ -97,13 +97,15 @@ function slots(task) {
   return [advice && notice(tone, advice), h("div", { class: "slots" }, cards)];
 }
 
-/** In full, since an event has only their first line's worth. @param {Task} task */
-function latest({ mode, round, instruction, summary }) {
+/** What no event tells whole, since an event has one short line and an edit makes none. @param {Task} task */
+function latest({ mode, round, instruction, summary, events }) {
   if (mode === "custom") return empty(t("No rounds"), t("A custom task has only its two sessions."));
   if (!round) return empty(t("No rounds"), t("`coatcheck task start` or `coatcheck task send` begins the first."));
   /** @param {string} title @param {string} text */
   const card = (title, text) =>
-    text && h("section", { class: "card" }, h("h3", {}, title), h("pre", {}, withPlaceholders(text)));
+    text &&
+    !events.some((event) => event.round === round && event.summary === text) &&
+    h("section", { class: "card" }, h("h3", {}, title), h("pre", {}, withPlaceholders(text)));
   return [
     card(t("This round's instruction"), instruction),
     summary !== instruction && card(t("Latest report"), summary),

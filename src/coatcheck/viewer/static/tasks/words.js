@@ -18,7 +18,7 @@ export const STATUSES = {
 /** A name, a tone, and what to do about it. @type {Record<ListedTask["health"], [string, string, string?]>} */
 export const HEALTH = {
   "reported-failure": [t("Failure reported"), "bad", t("This round failed. `coatcheck task send` starts another.")],
-  session: [t("Session lost"), "bad", t("A session has ended or is unavailable. `coatcheck task start` goes on.")],
+  session: [t("Session lost"), "bad", t("A session has ended or is unavailable. Go on with `coatcheck task start`.")],
   attention: [t("Needs attention"), "warn", t("No report has come for a long time. Look at the sessions.")],
   waiting: [t("Waiting"), ""],
   normal: [t("Normal"), "good"],
