@@ -32,10 +32,10 @@ class CountingRedactor(SessionRedactor):
             for passage in self._unread(piece):
                 self._count(span.spelling.secret for span in masker.locate([passage]).get(0, ()))
 
-    def cut(self, text: str) -> list[str]:
+    def cut(self, text: str) -> Iterator[str]:
         """Pieces that can be masked in place of the text."""
         self._masked.add(hash(text))
-        return [piece.text for piece in self._pieces(Passage(text, Mode.VERBATIM))]
+        return (piece.text for piece in self._pieces(Passage(text, Mode.VERBATIM)))
 
     def digests(self, earlier: dict[str, list[str]]) -> dict[str, list[str]]:
         """By type. They let a later import, which reads only what is new, count each value once."""

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from coatcheck.history.boundary import Boundary
 from coatcheck.model.entries import Entry, Part, ToolCallPart
 from coatcheck.model.limits import MIB
+from coatcheck.model.text import to_bytes, to_text
 from coatcheck.store.texts import storable
 
-Cut = Callable[[str], list[str]]
+Cut = Callable[[str], Iterator[str]]
 """Divides a text where no secret stands."""
 
 _LONG_CHARACTERS = 2 * MIB
@@ -17,7 +18,9 @@ def take_masked(entries: list[Entry], boundary: Boundary, cut: Cut) -> list[Entr
     """Empties the entries, since their provider may hold on to them."""
     for part, name in _bodies(entries):
         if len(getattr(part, name)) > _LONG_CHARACTERS:
-            setattr(part, name, cut(getattr(part, name)))
+            # By way of UTF-8, here and below, so that the text is gone before its pieces are there.
+            setattr(part, name, list(map(to_bytes, cut(getattr(part, name)))))
+            setattr(part, name, list(map(to_text, getattr(part, name))))
     masked = boundary.entries(entries)
     for part, name in _bodies(entries):
         setattr(part, name, "")
@@ -25,7 +28,8 @@ def take_masked(entries: list[Entry], boundary: Boundary, cut: Cut) -> list[Entr
         entry.parts = []
     for part, name in _bodies(masked):
         if isinstance(getattr(part, name), list):
-            setattr(part, name, "".join(map(storable, getattr(part, name))))
+            setattr(part, name, b"".join(to_bytes(storable(piece)) for piece in getattr(part, name)))
+            setattr(part, name, to_text(getattr(part, name)))
     return masked
 
 
