@@ -82,7 +82,7 @@ class EnvSearch:
 
     def everywhere(self, most_folders: int = sys.maxsize) -> Iterator[tuple[str, ...]]:
         """The files of each folder in turn, the shallowest first, so that the caller can stop at any of them."""
-        listings = {}
+        listings: dict[str, _Listing] = {}
         folders = deque([self._root])
         while folders and len(listings) < most_folders:
             folder = folders.popleft()

@@ -10,7 +10,8 @@ from msgspec import Struct, field, structs
 
 from coatcheck.model.findings import OFF_BY_DEFAULT, Kind
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.model.settings import Fraction, Positive, Text, TypeName
+from coatcheck.model.profiles import Text
+from coatcheck.model.settings import Fraction, Positive, TypeName
 
 KEY = "rehydra"
 
