@@ -1,14 +1,14 @@
+import re
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from coatcheck.model.errors import StoreError
 from coatcheck.store import counters
+from coatcheck.store.database import VERSION_TABLE
 from coatcheck.store.schema import tables
 from coatcheck.store.sqlite import SqliteStore
 
@@ -23,13 +23,17 @@ print("alembic" in sys.modules)
 """
 
 
-def test_the_migrations_give_the_tables_of_the_schema(tmp_path):
-    with closing(SqliteStore(tmp_path / "store.db")) as store, store.reading() as db:
-        options = {
-            "include_name": lambda name, kind, _: kind != "table" or not name.startswith(("text_", "coatcheck_")),
-            "compare_type": True,
-        }
-        assert compare_metadata(MigrationContext.configure(db, opts=options), tables) == []
+def test_the_migrations_give_what_a_new_store_is_made_with(tmp_path, monkeypatch):
+    def definitions(store):
+        with closing(store), store.reading() as db:
+            rows = db.exec_driver_sql("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL").all()
+        # The two ways write the same clauses in another order.
+        return {name: sorted(re.findall(r"\w+", sql)) for name, sql in rows if name != VERSION_TABLE}
+
+    made = definitions(SqliteStore(tmp_path / "made.db"))
+    monkeypatch.setattr(SqliteStore, "_create_if_empty", lambda _: False)
+    assert definitions(SqliteStore(tmp_path / "migrated.db")) == made
+    assert made.keys() > {*tables.tables, "text_index"}
 
 
 def test_processes_create_one_store_together_and_a_later_one_needs_no_alembic(tmp_path):

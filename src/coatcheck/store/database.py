@@ -92,6 +92,8 @@ class Store(ABC):
         with self.reading() as db:
             if self._is_current(db):
                 return
+        if self._create_if_empty():
+            return
         from alembic import command
         from alembic.config import Config
 
@@ -102,6 +104,10 @@ class Store(ABC):
             if not self._is_current(db):
                 config.attributes.update(connection=db, version_table=VERSION_TABLE)
                 command.upgrade(config, "head")
+
+    def _create_if_empty(self) -> bool:
+        """Whether the store is now current without Alembic, which takes a quarter of a second and 11 MB to load."""
+        return False
 
     def _is_current(self, db: Connection) -> bool:
         if not inspect(db).has_table(VERSION_TABLE):

@@ -6,13 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, event
+from sqlalchemy import URL, Connection, event, inspect
 
 from coatcheck.model.errors import StoreError
 from coatcheck.model.limits import MIB
-from coatcheck.store.database import Store, new_engine
+from coatcheck.store.database import VERSION_TABLE, Store, new_engine
 from coatcheck.store.index import indexed_form
 from coatcheck.store.owners import Owner
+from coatcheck.store.schema import REVISION, tables
 
 FILE_NAME = "store.db"
 LOCK_WAIT_SECONDS = 5.0
@@ -23,6 +24,13 @@ _PRAGMAS = (
     "synchronous = NORMAL",
     "wal_autocheckpoint = 250",
     f"journal_size_limit = {MIB}",
+)
+_BESIDE_THE_TABLES = (
+    "CREATE VIRTUAL TABLE text_index USING fts5"
+    "(body, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1')",
+    "CREATE VIRTUAL TABLE text_terms USING fts5vocab(text_index, row)",
+    f"CREATE TABLE {VERSION_TABLE} (version_num VARCHAR(32) NOT NULL PRIMARY KEY)",
+    f"INSERT INTO {VERSION_TABLE} VALUES ('{REVISION}')",
 )
 
 
@@ -53,6 +61,14 @@ class SqliteStore(Store):
     def write_snapshot(self, empty_file: Path) -> None:
         with self._connected() as db:
             _driver(db).execute("VACUUM INTO ?", (str(empty_file),))
+
+    def _create_if_empty(self) -> bool:
+        with self.writing(Owner()) as db:
+            if not inspect(db).get_table_names():
+                tables.create_all(db, checkfirst=False)
+                for statement in _BESIDE_THE_TABLES:
+                    db.exec_driver_sql(statement)
+            return self._is_current(db)
 
     def _begin_reading(self, db: Connection) -> None:
         db.exec_driver_sql("BEGIN")
