@@ -391,8 +391,11 @@ def dump(data, line):
 )
 @pytest.mark.parametrize("lead", range(16))
 @pytest.mark.parametrize("tail", ["", " and more text after it"])
-def test_a_hex_dump_is_hidden_with_its_text_column(line, lead, tail):
-    text = dump(f"{'=' * lead}{PLAIN}{tail}".encode(), line)
+@pytest.mark.parametrize(
+    "wrap", [str, lambda text: json.dumps({"output": text, "more": "-" * 200})], ids=["raw", "JSON"]
+)
+def test_a_hex_dump_is_hidden_with_its_text_column(line, lead, tail, wrap):
+    text = wrap(dump(f"{'=' * lead}{PLAIN}{tail}".encode(), line))
     [(hidden, encoding)] = found(knowing(PLAIN), text)
     rest = text.replace(hidden, "")
     assert encoding is Encoding.HEX

@@ -35,6 +35,7 @@ _READINGS = (
     _Reading(blobs.WRAP_SIGN, blobs.WRAP, Encoding.PART),
     _Reading(_WRAPPED_COMMAND, QUOTING, Encoding.PART),
     _Reading(hex_dumps.SIGN, hex_dumps.BETWEEN_BYTES, Encoding.HEX),
+    _Reading(hex_dumps.ESCAPED_SIGN, hex_dumps.BETWEEN_ESCAPED_BYTES, Encoding.HEX),
 )
 _ANY_SIGN = re.compile(b"|".join(reading.sign for reading in _READINGS))
 
