@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from coatcheck.model.errors import CoatcheckError, describe
-from coatcheck.model.limits import MAX_BODY_BYTES, MIB
+from coatcheck.model.limits import KIB, MAX_BODY_BYTES, MIB
 
 STANDARD_INPUT = Path("-")
 
@@ -24,17 +24,18 @@ class NotText(CoatcheckError):
     pass
 
 
-def read_text(file: Path) -> str:
+def read_text(file: Path, limit: int = MAX_BODY_BYTES) -> str:
     name = "standard input" if file == STANDARD_INPUT else file
     try:
         with sys.stdin.buffer if file == STANDARD_INPUT else file.open("rb") as source:
-            data = source.read(MAX_BODY_BYTES + 1)
+            data = source.read(limit + 1)
     except OSError as error:
         raise CoatcheckError(f"cannot read {name}: {describe(error)}") from None
     if b"\0" in data:
         raise NotText(f"{name} is binary or UTF-16, where no secret can be found: save it as UTF-8")
-    if len(data) > MAX_BODY_BYTES:
-        raise CoatcheckError(f"{name} is over the limit of {MAX_BODY_BYTES // MIB} MiB")
+    if len(data) > limit:
+        stated = f"{limit // MIB} MiB" if limit >= MIB else f"{limit // KIB} KiB"
+        raise CoatcheckError(f"{name} is over the limit of {stated}")
     return data.decode(errors=_ANY_BYTES)
 
 

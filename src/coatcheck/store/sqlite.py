@@ -1,5 +1,6 @@
 """The store as a SQLite file."""
 
+import os
 import sqlite3
 import time
 from contextlib import suppress
@@ -81,7 +82,12 @@ class SqliteStore(Store):
             return None
         # SQLite's messages name the cause and no value. Those of Python's module have no code, and may quote a text.
         cause = str(error) if getattr(error, "sqlite_errorcode", None) else "it holds a value that cannot be read"
+        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CANTOPEN") and self._is_read_only():
+            cause = "its folder is read-only"
         return StoreError(f"cannot use {self.path}: {cause}")
+
+    def _is_read_only(self) -> bool:
+        return self.path.parent.is_dir() and not os.access(self.path.parent, os.W_OK)
 
     def _create_privately(self) -> None:
         try:

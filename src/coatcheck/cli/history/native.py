@@ -10,6 +10,7 @@ import typer
 
 from coatcheck.cli.common import JsonFlag, notice, print_json, print_table
 from coatcheck.cli.reading import archive, counted, say
+from coatcheck.model.limits import MAX_BODY_BYTES, MIB
 
 if TYPE_CHECKING:
     from coatcheck.app.native.report import ImportReport
@@ -84,7 +85,7 @@ def _print_report(report: "ImportReport") -> None:
     if not (report.imported or counts or report.errors):
         notice("no transcripts were found in the agents' usual folders. Name a file or a folder to import it")
     _print_files(
-        "Broken lines were skipped in:",
+        f"Lines that are broken, or over the limit of {MAX_BODY_BYTES // MIB} MiB, were skipped in:",
         [(each.file, counted(each.broken_lines, "line")) for each in report.sessions if each.broken_lines],
     )
     unknown = sum((Counter(each.unknown_rows) for each in report.sessions), Counter[str]())

@@ -9,6 +9,7 @@ import typer
 from coatcheck.cli.common import print_json
 from coatcheck.cli.inputs import STANDARD_INPUT, read_text
 from coatcheck.model.errors import CoatcheckError
+from coatcheck.tasks.texts import LONGEST_TEXT
 from coatcheck.tasks.views import Progress
 
 if TYPE_CHECKING:
@@ -33,7 +34,9 @@ def no_option(text: str) -> str:
 
 
 def text_or_input(text: str) -> str:
-    return read_text(STANDARD_INPUT).removeprefix("\N{BYTE ORDER MARK}") if text == "-" else no_option(text)
+    if text != "-":
+        return no_option(text)
+    return read_text(STANDARD_INPUT, LONGEST_TEXT).removeprefix("\N{BYTE ORDER MARK}")
 
 
 def standing(progress: Progress) -> str:
