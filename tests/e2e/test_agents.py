@@ -74,7 +74,8 @@ def test_an_interactive_agent_owns_the_terminal_until_it_exits(desk):
         terminal.expect("extension.js")
         terminal.type(f"{PLAIN}\r")
         terminal.expect(f"Echo {PLAIN}")
-        assert "coatcheck:" not in terminal.text
+        address, rest = terminal.text.split("\n", 1)
+        assert "see what the provider sees" in address and "coatcheck:" not in rest
         terminal.type("\x04")
         terminal.expect("coatcheck: 1 request; masked 1 value")
         assert terminal.exit_code() == 0
