@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint agents eval bench
+.PHONY: demo test lint agents eval bench drills
 
 demo: .venv/.runtime
 	$(BIN)/coatcheck demo
@@ -25,6 +25,9 @@ eval: .venv/.dev
 bench: .venv/.dev
 	scripts/install-peers
 	$(BIN)/python -m bench
+
+drills: .venv/.dev
+	$(BIN)/python -m drills
 
 .venv/.runtime: pyproject.toml
 	$(PYTHON) -m venv .venv

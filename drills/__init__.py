@@ -1,0 +1,1 @@
+"""Drills: the real command under kills, faults, floods and limits. See docs/drills.md."""
