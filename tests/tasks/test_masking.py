@@ -101,3 +101,18 @@ def test_clear_leaves_no_trace_in_the_file(desk):
     assert files_holding(desk.workspace.home, "a private plan")
     desk.tasks.clear(None)
     assert not files_holding(desk.workspace.home, "a private plan")
+
+
+@pytest.mark.parametrize("secret", [GUESSED, f"{GUESSED[:7]}\n\t{GUESSED[7:]}"])
+@pytest.mark.parametrize("before", [0, 115])
+def test_a_late_secret_goes_whole_though_the_one_line_cuts_or_rewraps_it(desk, before, secret):
+    text = "x " * before + secret + " and more"
+    task_id = desk.ledger.create(text)
+    desk.ledger.send(task_id, text)
+    desk.ledger.report(task_id, 1, Status.DONE, text)
+    desk.walk(task_id, "SENT")
+    assert files_holding(desk.workspace.home, GUESSED[:7])
+    desk.workspace.protect("LATE", secret)
+    assert GUESSED[:7] not in repr([desk.reader.view(task_id), desk.reader.listed(9)])
+    desk.tasks.scrub_every_project()
+    assert files_holding(desk.workspace.home, GUESSED[:7]) == []

@@ -13,7 +13,7 @@ from coatcheck.tasks import rows
 from coatcheck.tasks.coordinate_agents import SourceError, SourceTask, read_task, task_files
 from coatcheck.tasks.ledger import new_row
 from coatcheck.tasks.rounds import TaskError
-from coatcheck.tasks.texts import TaskMasking, one_line
+from coatcheck.tasks.texts import TaskMasking
 from coatcheck.tasks.views import Event
 
 Outcome = Literal["imported", "updated", "unchanged", "skipped"]
@@ -40,7 +40,7 @@ def import_tasks(store: Store, project: Project, masking: TaskMasking, path: Pat
 
 def _import(store: Store, project: Project, masking: TaskMasking, task_id: str, source: SourceTask) -> Outcome:
     summary, *summaries = masking.mask(task_id, [source.summary, *(event.summary for event in source.events)])
-    events = [replace(event, summary=one_line(text)) for event, text in zip(source.events, summaries, strict=True)]
+    events = [replace(event, summary=text) for event, text in zip(source.events, summaries, strict=True)]
     row = new_row(project, masking, task_id, source.title, source.mode, source.slots) | {"imported_from": source.id}
     with store.writing() as db:
         db.execute(upsert(db, tasks), row)

@@ -42,13 +42,13 @@ def new_row(
         check_size(text, "title, goal, prompt or agent's name")
     title, *of_slots = masking.mask(task_id, typed)
     if mode == "default" and not slots[0].prompt and one_line(title) != title.strip():
-        # Without a goal the planner works from the title, and must not lose what its one line leaves out.
+        # Without a goal the planner works from the title, so what its one line leaves out is shown as the goal.
         of_slots[1] = title
     return {
         "id": task_id,
         "project_root": storable(str(project.root)),
         "project_path": storable(str(project.path)),
-        "title": one_line(title),
+        "title": title.strip(),
         "mode": mode,
         "slots": rows.stored_slots(slots, of_slots),
         "status": Status.IDLE.value,
@@ -88,7 +88,7 @@ class Ledger:
             if last_round is not None and task.round >= last_round:
                 raise TaskError("the task has reached its limit of rounds, so no more can be sent. End your turn")
             number, revision = task.round + 1, task.revision + 1
-            event = Event(number, revision, now, PLANNER, Status(task.status), Status.SENT, one_line(masked))
+            event = Event(number, revision, now, PLANNER, Status(task.status), Status.SENT, masked)
             columns = {"status": Status.SENT.value, "round": number, "instruction": masked, "summary": ""}
             return rows.change(db, task, [event], **columns, revision=revision, receipt_at=now, updated_at=now)
 
@@ -105,7 +105,7 @@ class Ledger:
             if status is old and self._is_no_news(task, masked):
                 return rows.progress(task)
             revision = task.revision + 1
-            event = Event(task.round, revision, now, slot or whose_turn(old), old, status, one_line(masked))
+            event = Event(task.round, revision, now, slot or whose_turn(old), old, status, masked)
             columns = {"status": status.value, "summary": masked, "receipt_at": now, "updated_at": now}
             return rows.change(db, task, [] if status is old else [event], **columns, revision=revision)
 

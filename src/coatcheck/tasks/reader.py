@@ -117,12 +117,12 @@ class TaskReader:
         title, *agents = self._masking.mask_again(task.id, [task.title, *(slot.agent or "" for slot in slots)])
         return ListedTask(
             **asdict(rows.progress(task)),
-            title=title,
+            title=one_line(title),
             mode=task.mode,
             health=health(task, sessions.values(), time.time() - self._settings.attention_minutes * 60),
             folder=task.project_root,
             slots=[
-                SlotView(slot.name, agent or None, sessions.get(slot.name))
+                SlotView(slot.name, one_line(agent) or None, sessions.get(slot.name))
                 for slot, agent in zip(slots, agents, strict=True)
             ],
             created_at=task.created_at,

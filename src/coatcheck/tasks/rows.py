@@ -11,7 +11,6 @@ from coatcheck.model.sessions import Project, stable_id
 from coatcheck.store.task_tables import task_events, tasks
 from coatcheck.store.texts import storable
 from coatcheck.tasks.rounds import Status, TaskError
-from coatcheck.tasks.texts import one_line
 from coatcheck.tasks.views import Event, Progress, Slot
 
 TaskRow = Row[Any]
@@ -86,4 +85,4 @@ def slot_texts(of: Sequence[Slot]) -> list[str]:
 def stored_slots(of: Sequence[Slot], masked: Sequence[str]) -> Any:
     """The column's value, with `masked` in place of `slot_texts`."""
     texts = zip(of, masked[::2], masked[1::2], strict=True)
-    return msgspec.to_builtins([Slot(slot.name, one_line(agent) or None, prompt) for slot, agent, prompt in texts])
+    return msgspec.to_builtins([Slot(slot.name, agent.strip() or None, prompt) for slot, agent, prompt in texts])

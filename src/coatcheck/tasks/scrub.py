@@ -10,9 +10,9 @@ from coatcheck.store.database import Store
 from coatcheck.store.owners import mine
 from coatcheck.store.task_tables import task_events, tasks
 from coatcheck.tasks import rows
-from coatcheck.tasks.texts import TaskMasking, one_line
+from coatcheck.tasks.texts import TaskMasking
 
-_EVENTS_AT_ONCE = 1024
+_EVENTS_AT_ONCE = 256
 
 
 def steps(store: Store, masking_of: Callable[[Project], TaskMasking], project: Project | None) -> Iterator[int]:
@@ -37,7 +37,7 @@ def _scrub_task(store: Store, masking: TaskMasking, task_id: str) -> int:
         stored = [task.title, task.instruction, task.summary, *rows.slot_texts(slots)]
         title, instruction, summary, *of_slots = masked = masking.mask_again(task_id, stored)
         if masked != stored:
-            texts = {"title": one_line(title), "instruction": instruction, "summary": summary}
+            texts = {"title": title, "instruction": instruction, "summary": summary}
             rows.change(db, task, [], **texts, slots=rows.stored_slots(slots, of_slots))
     return sum(old != new for old, new in zip(stored, masked, strict=True))
 
@@ -46,7 +46,7 @@ def _scrub_events(store: Store, masking: TaskMasking, task_id: str, first: int) 
     with store.reading() as db:
         stored = [event.summary for event in rows.events_between(db, task_id, first, first + _EVENTS_AT_ONCE - 1)]
     pairs = enumerate(zip(stored, masking.mask_again(task_id, stored), strict=True), first)
-    if changed := {number: one_line(new) for number, (old, new) in pairs if old != new}:
+    if changed := {number: new for number, (old, new) in pairs if old != new}:
         with store.writing() as db:
             for number, summary in changed.items():
                 event = (task_events.c.task_id == task_id) & (task_events.c.number == number)

@@ -32,7 +32,7 @@ def check_size(text: str, what: str) -> None:
 
 
 def one_line(masked: str) -> str:
-    """Only for masked text, since a cut could leave half of a secret that no rule finds."""
+    """Only for showing, after masking. Stored like this, a secret could be cut or rewrapped, and never found."""
     return _BREAKS.sub(" ", masked).strip()[:LONGEST_LINE]
 
 
