@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import sys
 import pytest
 
 from coatcheck.viewer.application import create_app
+from coatcheck.viewer.guard import KEY_HEADER
 from tests.support.cli import COATCHECK, User
 from tests.support.gateway import Served
 from tests.support.provider import Provider
@@ -16,26 +18,28 @@ from tests.viewer.site import DEPLOY, TOKEN, fetch
 
 def test_every_route_is_guarded(site):
     cookie = {"cookie": fetch(site.url, f"/?token={site.token}").getheader("set-cookie").partition(";")[0]}
+    key = {KEY_HEADER: hashlib.sha256(site.token.encode()).hexdigest()}
     agents_token = site.served.bases["anthropic"].split("/")[4]
     refused = [
         ({}, 401),
         ({"authorization": f"Bearer {agents_token}"}, 401),
-        ({"cookie": cookie["cookie"] + "é"}, 401),
+        ({**key, "cookie": cookie["cookie"] + "é"}, 401),
+        (key, 401),
         ({**site.bearer, "host": "rebound.example"}, 403),
-        ({**cookie, "origin": "http://127.0.0.1:1"}, 403),
+        ({**cookie, **key, "origin": "http://127.0.0.1:1"}, 403),
         ({**site.bearer, "origin": "null"}, 403),
     ]
     routes = [(method, route.path) for route in create_app(None).routes for method in route.methods]
     assert {("GET", "/api/v1/sessions"), ("GET", "/api/v1/tasks"), ("POST", "/page/chats")} < set(routes)
     for method, template in routes:
         path = re.sub(r"\{.*?\}", DEPLOY, template)
-        others = [({**cookie, "sec-fetch-site": "same-site"}, 403)] * (path != "/") + [(cookie, 403)] * (
-            method != "GET"
-        )
+        others = [({**cookie, **key, "sec-fetch-site": "same-site"}, 403)] * (path != "/")
+        if path != "/" and not path.startswith("/static/"):
+            others += [({**cookie, "origin": site.origin}, 401), ({**cookie, KEY_HEADER: "0" * 64}, 401)]
         for headers, status in refused + others:
             response = fetch(site.url, path, method, headers)
             assert response.status == status, (method, path, headers)
-        admitted = fetch(site.url, path, method, {**cookie, "origin": site.origin})
+        admitted = fetch(site.url, path, method, {**cookie, **key, "origin": site.origin})
         assert admitted.status in (200, 400, 404), (path, admitted.data)
         assert admitted.getheader("cache-control") == "no-store"
         assert "default-src 'none'" in admitted.getheader("content-security-policy")
@@ -45,6 +49,7 @@ def test_the_token_is_exchanged_for_a_cookie_at_the_page_alone(site):
     cookie = fetch(site.url, f"/?token={site.token}").getheader("set-cookie")
     assert cookie.endswith("HttpOnly; SameSite=Strict")
     assert site.token not in cookie
+    assert fetch(site.url, "/?token=wrong", headers={"cookie": cookie.partition(";")[0]}).status == 401
     assert fetch(site.url, f"/api/v1/sessions?token={site.token}").status == 401
     assert fetch(site.url, f"/s/{site.token}/anthropic/v1/messages", "POST").status == 401
 

@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 from coatcheck.model.entries import Entry, TextPart, ToolCallPart
 from coatcheck.model.sessions import native_session_id
 from tests.agents.transcripts.writers import SESSION, START, claude_rows, write
-from tests.viewer.site import DEPLOY, HOSTILE, TOKEN, open_site, press
+from tests.support.provider import Provider, Raw
+from tests.viewer.site import DEPLOY, HOSTILE, TOKEN, fetch, open_site, press
 
 
 def said(role, text):
@@ -27,6 +28,28 @@ def test_the_overview_answers_at_a_glance_in_both_languages_and_themes(visit):
     press(page, "中文")
     expect(page.locator("h1")).to_have_text("你的敏感信息正在被脱敏")
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_another_local_server_gets_nothing_that_opens_the_viewer(visit, site):
+    page = visit(f"/sessions/{DEPLOY}")
+    expect(page.locator(".answer")).to_be_visible()
+    link = page.url
+    assert site.token not in page.evaluate("JSON.stringify(localStorage)")
+    with Provider(lambda _: Raw([b"A dev server"], headers={"content-type": "text/html"})) as other:
+        page.goto(other.url)
+        assert page.evaluate("localStorage.length") == 0
+    received = {"cookie": other.received[0].headers["cookie"], "origin": site.origin}
+    assert fetch(site.url, "/api/v1/sessions", headers=received).status == 401
+
+    tab = page.context.new_page()
+    tab.goto(link)
+    expect(tab.locator(".answer")).to_be_visible()
+    tab.reload()
+    expect(tab.locator(".answer")).to_be_visible()
+    tab.evaluate("localStorage.clear()")
+    expect(tab.locator(".offline")).to_contain_text("Open the latest address")
+    page.goto(site.url)
+    expect(tab.locator(".offline")).to_be_hidden()
 
 
 def test_a_record_is_open_hidden_linked_and_searchable(visit):
@@ -138,7 +161,8 @@ def test_hostile_text_stays_text_in_the_page_and_the_export(visit, site, tmp_pat
     expect(page.locator(".answer .local-link").first).to_be_visible()
     expect(page.locator("main").locator(active)).to_have_count(0)
     with page.expect_download() as download:
-        page.get_by_role("link", name="HTML").click()
+        press(page, "HTML")
+    assert download.value.suggested_filename == "coatcheck-hostile.html"
     download.value.save_as(tmp_path / "export.html")
     page.goto((tmp_path / "export.html").as_uri())
     expect(page.locator(".prompt")).to_have_text(HOSTILE)

@@ -1,5 +1,10 @@
-"""Who may use the viewer. Every request passes here before any route, and before FastAPI is even loaded."""
+"""Who may use the viewer. Every request passes here before any route, and before FastAPI is even loaded.
 
+A browser sends a cookie to every port of its host, so the cookie alone opens only the page's own code. Data also takes
+a key, which the page derives from the token and keeps in storage that no other port can read.
+"""
+
+import hashlib
 import hmac
 import re
 import secrets
@@ -17,6 +22,7 @@ Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Message, Receive, Send], Awaitable[None]]
 
 LARGEST_BODY = 8 * MIB
+KEY_HEADER = "x-coatcheck-key"
 
 _OWN_PATH = re.compile(r"/(\Z|(api|page|static)(/|\Z))")
 _LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -34,6 +40,7 @@ _HEADERS = [
     (b"cross-origin-opener-policy", b"same-origin"),
     (b"cross-origin-resource-policy", b"same-origin"),
 ]
+_NO_TOKEN = "the viewer's token is missing or wrong: send `Authorization: Bearer TOKEN`"
 _LOCKED_PAGE = """<!doctype html><meta charset="utf-8"><meta name="color-scheme" content="light dark">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>coatcheck</title>
 <h1>coatcheck</h1>
@@ -53,9 +60,9 @@ class Guard:
     def __init__(self, application: Application, port: int) -> None:
         self.token = secrets.token_urlsafe(24)
         self._application = application
-        self._pass = secrets.token_urlsafe(24)
-        # A browser shares its cookies between ports, and several viewers can be open at once.
-        self._cookie_name = f"coatcheck_{port}"
+        self._key = hashlib.sha256(self.token.encode()).hexdigest()
+        # Named by the port, since several viewers can be open at once.
+        self._cookie = f"coatcheck_{port}={secrets.token_urlsafe(24)}"
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         added = list(_HEADERS)
@@ -77,20 +84,25 @@ class Guard:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         is_page = scope["path"] == "/" and scope["method"] == "GET"
         _check_source(headers, is_page)
-        if is_page and _same(parse_qs(scope["query_string"].decode("latin-1")).get("token", [""])[0], self.token):
-            return [(b"set-cookie", f"{self._cookie_name}={self._pass}; Path=/; HttpOnly; SameSite=Strict".encode())]
-        scheme, _, bearer = headers.get("authorization", "").partition(" ")
-        if not (scheme.lower() == "bearer" and _same(bearer.strip(), self.token)):
-            cookies = (cookie.strip() for cookie in headers.get("cookie", "").split(";"))
-            if not any(_same(cookie, f"{self._cookie_name}={self._pass}") for cookie in cookies):
-                raise RequestError(401, "the viewer's token is missing or wrong: send `Authorization: Bearer TOKEN`")
-            if scope["method"] not in ("GET", "HEAD") and "origin" not in headers:
-                raise RequestError(403, "a change that is authorized by the cookie needs an Origin header")
+        # A wrong one is refused even with the cookie, or a link could make the page replace its key.
+        if is_page and (tokens := parse_qs(scope["query_string"].decode("latin-1")).get("token")):
+            if not _same(tokens[0], self.token):
+                raise RequestError(401, _NO_TOKEN)
+            return [(b"set-cookie", f"{self._cookie}; Path=/; HttpOnly; SameSite=Strict".encode())]
+        if not self._is_authorized(headers, is_code=is_page or scope["path"].startswith("/static/")):
+            raise RequestError(401, _NO_TOKEN)
         if "transfer-encoding" in headers:
             raise RequestError(411, "a body needs a Content-Length")
         if int(headers.get("content-length", 0)) > LARGEST_BODY:
             raise RequestError(413, f"the body is over the limit of {LARGEST_BODY // MIB} MiB")
         return []
+
+    def _is_authorized(self, headers: dict[str, str], *, is_code: bool) -> bool:
+        scheme, _, bearer = headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and _same(bearer.strip(), self.token):
+            return True
+        has_cookie = any(_same(cookie.strip(), self._cookie) for cookie in headers.get("cookie", "").split(";"))
+        return has_cookie and (is_code or _same(headers.get(KEY_HEADER, ""), self._key))
 
 
 def _check_source(headers: dict[str, str], is_page: bool) -> None:

@@ -3,6 +3,7 @@
 import { overviewPage } from "./overview/page.js";
 import { recordsPage } from "./records/page.js";
 import { sessionsPage } from "./sessions/page.js";
+import { exchangeToken } from "./shell/access.js";
 import { api, loadSetup } from "./shell/api.js";
 import { button, fill, h } from "./shell/dom.js";
 import { language, t } from "./shell/i18n.js";
@@ -73,8 +74,7 @@ function switchLanguage() {
   location.reload();
 }
 
-// The token has been exchanged for the cookie, and must not be copied along with a link.
-history.replaceState(null, "", `/${location.hash}`);
+await exchangeToken();
 document.documentElement.lang = language;
 document.documentElement.dataset.theme = localStorage.theme ?? "";
 document.body.append(

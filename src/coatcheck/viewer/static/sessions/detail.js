@@ -1,13 +1,13 @@
 // One session: its heading, and its transcript, which follows the end while the reader is there.
 
 import { composer } from "../chat/composer.js";
-import { api, sessionPath, setup } from "../shell/api.js";
+import { api, download, sessionPath, setup } from "../shell/api.js";
 import { badge, facts, h, refill } from "../shell/dom.js";
 import { compact, dayAndMinute, lastName } from "../shell/format.js";
 import { counted, t } from "../shell/i18n.js";
 import { backToList, switcher } from "../shell/listing.js";
 import { href } from "../shell/route.js";
-import { notice } from "../shell/states.js";
+import { action, notice } from "../shell/states.js";
 import { Transcript } from "./transcript.js";
 
 const NEAR_END_PIXELS = 60;
@@ -74,7 +74,7 @@ export function bindingBadge({ binding: { state } }) {
 function heading(session, isRunning) {
   const { id, usage, binding } = session;
   const exports = Object.entries(FORMATS).map(([format, name]) =>
-    h("a", { href: sessionPath(id, `/export?format=${format}`), download: true, "data-key": format }, name),
+    action(name, () => download(sessionPath(id, `/export?format=${format}`)), { "data-key": format }),
   );
   const views = switcher("view", t("View"), [
     ["chat", t("Chat")],

@@ -1,5 +1,8 @@
+import { keyHeader } from "./access.js";
 import { t } from "./i18n.js";
 import { query } from "./route.js";
+
+const SAVING_MILLISECONDS = 60_000;
 
 export class ApiError extends Error {
   /** @param {string} message @param {number} status 0 if nothing answered. */
@@ -9,26 +12,42 @@ export class ApiError extends Error {
   }
 }
 
+/** @typedef {{params?: Params, signal?: AbortSignal, method?: string, body?: unknown}} Options */
+
 /**
  * Never resolves once its `signal` is aborted.
- * @param {string} path
- * @param {{params?: Params, signal?: AbortSignal, method?: string, body?: unknown}} options
- * @returns {Promise<any>}
+ * @param {string} path @param {Options} options @returns {Promise<any>}
  */
-export async function api(path, { params = {}, signal, method = "GET", body } = {}) {
+export function api(path, options = {}) {
+  return request(path, options, (response) => response.json());
+}
+
+/** Saves a file under the name that the server gives it. A plain link could not send the key. @param {string} path */
+export async function download(path) {
+  const [name, content] = await request(path, {}, async (response) => [
+    response.headers.get("content-disposition")?.split('"')[1],
+    await response.blob(),
+  ]);
+  const address = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href: address, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(address), SAVING_MILLISECONDS);
+}
+
+/** @param {string} path @param {Options} options @param {(response: Response) => Promise<any>} read */
+async function request(path, { params = {}, signal, method = "GET", body }, read) {
   let response;
   let result;
   try {
-    const headers = { "content-type": "application/json" };
+    const headers = { "content-type": "application/json", ...keyHeader() };
     response = await fetch(path + query(params), { signal, method, headers, body: JSON.stringify(body) });
-    result = await response.json();
+    result = await (response.ok ? read(response) : response.json());
   } catch {
     signal?.throwIfAborted();
     throw new ApiError(t("coatcheck does not answer. If the agent has ended, run `coatcheck ui` to go on reading."), 0);
   }
   signal?.throwIfAborted();
   if (response.status === 401) {
-    throw new ApiError(t("coatcheck was restarted. Open the new address that it printed."), response.status);
+    throw new ApiError(t("This page has lost its access. Open the latest address that coatcheck printed."), 401);
   }
   if (!response.ok) throw new ApiError(result.error, response.status);
   return result;

@@ -10,7 +10,8 @@ export const zh = {
   "Light or dark": "切换浅色或深色",
   "coatcheck does not answer. If the agent has ended, run `coatcheck ui` to go on reading.":
     "coatcheck 没有响应。如果智能体已退出，请运行 `coatcheck ui` 继续查看。",
-  "coatcheck was restarted. Open the new address that it printed.": "coatcheck 已重启。请打开它新输出的地址。",
+  "This page has lost its access. Open the latest address that coatcheck printed.":
+    "此页面的访问权限已失效。请打开 coatcheck 最近输出的地址。",
   "Loading…": "加载中…",
   "Not found": "未找到",
   "It may have been deleted. Choose another from the list.": "它可能已被删除。请从列表中另选一项。",
