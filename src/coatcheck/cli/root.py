@@ -50,8 +50,16 @@ def main() -> None:
     elif name in COMMANDS:
         _run(name, arguments)
     else:
-        print(f"{USAGE}\ncoatcheck: no such command: {name!r}. Try `coatcheck --help`.", file=sys.stderr)
+        print(f"{USAGE}\ncoatcheck: no such command: {name!r}. Try `coatcheck {_meant(name)}`.", file=sys.stderr)
         sys.exit(USAGE_ERROR)
+
+
+def _meant(word: str) -> str:
+    from difflib import get_close_matches
+
+    from coatcheck.agents.registry import AGENT_NAMES
+
+    return f"run {word}" if word in AGENT_NAMES else next(iter(get_close_matches(word, COMMANDS)), "--help")
 
 
 def _run(name: str, arguments: list[str]) -> None:

@@ -11,7 +11,7 @@ app = new_app()
 
 @app.command(context_settings={"allow_interspersed_args": False})
 def run(
-    command: Annotated[list[str], typer.Argument(metavar="AGENT [ARGS]...", show_default=False)],
+    command: Annotated[list[str], typer.Argument(metavar="AGENT [ARGS]", show_default=False)],
     upstream: UpstreamOption = None,
     profile: Annotated[str | None, typer.Option(metavar="P", help="Give the agent what this profile selects.")] = None,
     task: Annotated[str | None, typer.Option(metavar="ID", help="Work on this task, in the --slot.")] = None,

@@ -36,7 +36,7 @@ _NO_MESSAGES = "no messages were found in it"
 
 class Import:
     def __init__(self, archive: Archive, on_progress: OnProgress, *, include_deleted: bool = False) -> None:
-        self._archive, self._workspace, self._store = archive, archive.workspace, archive.store
+        self._workspace, self._store = archive.workspace, archive.store
         self._on_progress, self._include_deleted = on_progress, include_deleted
         self._projects = Projects(self._workspace)
         self._report, self._indexer = ImportReport(), Indexer(self._store)

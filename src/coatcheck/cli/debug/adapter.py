@@ -10,6 +10,8 @@ from coatcheck.cli.reading import say
 from coatcheck.model import jsonio
 from coatcheck.model.errors import NotFoundError
 
+_LABELS = {"isolated": "profiles select", "inherited": "or with --inherit"}
+
 
 def adapter(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: JsonFlag = False) -> None:
     """What an agent's adapter can do, and how its protocol last fared."""
@@ -36,7 +38,8 @@ def adapter(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: JsonF
         print_json({**facts, "last_generation": last})
         return
     for key, value in facts.items():
-        say(f"{key.replace('_', ' '):<18}{'; '.join(value) if isinstance(value, list | tuple) else value or '-'}")
+        label = _LABELS.get(key, key.replace("_", " "))
+        say(f"{label:<18}{'; '.join(value) if isinstance(value, list | tuple) else value or '-'}")
     say("\nLast generation" if last else "\nIt has not been driven yet.", bold=bool(last))
     for key, value in (last or {}).items():
         say(f"{key.replace('_', ' '):<17} {value if isinstance(value, str) else jsonio.dumps_text(value)}")

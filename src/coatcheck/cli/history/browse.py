@@ -136,6 +136,9 @@ def usage(
     if as_json:
         print_json(totals)
         return
+    if not totals:
+        notice("no request has been counted")
+        return
     rows = (
         (
             total.key or "(unknown)",
