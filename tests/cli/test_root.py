@@ -1,0 +1,18 @@
+import pytest
+
+from coatcheck.cli.root import COMMANDS
+from tests.support.cli import User
+
+
+@pytest.mark.parametrize(("typed", "advice"), [("histroy", "history"), ("claude", "run claude"), ("zzz", "--help")])
+def test_an_unknown_command_gets_advice(tmp_path, typed, advice):
+    result = User(tmp_path).run(typed)
+    assert result.returncode == 2 and f"Try `coatcheck {advice}`" in result.stderr
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_listed_command_has_help_and_writes_nothing(tmp_path, name):
+    user = User(tmp_path)
+    result = user.run(name, "--help")
+    assert result.returncode == 0 and result.stdout.startswith(f"Usage: coatcheck {name}")
+    assert not user.state.exists()
