@@ -1,6 +1,7 @@
 """History at size: reading a store of 100,000 entries, and the cost of recording a conversation that is resent.
 
 The text is the standard library's source, cut into messages. Run it with `python -m bench.history`.
+Given the URL of an empty PostgreSQL database, it measures reading there, and leaves the entries behind.
 """
 
 import os
@@ -78,12 +79,19 @@ def median_ms(work: Callable[[], object]) -> float:
 
 
 def megabytes(store: Store) -> float:
+    if store.is_shared:
+        with store.reading() as db:
+            return db.exec_driver_sql("SELECT pg_database_size(current_database())").scalar_one() / 1e6
     return sum(path.stat().st_size for path in store.path.parent.glob(store.path.name + "*")) / 1e6
 
 
 def measure_reading(workspace: Workspace, store: Store) -> bool:
-    fill(workspace, store)
     history = Archive(workspace, store).history
+    if history.sessions(SessionFilter(), 1):
+        sys.exit(f"{store.name} is not empty")
+    fill(workspace, store)
+    # On a server this is the vacuum that would otherwise come in the middle of the measuring.
+    store.reclaim(rewrite=store.is_shared)
     assert all(history.search(Query(text), 50) for text in list(SEARCHES.values())[:-1])
     work: dict[str, Callable[[], object]] = {
         "list the latest 50 sessions": lambda: history.sessions(SessionFilter(), 50),
@@ -117,12 +125,12 @@ def measure_recording(workspace: Workspace, store: Store) -> bool:
     return megabytes(store) < TARGET_MB
 
 
-def main() -> int:
+def main(url: str = "") -> int:
     met = []
-    for measure in (measure_recording, measure_reading):
+    for measure in (measure_reading,) if url else (measure_recording, measure_reading):
         with tempfile.TemporaryDirectory() as folder:
             os.environ.clear()
-            os.environ.update(HOME=folder, COATCHECK_HOME=f"{folder}/state")
+            os.environ.update(HOME=folder, COATCHECK_HOME=f"{folder}/state", COATCHECK_STORE_URL=url)
             (project := Path(folder, "project")).mkdir()
             with open_workspace(project) as workspace:
                 store = open_store(workspace)
@@ -132,4 +140,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(*sys.argv[1:]))

@@ -106,9 +106,19 @@ def test_writers_of_one_owner_take_turns_and_others_do_not_wait(server_url):
 
 def test_search_can_use_the_trigram_index(postgres):
     with connect(postgres.new_database("owned", "OWNER team")) as store, store.reading() as db:
-        query = select(texts.c.id).where(index.sieve(["retry-queue"])).compile(db)
+        query = select(texts.c.id).where(index.sieve(db, ["retry-queue"])).compile(db)
         db.exec_driver_sql("SET LOCAL enable_seqscan = off")
         assert "text_index" in str(db.exec_driver_sql(f"EXPLAIN {query}", query.params).all())
+
+
+def test_a_search_makes_few_trips_and_the_server_sifts_other_alphabets(server_url, postgres, person):
+    ada = person("ada")
+    ada.send([step for number in range(30) for step in (f"Привет, ΟΔΟΣ (№{number})?", OK)][:-1])
+    start = postgres.log.stat().st_size
+    assert len(ada.history.search(Query("пРИВЕТ, οδος (№"), 50)) == 30
+    assert postgres.log.read_bytes()[start:].count(b"SELECT") < 12
+    with ada.store.reading() as db:
+        assert db.scalars(select(texts.c.id).where(index.sieve(db, ["пока"]))).all() == []
 
 
 @pytest.mark.parametrize("encoding", ["UTF8", "SQL_ASCII"])

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from coatcheck.app import spooling
 from coatcheck.app.history import notice_learning
+from coatcheck.app.repositories import note_repositories
 from coatcheck.app.stores import open_file, open_server, open_store
 from coatcheck.app.task_scrubbing import scrub_tasks
 from coatcheck.app.workspace import Workspace
@@ -86,7 +87,10 @@ def copy(workspace: Workspace, source: str | None, target: str) -> Copied:
                 pass
             scrub_tasks(workspace, old)
             retention.reclaim(old)
-        return copy_store(old, new)
+        copied = copy_store(old, new)
+        if new.is_shared:
+            note_repositories(new, workspace.project)
+        return copied
 
 
 def _settle(workspace: Workspace, store: Store) -> None:

@@ -7,6 +7,7 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
+from coatcheck.app.repositories import note_repositories
 from coatcheck.app.workspace import Workspace
 from coatcheck.model.errors import StoreError
 from coatcheck.model.server_url import ServerUrl, parse_server_url
@@ -20,7 +21,9 @@ from coatcheck.store.texts import storable
 
 def open_store(workspace: Workspace) -> Store:
     if url := workspace.settings.store.url:
-        return open_server(workspace, parse_server_url(url))
+        store = open_server(workspace, parse_server_url(url))
+        note_repositories(store, workspace.project)
+        return store
     return open_file(workspace, workspace.home / FILE_NAME)
 
 

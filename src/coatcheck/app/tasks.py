@@ -98,8 +98,7 @@ class Tasks:
     ) -> Iterator[Attachment]:
         """Holds a slot. `on_dismissed` is called at most once, from another thread, and must end the session."""
         with private_folder(self._locks) as lock:
-            holder = f"{lock.name}@{self._store.owner.id}".removesuffix("@")
-            attachment, left = Attachment(self, Link(task_id, slot, holder)), threading.Event()
+            attachment, left = Attachment(self, Link(task_id, slot, lock.name)), threading.Event()
             self.links.attach(attachment.link, agent, folder or self._project.root)
             watcher = threading.Thread(target=attachment.watch, args=(left, on_dismissed), name="slot", daemon=True)
             watcher.start()
@@ -141,7 +140,7 @@ class Tasks:
         """Returns once the sessions have ended."""
         holders, deadline = self.links.holders(task_id), time.monotonic() + _SECONDS_TO_END
         progress = change(task_id)
-        while any(map(self._is_held_here, holders)):
+        while any(map(self._is_held, holders)):
             if time.monotonic() > deadline:
                 self._workspace.notify("a session has not ended yet. It can no longer read or change the task")
                 break
@@ -149,11 +148,7 @@ class Tasks:
         return progress
 
     def _is_held(self, holder: str) -> bool:
-        """A teammate's process cannot be seen from here, so it counts as alive until it says otherwise."""
-        return self._is_held_here(holder) or holder.partition("@")[2] not in ("", self._store.owner.id)
-
-    def _is_held_here(self, holder: str) -> bool:
-        with suppress(OSError), try_lock(self._locks / holder.partition("@")[0]) as was_free:
+        with suppress(OSError), try_lock(self._locks / holder) as was_free:
             return not was_free
         return False
 

@@ -84,7 +84,8 @@ class HistoryTools:
     def _find(self, typed: str) -> SessionReader:
         # One message for every miss, since the usual ones would tell of other projects' sessions.
         with suppress(NotFoundError):
-            if (reader := self._history().find(typed)).session.project == self._here.project:
+            reader = self._history().find(typed)
+            if self._history().is_among(self._here, reader.session.id):
                 return reader
         raise NotFoundError("this project has no session with that id. Give the whole id")
 

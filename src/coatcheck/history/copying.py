@@ -18,9 +18,20 @@ from coatcheck.model.jsonio import JsonObject
 from coatcheck.store import counters, texts
 from coatcheck.store.database import Store, upsert
 from coatcheck.store.owners import Owner
-from coatcheck.store.schema import chunks, entries, events, parts, records, requests, sessions, transcripts, turns
+from coatcheck.store.schema import (
+    checkouts,
+    chunks,
+    entries,
+    events,
+    parts,
+    records,
+    requests,
+    sessions,
+    transcripts,
+    turns,
+)
 from coatcheck.store.schema import texts as bodies
-from coatcheck.store.task_tables import task_events, task_links, tasks
+from coatcheck.store.task_tables import task_events, task_guests, task_links, tasks
 
 _ROWS_AT_ONCE = 200
 
@@ -40,6 +51,7 @@ def copy_store(source: Store, target: Store) -> Copied:
         copy.sessions()
         copy.records()
         copy.tasks()
+        copy.checkouts()
         copy.debts()
     for _ in retention.index_all(target):
         pass
@@ -111,10 +123,15 @@ class _Copy:
                 if _has(db, tasks.c.id, task_id):
                     self.done.already_there += 1
                     continue
-                for column in (tasks.c.id, task_events.c.task_id, task_links.c.task_id):
+                for column in (tasks.c.id, task_events.c.task_id, task_links.c.task_id, task_guests.c.task_id):
                     for batch in self._rows(column.table, column == task_id):
-                        db.execute(insert(column.table), [_values(row) for row in batch])
+                        db.execute(insert(column.table), list(map(self._with_its_owner, batch)))
                 self.done.tasks += 1
+
+    def checkouts(self) -> None:
+        for batch in self._batches(select(checkouts)):
+            with self._target.writing() as db:
+                db.execute(upsert(db, checkouts), list(map(self._with_its_owner, batch)))
 
     def debts(self) -> None:
         with self._target.writing() as db:
@@ -123,6 +140,11 @@ class _Copy:
 
     def _writing(self, owner: str) -> AbstractContextManager[Connection]:
         return self._target.writing(None if owner == self._own else Owner(owner))
+
+    def _with_its_owner(self, row: Row[Any]) -> JsonObject:
+        """For rows of several owners that are written together."""
+        values: JsonObject = row._asdict()
+        return values | {"owner": self._target.owner.id} if values.get("owner") == self._own else values
 
     def _rows(self, table: Table, which: ColumnElement[bool]) -> Iterator[Sequence[Row[Any]]]:
         return self._batches(select(table).where(which).order_by(*table.primary_key))

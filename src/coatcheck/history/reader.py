@@ -55,10 +55,15 @@ class History:
 
     def sessions(self, which: SessionFilter, limit: int, offset: int = 0) -> list[Session]:
         """The most recently used first, sub-agents included. One that only made side calls is left out."""
-        query = select(sessions).where(sessions.c.turn_count > 0, *search.conditions(which))
         with self._store.reading() as db:
+            query = select(sessions).where(sessions.c.turn_count > 0, *search.conditions(db, which))
             page = query.order_by(sessions.c.updated_at.desc(), sessions.c.id).limit(limit).offset(offset)
             return self._described(db, list(db.execute(page)))
+
+    def is_among(self, which: SessionFilter, session_id: str) -> bool:
+        with self._store.reading() as db:
+            query = select(sessions.c.id).where(sessions.c.id == session_id, *search.conditions(db, which))
+            return db.scalar(query) is not None
 
     def children(self, session_id: str, limit: int = 200) -> list[Session]:
         query = select(sessions).where(sessions.c.parent_id == session_id, sessions.c.turn_count > 0)
@@ -72,7 +77,7 @@ class History:
 
     def usage(self, by: Grouping, which: SessionFilter, limit: int) -> list[UsageTotal]:
         with self._store.reading() as db:
-            return usage.totals(db, by, search.conditions(which), limit)
+            return usage.totals(db, by, search.conditions(db, which), limit)
 
     def _must_not_send(self, typed: str, *, scanned: bool) -> bool:
         """People search for a secret to see that it is not there, and a server may log every query."""

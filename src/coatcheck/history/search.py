@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 import re2
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, Row, select, true
+from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, true
 
 from coatcheck.history.views import SessionFilter, entry_id
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Role
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.store import index
+from coatcheck.store.checkouts import in_project
 from coatcheck.store.schema import entries, parts, sessions, texts
 from coatcheck.store.texts import storable
 
@@ -20,6 +22,7 @@ LONGEST_QUERY = 2000
 
 _CONTEXT_CHARACTERS = 60
 _MASKED_AROUND = 2000
+_TEXTS_AT_ONCE = 200
 
 Span = tuple[int, int]
 
@@ -43,9 +46,9 @@ class Match(Struct):
     snippet: str
 
 
-def conditions(which: SessionFilter) -> list[ColumnElement[bool]]:
+def conditions(db: Connection, which: SessionFilter) -> list[ColumnElement[bool]]:
     return [
-        sessions.c.project_path == storable(which.project) if which.project else true(),
+        in_project(db, sessions, which.project) if which.project else true(),
         sessions.c.adapter == storable(which.adapter) if which.adapter else true(),
         sessions.c.user == storable(which.user) if which.user else true(),
         sessions.c.machine == storable(which.machine) if which.machine else true(),
@@ -72,7 +75,8 @@ def search(
         .add_columns(sessions.c.title, sessions.c.scope, sessions.c.project_path)
         .join(entries, (entries.c.session_id == parts.c.session_id) & (entries.c.seq == parts.c.seq))
         .join(sessions, sessions.c.id == parts.c.session_id)
-        .where(entries.c.role == query.role if query.role else entries.c.role != "system", *conditions(query.sessions))
+        .where(entries.c.role == query.role if query.role else entries.c.role != "system")
+        .where(*conditions(db, query.sessions))
     )
     if query.session_id:
         holders = holders.where(parts.c.session_id == query.session_id)
@@ -82,21 +86,24 @@ def search(
     wanted = holders.where(parts.c.text_id == texts.c.id).exists()
     found: dict[tuple[str, int], Match] = {}
     for group in groups:
-        candidates = (
-            select(texts.c.id, texts.c.body).where(group, index.sieve(sent), wanted).order_by(texts.c.id.desc())
-        )
-        with db.execute(candidates) as rows:
-            for text_id, body in rows:
-                if (span := find(body)) is None:
-                    continue
-                for row in db.execute(
-                    holders.where(parts.c.text_id == text_id).order_by(entries.c.time.desc()).limit(limit)
-                ):
+        candidates = select(texts.c.id, texts.c.body).where(group, index.sieve(db, sent), wanted)
+        with db.execute(candidates.order_by(texts.c.id.desc())) as rows:
+            hits = ((text_id, _around(body, span)) for text_id, body in rows if (span := find(body)))
+            # Many to a query, since each may be a trip to a server.
+            while batch := dict(islice(hits, min(limit - len(found), _TEXTS_AT_ONCE))):
+                for row in db.execute(_latest(holders, list(batch), limit)).all():
                     if (row.session_id, row.seq) not in found:
-                        found[row.session_id, row.seq] = _match(row, body, span, find, mask)
+                        found[row.session_id, row.seq] = _match(row, *batch[row.text_id], find, mask)
                     if len(found) >= limit:
                         return list(found.values())
     return list(found.values())
+
+
+def _latest(holders: Select[*tuple[Any, ...]], text_ids: list[int], most: int) -> Select[*tuple[Any, ...]]:
+    """The `most` latest holders of each text."""
+    rank = func.row_number().over(partition_by=parts.c.text_id, order_by=entries.c.time.desc()).label("rank")
+    ranked = holders.add_columns(parts.c.text_id, rank).where(parts.c.text_id.in_(text_ids)).subquery()
+    return select(ranked).where(ranked.c.rank <= most).order_by(ranked.c.text_id.desc(), ranked.c.rank)
 
 
 def _finder(text: str, literals: list[str]) -> Callable[[str], Span | None]:
@@ -112,13 +119,18 @@ def _finder(text: str, literals: list[str]) -> Callable[[str], Span | None]:
     return lambda body: match.span() if (match := pattern.search(body)) else None
 
 
+def _around(body: str, span: Span) -> tuple[str, int]:
+    """A match with its surroundings, and where it begins in them."""
+    start = max(span[0] - _MASKED_AROUND, 0)
+    return body[start : min(span[1], span[0] + _MASKED_AROUND) + _MASKED_AROUND], span[0] - start
+
+
 def _match(
-    row: Row[Any], body: str, span: Span, find: Callable[[str], Span | None], mask: Callable[[Row[Any], str], str]
+    row: Row[Any], stored: str, start: int, find: Callable[[str], Span | None], mask: Callable[[Row[Any], str], str]
 ) -> Match:
     # Masking comes before the cut, which could otherwise leave half of a secret.
-    start = max(span[0] - _MASKED_AROUND, 0)
-    around = mask(row, body[start : min(span[1], span[0] + _MASKED_AROUND) + _MASKED_AROUND])
-    first, last = find(around) or (min(span[0] - start, len(around)),) * 2
+    around = mask(row, stored)
+    first, last = find(around) or (min(start, len(around)),) * 2
     first, last = max(first - _CONTEXT_CHARACTERS, 0), min(last, first + 300) + _CONTEXT_CHARACTERS
     snippet = "…" * (first > 0) + " ".join(around[first:last].split()) + "…" * (last < len(around))
     title = row.title and mask(row, row.title)

@@ -5,7 +5,9 @@ in the order of their ids and may lag behind.
 """
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from sqlalchemy import ColumnElement, Connection, column, func, insert, literal_column, or_, select, table, text, true
 
@@ -20,6 +22,7 @@ _CANDIDATES = 400
 _SCANNED = 4000
 _MOST_TRIGRAMS = 40
 _MOST_CONTINUATIONS = 120
+_END_OF_CASES = 0x20000
 
 _PADDING = "  "
 """With it every character begins a trigram, which lets the index answer shorter queries too."""
@@ -75,13 +78,33 @@ def compact(db: Connection) -> None:
         db.execute(text("INSERT INTO text_index (text_index) VALUES ('optimize')"))
 
 
-def sieve(literals: Sequence[str]) -> ColumnElement[bool]:
-    """Spares Python most candidates. The database knows only ASCII's cases, so other letters match anything."""
-    patterns = [
-        "".join("/" + c if c in "%_/" else c if c.isascii() or c.lower() == c.upper() else "%" for c in literal)
-        for literal in literals
-    ]
-    return or_(*(texts.c.body.ilike(f"%{pattern}%", escape="/") for pattern in patterns)) if patterns else true()
+def sieve(db: Connection, literals: Sequence[str]) -> ColumnElement[bool]:
+    """Spares Python most candidates."""
+    return or_(*(_may_hold(db, literal) for literal in literals)) if literals else true()
+
+
+def _may_hold(db: Connection, literal: str) -> ColumnElement[bool]:
+    """The database knows only ASCII's cases. In SQLite, whose index has folded them, other letters match anything."""
+    if not is_sqlite(db) and any(map(_has_other_case, literal)):
+        # Alternatives and not a class, which a database that counts bytes would take apart.
+        choices = ("|".join(map(re.escape, _cases(c))) for c in literal[:_MOST_TRIGRAMS])
+        return texts.c.body.regexp_match("".join(f"(?:{choice})" for choice in choices))
+    pattern = "".join("/" + c if c in "%_/" else "%" if _has_other_case(c) else c for c in literal)
+    return texts.c.body.ilike(f"%{pattern}%", escape="/")
+
+
+def _has_other_case(character: str) -> bool:
+    return not character.isascii() and character.lower() != character.upper()
+
+
+def _cases(character: str) -> list[str]:
+    """All that Python's comparison takes for it, which for a sigma is three letters."""
+    return re.findall(re.escape(character), _cased_letters(), re.IGNORECASE) or [character]
+
+
+@cache
+def _cased_letters() -> str:
+    return "".join(c for c in map(chr, range(_END_OF_CASES)) if c.lower() != c.upper())
 
 
 def is_in_step(db: Connection) -> bool:
@@ -107,9 +130,11 @@ def candidates(db: Connection, literals: Sequence[str]) -> Iterator[ColumnElemen
 
 def _from_planner(db: Connection, literals: Sequence[str], newest: int) -> Iterator[ColumnElement[bool]]:
     """PostgreSQL uses pg_trgm's index for a rare text, and reads backwards for a common one."""
-    query, below = select(texts.c.id).where(sieve(literals)).order_by(texts.c.id.desc()).limit(_CANDIDATES), newest + 1
-    while ids := db.scalars(query.where(texts.c.id < below)).all():
+    query, below = select(texts.c.id).where(sieve(db, literals)).order_by(texts.c.id.desc()), newest + 1
+    while ids := db.scalars(query.where(texts.c.id < below).limit(_CANDIDATES)).all():
         yield texts.c.id.in_(ids)
+        if len(ids) < _CANDIDATES:
+            return
         below = ids[-1]
 
 

@@ -64,6 +64,7 @@ sessions = Table(
     _required("event_count", BigInteger),
     _required("size", BigInteger),
     Index("sessions_by_time", "updated_at"),
+    Index("sessions_by_project", "owner", "project_path"),
     Index("sessions_by_parent", "parent_id"),
     Index("sessions_by_native_id", "native_id"),
 )
@@ -217,6 +218,15 @@ chunks = Table(
     _required("data", LargeBinary),
     Index("chunks_by_session", "session_id", "digest", "owner", "size"),
     sqlite_autoincrement=True,
+)
+
+# The repository that each owner's project is a checkout of, as a hash. Null if it has no remote.
+checkouts = Table(
+    "checkouts",
+    tables,
+    owner_column(key=True),
+    Column("project_path", Text, primary_key=True),
+    Column("repository", Text),
 )
 
 # Named numbers: how far the index has come, work that is owed, failures.

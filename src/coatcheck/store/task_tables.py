@@ -53,6 +53,7 @@ task_links = Table(
     tables,
     Column("task_id", Text, ForeignKey("tasks.id", ondelete="CASCADE"), primary_key=True),
     Column("slot", Text, primary_key=True),
+    owner_column(),
     # Names the lock that the session's process holds for as long as it lives.
     Column("holder", Text, nullable=False),
     Column("session_id", Text),
@@ -62,4 +63,14 @@ task_links = Table(
     Column("exit_code", BigInteger),
     Column("started_at", Double, nullable=False),
     Column("ended_at", Double),
+)
+
+# Each teammate who has written in somebody else's task, and from which of their projects, so that they can scrub it.
+task_guests = Table(
+    "task_guests",
+    tables,
+    Column("task_id", Text, ForeignKey("tasks.id", ondelete="CASCADE"), primary_key=True),
+    owner_column(key=True),
+    Column("project_path", Text, primary_key=True),
+    Column("project_root", Text, nullable=False),
 )

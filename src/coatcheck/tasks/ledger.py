@@ -10,9 +10,9 @@ from sqlalchemy import Connection, delete, insert
 
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.sessions import Project
-from coatcheck.store.database import Store
-from coatcheck.store.task_tables import task_links, tasks
-from coatcheck.store.texts import storable
+from coatcheck.store.database import Store, upsert
+from coatcheck.store.owners import is_mine, mine
+from coatcheck.store.task_tables import task_guests, task_links, tasks
 from coatcheck.tasks import rows
 from coatcheck.tasks.links import Link, check_member
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status, TaskError, check_receipt, whose_turn
@@ -46,8 +46,7 @@ def new_row(
         of_slots[1] = title
     return {
         "id": task_id,
-        "project_root": storable(str(project.root)),
-        "project_path": storable(str(project.path)),
+        **rows.place(project),
         "title": title.strip(),
         "mode": mode,
         "slots": rows.stored_slots(slots, of_slots),
@@ -123,11 +122,14 @@ class Ledger:
             return rows.change(db, task, [], archived_at=task.archived_at or time.time())
 
     def clear(self, task_ids: Sequence[str] | None = None) -> list[str]:
-        """Deletes these tasks, or all that are archived, with their events and links. Returns their ids."""
-        archived = delete(tasks).where(rows.in_project(self._project), tasks.c.archived_at.is_not(None))
+        """Deletes these tasks, or all the user's archived ones, with their events and links. Returns their ids."""
         with self._store.writing() as db:
+            own = delete(tasks).where(rows.in_project(db, self._project), mine(db, tasks))
+            archived = own.where(tasks.c.archived_at.is_not(None))
             for task_id in task_ids or ():
-                if rows.load(db, self._project, task_id).archived_at is None:
+                if not is_mine(db, task := rows.load(db, self._project, task_id)):
+                    raise TaskError(f"task {task_id} is a teammate's, and only they can clear it")
+                if task.archived_at is None:
                     raise TaskError(f"task {task_id} is not archived. Run `coatcheck task archive` first")
             chosen = archived if task_ids is None else archived.where(tasks.c.id.in_(task_ids))
             return sorted(db.scalars(chosen.returning(tasks.c.id)))
@@ -146,6 +148,8 @@ class Ledger:
             raise TaskError("a custom task has no rounds")
         if author:
             check_member(db, task, author.link)
+        if not is_mine(db, task):
+            db.execute(upsert(db, task_guests, "project_root"), {"task_id": task.id, **rows.place(self._project)})
         return task
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, u
 
 from coatcheck.model.sessions import Project
 from coatcheck.store.database import Store
+from coatcheck.store.owners import owner_of
 from coatcheck.store.task_tables import task_links, tasks
 from coatcheck.store.texts import storable
 from coatcheck.tasks import rows
@@ -20,7 +21,7 @@ from coatcheck.tasks.views import LinkedSession, MemberSession, SessionState
 
 LinkRow = Row[Any]
 IsHeld = Callable[[str], bool]
-"""Whether a holder's process still lives."""
+"""Whether a holder's process still lives on this machine."""
 Dismissal = Literal["archived", "restarted", "replaced"]
 DISMISSALS: dict[Dismissal, str] = {
     "archived": "the task was archived",
@@ -38,28 +39,43 @@ class Link:
     holder: str
 
 
-def belongs(link: LinkRow, task: TaskRow, slot: str) -> bool:
+def folder_of(task: TaskRow, me: str, project: Project) -> str:
+    """Where the task's sessions work on this machine: a teammate's task, in the user's own checkout."""
+    return str(task.project_root if task.owner == me else project.root)
+
+
+def belongs(link: LinkRow, task: TaskRow, slot: str, me: str) -> bool:
     """The one test of membership. Whatever cannot be shown to belong does not."""
-    if (link.task_id, link.slot) != (task.id, slot) or not Path(link.folder).is_absolute():
+    if (link.task_id, link.slot) != (task.id, slot):
         return False
+    # A teammate's folder cannot be seen from here. It was checked when they attached, as was ours in a task of theirs.
+    return link.owner != me or _is_folder(link.folder, task.project_root if task.owner == me else link.folder)
+
+
+def _is_folder(given: str, expected: str) -> bool:
     try:
-        folder = os.path.realpath(link.folder, strict=True)
-        return Path(folder).is_dir() and folder == os.path.realpath(task.project_root, strict=True)
+        folder = os.path.realpath(given, strict=True)
+        return Path(given).is_absolute() and Path(folder).is_dir() and folder == os.path.realpath(expected, strict=True)
     except (OSError, ValueError):
         return False
 
 
-def session_view(link: LinkRow, task: TaskRow, slot: str, is_held: IsHeld) -> LinkedSession:
-    if not belongs(link, task, slot):
+def _is_alive(link: LinkRow, me: str, is_held: IsHeld) -> bool:
+    """A teammate's process cannot be seen from here, so it counts as alive until it says otherwise."""
+    return link.owner != me or is_held(link.holder)
+
+
+def session_view(link: LinkRow, task: TaskRow, slot: str, me: str, is_held: IsHeld) -> LinkedSession:
+    if not belongs(link, task, slot, me):
         return LinkedSession(link.session_id, False)
-    state: SessionState = "failed" if link.state == "running" and not is_held(link.holder) else link.state
+    state: SessionState = "failed" if link.state == "running" and not _is_alive(link, me, is_held) else link.state
     return MemberSession(link.session_id, True, link.agent, state, link.exit_code, link.started_at, link.ended_at)
 
 
 def check_member(db: Connection, task: TaskRow, link: Link) -> None:
     """Under the task's lock, this stops the late write of a session that a restart has dismissed."""
     row = db.execute(select(task_links).where(_is(link))).first()
-    if row is None or row.state != "running" or not belongs(row, task, link.slot):
+    if row is None or row.state != "running" or not belongs(row, task, link.slot, owner_of(db)):
         raise TaskError("this session no longer works on the task")
 
 
@@ -81,12 +97,12 @@ class Links:
             if link.slot not in (names := [slot.name for slot in rows.slots(task)]):
                 raise TaskError(f"the task's slots are {' and '.join(names)}")
             earlier = db.execute(delete(task_links).where(_in_slot(link)).returning(task_links)).first()
-            if earlier and earlier.state == "running" and self._is_held(earlier.holder):
+            if earlier and earlier.state == "running" and _is_alive(earlier, owner_of(db), self._is_held):
                 raise TaskError(f"a session is running as {link.slot}. End it, or run `coatcheck task restart`")
+            if not _is_folder(storable(str(folder)), expected := folder_of(task, owner_of(db), self._project)):
+                raise TaskError(f"the task's sessions must work in {expected}")
             new = insert(task_links).values(task_id=task.id, slot=link.slot, holder=link.holder, state="running")
-            new = new.values(agent=storable(agent), folder=storable(str(folder)), started_at=time.time())
-            if not belongs(db.execute(new.returning(task_links)).one(), task, link.slot):
-                raise TaskError(f"the task's sessions must work in {task.project_root}")
+            db.execute(new.values(agent=storable(agent), folder=storable(str(folder)), started_at=time.time()))
 
     def name_session(self, link: Link, session_id: str) -> None:
         self._update(link, session_id=session_id)

@@ -15,7 +15,7 @@ from coatcheck.store.task_tables import task_links, tasks
 from coatcheck.store.texts import batches
 from coatcheck.tasks import rows
 from coatcheck.tasks.health import health
-from coatcheck.tasks.links import IsHeld, Link, LinkRow, check_member, session_view
+from coatcheck.tasks.links import IsHeld, Link, LinkRow, check_member, folder_of, session_view
 from coatcheck.tasks.rounds import IMPLEMENTER, TaskError
 from coatcheck.tasks.rows import TaskRow
 from coatcheck.tasks.texts import TaskMasking, one_line
@@ -44,8 +44,8 @@ class TaskReader:
         """The most recently changed first."""
         shown = tasks.c.archived_at.is_not(None) if archived else tasks.c.archived_at.is_(None)
         columns = [column for column in tasks.c if column.name not in ("instruction", "summary")]
-        query = select(*columns).where(rows.in_project(self._project), shown)
         with self._store.reading() as db:
+            query = select(*columns).where(rows.in_project(db, self._project), shown)
             found = db.execute(query.order_by(tasks.c.updated_at.desc(), tasks.c.id).limit(limit).offset(offset)).all()
             links = _links(db, found)
         return [self._listed(task, links) for task in found]
@@ -108,9 +108,9 @@ class TaskReader:
         return task
 
     def _listed(self, task: TaskRow, links: dict[tuple[str, str], LinkRow]) -> ListedTask:
-        slots = rows.slots(task)
+        slots, me = rows.slots(task), self._store.owner.id
         sessions = {
-            slot.name: session_view(link, task, slot.name, self._is_held)
+            slot.name: session_view(link, task, slot.name, me, self._is_held)
             for slot in slots
             if (link := links.get((task.id, slot.name)))
         }
@@ -120,7 +120,7 @@ class TaskReader:
             title=one_line(title),
             mode=task.mode,
             health=health(task, sessions.values(), time.time() - self._settings.attention_minutes * 60),
-            folder=task.project_root,
+            folder=folder_of(task, me, self._project),
             slots=[
                 SlotView(slot.name, one_line(agent) or None, sessions.get(slot.name))
                 for slot, agent in zip(slots, agents, strict=True)

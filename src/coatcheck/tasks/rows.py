@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 
 from coatcheck.model.errors import NotFoundError
 from coatcheck.model.sessions import Project, stable_id
+from coatcheck.store import checkouts
 from coatcheck.store.task_tables import task_events, tasks
 from coatcheck.store.texts import storable
 from coatcheck.tasks.rounds import Status, TaskError
@@ -22,15 +23,19 @@ def imported_id(project: Project, source_id: str) -> str:
     return stable_id("task", project.id, source_id)
 
 
-def in_project(project: Project) -> Any:
-    return tasks.c.project_path == storable(str(project.path))
+def in_project(db: Connection, project: Project) -> ColumnElement[bool]:
+    return checkouts.in_project(db, tasks, str(project.path))
+
+
+def place(project: Project) -> dict[str, str]:
+    return {"project_root": storable(str(project.root)), "project_path": storable(str(project.path))}
 
 
 def resolve(db: Connection, project: Project, typed: str) -> str:
     """By its id, the start of its id, or the id that it had before it was imported."""
     typed = storable(typed).strip()
     named = tasks.c.id.startswith(typed.lower(), autoescape=True) | (tasks.c.id == imported_id(project, typed))
-    found = db.scalars(select(tasks.c.id).where(in_project(project), named).limit(5)).all() if typed else []
+    found = db.scalars(select(tasks.c.id).where(in_project(db, project), named).limit(5)).all() if typed else []
     if not found:
         raise NotFoundError(_NO_SUCH_TASK)
     if len(found) > 1:
@@ -40,7 +45,7 @@ def resolve(db: Connection, project: Project, typed: str) -> str:
 
 def load(db: Connection, project: Project, task_id: str, *, lock: bool = False) -> TaskRow:
     """Every writer locks the task's row first, which is what orders them on PostgreSQL."""
-    query = select(tasks).where(tasks.c.id == storable(task_id), in_project(project))
+    query = select(tasks).where(tasks.c.id == storable(task_id), in_project(db, project))
     if (row := db.execute(query.with_for_update() if lock else query).first()) is None:
         raise NotFoundError(_NO_SUCH_TASK)
     return row

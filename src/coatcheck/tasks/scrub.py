@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from sqlalchemy import select, true, update
+from sqlalchemy import Connection, select, true, update
 
 from coatcheck.model.sessions import Project
 from coatcheck.store.database import Store
 from coatcheck.store.owners import mine
-from coatcheck.store.task_tables import task_events, tasks
+from coatcheck.store.task_tables import task_events, task_guests, tasks
+from coatcheck.store.texts import storable
 from coatcheck.tasks import rows
 from coatcheck.tasks.texts import TaskMasking
 
@@ -16,10 +17,20 @@ _EVENTS_AT_ONCE = 256
 
 
 def steps(store: Store, masking_of: Callable[[Project], TaskMasking], project: Project | None) -> Iterator[int]:
-    """Of one project, or of all. Each step gives how many texts changed; no revision, number or time does."""
-    query = select(tasks.c.id, tasks.c.project_root, tasks.c.project_path, tasks.c.event_count)
+    """Of one project, or of all: the tasks that the user has made or written in.
+
+    Each step gives how many texts changed; no revision, number or time does.
+    """
     with store.reading() as db:
-        found = db.execute(query.where(mine(db, tasks), rows.in_project(project) if project else true())).all()
+        found = [
+            task
+            for table, source in ((tasks, tasks), (task_guests, tasks.join(task_guests)))
+            for task in db.execute(
+                select(tasks.c.id, tasks.c.event_count, table.c.project_root, table.c.project_path)
+                .select_from(source)
+                .where(mine(db, table), table.c.project_path == storable(str(project.path)) if project else true())
+            )
+        ]
     for task in found:
         masking = masking_of(Project(Path(task.project_root), Path(task.project_path)))
         # The first use waits for the project's files to be searched, which must not happen under the write lock.
@@ -43,12 +54,18 @@ def _scrub_task(store: Store, masking: TaskMasking, task_id: str) -> int:
 
 
 def _scrub_events(store: Store, masking: TaskMasking, task_id: str, first: int) -> int:
-    with store.reading() as db:
+    def changes(db: Connection) -> dict[int, str]:
         stored = [event.summary for event in rows.events_between(db, task_id, first, first + _EVENTS_AT_ONCE - 1)]
-    pairs = enumerate(zip(stored, masking.mask_again(task_id, stored), strict=True), first)
-    if changed := {number: new for number, (old, new) in pairs if old != new}:
-        with store.writing() as db:
-            for number, summary in changed.items():
-                event = (task_events.c.task_id == task_id) & (task_events.c.number == number)
-                db.execute(update(task_events).where(event).values(summary=summary))
+        pairs = enumerate(zip(stored, masking.mask_again(task_id, stored), strict=True), first)
+        return {number: new for number, (old, new) in pairs if old != new}
+
+    with store.reading() as db:
+        if not changes(db):
+            return 0
+    with store.writing() as db:
+        # Read again under the task's lock, or this could put back what a teammate has just scrubbed.
+        db.execute(select(tasks.c.id).where(tasks.c.id == task_id).with_for_update())
+        for number, summary in (changed := changes(db)).items():
+            event = (task_events.c.task_id == task_id) & (task_events.c.number == number)
+            db.execute(update(task_events).where(event).values(summary=summary))
     return len(changed)

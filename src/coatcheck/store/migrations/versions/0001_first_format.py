@@ -27,6 +27,13 @@ def upgrade() -> None:
 
 def _create_tables() -> None:
     op.create_table(
+        "checkouts",
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("project_path", sa.Text(), nullable=False),
+        sa.Column("repository", sa.Text()),
+        sa.PrimaryKeyConstraint("owner", "project_path"),
+    )
+    op.create_table(
         "chunks",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("owner", sa.Text(), nullable=False),
@@ -108,6 +115,7 @@ def _create_tables() -> None:
     )
     op.create_index("sessions_by_native_id", "sessions", ["native_id"])
     op.create_index("sessions_by_parent", "sessions", ["parent_id"])
+    op.create_index("sessions_by_project", "sessions", ["owner", "project_path"])
     op.create_index("sessions_by_time", "sessions", ["updated_at"])
     op.create_table(
         "tasks",
@@ -239,9 +247,19 @@ def _create_tables() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "task_guests",
+        sa.Column("task_id", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("project_path", sa.Text(), nullable=False),
+        sa.Column("project_root", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("task_id", "owner", "project_path"),
+    )
+    op.create_table(
         "task_links",
         sa.Column("task_id", sa.Text(), nullable=False),
         sa.Column("slot", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
         sa.Column("holder", sa.Text(), nullable=False),
         sa.Column("session_id", sa.Text()),
         sa.Column("agent", sa.Text(), nullable=False),
