@@ -78,11 +78,33 @@ def test_a_copy_refuses_what_makes_no_sense(person, tmp_path):
         (None, "local", "the same"),
         (None, "server", "no server"),
         (None, "x://a:b@c", "URL"),
+        (None, "sever", "neither"),
     ):
         with pytest.raises(ConfigError, match=cause):
             store_care.copy(workspace, source, target)
     with pytest.raises(StoreError, match="no store at"):
         store_care.copy(workspace, str(tmp_path / "absent.db"), "local")
+
+
+def test_a_copy_leaves_another_programs_database_alone(person, tmp_path):
+    workspace, file = person("ada").workspace, tmp_path / "shop?.db"
+    with closing(sqlite3.connect(file)) as raw:
+        raw.execute("CREATE TABLE orders (x)")
+    before = file.read_bytes()
+    for source, target in ((str(file), "local"), ("local", str(file))):
+        with pytest.raises(StoreError, match="not a coatcheck store"):
+            store_care.copy(workspace, source, target)
+    assert file.read_bytes() == before
+
+
+def test_an_old_backup_brings_back_no_secret_that_was_learned_since(person, tmp_path):
+    ada = person("ada")
+    ada.send([f"it is {PLAIN}"])
+    tasks_of(ada).ledger.create(f"about {PLAIN}")
+    store_care.back_up(ada.workspace, tmp_path / "old.db")
+    new = person("new", f'redact_values = ["{PLAIN}"]')
+    assert store_care.copy(new.workspace, str(tmp_path / "old.db"), "local").tasks == 1
+    assert new.places_holding(PLAIN) == ["config.toml"] and "MASKED_" in new.said()[0]
 
 
 def test_a_backup_is_whole_and_private_while_a_session_goes_on(either_store, person, tmp_path):

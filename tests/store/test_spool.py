@@ -178,3 +178,12 @@ def test_a_driven_session_begins_while_the_server_is_away_and_goes_on_later(serv
     assert second.returncode == 0, second.stderr
     [listed] = json.loads(user.run("history", "list", "--json").stdout)
     assert (listed["id"], listed["instance"], listed["counts"]["turns"]) == (session, "steady", 2)
+
+
+def test_history_waits_when_a_teammate_upgrades_the_store_under_a_running_process(server_url, postgres, person):
+    ada = person("ada")
+    postgres.administer("UPDATE coatcheck_version SET version_num = '0099'", server_url)
+    spooler_of(ada).finish(ada.exchange(["a"]))
+    with pytest.raises(StoreError, match="Upgrade coatcheck"):
+        deliver(ada)
+    assert len(spooling.spool_of(ada.workspace).names()) == 2

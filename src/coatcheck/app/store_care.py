@@ -20,7 +20,7 @@ from coatcheck.model.errors import ConfigError, StoreError
 from coatcheck.model.server_url import ServerUrl, parse_server_url
 from coatcheck.store.check import check
 from coatcheck.store.database import Store
-from coatcheck.store.sqlite import FILE_NAME, SqliteStore
+from coatcheck.store.sqlite import FILE_NAME, SqliteStore, is_foreign
 from coatcheck.vault.check import check_vault
 
 LOCAL, SERVER = "local", "server"
@@ -83,14 +83,21 @@ def copy(workspace: Workspace, source: str | None, target: str) -> Copied:
             spooling.deliver_waiting(workspace, old)
         if new.is_shared:
             # What this machine has learned since a text was stored must not leave with it.
-            for _ in scrub.steps(old, workspace.redactor, scrub.Scrubbed(), known_only=True):
-                pass
-            scrub_tasks(workspace, old)
-            retention.reclaim(old)
+            _scrub(workspace, old)
         copied = copy_store(old, new)
         if new.is_shared:
             note_repositories(new, workspace.project)
+        else:
+            # Nor may it come back with an old backup.
+            _scrub(workspace, new)
         return copied
+
+
+def _scrub(workspace: Workspace, store: Store) -> None:
+    for _ in scrub.steps(store, workspace.redactor, scrub.Scrubbed(), known_only=True):
+        pass
+    scrub_tasks(workspace, store)
+    retention.reclaim(store)
 
 
 def _settle(workspace: Workspace, store: Store) -> None:
@@ -112,7 +119,12 @@ def _place(workspace: Workspace, typed: str) -> Path | ServerUrl:
     # What only looks like a URL may hold a password, and must not become a file's name.
     if "://" in typed or "password=" in typed or re.match("postgres(ql)?:", typed):
         return parse_server_url(typed, "a server")
-    return Path(typed).expanduser().resolve()
+    file = Path(typed).expanduser().resolve()
+    if not file.exists() and not re.search("[./]", typed):
+        raise ConfigError(f"{typed} is neither `{LOCAL}` nor `{SERVER}`. For a new file of that name, write ./{typed}")
+    if is_foreign(file):
+        raise StoreError(f"{file} is not a coatcheck store")
+    return file
 
 
 def _same(one: Path | ServerUrl, other: Path | ServerUrl) -> bool:

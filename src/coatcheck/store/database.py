@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import JSON, URL, Connection, Dialect, Engine, Insert, Row, Table, create_engine, insert, inspect, text
+from sqlalchemy import JSON, URL, Connection, Dialect, Engine, Insert, Row, Table, create_engine, insert, inspect
 
 from coatcheck.model import jsonio
 from coatcheck.model.errors import StoreError
@@ -49,6 +49,13 @@ class Store(ABC):
     @contextmanager
     def writing(self, owner: Owner | None = None) -> Iterator[Connection]:
         """One of an owner's writers at a time, so its ids come in the order of its commits. All is kept, or nothing."""
+        with self._locked(owner) as db:
+            # A newer coatcheck may have upgraded the store since this process opened it.
+            self._revision(db)
+            yield db
+
+    @contextmanager
+    def _locked(self, owner: Owner | None) -> Iterator[Connection]:
         with self._connected(owner) as db:
             self._begin_writing(db)
             yield db
@@ -100,7 +107,7 @@ class Store(ABC):
         config = Config()
         config.set_main_option("script_location", "coatcheck.store:migrations")
         # Everybody migrates as the same owner, and so under the same lock.
-        with self.writing(Owner()) as db:
+        with self._locked(Owner()) as db:
             if not self._is_current(db):
                 config.attributes.update(connection=db, version_table=VERSION_TABLE)
                 command.upgrade(config, "head")
@@ -110,12 +117,14 @@ class Store(ABC):
         return False
 
     def _is_current(self, db: Connection) -> bool:
-        if not inspect(db).has_table(VERSION_TABLE):
-            return False
-        revision = str(db.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) or "")
+        return inspect(db).has_table(VERSION_TABLE) and self._revision(db) == REVISION
+
+    def _revision(self, db: Connection) -> str:
+        """Refuses a newer one."""
+        revision = str(db.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar() or "")
         if revision > REVISION:
             raise StoreError(f"{self.name} was written by a newer coatcheck. Upgrade coatcheck to use it")
-        return revision == REVISION
+        return revision
 
 
 def new_engine(url: URL, **options: Any) -> Engine:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,7 @@ class SqliteStore(Store):
             _driver(db).execute("VACUUM INTO ?", (str(empty_file),))
 
     def _create_if_empty(self) -> bool:
-        with self.writing(Owner()) as db:
+        with self._locked(Owner()) as db:
             if not inspect(db).get_table_names():
                 tables.create_all(db, checkfirst=False)
                 for statement in _BESIDE_THE_TABLES:
@@ -99,6 +99,15 @@ class SqliteStore(Store):
                 self.path.touch(mode=0o600, exist_ok=False)
         except OSError as error:
             raise StoreError(f"cannot create {self.path}: {error.strerror}") from None
+
+
+def is_foreign(path: Path) -> bool:
+    """Whether it is some other program's database, which opening it as a store would fill with our tables."""
+    # A file that cannot be read is reported by whoever opens it.
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as db:
+        names = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+        return bool(names) and VERSION_TABLE not in names
+    return False
 
 
 def _driver(db: Connection) -> sqlite3.Connection:
