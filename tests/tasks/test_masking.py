@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coatcheck.app.task_scrubbing import scrub_if_learned
 from coatcheck.masking.masker import Passage
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status
 from coatcheck.tasks.views import Slot
@@ -116,3 +119,25 @@ def test_a_late_secret_goes_whole_though_the_one_line_cuts_or_rewraps_it(desk, b
     assert GUESSED[:7] not in repr([desk.reader.view(task_id), desk.reader.listed(9)])
     desk.tasks.scrub_every_project()
     assert files_holding(desk.workspace.home, GUESSED[:7]) == []
+
+
+def test_a_new_vault_scrubs_tasks_from_its_first_secret(desk):
+    desk.ledger.create(f"About {GUESSED}")
+    scrub_if_learned(desk.workspace)
+    shutil.rmtree(desk.workspace.home / "vault")
+    (desk.folder / ".env").write_text(f"DB_PASSWORD={GUESSED}\n")
+    with Desk(desk.folder) as other:
+        other.workspace.protection.refresh()
+        scrub_if_learned(other.workspace)
+    assert files_holding(desk.workspace.home, GUESSED) == []
+
+
+def test_a_server_that_is_away_is_missed_only_if_there_is_something_to_scrub(server_url, postgres, desk):
+    desk.task()
+    scrub_if_learned(desk.workspace)
+    with postgres.away():
+        scrub_if_learned(desk.workspace)
+        assert desk.notices == []
+        to_provider(desk, "s1", TOKEN)
+        scrub_if_learned(desk.workspace)
+    assert "may still hold a new secret" in desk.notices[0]

@@ -10,13 +10,17 @@ from coatcheck.app.workspace import Workspace
 from coatcheck.masking.ledger import PROJECT
 from coatcheck.model.errors import describe
 from coatcheck.model.sessions import Project
+from coatcheck.runtime.private_folder import write_private
 
 if TYPE_CHECKING:
     from coatcheck.store.database import Store
 
 
 def mark_of(home: Path, project: Project) -> Path:
-    """A file for each project that uses tasks, so that the others need not load the store to find that out."""
+    """A file for each project that uses tasks, so that the others need not load the store to find that out.
+
+    It says how far the vault had come when they were last scrubbed.
+    """
     return home / "task-projects" / project.id
 
 
@@ -46,21 +50,19 @@ def keep_tasks_scrubbed(workspace: Workspace) -> Iterator[None]:
 
 def scrub_if_learned(workspace: Workspace) -> None:
     """This project's tasks, if its vault has a new secret since they were last scrubbed. A failure is a notice."""
-    if not mark_of(workspace.home, workspace.project).exists():
+    if not (mark := mark_of(workspace.home, workspace.project)).exists():
         return
-    from coatcheck.app.stores import open_store
-    from coatcheck.store import counters
-
-    name = f"tasks-scrubbed:{workspace.project.id}"
+    # The count holds for one vault and one store. A vault that is not kept counts from 0 in each process.
+    stamp = workspace.sign("tasks scrubbed", workspace.settings.store.url or "")
     try:
-        with closing(open_store(workspace)) as store:
-            with store.reading() as db:
-                # A vault that is not kept counts from 0 in each process.
-                seen = counters.read(db, name) if workspace.settings.vault.persist else 0
-            if (news := workspace.protection.ledger.read_scope(PROJECT, seen)).known:
+        stamped, _, count = mark.read_text().partition(" ")
+        seen = int(count) if stamped == stamp and count.isdecimal() and workspace.settings.vault.persist else 0
+        if (news := workspace.protection.ledger.read_scope(PROJECT, seen)).known:
+            from coatcheck.app.stores import open_store
+
+            with closing(open_store(workspace)) as store:
                 scrub_tasks(workspace, store, workspace.project)
-                with store.writing() as db:
-                    counters.add(db, name, news.cursor - counters.read(db, name))
+            write_private(mark, f"{stamp} {news.cursor}")
     except Exception as error:
         workspace.notify(f"a task may still hold a new secret ({describe(error)}): run `coatcheck history scrub` later")
 
