@@ -89,6 +89,16 @@ def test_a_collector_that_never_answers_is_one_warning(recorded, monkeypatch):
     assert recorded.notices == ["warning: traces are not being exported in full: the collector does not answer"]
 
 
+def test_spans_that_find_the_queue_full_are_one_warning(recorded, receiver, monkeypatch):
+    monkeypatch.setattr(tracing, "_MOST_WAITING", 0)
+    recorded.restart(f'[otlp]\nendpoint = "{receiver.url}"')
+    with open_recorder(recorded.workspace) as sink:
+        for prompt in "ab":
+            sink.finish(recorded.exchange([prompt]))
+    [notice] = recorded.notices
+    assert "not being exported in full" in notice and receiver.received == []
+
+
 def test_without_the_extra_the_message_says_how_to_install_it(recorded, monkeypatch):
     monkeypatch.setattr(tracing, "find_spec", lambda _: None)
     recorded.restart('[otlp]\nendpoint = "http://127.0.0.1:1"')

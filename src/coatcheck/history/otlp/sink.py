@@ -44,6 +44,8 @@ class TraceSink:
         if self._waiting.qsize() < _MOST_WAITING and self._queued_bytes - self._taken_bytes < _MOST_WAITING_BYTES:
             self._queued_bytes += exchange.request_bytes
             self._waiting.put(exchange)
+        else:
+            self._warn("requests come faster than their spans are made")
 
     def close(self) -> None:
         self._waiting.put(None)
