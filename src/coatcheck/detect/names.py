@@ -26,14 +26,15 @@ def word_set(words: str) -> frozenset[str]:
 
 FOREIGN_PASSWORDS = word_set(
     "passwort kennwort wachtwoord contraseña contrasena contrasenya senha motdepasse mdp lösenord losenord passord "
-    "adgangskode salasana hasło haslo heslo jelszó jelszo şifre sifre parola пароль 密码 密碼 口令 パスワード 비밀번호"
+    "adgangskode salasana hasło haslo heslo jelszó jelszo şifre sifre parola пароль 密码 密碼 口令 パスワード 비밀번호 "
+    "contrasenia lozinka geslo parool slaptazodis matkhau katasandi"
 )
 _PASSWORDS = FOREIGN_PASSWORDS | word_set(
     "password passwords passwd passwrd pasword passphrase passcode pswd pswrd psswd psw pwd pword pw pass pincode "
-    "requirepass masterauth sshpass authtok passe accesscode"
+    "requirepass masterauth sshpass authtok passe accesscode passw passwor paswd passwds pwds psword pwrd secretword"
 )
-_CLEAR = word_set("secret apikey apikeys psk mnemonic")
-_POSSIBLE = word_set("token secrets cred creds credential credentials auth salt pepper bearer jwt pat pin otp totp")
+_CLEAR = word_set("secret secreto segredo sekret scrt apikey apikeys psk mnemonic passkey")
+_POSSIBLE = word_set("token tkn secrets cred creds credential credentials auth salt pepper bearer jwt pat pin otp totp")
 _FAINT = word_set("keys tokens session sessionid sessid sid cookie hmac seed authorization clave chave")
 _KEYWORDS = _PASSWORDS | _CLEAR | _POSSIBLE | _FAINT | {"key"}
 
@@ -43,16 +44,21 @@ _OWNERS = word_set(
     "decryption aes hmac jwt license licence subscription account admin client consumer shared preshared service "
     "refresh bearer bot security webhook deploy ssh gpg root vault personal"
 )
-_GLUED_OWNERS = _OWNERS | word_set("db user my store key bind mysql pg sql smtp mail ftp redis mongo new old wifi ldap")
-_NOT_SECRET_KEYS = word_set(
-    "public pub publishable site sort sorting primary foreign partition range hash cache map dict object index idx "
-    "lookup row column col group order unique composite natural surrogate routing idempotency dedup dedupe shard "
-    "search query filter translation i18n locale message msg label title field meta metadata config setting settings "
-    "pref preference property prop attribute attr param state context ctx storage registry reg hot short shortcut "
-    "arrow ctrl alt shift modifier enter escape tab trigger press pressed parent child item node entry record data "
-    "s3 bucket file path name id type event tag route resource project issue lock next prev last first start end "
-    "min max default env header host known compare comparison identity ref schema table join memo"
+_GLUED_OWNERS = _OWNERS | word_set(
+    "db user my store key bind mysql pg sql smtp mail ftp redis mongo new old wifi ldap email gmail zip cert trust "
+    "mqtt login sudo vpn"
 )
+_NOT_SECRET_KEYS = word_set(
+    "public pub publishable site sort sorting foreign partition range cache map dict object index idx "
+    "lookup row column col group order unique composite natural surrogate idempotency dedup dedupe shard "
+    "query filter translation i18n locale message msg label title field meta metadata config setting settings "
+    "pref preference property prop attribute attr param state context ctx registry reg hot short shortcut "
+    "arrow ctrl alt shift modifier enter escape tab trigger press pressed parent child item node entry record "
+    "s3 bucket file path name id type event tag route resource issue lock next prev last first start end "
+    "min max env header host known compare comparison identity ref schema table join memo"
+)
+# Mostly the keys of tables and maps, but Azure, PagerDuty, Algolia and others call a credential so.
+_SELDOM_SECRET_KEYS = word_set("primary hash routing search storage data project default")
 _NOT_SECRET_TOKENS = word_set(
     "max min num total input output prompt completion cached next prev previous last first current page pagination "
     "continuation cancel cancellation sync resume eos bos pad unk sep cls mask stop start end special design color "
@@ -62,6 +68,12 @@ _NOT_PASSWORDS = word_set(
     "first second third last final single multi one two render compiler shadow depth by low high band must should "
     "will did tests check checks num percent fastcgi uwsgi grpc forward backward"
 )
+# With an owner that is not listed, as in `stripekey`, the word may be anything, so more is asked of the value.
+_GLUED = re.compile(r"(\w\w+)(pass)|(\w+)(key)")
+# What `pass` or `key` ends without being a password or a key: English words, and the names of tools.
+_NOT_GLUED = word_set("com encom sur over under tres all sub get ask last kee no mon don tur hoc joc whis mic lac turn")
+# Where a password is typed, or whose it is: `passwordInput` may hold one, or a label.
+_HOLDERS = word_set("text input user login email config")
 _QUESTIONS = word_set("is has use show hide no allow require requires need needs skip ask disable forgot invalid wrong")
 # Words after the keyword that leave its meaning alone: SECRET_KEY_BASE, passwordValue, API_KEY_PROD.
 _NEUTRAL = word_set(
@@ -95,6 +107,11 @@ def is_sensitive_name(name: str, extra: tuple[str, ...] = ()) -> bool:
     return grade_name(name, extra) >= Grade.POSSIBLE and name not in ("PWD", "OLDPWD")
 
 
+def is_about_a_secret(name: str) -> bool:
+    """Whether a secret's field of this name only describes it: `id`, `path`, `public`."""
+    return any(word in _ABOUT or word in ("public", "pub", "publishable") for word in split_words(name))
+
+
 def grade_name(name: str, extra: tuple[str, ...] = ()) -> Grade:
     return _grade(name[-_LONGEST_NAME:], extra)
 
@@ -120,18 +137,25 @@ def _grade(name: str, extra: tuple[str, ...]) -> Grade:
     words = name_words(name)
     if words[-1:] == ["code"] and words[-2:-1] in (["access"], ["pin"], ["pass"], ["secret"]):
         return Grade.PASSWORD
+    if words and (glued := _GLUED.fullmatch(words[-1])) and not is_keyword(words[-1]):
+        owner, ending = filter(None, glued.groups())
+        if owner not in _NOT_GLUED and not any(map(is_keyword, words)):
+            return min(_grade_keyword(ending, [owner], name), Grade.POSSIBLE if ending == "pass" else Grade.FAINT)
     at = next((index for index in reversed(range(len(words))) if words[index] in _KEYWORDS), None)
     if at is None:
         return Grade.NONE
     before, after = words[:at], [word for word in words[at + 1 :] if word not in _NEUTRAL]
     own_words = split_words(name.rpartition(".")[2])
-    if _ABOUT.intersection(after) and not _is_vault_secret_id(words[at:]):
+    is_holder = words[at] in ("password", "passwd", "pwd") and _HOLDERS.issuperset(after)
+    if _ABOUT.intersection(after) and not is_holder and not _is_vault_secret_id(words[at:]):
         return Grade.NONE
     if len(own_words) > 1 and own_words[0] in _QUESTIONS:
         return Grade.NONE
     grade = _grade_keyword(words[at], before, name)
     if not after:
         return grade
+    if words[at] in ("pass", "pw") and _GLUED_OWNERS.issuperset(after):
+        return min(grade, Grade.POSSIBLE)
     if words[at] in ("pass", "pw", "pin", "pat", "salt", "auth") or (words[at] == "key" and grade < Grade.CLEAR):
         return min(grade, Grade.FAINT)
     if grade is Grade.POSSIBLE and not name.isupper():
@@ -149,8 +173,10 @@ def _grade_keyword(word: str, before: list[str], name: str) -> Grade:
     if word in ("key", "keys"):
         if owner in _NOT_SECRET_KEYS or (owner in ("ssh", "gpg", "rsa") and "public" in before):
             return Grade.NONE
-        if owner in _OWNERS:
+        if owner in _OWNERS or before[-2:] == ["secret", "or"]:
             return Grade.CLEAR
+        if owner in _SELDOM_SECRET_KEYS:
+            return Grade.FAINT
         is_owned = name.isupper() or (len(owner) > 1 and owner not in ("self", "this"))
         return Grade.POSSIBLE if word == "key" and is_owned else Grade.FAINT
     if word in ("token", "tokens"):

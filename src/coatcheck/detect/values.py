@@ -1,6 +1,7 @@
 """What a value looks like: ordinary words, a stand-in for a secret, or something random."""
 
 import re
+from functools import lru_cache
 
 from coatcheck.detect.letters import frequent_pairs, rare_pairs
 from coatcheck.detect.names import is_keyword, name_words, split_words, word_set
@@ -19,7 +20,9 @@ _SHORT_NUMBER = re.compile(r"[-+]?\d{1,6}|\d{1,4}(?:[.:]\d{1,4}){1,3}|\d{1,4}(?:
 _CLASS_NAME = re.compile(r"(?:Private|Public|Secret|Encrypted)Key|[a-z\d](?:Token|Config|Model)")
 _CHANGE = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]|[A-Z]{2}[a-z]|[!@#%^&~]")
 _SIGN_OF_CODE = re.compile(r"""[a-z]{5}|["'`\\]|^\$[({]|^\{""")
-_SIGN_OF_ORDER = re.compile(r"""[A-Za-z][a-z]{5}|\s|a-z|0-9|=![01]\b|\\\||^[A-Za-z_.]+[(\[]["']|^[\w.]+\(.*\)[,;]?$""")
+_SIGN_OF_ORDER = re.compile(
+    r"""[A-Za-z][a-z]{5}|->[a-z]{3}|\s|a-z|0-9|=![01]\b|\\\||^[A-Za-z_.]+[(\[]["']|^[\w.]+\(.*\)[,;]?$"""
+)
 _LONGEST_WORD = 15
 _LONGEST_ORDINARY = 80
 
@@ -69,6 +72,8 @@ def is_weak(value: str) -> bool:
     return is_wordy(value) and len(value) < 32 and (len(value) < 6 or _is_surely_words(value))
 
 
+# Readers and the judge ask in turn about the same value.
+@lru_cache(maxsize=32)
 def is_wordy(value: str) -> bool:
     """Whether this is made of words as a programmer joins them: `access_token`, `app.userName`, `sha256`."""
     if len(value) > _LONGEST_ORDINARY or not _IDENTIFIER.fullmatch(value):

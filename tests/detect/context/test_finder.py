@@ -184,3 +184,38 @@ def test_a_parameter_ends_at_the_next(place):
 def test_a_secret_amid_repetitive_text_is_found(filler):
     text = f'{filler * 2000}\npassword="{WORD}"\n{filler * 2000}\ncurl -u ann:{PASSWORDS[0]}\n'
     assert {WORD, PASSWORDS[0]} <= set(found(text))
+
+
+@pytest.mark.parametrize("place", ["hey, my pw is § if you need it", "connect(host, user, '§')", "| password | § |"])
+def test_three_joined_words_are_a_password_where_one_word_is_not(place):
+    assert_exact(place, ["-".join(["plum", "otter", "canyon"])])
+    assert found(place.replace("§", "plum")) == []
+
+
+@pytest.mark.parametrize("place", ["[smtp.corp.com]:587 ann@corp.com:§", "field = Field('§')  # password"])
+def test_a_value_that_only_its_line_explains_is_found_if_it_is_mixed(place):
+    assert_exact(place, PASSWORDS[:5])
+    assert found(place.replace("§", WORD)) == []
+
+
+@pytest.mark.parametrize("place", ["(user: ann, password: §)", "if it fails: user: ann, password: §, port: 1"])
+def test_a_word_with_a_number_is_no_variable(place):
+    assert_exact(place, ["hunter" + "2", "admin" + "123"])
+    assert found(place.replace("§", "pw2")) == []
+
+
+@pytest.mark.parametrize(
+    "place",
+    ["next=%2Fin%3Fpassword%3D§%26a%3D1", "%7B%22password%22%3A%22§%22%7D", 'name="password"\n\n§\n--edge'],
+)
+def test_a_password_in_an_encoded_form_is_found(place):
+    assert_exact(place, [WORD, PASSWORDS[0], TOKENS[0]])
+
+
+def test_a_plain_password_after_neo4js_user_is_found():
+    assert found(f"NEO4J_AUTH: neo4j/{WORD}\n") == [WORD]
+
+
+@pytest.mark.parametrize(("place", "digits"), [('password = "§"', "1" * 6), ('secret = "§"', "4815" + "16")])
+def test_a_short_number_is_found(place, digits):
+    assert_exact(place, [digits])

@@ -39,6 +39,7 @@ EXAMPLES = {
         '{"homePhone": "«4155550132»", "fax_no": «4155550133»} <tel>«555-0132»</tel>',
         "«+1-555-0123», «0151 23456789», «138-0013-8000», «07700900123», ?phone=«%2B14155550132»",
         "«8 (495) 123-45-67», «138 0013 8000», «0664 1234567», doi.org/10.1016/0020-0190(88)90066-X",
+        "Her number is «612 34 56 78»; «0501 234 56 78»",
         "You can call me tomorrow on «4155550132».",
         "2024-05-01 12:00:03 «415-555-0132» 200",
     ],
@@ -100,6 +101,7 @@ TABLES = [
 ]
 
 HARMLESS = [
+    "6700 51F1 4539 1488 0343 6467\n4539 1488 0343 6467 52DE 52DD # U+1FB7 => 0391 0342 0345",
     "ann@example.com bob@mail.example.org c@host.example d@x.invalid e@app.localhost",
     "git@github.com:org/repo.git ssh -i key deploy@host.corp.com scp x me@host.corp.com:/srv",
     "postgres://app:hunter2@db.corp.com/app https://user@host.corp.com/",

@@ -34,6 +34,12 @@ _SHELL_END = re.compile(rb"""[;|<>)`"']|&&""")
 _OPENS_LINE = re.compile(
     rb"(?:[\w./-]+:)?" + MARGIN + rb"[\s#;*-]*+(?:\xef\xbb\xbf)?(?:(?:export|set|ENV|ARG|declare -x) +)?"
 )
+_CHOSEN = re.compile(r"[A-Za-z][a-z]{2,}_?\d{2,}|[A-Za-z][a-z]{5,}\d")
+_IN_OPTIONS = re.compile(rb"(?:-o|cifs) +(?:\w+(?:=[^\s,]+)?,)*$")
+_WHOSE = re.compile(
+    rb"(?i)\b(?:temp(?:orary)?|old|new|default|initial|admin|root|wi-?fi|db|database|guest|login|ssh|sudo|my|your"
+    rb"|generated|(?:user(?:name)?|login): \S+(?: /)?) $"
+)
 _REST_OF_LINE = re.compile(
     rb"(?: [^\s#\\\"'`;|&(){}<>=$-][^\s\\\"'`;|&(){}<>=:,/]*+){1,24}(?=[ \t]*(?:\r?\n|\\[rn]|\Z| #))"
 )
@@ -57,7 +63,8 @@ _CODE_BEFORE = re.compile(
     rb"\)\{|=>|\bthis\.|\b(?:let|const|var|my|return|function|type)\b[^\"'`]*$|[;,{]\w+[=:][\w.]+[;,]$|\(\{$"
 )
 _CODE_NEARBY = re.compile(
-    rb"(?m)\b(?:def|class|return|const|let|var|func|function|import|elif|else|if|end)\b[ :\n]|self\.|this\.|[;{(,)]\r?$"
+    rb"(?m)\b(?<!-)(?:def|class|return|const|let|var|func|function|import|elif|else|if|end)\b[ :\n]"
+    rb"|self\.|this\.|[;{(,)]\r?$"
 )
 
 
@@ -82,7 +89,7 @@ def read_shell_word(text: bytes, position: int) -> Value | None:
     if opens_literal(text, position):
         return read_literal(text, position)
     run = _RUN.match(text, position)
-    if not run or run[0].startswith((b"-", b"[", b"$(")):
+    if not run or run[0].startswith((b"-", b"[", b"(", b"$(")):
         return None
     word = _SHELL_END.split(run[0], 1)[0].rstrip(b",")
     return span_value(text, position, position + len(word))
@@ -133,7 +140,8 @@ def read_assigned(text: bytes, position: int, name: str, before: bytes, separato
     if opens_line:
         value = _extend(text, value, is_variable)
     follower = text[value.after : value.after + 1]
-    is_argument = follower in (b",", b")")
+    # `mount -o user=ann,password=...,vers=3` has commas, but is no call.
+    is_argument = follower in (b",", b")") and not _IN_OPTIONS.search(before[-100:])
     if _is_code(value.text, is_variable and not is_argument):
         return None
     if is_variable and not is_argument:
@@ -142,10 +150,12 @@ def read_assigned(text: bytes, position: int, name: str, before: bytes, separato
     if is_wordy(value.text) and is_spaced and "_" in value.text:
         return None
     is_field = separator == b"=" and not is_argument and b"(" not in before
-    is_setting = is_field or (opens_line and _LINE_END.match(text, value.after) is not None)
+    is_labelled = opens_line or (name.lower() == "password" and _WHOSE.search(before[-60:]) is not None)
+    is_setting = is_field or (is_labelled and _LINE_END.match(text, value.after) is not None)
     if (is_setting or is_argument or follower == b";") and _is_amid_code(text, position):
-        # `hunter2` could be a variable, and is one where code surrounds it.
+        # `pw2` could be a password, but is a variable where code surrounds it.
         is_name = value.text.isidentifier() and not is_random(value.text) and separator != b"="
+        is_name = is_name and not _CHOSEN.fullmatch(value.text)
         return None if is_name and (not is_setting or (is_spaced and before[-1:].isspace())) else Bare(value, False)
     return Bare(value, is_setting)
 
@@ -185,6 +195,8 @@ def _is_code(value: str, is_variable: bool) -> bool:
     if not expression:
         return _OPERATION.fullmatch(value) is not None and not is_random(value)
     head, members = expression["head"], expression["members"]
+    if "->" in members or "::" in members or (head.count("_") > 1 and (expression["opens"] or "").startswith("(")):
+        return not is_gibberish(value) or bool(re.search(r"[a-z]{3}", members))
     if re.search(r"[a-z]{4}|[A-Z][a-z]+[A-Z]", members) and not is_random(members):
         return bool(expression["opens"]) or not (is_variable or re.search(r"\d{3}$", value))
     words = split_words(head)

@@ -17,7 +17,7 @@ from coatcheck.detect.values import is_random
 CLOSE = rb"""(?:\\{0,7}["'`]|&quot;|\*\*)?"""
 
 ASSIGNMENT = CLOSE + (
-    rb"""\]?(?: \([\w ]{1,20}\))?"""
+    rb"""(?:\]|\)\.value)?(?: \([\w ]{1,20}\))?"""
     rb"""(?P<separator>[ \t]{0,60}(?:(?<=" )to(?= ")|=>|[:?]=|<-|->|=(?![=~])|:(?!:)|\xef\xbc\x9a)"""
     rb"""(?:\*\*(?= ))?[ \t]{0,60})"""
 )
@@ -25,16 +25,18 @@ DECLARATION = (
     rb"""(?:[?!]? ?: ?[\w&\[][\w.&'\[\]<>|?, ;]{0,50}?|(?: [Aa]s| CONSTANT)? +[\w\[\]*]{1,20}(?:\(\d+\))?"""
     rb"""|\[\w{0,30}\](?: PROGMEM)?|\$| ?\{ ?get;[\w; ]{0,20}\})[ \t]{0,40}(?::?=|DEFAULT )>?[ \t]{0,40}"""
 )
-COMPARISON = CLOSE + (
-    rb"""(?:[\])}]{0,2}"?(?:\(\))?(?: {0,4}(?:[=!]==?|<>|~=)| -?(?:eq|ne)| in [(\[{]|" =) {0,4}"""
+COMPARISON = rb"(?:: ?)?%b" % CLOSE + (
+    rb"""(?:[\])}]{0,2}"?(?:\(\)|\.value)?(?: {0,4}(?:[=!]==?|<>|~=)| -?(?:eq|ne)| in [(\[{]|" =) {0,4}"""
     rb"""|(?:\(\))?\)?\.(?i:equals\w{0,10}|compareTo|contentEquals|toBe|toEqual|to\.equal)\()"""
 )
 FALLBACK = CLOSE + (
     rb"""[\])}]{0,2}(?:\s{0,40}(?:\|\|=?|\?\?=?|\?:|or |\| ?default[ (])\s{0,40}"""
     rb"""|\s{0,40}\.(?:unwrap_or\w{0,5}|orElse|getOrElse)\((?:\|_?\w?\| ?)?| ?\{ ?(?=["'][^\n:]{1,200}?["'] ?\}))"""
 )
-NEXT_ARGUMENT = rb"""(?P<quote>\\{0,7}["']|)\]?(?P<found>\)?), {0,2}(?:\r?\n[ \t]{0,60})?"""
-CALL = rb"""(?:(?:\.assign)?\(|["']\)\)?\.(?:send_?[kK]eys|type|fill)\()"""
+NEXT_ARGUMENT = (
+    rb"""(?P<quote>(?:["']?\])?\\{0,7}["']|)\]?(?P<found>\)?), {0,2}(?:\r?\n[ \t]{0,60})?(?P<typed>with: )?"""
+)
+CALL = rb"""(?:(?:\.assign)?\(|(?:["']?\])?["']\)\)?\.(?:send_?[kK]eys|type|fill|setValue|val)\()"""
 
 _BLOCK = re.compile(rb"(?P<scalar>[|>][-+]?\d?)?[ \t]*\r?\n")
 _LONE_WORD = re.compile(rb"(?:- +)?(?P<word>[^\s:]+)")
@@ -44,17 +46,21 @@ _ANCHOR = re.compile(rb"(?:&[\w-]{1,40}|!!str) +")
 _HEREDOC = re.compile(rb"""<<[-~]?["']?(\w{1,20})["']?\r?\n[ \t]*(?P<line>\S{1,4096})\r?\n[ \t]*\1\b""")
 _USER_FIRST = re.compile(rb"[a-z][a-z.@_-]{1,40} ?/ ?")
 _IN_EXPANSION = re.compile(rb"[-=]?(?P<default>[^{}\s?+$][^{}\r\n]{0,200})\}")
-_CALLEE = re.compile(rb"""(?P<callee>[\w.]*) ?[(\[{]\s*(?:&?[\w.]+, ?)?[@:]?\\*["']?(?:--?|[#$&])?$""")
+_CALLEE = re.compile(rb"""(?P<callee>[\w.]*) ?[(\[{]\s*(?:&?[\w.]+, ?)?[@:]?\\*["']?(?:--?|[#$&@])?$""")
 _STORES = re.compile(
     rb"(?i)env|(?:get|put|set|add|fetch)(?:_?(?:or_?)?default|property|string|value|item)?$|define|config|fill|StringVarP?$"
+    rb"|(?:\.option|param(?:eter)?|WithValue)$"
 )
-_COMPARES = re.compile(rb"(?i)cmp|compare|equal|checkpw|verify")
+_IN_FORM_FIELD = re.compile(rb"""\.(?:fill|type)\(["']\w*\[\w+=["']?$""")
+_COMPARES = re.compile(rb"(?i)cmp|cpy|compare|equal|checkpw|verify")
 # `"PASSWORD" || "PHONE"` lists names, where `env["PASSWORD"] || "..."` gives a default.
 _AMONG_STRINGS = re.compile(rb"""["'`]\s*[|o]""")
 _OPTION_DEFAULT = re.compile(rb"[^()\n]{0,120}?\bdefault\w{0,5} ?[=:] ?")
 _COMPARED_FIRST = re.compile(
     rb"""(?P<literal>"[^"]*"|'[^']*')(?: ?[=!]==? ?|\.(?i:equals)\w*\(|(?P<comma>, ?))[\w$.>-]*(?:[(\[]["'])?$"""
 )
+_COMMENTED = re.compile(rb"""["'][^\s"']{6,100}+["'][,;:)]{0,3} {0,40}(?:#|//|--) ?(?:[\w>-]{1,12} ){0,2}$""")
+_LINE_END = re.compile(rb" ?(?:[\r\n]|\Z)")
 _SETTERS = word_set("set with check verify hash make encode encrypt change update validate using and")
 _GETTER = re.compile(r"get|re|load|fetch|find|ask|prompt|input|delete|split|parse|rotate")
 
@@ -118,6 +124,16 @@ def read_reversed_comparison(text: bytes, mention: Mention) -> list[Candidate]:
     return mention.holds(value, "comparison", may_be_words=mention.grade is Grade.PASSWORD)
 
 
+def read_commented(text: bytes, mention: Mention) -> list[Candidate]:
+    """A line's last string, where the comment after it says what it is."""
+    commented = _COMMENTED.search(mention.before) if _LINE_END.match(text, mention.end) else None
+    if not commented or mention.grade < Grade.CLEAR:
+        return []
+    value = read_literal(text, mention.start - len(mention.before) + commented.start())
+    is_odd = value and is_mixed(value.text) and " " not in value.text
+    return mention.holds(value, "comment", may_be_words=False) if is_odd else []
+
+
 def read_fallback(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     if _AMONG_STRINGS.match(link[0]):
         return []
@@ -132,15 +148,20 @@ def read_next_argument(text: bytes, mention: Mention, link: re.Match[bytes]) -> 
     value = read_literal(text, position + 2 if text.startswith(b'<<"', position) else position)
     if not value:
         return []
+    if link["typed"] or mention.before.lower().endswith((b'"string", "', b"'string', '")):
+        return mention.holds(value, "argument")
     if mention.before.endswith(b"-"):
         return mention.holds(value, "option") if mention.grade >= Grade.CLEAR or value.text.isalnum() else []
     call = _CALLEE.search(text, max(0, mention.start - 60), mention.start)
     callee = call["callee"] if call else b""
     if text[value.after : value.after + 1] == b":":
         return []
+    if mention.name.rpartition(".")[2].isupper() and callee.endswith((b".put", b".setProperty")):
+        return mention.holds(value, "argument")
     if link["found"] or not (link["quote"] or mention.before.endswith((b" :", b"(:", b"{"))):
-        return mention.holds(value, "comparison", may_be_words=False) if _COMPARES.search(callee) else []
-    if _STORES.search(callee) or text.startswith(b"<<", position):
+        may_be_words = mention.grade is Grade.PASSWORD and mention.name != "pass"
+        return mention.holds(value, "comparison", may_be_words=may_be_words) if _COMPARES.search(callee) else []
+    if _STORES.search(callee) or _IN_FORM_FIELD.search(mention.before[-60:]) or text.startswith(b"<<", position):
         return mention.holds(value, "argument")
     # In a list of fields, the next string is only another name.
     is_name = not is_mixed(value.text) or " " in value.text or any(map(is_keyword, split_words(value.text)[1:]))
@@ -155,8 +176,8 @@ def read_setter(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
     words = split_words(mention.name.rpartition(".")[2])
     if not words or _GETTER.match(words[0]) or not is_keyword(words[-1]):
         return []
-    is_method = "." in mention.name or mention.before.endswith((b".", b'"', b"'"))
-    may_be_words = mention.grade is Grade.PASSWORD and (words[0] in _SETTERS or is_method)
+    is_method = "." in mention.name or mention.before.endswith((b".", b'"', b"'", b"="))
+    may_be_words = mention.grade is Grade.PASSWORD and (words[0] in _SETTERS or is_method or mention.name == "PASSWORD")
     starts = argument_starts(text, link.end())
     value = read_literal(text, starts[-1]) or read_literal(text, starts[0])
     if len(starts) > 1 and words[0] not in _SETTERS and mention.grade < Grade.CLEAR:

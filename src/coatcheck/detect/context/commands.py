@@ -7,7 +7,7 @@ from typing import NamedTuple
 from coatcheck.detect.context.bare import read_shell_word
 from coatcheck.detect.context.judge import Candidate, Reader, is_mixed
 from coatcheck.detect.context.lines import text_before
-from coatcheck.detect.context.literals import Value, read_literal
+from coatcheck.detect.context.literals import Value, read_literal, span_value
 from coatcheck.detect.names import Grade
 from coatcheck.detect.values import is_random
 
@@ -20,6 +20,8 @@ class _Command(NamedTuple):
     """What parts a user's name from the password inside that word."""
     until: str = ""
     """What ends the password inside that word."""
+    opens_line: bool = False
+    """For cues that a sentence may hold too."""
 
 
 # The rest of one command, over continued lines; its words may be the items of a list.
@@ -27,6 +29,7 @@ _ARGUMENTS = (
     rb"""[\w.-]{0,20}["',]{0,2}(?=\s)(?:\\\r?\n|"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\n|;&"']){0,400}?(?<=\s)["']?"""
 )
 _THEN = rb"""(?:["'], ?| +|=)"""
+_DEVICE_SETTING = rb"(?:[05-9] )?(?=\S{4,200}(?:[\r\n]|\Z))"
 _WORD = rb"""[^\s|;&-][^\s|;&]{0,100} +"""
 
 
@@ -68,16 +71,34 @@ _COMMANDS = (
     _Command(("sp_addlogin ",), rb"N?'\w{1,80}', ?"),
     _Command(("stats auth ",), rb"", ":"),
     _Command(("setuser ", "user default "), rb"(?:\S{1,80} ){1,6}?>"),
+    _Command(("mc alias set ", "mc config host add "), _WORD * 3),
+    _Command(("wifi connect ",), _option(b"password")),
+    _Command(("wpa_passphrase ",), rb"""(?:"[^"\n]{1,40}" +|[^\s=]{1,40} +)"""),
+    _Command(("enable secret ", "enable password ", "pre-shared-key "), _DEVICE_SETTING, opens_line=True),
+    _Command(("neo4j_auth",), rb"""["']?[:=] ?""", "/"),
+    _Command(("<keymaterial>", "radius-server key ", "tacacs-server key "), rb"(?:[07] )?"),
+    _Command(("pragma key", "pragma rekey", "option key"), rb"""(?: ?= ?| )(?=["'])"""),
+    _Command(("signtool", "schtasks"), _option(b"/r?p")),
+    _Command(("keyvault secret set",), _option(b"--value")),
+    _Command(("twine upload", "psexec"), _option(b"-p")),
     _Command(("vault login ",), rb"(?![a-z]+=)"),
     _Command(("-pass pass:", "-passin pass:", "-passout pass:", "-password pass:"), rb""),
 )
-_IDENTIFIED_BY = re.compile(rb"""(?i)(?:with \w{1,40} )?(?:by|as) (?:password |values )?(?=["'\\]|\w*\d|\w+;)""")
+_IDENTIFIED_BY = re.compile(
+    rb"""(?i)(?:with \w{1,40} )?(?:by|as) (?:password |values )?(?=["'\\]|[\w@#!$-]*\d|[\w@#!$-]+;)"""
+)
 _STATEMENT = re.compile(rb"(?i)\b(?:create|alter|grant)\b|^[\W\d]*$")
 _USER_OPTION = re.compile(rb" (?:-u|--user(?:name)?) \S+$")
+_PLAIN = re.compile(r"[^\s/\"{}]+")
+_SENT = re.compile(rb"""[ *]{0,2}["']\)?[\s{;]{1,40}(?:\w{1,20}\.)?send(?:line)?(?: --)?[ (]["']([^\s"'\\]{1,200})""")
 _ECHO = re.compile(rb"(?:echo(?: -[ne])?|printf(?: '%s(?:\\n)?')?) +(?=[^|]+\| *(?:sudo )?[^|]*$)")
 
 
-def _read_command(command: _Command, text: bytes, _start: int, end: int) -> list[Candidate]:
+def _read_command(command: _Command, text: bytes, start: int, end: int) -> list[Candidate]:
+    if command.opens_line and (
+        not text[start:end].islower() or re.search(rb"[A-Za-z] $", text_before(text, start)[-2:])
+    ):
+        return []
     lead = re.compile(command.lead).match(text, end)
     value = read_shell_word(text, lead.end()) if lead else None
     if value and command.until and command.until in value.text:
@@ -92,6 +113,17 @@ def _read_piped(after: str, text: bytes, start: int, _end: int) -> list[Candidat
     position = start - len(before) + echo.end() if echo else None
     value = None if position is None else read_literal(text, position) or read_shell_word(text, position)
     return _password_in(value, after)
+
+
+def _read_encoded(text: bytes, start: int, end: int) -> list[Candidate]:
+    """`echo name:password | base64`, which makes a header's or a registry's login."""
+    return [each for each in _read_piped(":", text, start + 1, end) if _PLAIN.fullmatch(each.value.text)]
+
+
+def _read_expected(text: bytes, _start: int, end: int) -> list[Candidate]:
+    """What an `expect` script sends in answer to the prompt."""
+    sent = _SENT.match(text, end)
+    return _password_in(span_value(text, *sent.span(1)), "") if sent else []
 
 
 def _read_after_user(text: bytes, start: int, end: int) -> list[Candidate]:
@@ -123,9 +155,11 @@ READERS: list[tuple[str, Reader]] = [
     *((cue, partial(_read_command, command)) for command in _COMMANDS for cue in command.cues),
     *(
         (cue, partial(_read_piped, ""))
-        for cue in ("sudo -s", "-password-stdin", "passwd --stdin", "--with-token", "kinit ")
+        for cue in ("sudo -s", "-password-stdin", "passwd --stdin", "--with-token", "kinit ", "docker secret create")
     ),
     ("identified ", _read_identified),
     (" -p ", _read_after_user),
     ("chpasswd", partial(_read_piped, ":")),
+    ("| base64", _read_encoded),
+    ("assword:", _read_expected),
 ]

@@ -14,15 +14,17 @@ _CALL = re.compile(rb"(?P<callee>(?:\[\]|&)?[\w.:$>-]{1,80}(?:\(\)\.\w{1,20})?)(
 _WRAPPER = re.compile(
     rb"(?i)(?:^|[.:\]_])(?:secret(?:str|string|bytes)|securestring|string|str|from|some|bytes?|bytearray|getbytes|"
     rb"fromhex|of|valueof|(?:string)?ptr|_?t|text|sensitive|ref|usestate|\w*plaintext|(?:b64|base64)?(?:en|de)code|"
-    rb"atob|btoa|\w*hash\w*|\w*crypt|md5|sha\d+)$"
+    rb"q?string(?:literal)?|atob|btoa|\w*hash\w*(?:::make)?|\w*crypt|md5|sha\d+)$"
 )
-_STRING_TYPE = re.compile(rb"Secret[SB]|String(?:::from)?$|^Some$")
+_STRING_TYPE = re.compile(
+    rb"Secret[SB]|String(?:::from)?$|^(?:Some|\[\]byte|PASSWORD|MD5|SHA[12]?|md5|sha1|bcrypt|Hash::make)$"
+)
 _GETTER = re.compile(rb"(?i)env|get|config|fetch|property|setting|coalesce|lookup|option")
 _DEFAULT = re.compile(rb"(?:default\w{0,5}|fallback)\s?[=:]\s?")
 _FALLBACK = re.compile(rb"""[\w.$?\[\]()"':>-]{1,100}+\s{0,40}(?:\|\||\?\?|\?:|or\b|if [^\n]{1,80}? else )\s{0,40}""")
 _JOINED = re.compile(rb"\s{0,80}[+.&]\s{0,80}|[ \t\\]{0,4}\r?\n[ \t]{1,80}(?=[\"'])")
 _FORMATTED = re.compile(rb" ?(?:[+%]|\.(?:format|join))| (?:in|not) ")
-_WRAPPED = re.compile(r"\$\{[\w.-]+(?::[-=]?+|=)([^{}?+][^{}]*)\}|(?:Bearer|Basic|Token|Bot) (\S+)")
+_WRAPPED = re.compile(r"\$\{[\w.-]+(?::[-=]?+|=)([^{}?+][^{}]*)\}|(?:Bearer|Basic|Token|Bot) (\S+)|\{noop\}(.+)")
 _MOST_PIECES = 40
 
 
@@ -51,7 +53,7 @@ def narrow(candidate: Candidate) -> Candidate:
     if not wrapped:
         return candidate
     value = candidate.value.cut(*wrapped.span(wrapped.lastindex or 0))
-    return candidate._replace(value=value, may_be_words=wrapped[1] is not None)
+    return candidate._replace(value=value, may_be_words=wrapped[2] is None)
 
 
 def _read_pieces(

@@ -1,8 +1,8 @@
-"""Files whose layout alone marks a secret: pgpass, htpasswd and shadow, and Kubernetes Secrets."""
+"""Files whose layout alone marks a secret: pgpass, htpasswd and shadow, lists of logins, and Kubernetes Secrets."""
 
 import re
 
-from coatcheck.detect.context.judge import Candidate
+from coatcheck.detect.context.judge import Candidate, is_mixed
 from coatcheck.detect.context.lines import lines_under, text_before
 from coatcheck.detect.context.literals import read_literal, span_value
 from coatcheck.detect.names import Grade
@@ -12,8 +12,11 @@ _PGPASS = re.compile(
     rb"""(?::\d{4,5}|:\*):(?:[A-Za-z_][\w-]{0,62}|\*):(?:[A-Za-z_][\w.@-]{0,62}|\*):"""
     rb"""(?P<password>(?:[^\s:\\"']|\\[:\\]){1,200}+)(?=[\r\n"']|\\[rn]|\Z)"""
 )
+# After the last colon of `scp` and `git` comes a path.
+_ADDRESS_BEFORE = re.compile(rb"(?:^|:\d+ +|\t|\xe2\x86\x92)(?!git@)[\w.+-]+@[\w.-]+$")
+_AFTER_ADDRESS = re.compile(rb"[^\s:/~.]{6,64}+(?=[\r\n]|\Z)")
 _CRYPT = re.compile(rb"\$\w{1,8}\$[\w./$=,+]{20,200}|\{S?SHA\}[\w+/]{26,80}=*")
-_DOCUMENT_EDGE = re.compile(rb'---|\bkind"?: |- apiVersion')
+_DOCUMENT_EDGE = re.compile(rb'---|kind"?: |- apiVersion')
 _DATA = re.compile(rb'(?<![\w.-])(?:data|stringData)"?: ?\{?[ \t]*\r?\n')
 _ENTRY = re.compile(rb'"?(?P<name>[\w.-]{1,200})"?: +(?=[^\s|>#])')
 _DOCUMENT_REACH = 32_768
@@ -28,6 +31,15 @@ def _read_pgpass(text: bytes, start: int, _end: int) -> list[Candidate]:
     return [Candidate("password", Grade.PASSWORD, value._replace(text=re.sub(r"\\(.)", r"\1", value.text)), "pgpass")]
 
 
+def _read_mail_login(text: bytes, start: int, end: int) -> list[Candidate]:
+    """`address:password` at a line's end, as in Postfix's sasl_passwd and in lists of accounts."""
+    entry = _AFTER_ADDRESS.match(text, end)
+    if not entry or not _ADDRESS_BEFORE.search(text_before(text, start)[-100:]):
+        return []
+    value = span_value(text, *entry.span())
+    return [Candidate("password", Grade.PASSWORD, value, "login", may_be_words=False)] if is_mixed(value.text) else []
+
+
 def _read_crypt(text: bytes, start: int, _end: int) -> list[Candidate]:
     """A password's hash is worth hiding too, since a weak password can be found from it."""
     crypt = _CRYPT.match(text, start)
@@ -38,7 +50,8 @@ def _read_crypt(text: bytes, start: int, _end: int) -> list[Candidate]:
 
 def _read_kubernetes_secret(text: bytes, start: int, end: int) -> list[Candidate]:
     """Every entry of `data` and `stringData`, which kubectl prints before `kind` and people write after it."""
-    if text[end : end + 1].isalpha():
+    # In any other case it would not be the edge of the last document, which would then be searched again.
+    if text[end : end + 1].isalpha() or b"kind" not in text[start:end]:
         return []
     low = max(0, start - _DOCUMENT_REACH)
     for edge in (b"kind", b"apiVersion", b"---"):
@@ -68,5 +81,6 @@ READERS = [
         (cue, _read_crypt)
         for cue in ("$apr1$", "$2a$", "$2b$", "$2y$", "$1$", "$5$", "$6$", "$y$", "$argon2", "{sha}", "{ssha}")
     ),
+    *((f".{ending}:", _read_mail_login) for ending in ("com", "net", "org", "edu", "io", "de", "uk", "fr", "ru")),
     *((cue, _read_kubernetes_secret) for cue in ("kind: secret", '"kind": "secret')),
 ]

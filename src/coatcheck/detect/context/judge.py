@@ -49,6 +49,7 @@ _NOT_A_SECRET = re.compile(
     | (?i:utf|iso|windows)-?\d[\w-]*$ | [a-z]+:`
     | [A-Za-z ]+:$ | (?i:abcdefghijklmnopqrstuvwxyz)
     | 0x[0-9A-Fa-f]{1,8}[uUlL]*$ | -?\d\.\d+$ | -\d+$ | ![a-z]+\  | [a-z]{2,4}[-_]$ | \*[a-z]+\*$
+    | -?anonymous@$ | (?:\$[a-z_]{3,}[:/@]?){2,}$ | qr[/{]
     """
 )
 LONG = 256
@@ -57,7 +58,10 @@ _URL = re.compile(r"[a-z][a-z0-9+.:-]{1,30}://")
 _EMAIL = re.compile(r"[\w.+-]+@[a-z-]+(?:\.[a-z]{2,})+")
 _TOKEN = re.compile(r"[\w+/=.~:|$-]+", re.ASCII)
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_NAMING_WORDS = word_set("header env param field attr prop property label key pref type arg option err error msg")
+_ONE_DIGIT_REPEATED = re.compile(r"([1-9])\1{3,7}")
+_FEWEST_DIGITS = {Grade.PASSWORD: 4, Grade.CLEAR: 6, Grade.POSSIBLE: 10}
+_PHRASE = re.compile(r"[A-Za-z][a-z]{2,}(?:-[A-Za-z][a-z]{2,}){2,}")
+_NAMING_WORDS = word_set("header env param field attr prop property label pref type arg option err error msg")
 
 
 def is_secret(candidate: Candidate) -> bool:
@@ -67,16 +71,19 @@ def is_secret(candidate: Candidate) -> bool:
         return grade >= Grade.CLEAR and "@" not in value and is_random(value[:LONG].replace("/", " "))
     if len(value) > LONG:
         return " " not in value and "\n" not in value and is_random(value[:LONG])
+    if grade is Grade.PASSWORD and _ONE_DIGIT_REPEATED.fullmatch(value):
+        return True
     if len(value) < 3 or is_stand_in(value) or _NOT_A_SECRET.match(value):
         return False
     if grade is Grade.FAINT:
         return len(value) >= 16 and bool(_TOKEN.fullmatch(value)) and is_random(value) and not _UUID.fullmatch(value)
     if value.isdigit():
-        return len(value) >= (4 if grade is Grade.PASSWORD or split_words(name)[-1:] == ["pin"] else 10)
+        return len(value) >= (4 if split_words(name)[-1:] == ["pin"] else _FEWEST_DIGITS[grade])
     if " " in value:
         return grade >= Grade.CLEAR and _is_passphrase(value, candidate.may_be_words and name != "pass")
     if is_wordy(value):
-        return grade >= Grade.CLEAR and candidate.may_be_words and not _names_something(value, name)
+        may_be_words = candidate.may_be_words or (grade is Grade.PASSWORD and is_phrase(value))
+        return grade >= Grade.CLEAR and may_be_words and not _names_something(value, name)
     if not candidate.may_be_words and _is_numbered_name(value):
         return False
     if not value.isascii() and not re.search(r"[0-9!@#$%&*_]", value):
@@ -87,6 +94,12 @@ def is_secret(candidate: Candidate) -> bool:
 def is_mixed(value: str) -> bool:
     """Whether this has letters and also digits or symbols, as no word of a sentence has."""
     return bool(re.search(r"[A-Za-z]", value) and re.search(r"[0-9!@#$%^&*+]", value))
+
+
+def is_phrase(value: str) -> bool:
+    """`plum-otter-canyon`: no variable has such a name, and no sentence such a word."""
+    words = value.lower().split("-") if _PHRASE.fullmatch(value) else []
+    return bool(words) and PROSE_WORDS.isdisjoint(words) and not any(map(is_keyword, words))
 
 
 def _is_numbered_name(value: str) -> bool:
@@ -134,6 +147,9 @@ def _names_something(value: str, name: str) -> bool:
         return True
     if len(name_words) > 1 and name_words[0] in _NAMING_WORDS:
         return True
+    # KEY_PASSWORD names a preference in one program, and opens a keystore in another.
+    if len(name_words) > 1 and name_words[0] == "key" and any(map(is_keyword, words)):
+        return True
     if "api" in name_words and "secret" not in value.lower() + name.lower() and len(value) < 12:
         return True
     if len(words) == 1:
@@ -145,7 +161,8 @@ def _names_something(value: str, name: str) -> bool:
         or value[0] == "_"
     ):
         return True
-    is_label = value.lower().startswith(("x-", "new-", "current-")) or (value[0].islower() and not value.islower())
+    is_camel_case = value[0].islower() and not value.islower() and words[0] not in ("super", "top", "very")
+    is_label = is_camel_case or value.lower().startswith(("x-", "new-", "current-"))
     keywords = {word for word in words if is_keyword(word)}
     # People do choose `super-secret-key`, while `vendor_api_key` is a name.
     return bool(keywords) and (is_label or "test" in words or not keywords & {"secret", "password", "pass", "pw"})

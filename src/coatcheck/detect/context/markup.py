@@ -1,4 +1,4 @@
-"""Secrets in XML, in pairs of a name and a value, and in tables."""
+"""Secrets in XML, in pairs of a name and a value, in serialized forms and in tables."""
 
 import html
 import re
@@ -32,8 +32,14 @@ ELEMENT = (
     % _GAP
 )
 PAIR = CLOSE + (
-    rb"""%b(?:%b%b){0,4}\\?["']?(?:(?:Parameter)?[vV]alue|[dD]efault(?:Value)?|content)\\?["']? {0,20}[:=] {0,4}"""
-    % (_GAP, _OTHER_FIELD, _GAP)
+    rb"""%b(?:%b%b){0,4}\\?["']?(?:(?:Parameter|[a-z]{1,12}:)?[vV]alue|[dD]efault(?:Value)?|content)"""
+    rb"""\\?["']? {0,20}[:=] {0,4}""" % (_GAP, _OTHER_FIELD, _GAP)
+)
+# Inside a URL, in PHP's `serialize` and `var_dump`, and in a multipart form.
+SERIALIZED = (
+    rb"""(?:%22)?%3[AD](?:%20|\+)?(?:%22)?(?P<encoded>(?:[\w.~!*@$-]|%(?!2[26C]|7D|3B)[0-9A-F]{2}){1,256}+)"""
+    rb"""|"(?:;s:\d{1,4}:|\]=>\s{1,40}string\(\d{1,4}\) )(?=")"""
+    rb"""|"(?:\r?\n){2}(?P<part>[^\r\n]{1,256}+)(?=\r?\n(?:--|\Z))"""
 )
 CELL = rb"""(?:["`]|:?\*\*)? {0,60}(?P<delimiter>[|,;\t)]|\r?\n)"""
 
@@ -41,6 +47,7 @@ _VALUE_FIRST = re.compile(rb"""\bvalue"?[=:] ?(?="[^"]*",? "?(?:key|name)"?[=:] 
 _ROW_OPENING = re.compile(rb"\| *(?:\*\*|`)?(?:\w+ ){0,3}$")
 _RULE = re.compile(rb"[-+|:= ]+")
 _HEADING = re.compile(rb"""[ "*`]*(?:[A-Za-z#][\w ./()-]{0,40})?["*`]*""")
+_LOGIN_HEADING = re.compile(rb"(?i)user|login|mail|account")
 _INSERT = re.compile(rb"""(?i)insert into [\w."`\[\]]+\s*\((?P<columns>[\w\s,"`]*)$""")
 _VALUES = re.compile(rb"""(?i)[\w\s,"`]{0,400}\)\s{0,40}values\s{0,40}\(""")
 _NEXT_ROW = re.compile(rb"""(?:'[^'\n]*+'|\([^()]{0,80}\)|[^()']){0,400}+\)\s{0,9},\s{0,80}\(""")
@@ -78,6 +85,11 @@ def read_reversed_pair(text: bytes, mention: Mention) -> list[Candidate]:
     return mention.holds(read_literal(text, mention.start - len(mention.before) + pair.end()), "pair") if pair else []
 
 
+def read_serialized(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    value = span_value(text, *link.span(link.lastgroup)) if link.lastgroup else read_literal(text, link.end())
+    return mention.holds(value, "serialized")
+
+
 def read_cell(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     """The name is a table's cell: it heads a column or a row, or is a column of an SQL INSERT."""
     delimiter = link["delimiter"]
@@ -109,6 +121,7 @@ def _read_column(text: bytes, mention: Mention) -> Iterator[Candidate]:
     if above.count(delimiter) >= len(headings) - 1 and not (delimiter == b"\t" and len(headings) == 1):
         return
     column = text.count(delimiter, header.start, mention.start)
+    lists_logins = mention.grade is Grade.PASSWORD and _LOGIN_HEADING.search(header.content) is not None
     for line in lines:
         cells = line.content.split(delimiter)
         if _RULE.fullmatch(line.content):
@@ -117,7 +130,7 @@ def _read_column(text: bytes, mention: Mention) -> Iterator[Candidate]:
             return
         cell_start = line.start + sum(map(len, cells[:column])) + column
         value = _cell_value(text, cell_start, cell_start + len(cells[column]))
-        yield from mention.holds(value, "table", may_be_words=False)
+        yield from mention.holds(value, "table", may_be_words=lists_logins)
 
 
 def _cell_value(text: bytes, start: int, end: int) -> Value | None:

@@ -14,6 +14,7 @@ _LONGEST_PART = 80
 # A dot goes on with the name in `password.admin=`, but not in `password.equals(`.
 _REST = re.compile(rb"[\w-]{0,80}+(?:\.[\w.-]{1,60}+(?= ?[=:]))?")
 _COLOUR_CODE = re.compile(rb"\d{1,3}m")
+_PERCENT_CODE = re.compile(rb"[237][0-9A-F]")
 _GREP_CONTEXT = re.compile(rb"[\w-]*\.[\w.-]*?-\d+-")
 _SPOKEN_OWNER = re.compile(rb"([A-Za-z]{2,14}) $")
 _ORDINAL_PASS = re.compile(
@@ -43,6 +44,8 @@ def read_mention(text: bytes, cue_start: int, cue_end: int, extra: tuple[str, ..
         start += 1
     elif outside.endswith((b"\x1b[", b";")) and (colour := _COLOUR_CODE.match(text, start, cue_start)):
         start = colour.end()
+    elif outside.endswith(b"%") and _PERCENT_CODE.match(text, start, cue_start):
+        start += 2
     rest = _REST.match(text, cue_end)
     end = rest.end() if rest else cue_end
     if text[end - 1] == ord("-"):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from coatcheck.detect.context import code, markup, prose
+from coatcheck.detect.context import code, groups, markup, prose
 from coatcheck.detect.context.judge import Candidate
 from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.names import Grade
@@ -14,6 +14,8 @@ _FORMS: tuple[tuple[re.Pattern[bytes], _Reader], ...] = tuple(
     (re.compile(link), reader)
     for link, reader in (
         (markup.PAIR, markup.read_pair),
+        (markup.SERIALIZED, markup.read_serialized),
+        (groups.OPENING, groups.read_group),
         (code.COMPARISON, code.read_comparison),
         (code.DECLARATION, code.read_declaration),
         (code.ASSIGNMENT, code.read_assignment),
@@ -24,6 +26,7 @@ _FORMS: tuple[tuple[re.Pattern[bytes], _Reader], ...] = tuple(
         (markup.CELL, markup.read_cell),
         (prose.SENTENCE, prose.read_sentence),
         (prose.SPACE, prose.read_spaced),
+        (prose.NEXT_ITEM, prose.read_next_item),
     )
 )
 
@@ -38,5 +41,6 @@ def read_named(text: bytes, mention: Mention) -> list[Candidate]:
     return (
         code.read_reversed_comparison(text, mention)
         or markup.read_reversed_pair(text, mention)
+        or code.read_commented(text, mention)
         or prose.read_said_first(text, mention)
     )

@@ -3,7 +3,7 @@
 import re
 
 from coatcheck.detect.context.bare import read_shell_word, read_word
-from coatcheck.detect.context.judge import LONG, Candidate, is_mixed
+from coatcheck.detect.context.judge import LONG, Candidate, is_mixed, is_phrase
 from coatcheck.detect.context.literals import Value, opens_literal, read_literal
 from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.names import Grade
@@ -19,8 +19,9 @@ _VERB = (
 _BELOW = r"(?: is)?:(?:\*\*)? ?(?:\r?\n){1,2}(?:```\w{0,9}\r?\n)?(?=\S+(?:\r?\n|\Z))"
 SENTENCE = rf"(?:\*\*|`)?(?i:(?: is \w{{1,12}}ed)?{_ABOUT}(?:{_BELOW}|{_VERB})| \((?=[^\s()]+\)(?:\s|\.|$)))".encode()
 SPACE = rb"""(?:["'](?= ["']))?[ \t]{1,40}(?:\\\r?\n[ \t]{0,40})?(?:(?:--body|--value|-b) )?"""
+NEXT_ITEM = rb"""["']?\r?\n[ \t]{0,40}- """
 
-_DIRECTIVE = re.compile(rb"(?:\bENV|#\s*define|\bsetenv|\bsetx|\bset -\w+|\bconfig\w* set) +$")
+_DIRECTIVE = re.compile(rb"(?:\bENV|#\s*define|\b[sS]et[eE]nv|\bsetx|\bset -\w+|\bconfig\w* set|gi_param) +$")
 _DIRECTIVE_NAME = re.compile(r"(?i)requirepass|masterauth|rootpw|bindpw|auth_pass|wpa-psk")
 _NETRC = re.compile(
     rb"\b(?:login|machine|user|username)[ \t]+(?!(?:and|or|with|name|the)\s)[^\s,]+\s+(?:\d+(?:\t|\xe2\x86\x92)\s*)?$"
@@ -30,19 +31,25 @@ _AFTER_USER = re.compile(
     rb"|(?:\b(?:the|my|define)|^>|command:) $"
 )
 _WITH_USER = re.compile(rb"(?i)\b(?:user(?:name)?|login) (?!name|id|above|below|first|here)\S+,? and (?:the )?$")
+_FTP_USER = re.compile(rb"\bUSER \S+\r?\n(?:331[^\n]*\n)?$")
+_LAST_WORD = re.compile(rb"[^\s/.]{5,64}(?:[\r\n]|\Z)")
 _CISCO_TYPE = re.compile(rb"[05789] (?=\S)")
-_USER_FIRST = re.compile(rb"""(?::|\*\*)? `?[\w.@-]{1,60}`?(?: / |/|:)(?!/)""")
+_USER_FIRST = re.compile(rb"""(?::|\*\*)? `?[\w.@-]{1,60}`?(?: / |/|:| with )(?!/)""")
 _SENTENCE_END = re.compile(rb"[.!]?[ \t]*(?:[\r\n]|\Z)|[.,] ")
 _UNIT = re.compile(rb" (?:bytes|bits|char|digits|octets|seconds|times|iterations|rounds)")
 _TYPE_NAME = re.compile(r"\w*[a-z]\w*[A-Z]\w*|[A-Z]{2}\w*[a-z]\w*")
 _NOT_A_NOUN = re.compile(r".*(?:ed|ing|ble|ly|ive|al|ent|ous|ry|ful|less|en)")
-_SAID_FIRST = re.compile(rb"""(?<![\x80-\xff])(?P<word>[!#-&(-_a-~]+)["'`]? (?:is|as) (?:the|my|your|our) (?:\w+ )?$""")
+_SAID_FIRST = re.compile(
+    rb"""(?<![\x80-\xff])(?P<word>[!#-&(-_a-~]+)(?:["'`]? (?:is|as)|["'] (?:for|in|into))"""
+    rb""" (?:the|my|your|our) (?:\w+ )?$"""
+)
 _CODE = re.compile(
     r"""(?x)
       [A-Za-z_][a-z_.]+\d{0,2}[a-z_.]*[(\[=].* | \w+\(['"].*      # a call, an index, an argument
     | [*&]+(?:[)>(].*|[A-Za-z_]+\d?|\w+[(\[].*)                   # a pointer
     | [A-Za-z_]+\d?(?:\.[A-Za-z_]\w*)+                            # a member
     | [(\[{<%$\\].* | .*(?:\||<\$).*                              # markup, a variable
+    | \w+\#\#\w.*                                                # a macro's joined names
     | \w+: | .*[a-z]'s | \d+-[a-z]+ | RFC.* | \#\d+               # words with digits or marks
     """
 )
@@ -52,7 +59,7 @@ _DECLARED = re.compile(rb"\s{0,40}[(;]")
 def read_sentence(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     """As in "the password for staging is ...", in several languages."""
     position = link.end()
-    if link[0] in (b": ", b" = ") or _is_verb(mention):
+    if link[0] in (b": ", b" = ") or _is_verb(mention, link[0]):
         return []
     is_password = mention.grade is Grade.PASSWORD
     if opens_literal(text, position):
@@ -63,7 +70,7 @@ def read_sentence(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[
         return []
     if _stands_out(word.text, mention):
         return mention.holds(word, "prose", may_be_words=word.text.count("-") > 2)
-    is_stated = link[0].endswith((b" is ", b" is: ")) and mention.name.lower() == "password"
+    is_stated = link[0].endswith((b" is ", b" is: ")) and mention.name.lower() in ("password", "pw", "passphrase")
     is_conditional = re.search(rb"(?i)\b(?:if|when|whether|unless|that|a|no)\b", mention.before[-40:])
     if is_stated and not is_conditional and _is_last_noun(text, word):
         return mention.holds(word, "prose")
@@ -73,7 +80,7 @@ def read_sentence(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[
 def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     """`--password x`, `ENV TOKEN x`, `#define KEY "x"`, netrc's `password x`, SQL's `PASSWORD 'x'`."""
     position, is_password = link.end(), mention.grade is Grade.PASSWORD
-    if _is_verb(mention):
+    if _is_verb(mention, link[0]) and not _is_alone_on_line(text, mention, position):
         return []
     is_directive = bool(_DIRECTIVE.search(mention.before[-24:]) or _DIRECTIVE_NAME.fullmatch(mention.name))
     if opens_literal(text, position):
@@ -86,7 +93,7 @@ def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
         is_plain = value is not None and is_password and value.text.islower() and bool(mention.before.strip(b" \t-"))
         return mention.holds(value, "option", may_be_words=is_plain)
     if cisco := _CISCO_TYPE.match(text, position):
-        position = cisco.end()
+        position, is_directive = cisco.end(), is_directive or mention.before.startswith(b"username ")
     is_netrc = mention.name == "password" and _NETRC.search(text, max(0, mention.start - 120), mention.start)
     if is_directive or is_netrc:
         word = read_word(text, position)
@@ -101,10 +108,16 @@ def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
     return [] if is_declaration else mention.holds(word, "prose", may_be_words=False)
 
 
+def read_next_item(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    """A YAML list of arguments, with `--password` as one item and its value as the next."""
+    is_option = mention.before.endswith(b"--") and mention.grade >= Grade.POSSIBLE
+    return mention.holds(read_shell_word(text, link.end()), "option") if is_option else []
+
+
 def read_said_first(text: bytes, mention: Mention) -> list[Candidate]:
     """As in "use ... as the password"."""
     before = mention.before[-80:]
-    said = _SAID_FIRST.search(before) if b"s the " in before or b"s my " in before or b"our " in before else None
+    said = _SAID_FIRST.search(before) if b" the " in before or b"s my " in before or b"our " in before else None
     word = read_word(text, mention.start - len(before) + said.start("word")) if said else None
     return mention.holds(word, "prose", may_be_words=False) if word and _stands_out(word.text, mention) else []
 
@@ -114,6 +127,8 @@ def _read_login(text: bytes, start: int, end: int) -> list[Candidate]:
     user = _USER_FIRST.match(text, end)
     word = user and (read_literal(text, user.end()) or _read_spoken(text, user.end()))
     mention = Mention("password", Grade.PASSWORD, start, end, b"")
+    if user and word and user[0].endswith(b" / ") and _is_last_noun(text, word):
+        return mention.holds(word, "prose")
     if not word or not _stands_out(word.text, mention) or word.text.isdigit() or "/" in word.text:
         return []
     return mention.holds(word, "prose", may_be_words=False)
@@ -124,8 +139,15 @@ def _is_last_noun(text: bytes, word: Value) -> bool:
     return is_noun and _SENTENCE_END.match(text, word.after) is not None
 
 
-def _is_verb(mention: Mention) -> bool:
-    return mention.name.lower() in ("pass", "pwd") and not _AFTER_USER.search(mention.before[-60:])
+def _is_verb(mention: Mention, link: bytes) -> bool:
+    return mention.name.lower() in ("pass", "pwd") and link != b" - " and not _AFTER_USER.search(mention.before[-60:])
+
+
+def _is_alone_on_line(text: bytes, mention: Mention, position: int) -> bool:
+    """A note's `pwd ...`, or FTP's `PASS ...` after `USER`. Test runners print PASS too."""
+    if mention.name == "PASS":
+        return _FTP_USER.search(text, max(0, mention.start - 100), mention.start) is not None
+    return not mention.before.strip(b" \t#/") and _LAST_WORD.match(text, position) is not None
 
 
 def _read_quoted(text: bytes, position: int) -> Value | None:
@@ -157,9 +179,14 @@ def _stands_out(word: str, mention: Mention) -> bool:
         or is_mixed(word.rstrip("!*"))
         or is_random(word)
         or (word.count("-") > 2 and word.islower())
+        or is_phrase(word)
     )
 
 
 READERS = [
-    (cue, _read_login) for cue in ("login:", "login with", "log in with", "credentials:", "credentials are", "creds:")
+    (cue, _read_login)
+    for cue in (
+        *("login:", "credentials:", "credentials are", "creds:", "creds are"),
+        *(f"{verb} {link}" for verb in ("login", "log in", "sign in") for link in ("with", "as")),
+    )
 ]

@@ -11,22 +11,24 @@ from coatcheck.detect.names import FOREIGN_PASSWORDS
 _RARE = (
     *("passw", "pasword", "passphrase", "passcode", "pincode", "psw", "pwd", "pword", "secret", "mnemonic"),
     *("requirepass", "masterauth", "authtok", "access_code", "accesscode", "de passe", "de_passe", "depasse"),
+    *("paswd", "pwrd", "passkey", "segredo", "sekret", "scrt", "rootpw", "bindpw"),
     *("Пароль", "ПАРОЛЬ", "Şifre", "CONTRASEÑA"),
     *sorted(FOREIGN_PASSWORDS),
 )
 # Worth a look only at the end of a word, before a link or with more than words on the rest of their line.
 _COMMON = (
     "pass pw psk pin key keys token tokens auth authorization cred creds credential credentials salt pepper bearer "
-    "jwt _pat otp session sessionid sessid hmac seed clave chave"
+    "jwt _pat otp session sessionid sessid hmac seed clave chave tkn"
 )
 _OWNERS = ("auth", "access", "private", "signing", "master", "encryption", "app", "api", "jwt", "admin")
 _OWNED = re.compile(rf"(?i)(?:{'|'.join(_OWNERS)})[_. -]?(?:key|token)\Z".encode())
-_ASSIGNS = rb"""\\?["'\]]{0,4} {0,80}[:=>,]"""
+_ASSIGNS = rb"""(?:\[\d{0,3})?\\?["'\])]{0,4} {0,80}(?:[:=>,{]|!=)"""
 _LINK = re.compile(
-    rb"(?i:(?<=pass)\d?|(?<=pw)|(?<=psk)|(?P<if_owned>(?<=key)|(?<=token)))%b|(?i:(?<=[a-z_]pass)) " % _ASSIGNS
+    rb"(?i:(?<=pass)\d?|(?<=pw)|(?<=psk)|(?P<if_owned>(?<=key)|(?<=token)))%b|(?i:(?<=[a-z_]pass)|(?<=_pw)) " % _ASSIGNS
 )
 _VALUE_APART = re.compile(
     rb"""</\w{1,40}>\s{0,200}<|["',]{0,4}\s\W{0,200}+value|" \{| ?[=:] ?[(\[|>\\-]{0,4}\s{1,200}+[-"'`0-9]|:\r?\n"""
+    rb"""|(?<=[sS])(?:\]|"? ?[=:] ?\{)\r?\n"""
 )
 # It starts with one class of characters, which is found many times faster than a choice of patterns.
 _NOT_A_WORD = re.compile(

@@ -31,6 +31,8 @@ _ISSUED = re.compile(
 )
 _ROW_BEFORE = re.compile(rb"(?<![\w:/.-])(?:\d{4} ){2,4}\Z")
 _ROW_AFTER = re.compile(rb"(?: \d{4}\b){3,4}")
+_HEX_BEFORE = re.compile(rb"\b(?=\d+[A-F])[\dA-F]{4,5}(?: \d{4}){0,6}\s\Z")
+_HEX_AFTER = re.compile(rb"(?: \d{4}){0,6}\s(?=\d+[A-F])[\dA-F]{4,5}\b")
 _CARD_LABELS = (
     rf"(?:(?:credit|debit|payment|bank|master)?[ _-]?card|visa|amex|maestro|kreditkarte|karten|tarjeta){NUMBER_WORD}?"
     rf"|cc{NUMBER_WORD}|ccn"
@@ -66,7 +68,10 @@ def _is_chance(text: bytes, start: int, end: int) -> bool:
 
 
 def _is_in_longer_row(text: bytes, start: int, end: int) -> bool:
-    """More groups of four stand before or after it, and they are not another card."""
+    """More groups of four stand before or after it, and they are code points or not another card."""
+    is_hex = _HEX_AFTER.match(text, end) or _HEX_BEFORE.search(text, max(0, start - 36), start)
+    if is_hex and text[start + 4] == ord(" "):
+        return True
     before = _ROW_BEFORE.search(text, max(0, start - 21), start)
     after = _ROW_AFTER.match(text, end)
     neighbours = [digits_of(row[0]) for row in (before, after) if row]

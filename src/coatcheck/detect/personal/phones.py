@@ -37,6 +37,7 @@ _COMMON_REGIONS = ("US", "GB", "DE", "FR", "AU", "IN", "NL", "IT", "ES", "CH", "
 # The lengths of the groups of a number with a leading 0 in Britain, France, Australia, Japan and their neighbours.
 _TRUNK_LAYOUTS = frozenset(
     {(3, 4, 4), (4, 3, 4), (5, 6), (5, 3, 3), (2, 2, 2, 2, 2), (4, 3, 3), (2, 4, 4), (3, 3, 2, 2), (4, 2, 2, 2)}
+    | {(4, 3, 2, 2)}  # Turkey
 )
 # British, German, Austrian, Chinese and Russian.
 _MOBILES = (
@@ -49,7 +50,10 @@ _LABELS = (
     rf"|mobile|mobil|celular|fax|msisdn|whatsapp|hotline|landline){NUMBER_WORD}?"
     r"|(?:cell|contact|caller|callback|sms)[ _-]?(?:number|no)|\xe7\x94\xb5\xe8\xaf\x9d|\xe6\x89\x8b\xe6\x9c\xba"
 )
-_CUES = r"phone|mobile|(?:call|text|ring|reach|contact) (?:me|us|him|her|them)|reached|dial|my (?:number|cell)|cell:"
+_CUES = (
+    r"phone|mobile|(?:call|text|ring|reach|contact) (?:me|us|him|her|them)|reached|dial|cell:"
+    r"|(?:my|his|her|their|our) (?:number|cell)|please call"
+)
 
 
 def rules(region: str | None) -> list[Shape | Field]:
@@ -206,6 +210,8 @@ def _national(regions: tuple[str, ...], text: bytes, start: int, end: int) -> in
         if not 10 <= len(digits) <= 12:
             continue
         layout = tuple(map(len, groups))
+        if layout == (4, 4, 4) and all(group.startswith("0") for group in groups):
+            continue  # code points
         if layout == (2, 2, 2, 2, 2) and groups == sorted(groups) and int(groups[-1]) - int(groups[0]) < 10:
             continue
         if layout in _TRUNK_LAYOUTS or any(_is_written_as_usual(groups, region) for region in regions):

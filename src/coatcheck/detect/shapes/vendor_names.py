@@ -35,7 +35,7 @@ _PUBLIC_WORD = re.compile(
     rb"(?:id|ids|sid|url|uri|name|hash|sha\d*|path|file|arn|version|commit|rev|digest|checksum|fingerprint)$"
     rb"|public|publishable|site_?key"
 )
-_BARE = re.compile(rb"[_. -]?(?:api|app|client|io|sdk|init|initialize|v\d)?")
+_BARE = re.compile(rb"[_. -]?(?:api|app|client|admin|access|private|prod|live|io|sdk|init|initialize|v\d)?")
 _SECRET_WORD_BEFORE = re.compile(rb"(?i)(?:key|token|secret)s?(?: for |[_.-]|\[['\"])?\Z")
 _COMMIT = re.compile(rb"[0-9a-f]{40}")
 _NOT_A_TOKEN = re.compile(
