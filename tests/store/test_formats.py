@@ -1,5 +1,6 @@
 """Every format that was ever released opens whole. scripts/make-format-fixture makes the folders."""
 
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -7,11 +8,16 @@ from pathlib import Path
 
 import pytest
 
+from coatcheck.app import store_care
 from coatcheck.app.history import open_archive
-from coatcheck.app.store_care import check_all
+from coatcheck.app.spooling import every_spool
+from coatcheck.app.stores import open_store
 from coatcheck.app.tasks import open_tasks
 from coatcheck.app.workspace import Workspace
+from coatcheck.history.frozen import read_frozen
 from coatcheck.history.native import links
+from coatcheck.history.recording import courier, items
+from coatcheck.history.recording.recorder import Recorder
 from coatcheck.history.records.reader import RecordFilter
 from coatcheck.history.search import Query
 from coatcheck.history.views import SessionFilter
@@ -36,32 +42,90 @@ def state(request, private_home):
     return state
 
 
-def test_it_opens_whole(state):
-    with opened() as workspace, open_archive(workspace) as archive, open_tasks(workspace) as tasks:
-        assert check_all(workspace).ok
-        [session] = archive.history.sessions(SessionFilter(user="ada", machine="laptop"), 9)
-        assert (session.binding.state, session.binding.adapter_native_id) == ("bound", "native-1")
-        assert (session.counts.turns, session.usage.input_tokens) == (1, 40)
-        reader = archive.history.find("native-1")
-        prompt, call, result, answer = reader.entries()
-        assert workspace.reveal(PROJECT, prompt.parts[0].text) == f"Log in with {PLAIN} 登录"
-        assert (call.parts[0].status, answer.parts[0].text) == ("completed", "Done.")
-        assert reader.payload_chunk(result.payloads[0].id).text == "a long line\n" * 2000
-        assert [match.seq for match in archive.history.search(Query("登录"), 9)] == [1]
-        with archive.store.reading() as db:
-            assert links.read(db, session.id).locator == "/made-up/native-1.jsonl"
+def check_session(workspace, archive, native_id):
+    reader = archive.history.find(native_id)
+    session = reader.session
+    assert (session.binding.state, session.counts.turns, session.usage.input_tokens) == ("bound", 1, 40)
+    prompt, call, result, answer = reader.entries()
+    assert workspace.reveal(PROJECT, prompt.parts[0].text) == f"Log in with {PLAIN} 登录"
+    assert (call.parts[0].status, call.parts[1].text) == ("completed", "It needs a shell.")
+    assert reader.payload_chunk(result.payloads[0].id).text == "a long line\n" * 2000
+    assert (answer.parts[0].text, [turn.status for turn in reader.turns()]) == ("Done.", ["completed"])
+    assert [event.data for event in reader.events() if event.type == "approval"] == [{"decision": "allow"}]
+    assert [request.http_status for request in reader.requests()] == [200, 200]
+    assert [match.seq for match in archive.history.search(Query("登录"), 9) if match.session_id == session.id] == [1]
+    with archive.store.reading() as db:
+        setup = read_frozen(db, session.id).setup
+    assert (setup.profile.mcp_servers["docs"].command, setup.instance.env) == ("docs", {"MODE": "test"})
+    records = [archive.records.get(each.id, reveal=True) for each in archive.records.page(RecordFilter(session.id), 99)]
+    assert {record.source for record in records} == {"context", "request", "tool_call", "tool_result"}
+    assert [r.after["arguments"] for r in records if r.source == "tool_call"] == [{"command": f"login {PLAIN}"}]
+    return session
 
-        records = [archive.records.get(each.id, reveal=True) for each in archive.records.page(RecordFilter(), 99)]
-        assert {record.source for record in records} == {"context", "request", "tool_call", "tool_result"}
-        assert [r.after["arguments"] for r in records if r.source == "tool_call"] == [{"command": f"login {PLAIN}"}]
 
-        [task] = tasks.reader.listed(9)
-        view = tasks.reader.view(task.id)
-        assert workspace.reveal(PROJECT, view.instruction) == f"Round {view.round}: use {PLAIN}"
-        assert len(tasks.reader.view(task.id, 1).events) == view.history.archived_events > 0
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_the_store_opens_whole_and_goes_whole_to_a_server(state, request, is_copied):
+    if is_copied:
+        request.getfixturevalue("server_url")
+    with opened() as workspace:
+        if is_copied:
+            store_care.copy(workspace, "local", "server")
+        with open_archive(workspace) as archive, open_tasks(workspace) as tasks:
+            assert store_care.check_all(workspace).ok
+            session = check_session(workspace, archive, "native-1")
+            assert archive.history.sessions(SessionFilter(user="ada", machine="laptop"), 9) == [session]
+            with archive.store.reading() as db:
+                link = links.read(db, session.id)
+            assert (link.locator, link.progress.checkpoint.counts.entries) == ("/made-up/native-1.jsonl", 3)
+            # A server is told the folder's remote as it is now, and this one has none.
+            if not is_copied:
+                assert [s.user for s in archive.history.sessions(SessionFilter(str(PROJECT.path)), 9)] == ["bob", "ada"]
+            assert len(list(archive.history.find("native-2").entries())) == 4
 
-        assert workspace.redactor(PROJECT, "new").redact(PLAIN) in prompt.parts[0].text
-        assert workspace.protection.ledger.allowed() == {"an allowed value"}
+            [task], [archived] = tasks.reader.listed(9), tasks.reader.listed(9, archived=True)
+            view = tasks.reader.view(task.id)
+            assert workspace.reveal(PROJECT, view.instruction) == f"Round {view.round}: use {PLAIN}"
+            assert len(tasks.reader.view(task.id, 1).events) == view.history.archived_events > 0
+            assert (view.slots[0].agent, view.slots[1].session.state) == ("codex", "running")
+            assert workspace.reveal(PROJECT, tasks.reader.view(archived.id).prompts["writer"]) == f"Use {PLAIN}"
+
+
+def test_the_vault_opens_whole_and_gives_the_same_placeholders(state):
+    with opened() as workspace, open_archive(workspace) as archive:
+        ledger = workspace.protection.ledger
+        prompt = next(archive.history.find("native-1").entries()).parts[0].text
+        assert prompt == f"Log in with {workspace.redactor(PROJECT, 'new').redact(PLAIN)} 登录"
+        assert ledger.allowed() == {"an allowed value"}
+        scope = ledger.read_scope("guessing", 0)
+        [guess] = scope.known
+        assert {each.spelling.text for each in scope.issued} == {guess.text, PLAIN.encode().hex()}
+        [call] = ledger.recall_calls([("c1", "a digest")])
+        assert (call.original.arguments, call.placeholder_ids) == ({"command": "login"}, ("an id",))
+        assert ledger.links(["a conversation"]) == {"a conversation": "its session"}
+
+
+def test_what_waited_in_the_spool_during_an_upgrade_is_delivered(state):
+    with opened() as workspace, open_archive(workspace) as archive:
+        [spool], recorder = every_spool(workspace), Recorder(archive.store, workspace.settings, workspace.redactor)
+        kinds = {type(items.decode(spool.read(name))).__name__ for name in spool.names()}
+        assert kinds == {"Asked", "Answered", "Noted", "Learned"}
+        list(courier.deliver(spool, recorder, pytest.fail))
+        check_session(workspace, archive, "native-3")
+
+
+@pytest.mark.parametrize("file", ["store.db", "vault/vault.db"])
+def test_todays_fixture_has_todays_tables_and_a_row_in_each(private_home, tmp_path, file):
+    def definitions(db):
+        rows = db.execute("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL")
+        return {name: re.sub(r"--.*|\s", "", sql) for name, sql in rows}
+
+    with opened() as workspace:
+        open_store(workspace).close()
+    kept = shutil.copy(FORMATS / REVISION / file, tmp_path)
+    with closing(sqlite3.connect(kept)) as old, closing(sqlite3.connect(workspace.home / file)) as new:
+        assert definitions(old) == definitions(new), "a changed format needs a new revision, and a fixture of it"
+        names = [name for (name,) in old.execute("SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE TABLE%'")]
+        assert [name for name in names if not old.execute(f"SELECT 1 FROM {name}").fetchone()] == []
 
 
 def test_a_newer_vault_is_refused_with_advice(state):
