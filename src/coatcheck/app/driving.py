@@ -27,6 +27,7 @@ from coatcheck.model.profiles import Setup
 from coatcheck.model.sessions import SessionRef
 from coatcheck.model.settings import OWN_VARIABLES
 from coatcheck.runtime.agent_process import AgentProcess
+from coatcheck.runtime.coming_reply import ComingReply
 from coatcheck.runtime.diagnostics import keep_diagnostics
 from coatcheck.runtime.environment import allowed_variables
 from coatcheck.runtime.equipping import instance_variables
@@ -35,6 +36,7 @@ from coatcheck.runtime.live import LiveSession, Parts, SessionError, with_last_w
 from coatcheck.runtime.nesting import read_surroundings
 from coatcheck.runtime.private_folder import write_private
 from coatcheck.runtime.processes import MARK_VARIABLE
+from coatcheck.runtime.terminals import open_in_terminals
 from coatcheck.runtime.turn_notes import TurnNotes
 
 SECONDS_TO_OPEN = 120.0
@@ -97,7 +99,7 @@ class _Start:
         self._gateway.name_session(native_id)
         if self._bridge:
             self._bridge.bind_session(session.id)
-        parts = Parts(self._driver, process, self._generation, self._notes, self._redact, self.release)
+        parts = Parts(self._driver, process, self._generation, self._notes, self._redact, self._hide, self.release)
         return LiveSession(session.id, self._setup, parts)
 
     async def release(self) -> None:
@@ -139,6 +141,10 @@ class _Start:
         self._generation.update(session_id=self._session.id)
         if len(live_generations(workspace.home, [self._session.id])) > 1:
             raise SessionError(f"session {self._session.id} is open already")
+        if self._session.id in open_in_terminals(workspace.home):
+            raise SessionError(
+                f"session {self._session.id} is open already, under `coatcheck run`. Leave it there first"
+            )
         return setup
 
     def _invoke(self, source: Mapping[str, str]) -> tuple[tuple[str, ...], Invocation]:
@@ -193,9 +199,19 @@ class _Start:
     def _is_running(self) -> bool:
         return self._process is None or self._process.exit_code is None
 
-    def _redact(self, text: str) -> str:
-        scope = self._session.scope if self._session else self._generation.record.id
-        return str(self._workspace.redactor(self._workspace.project, scope).redact(text))
+    @property
+    def _scope(self) -> str:
+        return self._session.scope if self._session else self._generation.record.id
+
+    def _redact(self, text: str, *, known_only: bool = False) -> str:
+        return str(self._workspace.redactor(self._workspace.project, self._scope).redact(text, known_only=known_only))
+
+    def _hide(self, reply: ComingReply) -> str:
+        protection = self._workspace.protection
+        issued = protection.ledger.read_scope(self._scope, 0).issued
+        hidden = reply.hidden({each.spelling.text: protection.knowledge.syntax.write(each) for each in issued})
+        # An agent may add words of its own, which never passed the gateway.
+        return self._redact(hidden, known_only=True)
 
 
 async def _in_thread(step: Callable[[], T]) -> T:

@@ -15,6 +15,7 @@ from coatcheck.gateway.sessions import OnRequest, Sessions
 from coatcheck.gateway.tally import Tally
 from coatcheck.gateway.upstreams import DEFAULT_UPSTREAMS, Upstreams
 from coatcheck.model.exchange import ExchangeSink
+from coatcheck.model.sessions import Purpose, SessionRef
 
 
 class HostedGateway:
@@ -46,8 +47,12 @@ class HostedGateway:
     def name_instance(self, instance: str) -> None:
         self._sessions.instance = instance
 
-    def watch_requests(self, on_request: OnRequest | None) -> None:
-        self._sessions.on_request = on_request
+    def watch_requests(self, *watchers: OnRequest | None) -> None:
+        def tell(session: SessionRef, purpose: Purpose) -> None:
+            for watcher in filter(None, watchers):
+                watcher(session, purpose)
+
+        self._sessions.on_request = tell
 
     def summary(self) -> list[str]:
         return [*filter(None, [self.server.failure]), *self._tally.summary()]

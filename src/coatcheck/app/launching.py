@@ -15,7 +15,8 @@ from coatcheck.model.errors import describe
 from coatcheck.model.settings import OWN_VARIABLES
 from coatcheck.runtime.nesting import read_surroundings
 from coatcheck.runtime.posix import hold_signals, run_foreground
-from coatcheck.runtime.private_folder import GENERATIONS, private_folder
+from coatcheck.runtime.private_folder import GENERATIONS, LAUNCHES, private_folder
+from coatcheck.runtime.terminals import Claims
 
 # A shell's codes.
 _CANNOT_EXECUTE = 126
@@ -61,13 +62,16 @@ def run_agent(
                 name, folder = setup.profile.instance if setup else executable.name, command.other_folder or Path()
                 attached = stack.enter_context(attach_foreground(workspace, *task_and_slot, name, folder.absolute()))
                 extras = attached.extras
+            private = stack.enter_context(private_folder(workspace.home / LAUNCHES))
+            claims = Claims(private)
+            if command.agent:
+                claims.presume(command.agent, command.arguments)
             if setup:
                 from coatcheck.app.provisioning import provision_run
 
                 invocation = stack.enter_context(provision_run(workspace, setup, extras, command, env, on_terminal()))
             else:
                 _clean_up_crashed(workspace.home)
-                private = stack.enter_context(private_folder(workspace.home / "launches"))
                 invocation = Invocation(command.arguments, env, Path.cwd(), on_terminal(), private)
                 if extras:
                     from coatcheck.app.provisioning import provision_program
@@ -76,7 +80,7 @@ def run_agent(
             gateway = stack.enter_context(host_gateway(workspace, upstreams, adapter=command.agent))
             if setup:
                 gateway.name_instance(setup.profile.instance)
-            gateway.watch_requests(extras.on_request if extras else None)
+            gateway.watch_requests(claims.note_request, extras.on_request if extras else None)
             arguments, env = route_agent(workspace, command.agent, invocation, gateway, upstreams)
             if gateway.viewer:
                 notify(f"see what the provider sees: {gateway.viewer.url}")

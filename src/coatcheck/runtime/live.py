@@ -13,11 +13,13 @@ from coatcheck.agents.drivers.contract import (
     DriverEvent,
     InputRequested,
     RequestWithdrawn,
+    TextDelta,
     TurnEnded,
 )
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.profiles import Setup
 from coatcheck.runtime.agent_process import AgentProcess
+from coatcheck.runtime.coming_reply import ComingReply
 from coatcheck.runtime.generation import Generation
 from coatcheck.runtime.turn_notes import TurnNotes
 
@@ -40,6 +42,7 @@ class Parts:
     generation: Generation
     notes: TurnNotes
     redact: Callable[[str], str]
+    hide: Callable[[ComingReply], str]
     release: Callable[[], Awaitable[None]]
     """Ends the processes, the bridge and the gateway, writes what history is waiting, and removes the folder."""
 
@@ -51,6 +54,7 @@ class LiveSession:
         """Events hold real values. This masks a text; it may block, so call it from a thread."""
         self.pending: dict[str, ApprovalRequested | InputRequested] = {}
         self._parts = parts
+        self._reply = ComingReply()
         self._final_state: State | None = None
         self._is_idle, self._should_close = asyncio.Event(), asyncio.Event()
         self._is_idle.set()
@@ -71,6 +75,11 @@ class LiveSession:
     def exit_code(self) -> int | None:
         return self._parts.process.exit_code
 
+    async def masked_reply(self) -> ComingReply:
+        """The latest reply, as far as it has come."""
+        reply = self._reply
+        return replace(reply, text=await asyncio.to_thread(self._parts.hide, reply)) if reply.text else reply
+
     async def send(self, text: str) -> AsyncIterator[DriverEvent]:
         """One turn, whose last event is a `TurnEnded`. To leave it sooner closes the session: use `stop`."""
         if self._should_close.is_set():
@@ -82,10 +91,12 @@ class LiveSession:
         self._is_idle.clear()
         try:
             parts.notes.begin_turn()
+            self._reply = ComingReply()
             self._publish()
             async for event in parts.driver.prompt(text):
                 if isinstance(event, TurnEnded):
                     ended = await self._explained(event)
+                    self._reply = self._reply.completed() if ended.status == "completed" else self._reply
                 else:
                     self._follow(event)
                     yield event
@@ -103,6 +114,7 @@ class LiveSession:
     async def stop(self) -> None:
         """Ends the turn as aborted. The session goes on."""
         if self.state in ("working", "waiting"):
+            self._parts.notes.is_stopping = True
             await self._parts.driver.abort()
 
     async def approve(self, request_id: str, granted: bool) -> bool:
@@ -129,7 +141,9 @@ class LiveSession:
 
     def _follow(self, event: DriverEvent) -> None:
         self._parts.notes.add(event)
-        if isinstance(event, InputRequested) or (isinstance(event, ApprovalRequested) and event.granted is None):
+        if isinstance(event, TextDelta):
+            self._reply = self._reply.extended(event.text, self._parts.notes.asked_at)
+        elif isinstance(event, InputRequested) or (isinstance(event, ApprovalRequested) and event.granted is None):
             self.pending[event.request_id] = event
             self._publish()
         elif isinstance(event, RequestWithdrawn) and event.request_id in self.pending:
@@ -154,6 +168,7 @@ class LiveSession:
 
     def _begin_closing(self, state: State) -> None:
         self._final_state = self._final_state or state
+        self._parts.notes.is_stopping |= self._final_state == "closed"
         self._should_close.set()
 
     async def _watch(self) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from coatcheck.runtime.posix import try_lock, wait_for_lock
 
-GENERATIONS = "generations"
-"""Their parent's name in the state folder."""
+GENERATIONS, LAUNCHES = "generations", "launches"
+"""Their parents' names in the state folder."""
 
 Release = Callable[[Path], None]
 """Lets go of whatever else a folder stands for, just before it is removed."""

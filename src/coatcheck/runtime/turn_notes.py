@@ -17,7 +17,7 @@ from coatcheck.history.recording.worker import RecordingWorker
 from coatcheck.model.entries import Event, EventType
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.jsonio import Json
-from coatcheck.model.sessions import SessionRef
+from coatcheck.model.sessions import Purpose, SessionRef
 
 MAX_EVENTS_A_TURN = 10_000
 STOPPED = "the turn was stopped"
@@ -32,6 +32,9 @@ class TurnNotes:
 
     def __init__(self, recorder: RecordingWorker | None) -> None:
         self.session: SessionRef | None = None
+        self.is_stopping = False
+        self.asked_at = 0.0
+        """When the model was last asked for a reply in this session, or else when the turn began."""
         self._recorder = recorder
         self._in_flight: set[int] = set()
         self._events = 0
@@ -39,16 +42,22 @@ class TurnNotes:
 
     def begin(self, exchange: Exchange) -> None:
         self._in_flight.add(id(exchange))
+        if exchange.purpose is Purpose.TURN and self.session and exchange.session.id == self.session.id:
+            self.asked_at = exchange.started_at
         if self._recorder:
             self._recorder.begin(exchange)
 
     def finish(self, exchange: Exchange) -> None:
+        if self.is_stopping and exchange.error and id(exchange) in self._in_flight:
+            # To the gateway, the agent has only hung up.
+            exchange.error = STOPPED
         if self._recorder:
             self._recorder.finish(exchange)
         self._in_flight.discard(id(exchange))
 
     def begin_turn(self) -> None:
         self._events, self._output = 0, {}
+        self.is_stopping, self.asked_at = False, time.time()
 
     def add(self, event: DriverEvent) -> None:
         match event:
@@ -82,7 +91,8 @@ class TurnNotes:
         deadline = time.monotonic() + _SECONDS_FOR_GATEWAY
         while self._in_flight and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
-        self._write(TurnOver(prompt, started_at, time.time(), ended.status, ended.error or STOPPED))
+        error = STOPPED if ended.status == "aborted" else ended.error or "the agent gave no reason"
+        self._write(TurnOver(prompt, started_at, time.time(), ended.status, error))
 
     def _event(self, kind: EventType, call_id: str | None, **data: Json) -> None:
         self._events += 1
