@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from coatcheck.app.history import Archive
 from coatcheck.viewer.application import create_app
 from coatcheck.viewer.guard import KEY_HEADER
 from tests.support.cli import COATCHECK, User
@@ -69,8 +70,8 @@ def test_the_token_never_reaches_the_provider(site):
         (f"GET /api/v1/sessions/{DEPLOY}/payloads/zz", 404, "payload"),
         ("GET /api/v1/records?status=fine", 400, "status"),
         ("GET /api/v1/search?q=%20", 400, "characters"),
-        ("DELETE /api/v1/records", 400, "all=true"),
-        ("DELETE /api/v1/records?session=&all=true", 400, "session"),
+        ("DELETE /page/records", 400, "all=true"),
+        ("DELETE /page/records?session=&all=true", 400, "session"),
         ("PUT /api/v1/sessions", 405, "method"),
         ("GET /api/v1/nothing", 404, "no such route"),
         ("GET /static/../guard.py", 404, "no such file"),
@@ -94,19 +95,19 @@ def test_pages_add_up_to_the_whole(site, path):
 
 
 def test_only_reveal_gives_a_value(site):
-    path = f"/api/v1/records/{site.records(f'session={DEPLOY}&source=tool_result&type=API_KEY')[0]['id']}"
-    assert TOKEN not in str(site.call(path))
-    assert TOKEN in str(site.call(f"{path}/reveal", "POST"))
+    record = site.records(f"session={DEPLOY}&source=tool_result&type=API_KEY")[0]["id"]
+    assert TOKEN not in str([site.call(f"{root}/{record}") for root in ("/api/v1/records", "/page/comparisons")])
+    assert TOKEN in str(site.call(f"/page/comparisons/{record}/reveal", "POST"))
 
 
 def test_both_sides_of_every_record_mark_whole_values(site):
     seen = set()
     for record in site.records(f"session={DEPLOY}"):
         compared = site.call(f"/page/comparisons/{record['id']}/reveal", "POST")
-        plain = site.call(f"/api/v1/records/{record['id']}/reveal", "POST")
+        plain = Archive(site.workspace, site.store).records.get(record["id"], reveal=True)
         for side in ("before", "after"):
             whole = "".join(each if isinstance(each, str) else each[0] for each in compared[side] or ["null"])
-            assert json.loads(whole) == plain[side]
+            assert json.loads(whole) == getattr(plain, side)
             marks = [each for field in compared["fields"] for each in field[side] if isinstance(each, list)]
             seen |= {text for text, hit in marks if hit >= 0 and not re.fullmatch(r"MASKED_\w+_[a-z2-7]{12}", text)}
     assert TOKEN in seen
@@ -116,6 +117,7 @@ def test_both_sides_of_every_record_mark_whole_values(site):
 def test_the_description_is_whole(site):
     description = site.call("/api/v1/openapi.json")
     assert all(path.startswith("/api/v1/") for path in description["paths"])
+    assert {method for methods in description["paths"].values() for method in methods} == {"get"}
     referred = set(re.findall(r"#/components/schemas/([^\"]+)", json.dumps(description)))
     assert {"Session", "Record", "Failure"} <= referred <= set(description["components"]["schemas"])
 

@@ -8,7 +8,10 @@ from playwright.sync_api import expect
 
 from coatcheck.model.entries import Entry, TextPart
 from coatcheck.model.profiles import Profile
+from coatcheck.model.sessions import native_session_id
+from coatcheck.runtime.private_folder import LAUNCHES, private_folder
 from coatcheck.runtime.profiles import Profiles
+from coatcheck.runtime.terminals import Claims
 from coatcheck.viewer.chats import LONGEST_PROMPT, MOST_OPEN
 from tests.support.driving import SCRIPTED_INSTANCES
 from tests.support.secrets import AWKWARD
@@ -58,6 +61,7 @@ def test_start_approve_answer_stop_end_continue_and_crash(visit, site):
     page.locator("dialog").get_by_label("Agent").select_option("steady")
     page.get_by_label("Profile").select_option("small")
     press(page, "Start")
+    expect(page.get_by_label("Message")).to_be_focused()
     status = page.locator(".composer .badge")
 
     for choice, confirmed in (("Allow", True), ("Refuse", False)):
@@ -81,6 +85,8 @@ def test_start_approve_answer_stop_end_continue_and_crash(visit, site):
     say(page, "hang")
     press(page, "Stop")
     expect(status).to_have_text("Ready")
+    expect(page.locator(".step.stopped")).to_have_text("Stopped")
+    expect(page.locator(".step.error")).to_have_count(0)
     press(page, "End session")
     page.get_by_label("Approvals").select_option("all")
     press(page, "Continue this session")
@@ -90,7 +96,8 @@ def test_start_approve_answer_stop_end_continue_and_crash(visit, site):
     assert last_answer(site)["confirmed"] is True
     assert sum("small-model" in each.read_text() for each in site.served.user.project.glob("seen-*.json")) == 2
     say(page, "crash")
-    expect(page.locator(".composer .notice")).to_contain_text("exit code 3")
+    expect(page.locator(".step.error")).to_contain_text("exit code 3")
+    expect(page.locator(".composer .notice")).to_have_text("The agent ended unexpectedly.")
     expect(page.get_by_role("button", name="Continue this session")).to_be_visible()
     assert TOKEN not in page.content()
     assert len(site.call("/api/v1/sessions?agent=pi")["items"]) == 1
@@ -102,6 +109,29 @@ def test_a_session_that_runs_elsewhere_is_not_offered(visit, site):
     expect(page.locator(".composer")).to_have_attribute("hidden", "")
     site.write("busy", [Entry("assistant", [TextPart("Done")])], adapter="claude", native_id="busy")
     expect(page.get_by_role("button", name="Continue this session")).to_be_visible()
+
+
+def test_a_session_that_is_idle_in_a_terminal_is_not_offered(visit, site):
+    session = native_session_id("pi", "in-a-terminal")
+    entries = [Entry("user", [TextPart("Go")]), Entry("assistant", [TextPart("Done")])]
+    site.write(session, entries, adapter="pi", native_id="in-a-terminal")
+    page = visit(f"/sessions/{session}")
+    offer = page.get_by_role("button", name="Continue this session")
+    expect(offer).to_be_visible()
+    with private_folder(site.workspace.home / LAUNCHES) as folder:
+        Claims(folder).presume("pi", ["--session=in-a-terminal"])
+        expect(page.get_by_text("open in a terminal")).to_be_visible()
+        expect(offer).to_be_hidden()
+    expect(offer).to_be_visible()
+
+
+def test_an_approval_hides_no_character_and_leaves_stop_in_view(visit, site):
+    chat = post(site, "", {"agent": "steady"})[1]
+    page = visit(f"/sessions/{chat}", viewport={"width": 380, "height": 640})
+    say(page, approval("echo \u202e\x1b[8m" + " and more" * 300))
+    expect(page.locator(".request")).to_contain_text(r"echo \u202e\x1b[8m and more")
+    expect(page.get_by_role("button", name="Stop")).to_be_in_viewport(ratio=1)
+    assert post(site, f"/{chat}", None, "DELETE")[0] == 200
 
 
 def test_a_draft_and_a_late_reply_stay_with_their_session(visit, site):

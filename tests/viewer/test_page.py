@@ -134,6 +134,24 @@ def test_a_session_shows_code_diffs_payloads_and_sub_agents_and_grows(visit, sit
     expect(page.locator(".terminal .glimpse").first).to_have_text("ok")
 
 
+def test_the_end_stays_in_view_until_the_reader_goes_elsewhere(visit, site):
+    def grow(name):
+        site.write("follow", [said("user", "On"), said("assistant", "A line\n\n" * 40 + name)])
+        expect(page.get_by_text(name)).to_be_visible()
+        return page.get_by_text(name)
+
+    site.write("follow", [said("user", "Go"), *called("read", {"path": "log"}, "line\n" * 80), said("assistant", "Ok")])
+    page = visit("/sessions/follow", viewport={"width": 1000, "height": 600})
+    expect(grow("first end")).to_be_in_viewport()
+    page.set_viewport_size({"width": 1000, "height": 350})
+    expect(grow("second end")).to_be_in_viewport()
+    page.click(".call summary")
+    expect(grow("third end")).not_to_be_in_viewport()
+    expect(page.locator(".call summary")).to_be_in_viewport()
+    page.get_by_text("third end").scroll_into_view_if_needed()
+    expect(grow("fourth end")).to_be_in_viewport()
+
+
 def test_search_leads_into_a_long_session_in_a_narrow_window(visit, site):
     site.write("long", [said(("user", "assistant")[n % 2], f"message {n:03}") for n in range(330)], adapter="pi")
     page = visit("/sessions?agent=pi", viewport={"width": 380, "height": 700})

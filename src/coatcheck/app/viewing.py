@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from coatcheck.app.serving import LoopbackServer
 from coatcheck.app.workspace import Workspace
+from coatcheck.runtime.terminals import open_in_terminals
 from coatcheck.viewer.guard import Application, Guard, Message, Receive, Send, is_viewer_path
 
 if TYPE_CHECKING:
@@ -76,6 +77,7 @@ class Viewer:
                     str(self._workspace.project.path),
                     partial(startable, self._workspace),
                     self._opened.enter_context(closing(Chats(partial(start_chat, self._workspace, self._upstreams)))),
+                    partial(open_in_terminals, self._workspace.home),
                     ViewedTasks(self._workspace, store),
                 )
             return self._sources

@@ -1,21 +1,19 @@
-"""`/api/v1`, which is public. Its objects are those of the commands' `--json` output."""
+"""`/api/v1`, which is public. It only reads, gives no real value, and has the objects of the commands' `--json`."""
 
 from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 from fastapi import Depends, Query, Response
 from fastapi.responses import StreamingResponse
-from msgspec import Struct
 
 from coatcheck.history import export, search
-from coatcheck.history.records.reader import Record, RecordFilter, RecordStatus, RecordSummary
+from coatcheck.history.records.reader import Record, RecordFilter, RecordSummary
 from coatcheck.history.records.writer import Source
-from coatcheck.history.views import PayloadChunk, Session, SessionFilter, StoredEntry, Turn
-from coatcheck.model.errors import CoatcheckError
+from coatcheck.history.views import PayloadChunk, Session, SessionFilter, StoredEntry
 from coatcheck.model.exchange import Status
 from coatcheck.model.limits import KIB
 from coatcheck.model.text import to_bytes
-from coatcheck.viewer.routing import LARGEST_NUMBER, Limit, Offset, Page, Routes, page_of
+from coatcheck.viewer.routing import LARGEST_NUMBER, Limit, Offset, Page, Routes, SessionId, page_of
 from coatcheck.viewer.sources import Stored
 
 routes = Routes("/api/v1", is_public=True)
@@ -29,11 +27,6 @@ _EXPORTS = {
 }
 
 Time = Annotated[float | None, Query(allow_inf_nan=False, description="Seconds since the epoch.")]
-SessionId = Annotated[str | None, Query(min_length=1, description="A session's id.")]
-
-
-class Cleared(Struct):
-    cleared: int
 
 
 def _session_filter(
@@ -61,23 +54,10 @@ def get_session(stored: Stored, session_id: str) -> Session:
     return stored.history.find(session_id).session
 
 
-@routes.add("GET", "/sessions/{session_id}/children")
-def list_children(stored: Stored, session_id: str, limit: Limit = 50, offset: Offset = 0) -> Page[Session]:
-    """Its sub-agents, the oldest first."""
-    parent = stored.history.find(session_id).session
-    return page_of(stored.history.children(parent.id, offset + limit + 1)[offset:], limit, offset)
-
-
 @routes.add("GET", "/sessions/{session_id}/entries")
 def list_entries(stored: Stored, session_id: str, limit: Limit = 50, offset: Offset = 0) -> Page[StoredEntry]:
     """The oldest first. A body over 16 KiB is a preview, and is listed under `payloads`."""
     return page_of(list(stored.history.find(session_id).entries(offset + 1, offset + limit + 1)), limit, offset)
-
-
-@routes.add("GET", "/sessions/{session_id}/turns")
-def list_turns(stored: Stored, session_id: str, limit: Limit = 50, offset: Offset = 0) -> Page[Turn]:
-    """The oldest first."""
-    return page_of(stored.history.find(session_id).turns(offset + 1, offset + limit + 1), limit, offset)
 
 
 @routes.add("GET", "/sessions/{session_id}/payloads/{payload_id}")
@@ -137,29 +117,7 @@ def list_records(
     return page_of(stored.records.page(which, limit + 1, offset), limit, offset)
 
 
-@routes.add("DELETE", "/records")
-def clear_records(
-    stored: Stored, session: SessionId = None, everything: Annotated[bool, Query(alias="all")] = False
-) -> Cleared:
-    """Deletes one session's records, or all. History stays."""
-    if everything == bool(session):
-        raise CoatcheckError("give either session=ID or all=true")
-    return Cleared(stored.clear_records(session and stored.records_session(session)))
-
-
 @routes.add("GET", "/records/{record_id}")
 def get_record(stored: Stored, record_id: str) -> Record:
     """With the real values hidden."""
     return stored.records.get(record_id)
-
-
-@routes.add("POST", "/records/{record_id}/reveal")
-def reveal_record(stored: Stored, record_id: str) -> Record:
-    """With the real values, which are read from the vault."""
-    return stored.records.get(record_id, reveal=True)
-
-
-@routes.add("GET", "/status")
-def get_status(stored: Stored) -> RecordStatus:
-    """The records' disk use, and how many failed to persist."""
-    return stored.records.status()

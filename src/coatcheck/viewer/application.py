@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from coatcheck.model.errors import CoatcheckError, ConfigError, NotFoundError, StoreError, VaultError, describe
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.viewer import api, chat_routes, page_data, task_api
+from coatcheck.viewer import api, chat_routes, page_data, record_routes, task_api
 from coatcheck.viewer.routing import Failure, json_response
 from coatcheck.viewer.sources import Sources
 
@@ -29,7 +29,7 @@ def create_app(open_sources: Callable[[], Sources]) -> FastAPI:
     )
     app.state.open_sources = open_sources
     schemas: JsonObject = {}
-    for routes in (api.routes, task_api.routes, page_data.routes, chat_routes.routes):
+    for routes in (api.routes, task_api.routes, page_data.routes, record_routes.routes, chat_routes.routes):
         routes.install(app, schemas)
     for kind in (CoatcheckError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _failure)

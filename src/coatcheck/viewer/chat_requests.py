@@ -1,6 +1,7 @@
 """What a live session asks of a person: masked for the page, and answered with the real values."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
@@ -12,6 +13,8 @@ from coatcheck.model.jsonio import Json
 
 _MOST_CHARACTERS = 100_000
 _MOST_ARGUMENTS = 200
+# These show as nothing, or reorder their neighbours, so that a command would read as another.
+_UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff]|\r(?!\n)")
 
 Answer = list[int] | str
 """The numbers of choices, from 0, since the page has only their masked texts. Or a free text."""
@@ -41,7 +44,7 @@ class _Showing:
         if not self._room:
             self.is_cut = True
             return ""
-        masked = self._redact(text)
+        masked = _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], self._redact(text))
         kept = masked[: self._room]
         self._room -= len(kept)
         self.is_cut |= kept != masked

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Body
 from pydantic import StrictBool
 
+from coatcheck.runtime.coming_reply import ComingReply
 from coatcheck.viewer.chat_requests import Answer
 from coatcheck.viewer.chats import Start
 from coatcheck.viewer.routing import Routes
@@ -26,6 +27,11 @@ def end(stored: Stored, session_id: str) -> None:
 @routes.add("POST", "/{session_id}/send")
 def send(stored: Stored, session_id: str, text: Annotated[str, Body(embed=True)]) -> None:
     stored.chats.call(stored.chats.send(session_id, text))
+
+
+@routes.add("GET", "/{session_id}/reply")
+def reply(stored: Stored, session_id: str) -> ComingReply:
+    return stored.chats.call(stored.chats.reply(session_id))
 
 
 @routes.add("POST", "/{session_id}/stop")

@@ -1,6 +1,6 @@
 """The live sessions that the page drives. They run on an event loop of their own, so none can stall the gateway.
 
-Of their events, only what waits for a person is kept, masked. The page reads the rest from history.
+The page gets what waits for a person and the reply on its way, both masked. It reads the rest from history.
 """
 
 import asyncio
@@ -23,6 +23,7 @@ from coatcheck.agents.drivers.contract import (
 from coatcheck.model.errors import NotFoundError, describe
 from coatcheck.model.limits import MIB
 from coatcheck.model.text import to_bytes
+from coatcheck.runtime.coming_reply import ComingReply
 from coatcheck.runtime.live import LiveSession, SessionError, State
 from coatcheck.viewer.chat_requests import Answer, Approval, Questions, masked_request, real_answers
 
@@ -124,6 +125,9 @@ class Chats:
             raise SessionError("the session is in the middle of a turn")
         chat.error, chat.turn = "", asyncio.create_task(self._take_turn(chat, text))
         self.revision += 1
+
+    async def reply(self, session_id: str) -> ComingReply:
+        return await self._open(session_id).session.masked_reply()
 
     async def stop(self, session_id: str) -> None:
         await self._open(session_id).session.stop()

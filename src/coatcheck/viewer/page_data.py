@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from coatcheck.history.native.paging import NativePage
 from coatcheck.history.overview import Choices, Overview, Pulse
-from coatcheck.history.views import SessionFilter
+from coatcheck.history.views import Session, SessionFilter, Turn
+from coatcheck.runtime.turn_notes import STOPPED
 from coatcheck.viewer import markup
 from coatcheck.viewer.chats import ChatView
-from coatcheck.viewer.comparison import Comparison, compare
-from coatcheck.viewer.routing import LARGEST_PAGE, Routes
+from coatcheck.viewer.routing import LARGEST_PAGE, Limit, Offset, Page, Routes, page_of
 from coatcheck.viewer.sources import Stored
 from coatcheck.viewer.working_tree import TreeDiff
 
@@ -30,6 +30,9 @@ class Setup(Struct):
     record_days: int
     project: str
     chats: list[ChatView]
+    open_in_terminals: list[str]
+    stopped: str
+    """The error of a turn that the user stopped."""
 
 
 @routes.add("GET", "/setup")
@@ -44,12 +47,14 @@ def setup(stored: Stored) -> Setup:
         settings.record.keep_days,
         stored.project,
         stored.chats.call(stored.chats.listed()),
+        stored.open_in_terminals(),
+        STOPPED,
     )
 
 
 @routes.add("GET", "/pulse")
-def pulse(stored: Stored) -> tuple[Pulse, int]:
-    return stored.figures.pulse(), stored.chats.revision
+def pulse(stored: Stored) -> tuple[Pulse, int, list[str]]:
+    return stored.figures.pulse(), stored.chats.revision, stored.open_in_terminals()
 
 
 @routes.add("GET", "/agents")
@@ -77,14 +82,17 @@ def overview(
     return stored.figures.overview(since, step, count)
 
 
-@routes.add("GET", "/comparisons/{record_id}")
-def comparison(stored: Stored, record_id: str, bodies: bool = True) -> Comparison:
-    return compare(stored.records.get(record_id), bodies=bodies)
+@routes.add("GET", "/sessions/{session_id}/children")
+def list_children(stored: Stored, session_id: str, limit: Limit = 50, offset: Offset = 0) -> Page[Session]:
+    """Its sub-agents, the oldest first."""
+    parent = stored.history.find(session_id).session
+    return page_of(stored.history.children(parent.id, offset + limit + 1)[offset:], limit, offset)
 
 
-@routes.add("POST", "/comparisons/{record_id}/reveal")
-def revealed_comparison(stored: Stored, record_id: str) -> Comparison:
-    return compare(stored.records.get(record_id, reveal=True), bodies=True)
+@routes.add("GET", "/sessions/{session_id}/turns")
+def list_turns(stored: Stored, session_id: str, limit: Limit = 50, offset: Offset = 0) -> Page[Turn]:
+    """The oldest first."""
+    return page_of(stored.history.find(session_id).turns(offset + 1, offset + limit + 1), limit, offset)
 
 
 @routes.add("GET", "/native/{session_id}/cursor")

@@ -22,6 +22,7 @@ LARGEST_NUMBER = 2**31 - LARGEST_PAGE - 2
 
 Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE)]
 Offset = Annotated[int, Query(ge=0, le=LARGEST_NUMBER, description="0, or the `next_offset` of another page.")]
+SessionId = Annotated[str | None, Query(min_length=1, description="A session's id.")]
 
 
 class Page(msgspec.Struct, Generic[T]):

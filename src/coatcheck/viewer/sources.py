@@ -41,6 +41,7 @@ class Sources:
     agents: Callable[[], dict[str, list[str]]]
     """Those that a chat can start, each with its profiles."""
     chats: Chats
+    open_in_terminals: Callable[[], list[str]]
     tasks: TaskSources
 
 

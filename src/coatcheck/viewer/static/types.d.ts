@@ -157,6 +157,8 @@ interface Setup {
   record_days: number;
   project: string;
   chats: Chat[];
+  open_in_terminals: string[];
+  stopped: string;
 }
 
 interface Chat {

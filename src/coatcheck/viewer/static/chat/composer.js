@@ -10,8 +10,12 @@ import { APPROVALS, approvalMenu, stateBadge } from "./start.js";
 /** Unsent text, by session. It may hold a secret, so it is kept in memory alone. @type {Map<string, string>} */
 const drafts = new Map();
 
-/** Null for a session that this viewer cannot drive. @param {Session} session @param {() => boolean} isRunning */
-export function composer({ id, project, parent_id, adapter, binding }, isRunning) {
+/**
+ * Null for a session that this viewer cannot drive.
+ * @param {import("../sessions/transcript.js").Transcript} transcript @param {() => void} onSent
+ */
+export function composer(transcript, onSent) {
+  const { id, project, parent_id, adapter, binding, counts } = transcript.session;
   const current = () => setup.chats.find((chat) => chat.id === id);
   const canContinue = project === setup.project && !parent_id && adapter && binding.adapter_native_id;
   if (!canContinue && !current()) return null;
@@ -32,6 +36,7 @@ export function composer({ id, project, parent_id, adapter, binding }, isRunning
     await post("/send", { text: text.toWellFormed() });
     if (drafts.get(id) === text) drafts.delete(id);
     if (input.value === text) input.value = "";
+    onSent();
     input.focus();
   };
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
@@ -64,7 +69,12 @@ export function composer({ id, project, parent_id, adapter, binding }, isRunning
   const resuming = h("div", { class: "choices" }, approval, action(t("Continue this session"), resume));
   const problem = h("div", { role: "alert" });
   const requests = h("div", { class: "requests", "aria-live": "polite" });
-  const node = h("footer", { class: "composer" }, problem, requests, writing, resuming);
+  const elsewhere = h(
+    "p",
+    { class: "aside" },
+    t("This session is open in a terminal. Leave it there to continue here."),
+  );
+  const node = h("footer", { class: "composer" }, problem, requests, writing, resuming, elsewhere);
   // The second click of a double click may find Stop, or the next request, where the first one landed.
   node.addEventListener(
     "click",
@@ -77,16 +87,19 @@ export function composer({ id, project, parent_id, adapter, binding }, isRunning
 
   function draw() {
     const chat = current();
-    // Then another process has it, and two agents must not write one transcript.
-    node.hidden = !chat && isRunning();
-    if (drawn === JSON.stringify([chat])) return;
-    drawn = JSON.stringify([chat]);
+    // Two agents must not write one transcript.
+    const inTerminal = setup.open_in_terminals.includes(id);
+    node.hidden = !chat && !inTerminal && transcript.isRunning;
+    const source = JSON.stringify([chat, inTerminal, transcript.lastError]);
+    if (drawn === source) return;
+    drawn = source;
     const state = stateBadge(chat);
-    [writing.hidden, resuming.hidden] = [!state, Boolean(state)];
+    writing.hidden = !state;
+    resuming.hidden = Boolean(state) || inTerminal;
+    elsewhere.hidden = Boolean(state) || !inTerminal;
     [send.hidden, stop.hidden] = [chat?.state !== "idle", chat?.state === "idle"];
     fill(status, chat && facts(state, chat.agent, APPROVALS[chat.approval]));
-    // While the session is open, the transcript tells of a turn that failed.
-    const reason = chat?.error && h("p", { class: "reason" }, chat.error);
+    const reason = chat?.error && chat.error !== transcript.lastError && h("p", { class: "reason" }, chat.error);
     fill(problem, chat?.state === "failed" && notice("bad", t("The agent ended unexpectedly."), reason));
     // A card stays as it is, with what has been typed into it.
     cards = new Map(chat?.requests.map((each) => [each.id, cards.get(each.id) ?? requestCard(each, post)]));
@@ -94,5 +107,7 @@ export function composer({ id, project, parent_id, adapter, binding }, isRunning
   }
 
   draw();
+  // By then it is in the page. A session with a past is read first, and `j` and `k` must go on working.
+  if (!counts.turns) requestAnimationFrame(() => input.focus());
   return { node, draw };
 }

@@ -36,7 +36,7 @@ async function overview({ step, count }, signal) {
   /** @type {[Overview, RecordStatus]} */
   const [figures, status] = await Promise.all([
     api("/page/overview", { params: { since, step, count }, signal }),
-    api("/api/v1/status", { signal }),
+    api("/page/storage", { signal }),
   ]);
   const id = figures.last_masked_record;
   /** @type {Comparison | null} */

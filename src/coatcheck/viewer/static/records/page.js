@@ -62,7 +62,7 @@ export function recordsPage(closed) {
   async function show({ id, params }) {
     node.classList.toggle("chosen", Boolean(id));
     for (const each of filters) each.sync();
-    storage.show("", async (signal) => storageStatus(await api("/api/v1/status", { signal }), clear));
+    storage.show("", async (signal) => storageStatus(await api("/page/storage", { signal }), clear));
     if (shownParams === JSON.stringify(params)) return select();
     [shownParams, listed, first] = [JSON.stringify(params), [], ""];
     select();

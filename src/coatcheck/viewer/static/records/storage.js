@@ -36,7 +36,7 @@ export function askToClear(session, cleared) {
   /** @param {Params} params @param {string} question @param {Child} [name] */
   const confirm = (params, question, name) => {
     const clear = async () => {
-      await api("/api/v1/records", { method: "DELETE", params });
+      await api("/page/records", { method: "DELETE", params });
       dialog.close();
       cleared();
     };

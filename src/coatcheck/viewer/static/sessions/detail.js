@@ -1,6 +1,7 @@
 // One session: its heading, and its transcript, which follows the end while the reader is there.
 
 import { composer } from "../chat/composer.js";
+import { comingReply } from "../chat/reply.js";
 import { api, download, sessionPath, setup } from "../shell/api.js";
 import { badge, facts, h, refill } from "../shell/dom.js";
 import { compact, dayAndMinute, lastName } from "../shell/format.js";
@@ -8,9 +9,9 @@ import { counted, t } from "../shell/i18n.js";
 import { backToList, switcher } from "../shell/listing.js";
 import { href } from "../shell/route.js";
 import { action, notice } from "../shell/states.js";
+import { followEnd } from "./following.js";
 import { Transcript } from "./transcript.js";
 
-const NEAR_END_PIXELS = 60;
 const FORMATS = { markdown: "Markdown", html: "HTML", jsonl: "JSONL" };
 
 /** @param {string} id @param {Route["params"]} params @param {AbortSignal} signal */
@@ -24,35 +25,22 @@ export async function sessionDetail(id, params, signal) {
     { class: "scrolling", tabindex: 0, role: "region", "aria-label": t("Transcript") },
     transcript.node,
   );
-  const foot = composer(transcript.session, () => transcript.isRunning);
-  const toEnd = () => scroller.scrollTo(0, scroller.scrollHeight);
+  const toEnd = followEnd(scroller, transcript.node);
+  const foot = composer(transcript, toEnd);
+  if (foot) {
+    const reply = comingReply(transcript, signal);
+    transcript.node.append(reply.node);
+    transcript.onDraw = reply.draw;
+  }
   const drawHead = () => refill(head, heading(transcript.session, transcript.isRunning));
   drawHead();
 
-  // It is placed when it first has a size, which in a narrow window is only when it is chosen.
-  const placing = new ResizeObserver(() => {
-    if (!scroller.clientHeight) return;
-    placing.disconnect();
-    const target = scroller.querySelector(".target");
-    if (target) target.scrollIntoView({ block: target.clientHeight < scroller.clientHeight ? "center" : "start" });
-    else toEnd();
-  });
-  placing.observe(scroller);
-
-  // What grows below it must not push its end out of view.
-  let height = 0;
-  new ResizeObserver(() => {
-    if (height && scroller.scrollHeight - scroller.scrollTop - height < NEAR_END_PIXELS) toEnd();
-    height = scroller.clientHeight;
-  }).observe(scroller);
-
   async function refresh() {
-    const top = scroller.scrollTop;
-    const wasAtEnd = scroller.scrollHeight - top - scroller.clientHeight < NEAR_END_PIXELS;
+    // An approval must not wait for a long transcript.
+    foot?.draw();
     await transcript.refresh();
     foot?.draw();
     drawHead();
-    if (wasAtEnd && scroller.scrollTop >= top) toEnd();
   }
   return { node: h("article", { class: "session" }, head, scroller, foot?.node), refresh, drawHead };
 }

@@ -1,11 +1,13 @@
 // A session's entries as the steps that both views show: a call is joined with its result.
 
+import { setup } from "../shell/api.js";
+
 /**
  * @typedef {{text: string, payload?: Payload}} Body
  * @typedef {{key: string, entry: Entry, seqs: number[]}} Placed
  * @typedef {Placed & {kind: "prompt" | "answer" | "reasoning" | "instructions" | "injected" | "summary", body: Body}} Said
  * @typedef {Placed & {kind: "call", name: string, status: CallPart["status"], arguments?: unknown, large?: Payload, outputs: Body[]}} Call
- * @typedef {Placed & {kind: "error", body: Body}} Failed
+ * @typedef {Placed & {kind: "error" | "stopped", body: Body}} Failed
  * @typedef {Placed & {kind: "agent", session: Session}} SubAgent
  * @typedef {Said | Call | Failed | SubAgent} Step
  */
@@ -19,9 +21,9 @@ function kindOf(entry, part) {
   return entry.role === "user" ? "prompt" : "answer";
 }
 
-/** Of the turns from `first` to just before `next`. @param {Map<number, Turn>} turns @param {number} first @param {number} next */
-function* errorsOf(turns, first, next) {
-  for (let number = first; number < next && turns.has(number); number++) yield turns.get(number)?.error;
+/** The turns from `first` to just before `next`. @param {Map<number, Turn>} turns @param {number} first @param {number} next */
+function* turnsFrom(turns, first, next) {
+  for (let number = first; number < next && turns.has(number); number++) yield/** @type {Turn} */ (turns.get(number));
 }
 
 /**
@@ -35,6 +37,7 @@ export function stepsOf(entries, turns, children, isEnd) {
   const steps = [];
   /** @type {Map<string, Call>} */
   const unanswered = new Map();
+  const told = new Set();
   const waiting = [...children];
   for (const [at, entry] of entries.entries()) {
     const place = (/** @type {string | number} */ name) => ({ key: `${entry.seq}.${name}`, entry, seqs: [entry.seq] });
@@ -74,9 +77,13 @@ export function stepsOf(entries, turns, children, isEnd) {
       const session = /** @type {Session} */ (waiting.shift());
       steps.push({ key: session.id, entry, seqs: [], kind: "agent", session });
     }
-    const errors = new Set([entry.error, ...errorsOf(turns, entry.turn, next?.turn ?? (isEnd ? Infinity : 0))]);
-    for (const [number, text] of [...errors].entries()) {
-      if (text) steps.push({ ...place(`error${number}`), kind: "error", body: { text } });
+    const ended = turnsFrom(turns, entry.turn, next?.turn ?? (isEnd ? Infinity : 0));
+    for (const { number: turn, error: text } of [{ number: entry.turn, error: entry.error }, ...ended]) {
+      // A reply and its turn often have the same one.
+      if (!text || told.has(`${turn} ${text}`)) continue;
+      told.add(`${turn} ${text}`);
+      const kind = text === setup.stopped ? "stopped" : "error";
+      steps.push({ ...place(`error ${turn} ${text}`), kind, body: { text } });
     }
   }
   return steps;

@@ -14,6 +14,7 @@ const LARGEST_PAGE = 200;
 const RUNNING_SECONDS = 600;
 
 export class Transcript {
+  onDraw = () => {};
   /** @type {Map<number, Entry>} */
   #entries = new Map();
   /** @type {Map<number, Turn>} */
@@ -35,6 +36,7 @@ export class Transcript {
   #signal;
   #texts;
   #target = 0;
+  #repliedAt = 0;
 
   /** @param {Session} session @param {"chat" | "terminal"} view @param {AbortSignal} signal */
   constructor(session, view, signal) {
@@ -50,6 +52,15 @@ export class Transcript {
   get isRunning() {
     const isRecent = Date.now() / 1000 - this.session.updated_at < RUNNING_SECONDS;
     return isRecent && this.#turns.get(this.session.counts.turns)?.status === "running";
+  }
+
+  get lastError() {
+    return this.#turns.get(this.session.counts.turns)?.error;
+  }
+
+  /** Whether the end is shown, and has no reply to what was asked at this time. @param {number} since */
+  lacksReply(since) {
+    return this.#newer.hidden && this.#repliedAt < since;
   }
 
   /** @param {number} target The entry to mark, or 0. */
@@ -85,10 +96,11 @@ export class Transcript {
     await this.#load(Math.max(this.#first - WINDOW, 1), this.#first - 1, restore);
   }
 
-  /** @param {string} rest @param {number} offset @param {number} count */
+  /** @param {"/entries" | "/children" | "/turns"} rest @param {number} offset @param {number} count */
   async #page(rest, offset, count) {
+    const path = sessionPath(this.session.id, rest, rest === "/entries" ? "/api/v1" : "/page");
     const params = { offset, limit: Math.min(Math.max(count, 1), LARGEST_PAGE) };
-    return (await api(sessionPath(this.session.id, rest), { params, signal: this.#signal })).items;
+    return (await api(path, { params, signal: this.#signal })).items;
   }
 
   /** @param {number} first @param {number} last @param {() => () => void} [keepPlace] */
@@ -126,6 +138,8 @@ export class Transcript {
     const restore = keepPlace?.();
     arrange(this.#steps, nodes);
     [this.#older.hidden, this.#newer.hidden] = [!hasOlder, !hasNewer];
+    this.#repliedAt = entries.findLast(({ role }) => role === "assistant")?.time ?? 0;
+    this.onDraw();
     restore?.();
   }
 

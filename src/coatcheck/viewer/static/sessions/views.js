@@ -26,6 +26,7 @@ const SIGNS = {
   summary: "≡",
   call: "$",
   error: "✗",
+  stopped: "■",
   agent: "↳",
 };
 const GIST_CHARACTERS = 240;
@@ -63,6 +64,7 @@ export function chatStep(step, context) {
       callBody(step, texts),
     );
   }
+  if (step.kind === "stopped") return t("Stopped");
   const { text, payload } = step.body;
   if (step.kind === "error")
     return h("div", { class: "notice bad" }, h("strong", {}, t("The turn failed")), h("p", { class: "reason" }, text));
@@ -100,6 +102,7 @@ function terminalText(step, context) {
       head && h("pre", { class: "glimpse" }, withPlaceholders(head), more),
     ];
   }
+  if (step.kind === "stopped") return t("Stopped");
   const whole = () => texts.plain(step.body.text, step.body.payload);
   if (step.kind === "prompt" || step.kind === "answer" || step.kind === "error") return whole();
   return fold({ open }, summary(ASIDES[step.kind], step.body.text), whole);

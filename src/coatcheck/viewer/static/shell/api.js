@@ -53,9 +53,9 @@ async function request(path, { params = {}, signal, method = "GET", body }, read
   return result;
 }
 
-/** @param {string} id @param {string} rest */
-export function sessionPath(id, rest = "") {
-  return `/api/v1/sessions/${encodeURIComponent(id)}${rest}`;
+/** @param {string} id @param {string} rest @param {"/api/v1" | "/page"} root */
+export function sessionPath(id, rest = "", root = "/api/v1") {
+  return `${root}/sessions/${encodeURIComponent(id)}${rest}`;
 }
 
 /** Loaded before the first page, and again whenever the store changes. @type {Setup} */

@@ -203,6 +203,7 @@ export const zh = {
   "No result yet": "尚无结果",
   Result: "结果",
   Error: "错误",
+  Stopped: "已停止",
   "The turn failed": "本轮失败",
   "{n} more lines": "另有 {n} 行",
   "Open on its own": "单独打开",
@@ -226,6 +227,8 @@ export const zh = {
   Send: "发送",
   Stop: "停止",
   "End session": "结束会话",
+  "This session is open in a terminal. Leave it there to continue here.":
+    "此会话已在终端中打开。在终端退出后才能在这里继续。",
   "Continue this session": "继续此会话",
   "The agent ended unexpectedly.": "智能体意外退出。",
   "Allow {tool}?": "允许运行 {tool} 吗？",
