@@ -405,3 +405,11 @@ def test_a_hex_dump_is_hidden_with_its_text_column(line, lead, tail, wrap):
 
 def test_a_value_of_backslashes_is_found_in_a_text_of_them():
     assert {len(text) for text, _ in found(knowing("\\" * 20), " ".join(["\\" * 20, "\\" * 19, "\\" * 40]))} == {20, 40}
+
+
+def test_a_long_value_that_repeats_itself_is_found_whole_as_written_and_by_its_ends_when_encoded():
+    first, last = noise(128, 1), noise(128, 2)
+    value = first + 'a"b ' * 5000 + last
+    known = knowing(value)
+    assert value in [text for text, _ in found(known, f"{value[:-1]} and {value}.")]
+    assert {text for text, _ in found(known, as_json(value))} == {first, last}

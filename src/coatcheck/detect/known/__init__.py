@@ -13,7 +13,7 @@ from coatcheck.detect.known.anchors import Anchors
 from coatcheck.detect.known.blobs import around_line_numbers, blob_around
 from coatcheck.detect.known.hex_dumps import with_text_column
 from coatcheck.detect.known.index import Tier, hits, with_entries
-from coatcheck.detect.known.needles import Base64Probe, Needle, Probe
+from coatcheck.detect.known.needles import Base64Probe, ExactProbe, Needle, Probe
 from coatcheck.detect.known.readings import other_readings
 from coatcheck.detect.matching import DeadEnds
 from coatcheck.model.findings import Encoding, Secret, Spelling
@@ -105,6 +105,8 @@ def _checked(tiers: Sequence[Tier[Probe]], text: bytes, since: int) -> Iterator[
         if found := probe.check(text, position):
             start, ends[probe], encoding = found
             yield start, ends[probe], probe, encoding
+        elif isinstance(probe, ExactProbe):
+            ends[probe] = len(text)
         elif len(probe.needle.data) <= _LONGEST_FOR_DEAD_END:
             dead_ends.add(probe, position)
 

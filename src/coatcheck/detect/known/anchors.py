@@ -9,8 +9,8 @@ from itertools import islice
 
 from coatcheck.detect.known.blobs import URL_SAFE, base64_core
 from coatcheck.detect.known.index import ANCHOR_LENGTH, FOLD, RARE
-from coatcheck.detect.known.needles import Base64Probe, HexProbe, Needle, Probe
-from coatcheck.detect.known.parts import end_stretches, random_span, secret_lines
+from coatcheck.detect.known.needles import Base64Probe, ExactProbe, HexProbe, Needle, Probe
+from coatcheck.detect.known.parts import end_stretches, ends_if_repetitive, random_span, secret_lines
 from coatcheck.detect.known.readings import QUOTING
 from coatcheck.detect.known.spellings import PLAIN, beginnings
 from coatcheck.detect.values import is_weak
@@ -48,7 +48,11 @@ class Anchors:
         unquoted = QUOTING.sub(b"", data)
         if b"\n" not in data and _MIN_ENCODED <= len(unquoted) < len(data) and not is_weak(to_text(unquoted)):
             yield from self._for_text(Needle(unquoted, secret, Encoding.PART, version))
-        if len(data) >= _MIN_ENCODED:
+        if ends := ends_if_repetitive(data):
+            for end in ends:
+                yield from self._for_hex(Needle(end, secret, Encoding.PART, version))
+                yield from self._for_base64(Needle(end, secret, Encoding.PART, version))
+        elif len(data) >= _MIN_ENCODED:
             yield from self._for_hex(needle)
             yield from self._for_base64(needle)
             # Blobs often hold JSON: a service account, a registry login.
@@ -63,6 +67,11 @@ class Anchors:
 
     def _for_text(self, needle: Needle) -> Iterator[tuple[bytes, Probe]]:
         data = needle.data
+        if ends := ends_if_repetitive(data):
+            yield data[:ANCHOR_LENGTH].translate(FOLD), ExactProbe(needle, 0)
+            for piece in ends:
+                yield from self._for_text(Needle(piece, needle.secret, Encoding.PART, needle.version))
+            return
         for start, end in end_stretches(len(data), needle.random) if needle.random else [(0, len(data))]:
             offset, anchors = self._choose(data, start, end)
             if needle.random and self._uses[anchors[0]] > _CROWD:

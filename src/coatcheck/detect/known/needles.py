@@ -65,6 +65,16 @@ class Probe:
         return Encoding.URL if is_url else Encoding.ESCAPED
 
 
+class ExactProbe(Probe):
+    """Finds the needle only as it is written, here or anywhere further on."""
+
+    __slots__ = ()
+
+    def check(self, text: bytes, position: int) -> Found | None:
+        start = text.find(self.needle.data, position)
+        return (start, start + len(self.needle.data), self.needle.encoding) if start >= 0 else None
+
+
 class HexProbe(Probe):
     __slots__ = ()
 

@@ -4,12 +4,14 @@ import re
 
 from coatcheck.detect.matching import Span
 from coatcheck.detect.values import is_random, is_weak
-from coatcheck.model.text import to_text
+from coatcheck.model.text import to_bytes, to_text
 
 _MIN_PART = 16
 # A prefix may be chance, so a piece that has it needs fewer random characters.
 _MIN_PART_AT_AN_END = 10
 _MIN_LINE = 8
+_CHUNK, _MOST_REPEATED_CHUNKS = 64, 16
+_END_CHARACTERS = 128
 
 _WORD = rb"(?:[a-z]{2,20}|[A-Z]{2,12}|[A-Z][a-z]{2,20})"
 # What many values share: a URL's host, a JWT's header, and words such as a vendor's prefix.
@@ -54,6 +56,17 @@ def gives_away(piece: Span, size: int, random: Span) -> bool:
     first, last = piece
     needed = _MIN_PART_AT_AN_END if first == 0 or last == size else _MIN_PART
     return last - first >= _MIN_PART and min(last, random[1]) - max(first, random[0]) >= needed
+
+
+def ends_if_repetitive(value: bytes) -> list[bytes]:
+    """A long value that repeats itself has a long false lead at every repeat, so only its ends are followed."""
+    if len(value) <= _CHUNK * _MOST_REPEATED_CHUNKS:
+        return []
+    chunks = [value[at : at + _CHUNK] for at in range(0, len(value), _CHUNK)]
+    if len(chunks) - len(set(chunks)) <= _MOST_REPEATED_CHUNKS:
+        return []
+    text = to_text(value)
+    return [to_bytes(text[:_END_CHARACTERS]), to_bytes(text[-_END_CHARACTERS:])]
 
 
 def secret_lines(value: bytes) -> list[bytes]:
