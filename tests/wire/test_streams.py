@@ -119,3 +119,22 @@ def test_comments_unknown_events_and_garbage_pass_through(dialect):
 def test_an_event_that_cannot_be_placed_ends_the_reply_with_its_cause(dialect, event):
     with pytest.raises(RequestError, match="no string or number"):
         restored(dialect, [frame(event)])
+
+
+@pytest.mark.parametrize("earlier", ["note", 7, ["note"]])
+def test_a_chat_call_that_began_as_something_else_is_still_restored(earlier):
+    def delta(function):
+        return {"choices": [{"index": 0, "delta": {"tool_calls": [{"index": 0, "id": "c", "function": function}]}}]}
+
+    function = {"name": "note", "arguments": json.dumps({"text": ISSUED})}
+    end = {"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls"}]}
+    assert read(CHAT, [delta(earlier), delta(function), end, "[DONE]"]).calls == [Call("note", {"text": AWKWARD}, "c")]
+
+
+@pytest.mark.parametrize("announced", [{}, {"item": None}, {"item": "note"}])
+def test_a_call_that_was_announced_without_its_item_is_still_restored(announced):
+    item = {"type": "function_call", "call_id": "c", "name": "note", "arguments": json.dumps({"text": ISSUED})}
+    added = {"type": "response.output_item.added", "output_index": 0, **announced}
+    done = {"type": "response.output_item.done", "output_index": 0, "item": item}
+    *_, last = unframe(restored(RESPONSES, map(frame, [added, done])))
+    assert json.loads(last["item"]["arguments"]) == {"text": AWKWARD}

@@ -155,7 +155,7 @@ def _extend(held: JsonObject, piece: JsonObject) -> None:
     for key, value in piece.items():
         earlier = held.get(key)
         if key in _ARGUMENT_KEYS and isinstance(value, dict):
-            held[key] = earlier or {}
+            held[key] = earlier if isinstance(earlier, dict) else {}
             _extend(held[key], value)
         elif key in _ARGUMENT_KEYS.values() and isinstance(value, str):
             if not isinstance(earlier, StringIO):

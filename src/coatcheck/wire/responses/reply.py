@@ -111,7 +111,7 @@ class ResponsesStream(Stream):
             return
         for event in earlier:
             if event.get("type") == _ADDED:
-                event["item"] = {**event["item"], "name": item["name"], key: ""} if key else dict(item)
+                event["item"] = {**member(event, "item"), "name": item["name"], key: ""} if key else dict(item)
             elif key and event.get("type") in _CALL_ENDS:
                 event.update({key: item[key], "name": item["name"]} if "name" in event else {key: item[key]})
             elif key and deltas and event is deltas[0]:
