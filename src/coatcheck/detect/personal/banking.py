@@ -108,7 +108,7 @@ def _bic(text: bytes, start: int, end: int) -> int | None:
 
 
 RULES: list[Shape | Field] = [
-    Shape("card", Kind.CREDIT_CARD, _CARD, _card),
+    Shape("card", Kind.CREDIT_CARD, _CARD, _card, may_follow_numbers=True),
     Field("card-labelled", Kind.CREDIT_CARD, _CARD_LABELS, rf"\d(?:{_GAP}?\d){{11,18}}", _is_labelled_card, loose=True),
     Shape(
         "iban",

@@ -67,13 +67,16 @@ class Shape:
     confirm: Confirm = whole
     confidence: float = 0.9
     anchor: str | None = DIGITS
+    may_follow_numbers: bool = False
+    """A false match may have begun with the last group of the number before, so its later groups get a try too."""
 
     def read(self, text: bytes, match: Match, findings: list[Finding]) -> int:
         start, end = match.span(match.re.groups)
         confirmed = self.confirm(text, start, end)
         if confirmed is None:
-            dump = _DUMP.match(text, start, start + _LONGEST_SKIP)
-            return max(end, dump.end()) if dump else end
+            if dump := _DUMP.match(text, start, start + _LONGEST_SKIP):
+                return max(end, dump.end())
+            return min(group_ends(text, start, end)) if self.may_follow_numbers else end
         findings.append(Finding(start, confirmed, self.kind, self.name, confidence=self.confidence))
         return confirmed
 
