@@ -139,6 +139,7 @@ def test_media_is_named_and_a_failed_tool_has_an_error():
         ("# AGENTS.md instructions for /p\n\n<INSTRUCTIONS>\nx\n</INSTRUCTIONS>", [True]),
         ("<system-reminder>x</system-reminder>\nfix it\n<system-reminder>y</system-reminder>", [True, False, True]),
         ("keep the <style> block, and <system-reminder>x</system-reminder>", [False]),
+        ("[Request interrupted by user]", [True]),
         ("<config>\nx\n</config>", [False]),
         ("<system-reminder> is never closed", [False]),
     ],

@@ -13,6 +13,7 @@ _TAG = re.compile(
     r"|[a-z_-]{1,40}[ _-](?:reminder|context|instructions|notification|aborted))>"
 )
 _CONTEXT_TAG = re.compile(r"^(?:#[^\n]{1,300}\n\n(?=<INSTRUCTIONS>)| {0,20})" + _TAG.pattern, re.MULTILINE)
+_INTERRUPTIONS = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 _LARGEST_COUNT = 2**31 - 1
 
 
@@ -74,6 +75,8 @@ def role_of(name: Json) -> Role:
 
 def text_parts(role: Role, text: str) -> list[Part]:
     """A user's text is split into what was typed and what the agent added, which agents join in varying ways."""
+    if role == "user" and text in _INTERRUPTIONS:
+        return [TextPart(text, injected=True)]
     # A pattern that begins with a fixed character is searched many times faster, and most texts have no tag.
     if role != "user" or "<" not in text or not _TAG.search(text):
         return [TextPart(text)] if text and not text.isspace() else []
