@@ -24,10 +24,12 @@ from coatcheck.store.database import Store
 
 def notice_learning(workspace: Workspace, store: Store) -> None:
     """Owes a scrub for what commands that do not record, such as `mask`, have taught the vault."""
-    name = f"learned:{workspace.project.id}"
+    ledger = workspace.protection.ledger
+    # The count is a place in one vault, and means nothing to a teammate's or to one that replaced it.
+    name = f"learned:{ledger.digest('learned', '')}"
     with store.reading() as db:
         seen = counters.read(db, name)
-    news = workspace.protection.ledger.read_scope(PROJECT, seen)
+    news = ledger.read_scope(PROJECT, seen)
     if news.known:
         with store.writing() as db:
             scrub.owe(db, workspace.project)
