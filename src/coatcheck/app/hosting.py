@@ -54,8 +54,8 @@ class HostedGateway:
 
         self._sessions.on_request = tell
 
-    def summary(self) -> list[str]:
-        return [*filter(None, [self.server.failure]), *self._tally.summary()]
+    def summary(self, *, expects_requests: bool = True) -> list[str]:
+        return [*filter(None, [self.server.failure]), *self._tally.summary(expects_requests=expects_requests)]
 
     @asynccontextmanager
     async def application(self, sink: ExchangeSink) -> AsyncIterator[Any]:

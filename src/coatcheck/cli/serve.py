@@ -36,5 +36,5 @@ def serve(
                 print("\n".join(f"{name:<10} {url}" for name, url in addresses if url), flush=True)
                 notice("serving until Ctrl-C. OpenAI clients take the base URL with /v1 added.")
             stopping.wait()
-        for line in gateway.summary():
+        for line in gateway.summary(expects_requests=False):
             notice(line)

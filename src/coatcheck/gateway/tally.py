@@ -25,8 +25,8 @@ class Tally:
         self._calls.update(outcome.status for outcome in exchange.calls)
         self._restored_in_text += restored_in_text
 
-    def summary(self) -> list[str]:
-        if not self._requests:
+    def summary(self, *, expects_requests: bool = True) -> list[str]:
+        if expects_requests and not self._requests:
             return [
                 "warning: no request came through the gateway. If the agent did talk to a model, "
                 "that traffic was not masked: run `coatcheck doctor`."
