@@ -110,7 +110,7 @@ def llm_redact_proxy(provider: Subject) -> Iterator[Subject]:
     providers = ("anthropic", "openai", "gemini", "cohere", "ollama")
     tables = "".join(f'[providers.{name}]\nupstream_base_url = "{provider.base}"\n' for name in providers)
     with scratch_user() as user:
-        (user.project / "c.toml").write_text(f"port = {port}\n{tables}")
+        (user.project / "c.toml").write_text(f"port = {port}\nmax_body_bytes = {64 * MB}\n{tables}")
         with _running([str(PEERS / "llm-redact"), "serve", "--config", "c.toml"], user) as process:
             while process.poll() is None and not _is_listening(port):
                 time.sleep(0.1)
