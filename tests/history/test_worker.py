@@ -8,8 +8,10 @@ import pytest
 from sqlalchemy import event
 
 from coatcheck.app.recording import open_recorder
+from coatcheck.history.recording import recorder
 from coatcheck.history.recording.backlog import MOST_WAITING, MOST_WAITING_BYTES
 from coatcheck.history.recording.worker import RecordingWorker
+from coatcheck.history.records.reader import RecordFilter
 from coatcheck.store import sqlite
 from tests.history.recorded import OK
 
@@ -79,3 +81,29 @@ def test_past_its_bytes_the_queue_keeps_the_request_that_holds_the_earlier_ones(
     worker.close()
     assert ("".join(recorded.said()), recorded.said("s2")) == ("aokbokcokdokeokfok", ["another", "ok"])
     assert recorded.notices[-1].startswith("4 of")
+
+
+def test_what_waited_in_a_long_queue_is_recorded_whole_and_once(recorded):
+    release, conversation, sent = threading.Event(), [], []
+    worker = RecordingWorker(lambda: release.wait() and recorded.recorder, recorded.notices.append)
+    worker.begin(slow := recorded.exchange(["slow"], session="s2"))
+    for word in "abcdefgh":
+        worker.begin(exchange := recorded.exchange([*conversation, word]))
+        worker.finish(exchange)
+        sent.append(exchange)
+        conversation += [word, OK]
+    worker.finish(slow)
+    assert all(exchange.request for exchange in sent), "other sinks read them too"
+    release.set()
+    worker.close()
+    assert (recorded.said()[::2], recorded.said("s2")) == (list("abcdefgh"), ["slow", "ok"])
+    assert len(recorded.records.page(RecordFilter(None, "request", None), 99)) == 9
+
+
+def test_a_session_goes_on_after_others_have_pushed_it_out_of_memory(recorded, monkeypatch):
+    monkeypatch.setattr(recorder, "_KEPT_REQUESTS", 2)
+    recorded.send(["a"])
+    for word in "xyz":
+        recorded.send([word], session=word)
+    recorded.send(["a", OK, "b"])
+    assert recorded.said() == ["a", "ok", "b", "ok"]

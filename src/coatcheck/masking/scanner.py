@@ -15,6 +15,7 @@ from coatcheck.model.limits import MIB
 from coatcheck.model.text import to_bytes, to_text
 
 _CACHE_BYTES = 16 * MIB
+_KEPT_REQUESTS = 256
 _ENTRY_BYTES = 400
 _SPAN_BYTES = 400
 _SHORT = 64
@@ -39,7 +40,7 @@ class Span(NamedTuple):
 class Scan:
     """What one text holds. Rules ran once and for all; known values are searched again as they grow."""
 
-    __slots__ = ("findings", "known", "lookalikes", "size")
+    __slots__ = ("findings", "known", "last_request", "lookalikes", "size")
 
     def __init__(self, findings: list[Span], lookalikes: bool, size: int = 0) -> None:
         self.findings = findings
@@ -48,6 +49,7 @@ class Scan:
         self.known: tuple[int, list[Span]] = (0, [])
         """The version of the known values that was searched for, and its matches: one field, for other threads."""
         self.size = size
+        self.last_request = 0
 
 
 class Scanner:
@@ -56,8 +58,15 @@ class Scanner:
         self._syntax = syntax
         self._known = known
         self._cache: OrderedDict[Hashable, Scan] = OrderedDict()
-        self._size = 0
+        self._size = self._requests = 0
         self._lock = threading.Lock()
+
+    def begin_request(self) -> None:
+        """Lets go of what no request has held for long: its conversation has ended, or was compacted."""
+        with self._lock:
+            self._requests += 1
+            while self._cache and next(iter(self._cache.values())).last_request < self._requests - _KEPT_REQUESTS:
+                self._evict()
 
     def by_rules(self, text: str, name: str, depth: Depth, extra: Callable[[bytes], list[Finding]] | None) -> Scan:
         if depth is Depth.KNOWN and len(text) <= _SHORT:
@@ -68,6 +77,7 @@ class Scanner:
         with self._lock:
             if scan := self._cache.get(key):
                 self._cache.move_to_end(key)
+                scan.last_request = self._requests
                 return scan
         data = to_bytes(text)
         findings = self._detector.scan(data, name=name, shaped_only=depth is Depth.SHAPED) if depth else []
@@ -77,6 +87,7 @@ class Scanner:
         scan = Scan(spans, self._syntax.may_occur_in(text))
         with self._lock:
             scan = self._cache.setdefault(key, scan)
+            scan.last_request = self._requests
             self._charge(scan, spans, _ENTRY_BYTES)
         return scan
 
@@ -104,9 +115,12 @@ class Scanner:
         scan.size += cost
         self._size += cost
         while self._size > _CACHE_BYTES:
-            evicted = self._cache.popitem(last=False)[1]
-            self._size -= evicted.size
-            evicted.size = _UNCACHED
+            self._evict()
+
+    def _evict(self) -> None:
+        evicted = self._cache.popitem(last=False)[1]
+        self._size -= evicted.size
+        evicted.size = _UNCACHED
 
 
 def _as_span(finding: Finding, data: bytes) -> Span:

@@ -2,15 +2,17 @@
 
 import threading
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from coatcheck.history.recording.notes import Note
+from coatcheck.model import jsonio
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.limits import MIB
 from coatcheck.model.sessions import Purpose, SessionRef
 
 MOST_WAITING = 2048
 MOST_WAITING_BYTES = 64 * MIB
+_MOST_PARSED = 4
 
 
 @dataclass(slots=True, eq=False)
@@ -18,6 +20,16 @@ class Job:
     exchange: Exchange
     finished: bool
     queued_at: float
+    packed_request: bytes | None = None
+
+    def pack(self) -> None:
+        """A parsed request is thousands of small objects, and the heap that many of those need is never given back."""
+        self.packed_request = jsonio.dumps(self.exchange.request)
+        self.exchange = replace(self.exchange, request=None)
+
+    def unpack(self) -> None:
+        if self.packed_request is not None:
+            self.exchange.request, self.packed_request = jsonio.loads(self.packed_request), None
 
 
 @dataclass(slots=True)
@@ -32,6 +44,7 @@ class Backlog:
     def __init__(self) -> None:
         self._jobs: deque[Job | Annotation] = deque()
         self._bytes = 0
+        self._begun: set[int] = set()
         self._lock = threading.Lock()
 
     @property
@@ -44,6 +57,8 @@ class Backlog:
         A turn's request holds all the messages of the earlier ones in its session, so those make way first.
         """
         with self._lock:
+            if isinstance(job, Job) and self._stands_alone(job) and len(self._jobs) >= _MOST_PARSED:
+                job.pack()
             size, dropped = _size(job), 0
             for earlier in self._superseded_by(job) if not self._has_room(size) else ():
                 self._remove(earlier)
@@ -58,11 +73,27 @@ class Backlog:
 
     def take(self) -> Job | Annotation | None:
         with self._lock:
-            return self._remove(self._jobs[0]) if self._jobs else None
+            job = self._remove(self._jobs[0]) if self._jobs else None
+        if isinstance(job, Job):
+            job.unpack()
+        return job
 
     def is_next(self, exchange: Exchange) -> bool:
         with self._lock:
             return bool(self._jobs) and isinstance(job := self._jobs[0], Job) and job.exchange is exchange
+
+    def _stands_alone(self, job: Job) -> bool:
+        """True for an end with no beginning ahead of it. It takes the place of one that is the last to wait."""
+        key = id(job.exchange)
+        if not job.finished:
+            self._begun.add(key)
+            return False
+        has_begun, last = key in self._begun, self._jobs[-1] if self._jobs else None
+        self._begun.discard(key)
+        if isinstance(last, Job) and last.exchange is job.exchange and not last.finished:
+            self._remove(last)
+            job.queued_at, has_begun = last.queued_at, False
+        return not has_begun
 
     def _has_room(self, size: int) -> bool:
         return len(self._jobs) < MOST_WAITING and (not self._bytes or self._bytes + size <= MOST_WAITING_BYTES)

@@ -38,6 +38,9 @@ class Journal:
         """After a transaction that failed, what is in memory is ahead of the store."""
         self._conversations.clear()
 
+    def release(self, session_id: str) -> None:
+        self._conversations.pop(session_id, None)
+
     def add_request(self, db: Connection, exchange: Exchange, request: list[Entry], boundary: Boundary) -> int:
         """Returns the entry that the reply will follow."""
         for entry in request:

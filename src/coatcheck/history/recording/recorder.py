@@ -1,6 +1,7 @@
 """What the recording thread does with an exchange, and the upkeep that it does in between."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -32,6 +33,7 @@ from coatcheck.wire import normalize
 from coatcheck.wire.normalize import Reply
 
 _MOST_IN_FLIGHT = 256
+_KEPT_REQUESTS = 256
 _UPKEEP_SECONDS = 30.0
 _RECEIPT_SECONDS = 30 * retention.DAY_SECONDS
 
@@ -75,6 +77,7 @@ class Recorder:
         self._note = note(settings.placeholder_prefix, settings.one_way)
         self._journal, self._records = Journal(), RecordWriter(settings)
         self._begun = InFlight[_Begun]()
+        self._latest_sessions: deque[str] = deque()
         self._chores: Iterator[None] | None = None
         self._next_trim = 0.0
 
@@ -118,12 +121,22 @@ class Recorder:
     def _add_request(self, db: Connection, exchange: Exchange, request: list[Entry], boundary: Boundary) -> _Begun:
         session, reply_follows = delegation.session_of(db, own_session(db, exchange.session), request), 0
         exchange = replace(exchange, session=session)
+        self._release_quiet_session(session.id)
         if self._settings.record.enabled:
             self._records.add_request(db, exchange, request, boundary)
         if self._settings.history.enabled and request:
             own = [self._without_note(entry) for entry in request]
             reply_follows = self._journal.add_request(db, exchange, own, boundary)
         return _Begun(session.id, session.parent_id, reply_follows)
+
+    def _release_quiet_session(self, active_id: str) -> None:
+        """What is remembered of a session only saves work, and is read again if it goes on."""
+        self._latest_sessions.append(active_id)
+        if len(self._latest_sessions) > _KEPT_REQUESTS:
+            oldest = self._latest_sessions.popleft()
+            if oldest not in self._latest_sessions:
+                self._journal.release(oldest)
+                self._records.release(oldest)
 
     def _add_reply(
         self,

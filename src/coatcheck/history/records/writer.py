@@ -58,6 +58,9 @@ class RecordWriter:
         """After a transaction that failed, what is in memory is ahead of the store."""
         self._stored.clear()
 
+    def release(self, session_id: str) -> None:
+        self._stored = {key: stored for key, stored in self._stored.items() if key[0] != session_id}
+
     def is_due_for_trimming(self) -> bool:
         """Once for each stretch of writing."""
         if is_due := self._untrimmed > slack(self._limits):
