@@ -14,6 +14,7 @@ from coatcheck.model.limits import KIB, MIB
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _SWITCH_SECONDS = 0.001
 _YOUNG_OBJECTS = 20_000
+_SERVING_THRESHOLDS = (5000, 2, 100)
 _SLACK_BYTES = 6 * MIB
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -37,8 +38,8 @@ def tuned_for_importing() -> Iterator[None]:
 def tune_for_serving() -> None:
     # A streamed event needs the interpreter's lock several times, and each time waits this long for a scan.
     sys.setswitchinterval(_SWITCH_SECONDS)
-    # A full collection stops every stream for tens of milliseconds, and requests leave hardly any cycles behind.
-    gc.set_threshold(_YOUNG_OBJECTS)
+    # A collection stops every stream, so the young generations stay small, and the old one is seldom visited.
+    gc.set_threshold(*_SERVING_THRESHOLDS)
     if _glibc:
         # Threads take turns anyway, and only the main heap can be trimmed in full.
         _glibc.mallopt(_M_ARENA_MAX, 1)
@@ -48,9 +49,13 @@ class Trimmer:
     """Gives back what a burst of requests has left free. Steady traffic keeps its memory, and need not map it again."""
 
     def __init__(self) -> None:
-        self._settled = 0
+        self._settled = self._modules = 0
 
     def __call__(self) -> None:
+        if len(sys.modules) > self._modules:
+            # Most objects belong to modules and live for good. A collection that visits them stops every stream.
+            self._modules = len(sys.modules)
+            gc.freeze()
         if _glibc and _resident_bytes() > self._settled + _SLACK_BYTES:
             _glibc.malloc_trim(0)
             self._settled = _resident_bytes()

@@ -29,7 +29,7 @@ class Outgoing:
     method: str
     url: str
     headers: list[tuple[str, str]]
-    body: bytes
+    body: bytes | bytearray
 
 
 @dataclass(frozen=True, slots=True, repr=False)

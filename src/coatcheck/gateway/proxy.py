@@ -28,11 +28,14 @@ from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.model import jsonio
 from coatcheck.model.errors import RequestError, describe
 from coatcheck.model.exchange import Exchange, ExchangeSink
+from coatcheck.model.limits import MIB
 from coatcheck.model.sessions import Purpose
 from coatcheck.wire import shapes
 from coatcheck.wire.api import Api, Restorer
 from coatcheck.wire.put_back import put_back
 from coatcheck.wire.routes import Route, error_body, route_for
+
+_LARGE_BODY = 2 * MIB
 
 
 class Protection(Protocol):
@@ -112,6 +115,7 @@ class Proxy:
         began = time.perf_counter()
         knowledge, settings = self.protection.knowledge, self.protection.knowledge.settings
         bodies = [read_json(raw, connection.headers.get("content-encoding", ""))] if raw else []
+        write = jsonio.dumps_in_steps if len(raw) > _LARGE_BODY else jsonio.dumps
         raw.clear()
         body = bodies[0] if bodies else None
         api = route.api if body is None or isinstance(body, dict) else None
@@ -125,6 +129,7 @@ class Proxy:
 
         head, document = Head(target, route, connection.query, connection.header_list), shapes.Document()
         knowledge.pin(head.credentials())
+        knowledge.scanner.begin_request()
         masker = self.protection.masker(exchange.session.scope)
         head.collect(document)
         if api and body:
@@ -142,7 +147,7 @@ class Proxy:
         if api and body and route.takes_note:
             api.prepare(body, note(settings.placeholder_prefix, settings.one_way))
 
-        outgoing = Outgoing(connection.method, head.url, head.headers, jsonio.dumps(bodies[0]) if bodies else b"")
+        outgoing = Outgoing(connection.method, head.url, head.headers, write(bodies[0]) if bodies else b"")
         in_json = bool(api and body and api.wants_json(body))
         restorer = Restorer(
             TextRestorer(masker.session.issued, settings.one_way, in_json=in_json),
