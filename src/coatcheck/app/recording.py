@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from coatcheck.app.tuning import Trimmer
@@ -36,11 +37,17 @@ def open_recorder(workspace: Workspace) -> Iterator[ExchangeSink]:
             start = partial(_spooler if settings.store.url else _recorder, workspace)
             has_backlog = bool(settings.store.url) and any(workspace.home.glob("spool/*/*.zst"))
             sink = worker = RecordingWorker(
-                start, workspace.notify, sink.finish, has_chores=has_backlog, on_rest=Trimmer()
+                start, workspace.notify, sink.finish, has_chores=has_backlog, on_rest=Trimmer(), prepare=load_recorder
             )
             stack.callback(worker.close)
             workspace.on_learned(worker.learned)
         yield sink
+
+
+def load_recorder() -> None:
+    """Importing the store's code takes half of the second in which a finished turn is to reach the disk."""
+    for module in ("app.history", "app.stores", "history.recording.recorder"):
+        import_module(f"coatcheck.{module}")
 
 
 def _recorder(workspace: Workspace) -> "Recorder":

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Protocol
 
@@ -16,6 +17,7 @@ from coatcheck.model.sessions import Project, SessionRef
 _PAUSE_SECONDS = 0.1
 _LONGEST_WAIT_SECONDS = 0.3
 _IDLE_SECONDS = 1.0
+_LAUNCH_SECONDS = 0.7
 _CHORES_AT_EXIT_SECONDS = 3.0
 
 
@@ -42,6 +44,7 @@ class RecordingWorker:
         *,
         has_chores: bool = False,
         on_rest: Callable[[], None] = lambda: None,
+        prepare: Callable[[], None] = lambda: None,
     ) -> None:
         self._open_recorder, self._notify, self._on_finish = open_recorder, notify, on_finish
         self._recorder: Writer | None = None
@@ -51,7 +54,7 @@ class RecordingWorker:
         self._dropped = self._dropped_and_counted = self._lost = self._lost_and_saved = 0
         self._causes: set[str] = set()
         self._has_chores, self._on_rest = has_chores, on_rest
-        self._thread = threading.Thread(target=self._run, name="coatcheck-recorder", daemon=True)
+        self._thread = threading.Thread(target=self._run, args=(prepare,), name="coatcheck-recorder", daemon=True)
         self._thread.start()
 
     def begin(self, exchange: Exchange) -> None:
@@ -90,7 +93,12 @@ class RecordingWorker:
         self._dropped += self._jobs.put(Job(exchange, finished, self._last_queued_at))
         self._wake.set()
 
-    def _run(self) -> None:
+    def _run(self, prepare: Callable[[], None]) -> None:
+        # While the agent starts, so that neither its launch nor the record of its first turn has to wait.
+        if not self._wake.wait(_LAUNCH_SECONDS):
+            # The first write meets the same fault, and reports it.
+            with suppress(Exception):
+                prepare()
         while not self._closing.is_set():
             self._wake.wait(_IDLE_SECONDS if self._has_chores else None)
             is_idle = not self._wake.is_set()
