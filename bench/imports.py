@@ -11,6 +11,7 @@ import sys
 import time
 import uuid
 from collections.abc import Iterator
+from multiprocessing import get_context
 from pathlib import Path
 
 from bench.history import passages
@@ -99,7 +100,10 @@ def many_sessions() -> bool:
 def huge_session() -> bool:
     print(f"One file of {HUGE_FILE_MB} MB with a line of {HUGE_LINE_MB} MB (target: {TARGET_HUGE_MB} MB)")
     with scratch_user() as user:
-        write_session(user, HUGE_FILE_MB, HUGE_LINE_MB)
+        # Linux counts a parent's peak memory towards that of its child, so this process must stay small.
+        writer = get_context("fork").Process(target=write_session, args=(user, HUGE_FILE_MB, HUGE_LINE_MB))
+        writer.start()
+        writer.join()
         return import_all(user, 1)[1] < TARGET_HUGE_MB
 
 
