@@ -116,6 +116,13 @@ def test_search_is_for_a_substring_in_any_case(recorded, indexed):
     assert found(recorded, r"\d+%", regex=True)
 
 
+def test_search_tells_each_width_of_indentation_from_the_others(recorded):
+    widths = range(1, 20)
+    for width in widths:
+        recorded.send([f"a{' ' * width}b"], session=f"s{width}")
+    assert [len(found(recorded, f"a{' ' * width}b")) for width in widths] == [1] * len(widths)
+
+
 def test_search_reaches_payloads_and_arguments_and_can_be_narrowed(recorded):
     recorded.send([LARGE], Reply(calls=[Call("bash", {"command": 'type "C:\\Temp"'})]))
     recorded.send([LARGE], session="s2")

@@ -49,7 +49,7 @@ class CallRestorer:
     def restore(self, call: ToolCall, *, whole: bool = True) -> ToolCall:
         """The call that the agent gets: the same object if nothing changes. Each copy of a call gets the same."""
         written = jsonio.dumps_text(call.arguments)
-        if not self._knowledge.syntax.may_occur_in(written):
+        if not self._knowledge.syntax.may_occur_in(to_bytes(written)):
             return call
         key = (call.id, call.name, written)
         if key not in self._decided:

@@ -8,6 +8,7 @@ from string import ascii_letters, digits
 from typing import NamedTuple
 
 from coatcheck.model.findings import Encoding, Secret, Spelling
+from coatcheck.model.text import to_bytes
 
 ID_LENGTH = 12
 LITERAL = "LITERAL"
@@ -56,7 +57,7 @@ class Syntax:
 
     def __init__(self, prefix: str) -> None:
         self.prefix = prefix
-        self._lowered = prefix.lower()
+        self._lowered = prefix.lower().encode()
         self.start = re.compile(f"{prefix}(?={_UNDERSCORE})", re.IGNORECASE | re.ASCII)
         self.rest = re.compile(f"(?:{_UNIT.pattern}){{1,{_MAX_UNITS}}}")
         label = f"{prefix}{_UNDERSCORE}(?:[A-Z0-9]|{_UNDERSCORE}){{1,{_MAX_LABEL}}}?{_UNDERSCORE}"
@@ -66,7 +67,7 @@ class Syntax:
     def write(self, placeholder: Placeholder) -> str:
         return f"{self.prefix}_{placeholder.label}_{placeholder.id}"
 
-    def may_occur_in(self, text: str) -> bool:
+    def may_occur_in(self, text: bytes) -> bool:
         return self._lowered in text.lower()
 
 
@@ -133,7 +134,7 @@ class Issued:
         return len(text)
 
     def _words(self, text: str) -> Iterator[tuple[int, str]]:
-        if self._syntax.may_occur_in(text):
+        if self._syntax.may_occur_in(to_bytes(text)):
             for start in self._syntax.start.finditer(text):
                 if rest := self._syntax.rest.match(text, start.end()):
                     yield start.start(), text[start.start() : rest.end()]

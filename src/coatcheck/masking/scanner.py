@@ -71,7 +71,7 @@ class Scanner:
     def by_rules(self, text: str, name: str, depth: Depth, extra: Callable[[bytes], list[Finding]] | None) -> Scan:
         if depth is Depth.KNOWN and len(text) <= _SHORT:
             # Stored ids and names are many, and are seen once.
-            return Scan([], self._syntax.may_occur_in(text), size=_UNCACHED)
+            return Scan([], self._syntax.may_occur_in(to_bytes(text)), size=_UNCACHED)
         # A long text is known by its length and its randomly keyed SipHash, so the cache does not keep it alive.
         key = (depth, name, extra is None, text if len(text) <= _SHORT else (len(text), hash(text)))
         with self._lock:
@@ -84,7 +84,7 @@ class Scanner:
         if extra:
             findings = [*findings, *extra(data)]
         spans = _in_characters(text, data, [_as_span(finding, data) for finding in findings])
-        scan = Scan(spans, self._syntax.may_occur_in(text))
+        scan = Scan(spans, self._syntax.may_occur_in(data))
         with self._lock:
             scan = self._cache.setdefault(key, scan)
             scan.last_request = self._requests

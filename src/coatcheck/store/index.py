@@ -29,8 +29,10 @@ _PADDING = "  "
 
 _INDEX = table("text_index", column("text_index"), column("rowid"), column("body"))
 # SQLite folds ASCII itself, so that one statement indexes many texts while Python does other work.
+# Three spaces have the same trigrams as eight, and much of code is indentation.
 _INDEXED_FORM: ColumnElement[str] = literal_column(
-    f"CASE WHEN length(body) = length THEN lower(body) || '{_PADDING}' ELSE indexed_form(CAST(body AS BLOB)) END"
+    f"CASE WHEN length(body) = length THEN lower(replace(body, '{' ' * 8}', '   ')) || '{_PADDING}'"
+    " ELSE indexed_form(CAST(body AS BLOB)) END"
 )
 _MATCH = text(
     "SELECT rowid FROM text_index WHERE text_index MATCH :query AND rowid < :below ORDER BY rowid DESC LIMIT :most"

@@ -29,6 +29,8 @@ _PRAGMAS = (
 _BESIDE_THE_TABLES = (
     "CREATE VIRTUAL TABLE text_index USING fts5"
     "(body, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1')",
+    # Merging more segments at a time rewrites each of them less often.
+    "INSERT INTO text_index (text_index, rank) VALUES ('automerge', 12)",
     "CREATE VIRTUAL TABLE text_terms USING fts5vocab(text_index, row)",
     f"CREATE TABLE {VERSION_TABLE} (version_num VARCHAR(32) NOT NULL PRIMARY KEY)",
     f"INSERT INTO {VERSION_TABLE} VALUES ('{REVISION}')",

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -143,7 +144,14 @@ class Import:
         redactor = self._redactor(session.project, session.scope)
         boundary, before = Boundary(redactor), row.entry_count if row else 0
 
+        @cache
+        def read_the_rest() -> None:
+            redactor.read_raw(provider.stored_text(transcript))
+
         def on_batch(share: float) -> None:
+            if share == 1:
+                # Now, since the indexer cannot run beside the writes that follow.
+                read_the_rest()
             link.progress.secrets = redactor.digests(link.progress.secrets)
             if link.progress.secrets:
                 self._owe_scrub(session.project)
@@ -151,7 +159,7 @@ class Import:
 
         copy = Copy(self._store, session, row, link, boundary, redactor.cut)
         entries = copy.run(provider, transcript, self._indexer, on_batch)
-        redactor.read_raw(provider.stored_text(transcript))
+        read_the_rest()
         progress = link.progress
         progress.secrets, progress.updated_at = redactor.digests(progress.secrets), int(found.updated_at or 0)
         progress.fingerprint = transcript.fingerprint
@@ -197,7 +205,7 @@ class Import:
         """A value that was just learned may stand, unrecognized, in what was stored earlier."""
         if project not in self._owing:
             self._owing.add(project)
-            with self._store.writing() as db:
+            with self._indexer.writing() as db:
                 scrub.owe(db, project)
 
     def _note_secrets(self, transcript: Transcript, secrets: dict[str, list[str]]) -> None:

@@ -59,8 +59,8 @@ class Copy:
         for batch in _batches(wanted):
             positions = [at for at, _ in batch]
             masked = take_masked([entry for _, entry in batch], self._boundary, self._cut)
-            indexer.wait()
             on_batch((positions[-1] + 1) / stream.inspection.entry_count)
+            indexer.wait()
             self._write(list(zip(positions, masked, strict=True)), stream, started_at)
             del masked
             if positions[-1] + 1 < stream.inspection.entry_count:

@@ -17,6 +17,7 @@ def upgrade() -> None:
             "CREATE VIRTUAL TABLE text_index USING fts5"
             "(body, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1')"
         )
+        op.execute("INSERT INTO text_index (text_index, rank) VALUES ('automerge', 12)")
         op.execute("CREATE VIRTUAL TABLE text_terms USING fts5vocab(text_index, row)")
     else:
         # Without the extension, or the right to create it, a search reads every text.
