@@ -5,6 +5,7 @@ from statistics import median
 
 from bench import subjects
 from bench.conversations import Conversation, env_file
+from coatcheck.app.tuning import IDLE_SECONDS
 from tests.support.cli import User
 
 ROUNDS = 7
@@ -57,6 +58,7 @@ def _memory() -> None:
             ours.seconds_for(conversation.body(), conversation.session)
             if turn + 1 in (1, *range(0, TURNS + 1, TURNS // 4)):
                 ours.settle()
+                time.sleep(IDLE_SECONDS + 5)
                 sizes[turn + 1] = ours.megabytes()
         print("Idle memory after turns:", ", ".join(f"{turns}: {size:.0f} MB" for turns, size in sizes.items()))
 

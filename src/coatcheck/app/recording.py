@@ -36,8 +36,10 @@ def open_recorder(workspace: Workspace) -> Iterator[ExchangeSink]:
         if settings.history.enabled or settings.record.enabled:
             start = partial(_spooler if settings.store.url else _recorder, workspace)
             has_backlog = bool(settings.store.url) and any(workspace.home.glob("spool/*/*.zst"))
+            trim = Trimmer()
+            stack.callback(trim.cancel)
             sink = worker = RecordingWorker(
-                start, workspace.notify, sink.finish, has_chores=has_backlog, on_rest=Trimmer(), prepare=load_recorder
+                start, workspace.notify, sink.finish, has_chores=has_backlog, on_rest=trim, prepare=load_recorder
             )
             stack.callback(worker.close)
             workspace.on_learned(worker.learned)

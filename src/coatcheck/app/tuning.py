@@ -5,17 +5,21 @@ import gc
 import mmap
 import platform
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from coatcheck.model.limits import KIB, MIB
 
+IDLE_SECONDS = 30
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _SWITCH_SECONDS = 0.001
 _YOUNG_OBJECTS = 20_000
 _SERVING_THRESHOLDS = (5000, 2, 100)
 _SLACK_BYTES = 6 * MIB
+_BURST_BYTES = 24 * MIB
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
@@ -46,19 +50,32 @@ def tune_for_serving() -> None:
 
 
 class Trimmer:
-    """Gives back what a burst of requests has left free. Steady traffic keeps its memory, and need not map it again."""
+    """Gives free memory back after a burst, or once requests have stopped. A next turn would have to map it again."""
 
     def __init__(self) -> None:
         self._settled = self._modules = 0
+        self._timer: threading.Timer | None = None
 
     def __call__(self) -> None:
         if len(sys.modules) > self._modules:
             # Most objects belong to modules and live for good. A collection that visits them stops every stream.
             self._modules = len(sys.modules)
             gc.freeze()
-        if _glibc and _resident_bytes() > self._settled + _SLACK_BYTES:
-            _glibc.malloc_trim(0)
-            self._settled = _resident_bytes()
+        self.cancel()
+        if _glibc:
+            is_after_burst = _resident_bytes() > self._settled + _BURST_BYTES
+            self._timer = threading.Timer(0 if is_after_burst else IDLE_SECONDS, self._trim)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def cancel(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    def _trim(self) -> None:
+        assert _glibc
+        _glibc.malloc_trim(0)
+        self._settled = _resident_bytes()
 
 
 def _resident_bytes() -> int:
