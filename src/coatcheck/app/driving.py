@@ -207,9 +207,9 @@ class _Start:
         return str(self._workspace.redactor(self._workspace.project, self._scope).redact(text, known_only=known_only))
 
     def _hide(self, reply: ComingReply) -> str:
-        protection = self._workspace.protection
-        issued = protection.ledger.read_scope(self._scope, 0).issued
-        hidden = reply.hidden({each.spelling.text: protection.knowledge.syntax.write(each) for each in issued})
+        knowledge = self._workspace.protection.knowledge
+        issued = knowledge.scope(self._scope).issued.placeholders
+        hidden = reply.hidden({each.spelling.text: knowledge.syntax.write(each) for each in issued})
         # An agent may add words of its own, which never passed the gateway.
         return self._redact(hidden, known_only=True)
 

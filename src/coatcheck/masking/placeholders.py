@@ -88,6 +88,10 @@ class Issued:
     def __contains__(self, placeholder_id: str) -> bool:
         return placeholder_id in self._by_id
 
+    @property
+    def placeholders(self) -> list[Placeholder]:
+        return list(self._by_id.values())
+
     def add(self, placeholder: Placeholder) -> None:
         if placeholder.id in self:
             return
