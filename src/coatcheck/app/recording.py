@@ -10,6 +10,7 @@ from coatcheck.app.tuning import Trimmer
 from coatcheck.app.workspace import Workspace
 from coatcheck.history.recording.worker import RecordingWorker, Writer
 from coatcheck.model.exchange import Exchange, ExchangeSink
+from coatcheck.model.settings import Settings
 
 if TYPE_CHECKING:
     from coatcheck.history.recording.recorder import Recorder
@@ -25,7 +26,7 @@ class _Unrecorded:
 
 @contextmanager
 def open_recorder(workspace: Workspace) -> Iterator[ExchangeSink]:
-    """Returns at once: the store is loaded by the recording thread, when there is something to write."""
+    """Returns at once: the store is opened by the recording thread, when there is something to write."""
     settings = workspace.settings
     with ExitStack() as stack:
         sink: ExchangeSink = _Unrecorded()
@@ -33,7 +34,7 @@ def open_recorder(workspace: Workspace) -> Iterator[ExchangeSink]:
             from coatcheck.history.otlp.sink import TraceSink
 
             sink = stack.enter_context(closing(TraceSink(settings.otlp, workspace.redactor, workspace.notify)))
-        if settings.history.enabled or settings.record.enabled:
+        if is_recording(settings):
             start = partial(_spooler if settings.store.url else _recorder, workspace)
             has_backlog = bool(settings.store.url) and any(workspace.home.glob("spool/*/*.zst"))
             trim = Trimmer()
@@ -48,8 +49,11 @@ def open_recorder(workspace: Workspace) -> Iterator[ExchangeSink]:
 
 def load_recorder() -> None:
     """Importing the store's code takes half of the second in which a finished turn is to reach the disk."""
-    for module in ("app.history", "app.stores", "history.recording.recorder"):
-        import_module(f"coatcheck.{module}")
+    import_module("coatcheck.app.history")
+
+
+def is_recording(settings: Settings) -> bool:
+    return settings.history.enabled or settings.record.enabled
 
 
 def _recorder(workspace: Workspace) -> "Recorder":

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from coatcheck.app.hosting import host_gateway
-from coatcheck.app.recording import load_recorder
+from coatcheck.app.recording import is_recording, load_recorder
 from coatcheck.app.workspace import open_workspace
 from coatcheck.cli.common import JsonFlag, UpstreamOption, new_app, notice, parse_upstreams, print_json, stop_signal
 
@@ -29,7 +29,8 @@ def serve(
         with host_gateway(workspace, parse_upstreams(upstream), lasting_port=port) as gateway:
             workspace.protection.refresh()
             gateway.server.wait_until_ready()
-            load_recorder()
+            if is_recording(workspace.settings):
+                load_recorder()
             viewer = gateway.viewer and gateway.viewer.url
             if as_json:
                 print_json({"upstreams": gateway.bases, "viewer": viewer})
