@@ -7,6 +7,7 @@ import zstandard
 
 from coatcheck.app.history import Archive
 from coatcheck.app.stores import open_store
+from coatcheck.app.tasks import Tasks
 from coatcheck.app.workspace import open_workspace
 from coatcheck.history import trace
 from coatcheck.history.recording.recorder import Recorder
@@ -34,6 +35,10 @@ def _content(path):
 
 def size_of(folder):
     return sum(path.stat().st_size for path in folder.glob("store.db*"))
+
+
+def tasks_of(someone):
+    return Tasks(someone.workspace, someone.store, someone.workspace.project)
 
 
 class Recorded:

@@ -8,22 +8,17 @@ from contextlib import closing
 import pytest
 
 from coatcheck.app import store_care
-from coatcheck.app.tasks import Tasks
 from coatcheck.history.records.reader import RecordFilter
 from coatcheck.history.search import Query
 from coatcheck.history.views import SessionFilter
 from coatcheck.model.errors import ConfigError, StoreError
 from coatcheck.store.check import check
 from coatcheck.store.sqlite import SqliteStore
-from tests.history.recorded import OK
+from tests.history.recorded import OK, tasks_of
 from tests.support.cli import User
 from tests.support.secrets import PLAIN, github_token
 
 TOKEN = github_token("care")
-
-
-def tasks_of(someone):
-    return Tasks(someone.workspace, someone.store, someone.workspace.project)
 
 
 def fill(someone):

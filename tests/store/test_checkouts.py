@@ -8,19 +8,15 @@ from coatcheck.app import store_care
 from coatcheck.app.project import find_project
 from coatcheck.app.repositories import repository_id
 from coatcheck.app.task_scrubbing import scrub_if_learned
-from coatcheck.app.tasks import Tasks
 from coatcheck.history.search import Query
 from coatcheck.history.views import SessionFilter
 from coatcheck.tasks.ledger import Author
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status, TaskError
+from tests.history.recorded import tasks_of
 from tests.store.repositories import check_out, git
 from tests.support.secrets import PLAIN
 
 SHOP, BLOG = "https://git.example/acme/shop.git", "https://git.example/acme/blog.git"
-
-
-def tasks_of(someone):
-    return Tasks(someone.workspace, someone.store, someone.workspace.project)
 
 
 def work(someone):

@@ -9,7 +9,6 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import select
 
-from coatcheck.app.tasks import Tasks
 from coatcheck.history.frozen import read_frozen
 from coatcheck.history.records.reader import RecordFilter
 from coatcheck.history.search import Query
@@ -23,7 +22,7 @@ from coatcheck.store.owners import Owner
 from coatcheck.store.postgres import PostgresStore
 from coatcheck.store.schema import tables, texts
 from coatcheck.tasks.rounds import TaskError
-from tests.history.recorded import OK
+from tests.history.recorded import OK, tasks_of
 from tests.support.cli import User
 from tests.support.dialects import Call, Reply
 from tests.support.postgres import PASSWORD
@@ -173,7 +172,7 @@ def test_a_teammate_reads_placeholders_and_changes_nothing(server_url, person):
 
 
 def test_a_teammates_session_holds_its_slot(server_url, person):
-    hers, his = (Tasks(each.workspace, each.store, each.workspace.project) for each in (person("ada"), person("bob")))
+    hers, his = tasks_of(person("ada")), tasks_of(person("bob"))
     task_id = hers.ledger.create("A job")
     with hers.attach(task_id, "planner-reviewer", "pi", print):
         assert his.reader.view(task_id).slots[0].session.state == "running"
