@@ -14,18 +14,18 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from coatcheck.app.history import Archive
-from coatcheck.app.stores import open_store
-from coatcheck.app.workspace import Workspace, open_workspace
 from coatcheck.history import retention
 from coatcheck.history.boundary import Boundary
+from coatcheck.history.opening import Archive
 from coatcheck.history.recording.recorder import Recorder
 from coatcheck.history.search import Query
+from coatcheck.history.stores import open_store
 from coatcheck.history.views import Request, SessionFilter
 from coatcheck.history.writer import write_session
 from coatcheck.model.entries import Entry, TextPart, ToolCallPart, Usage
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.sessions import Purpose, SessionRef
+from coatcheck.project.workspace import Workspace, open_workspace
 from coatcheck.store.database import Store
 
 SESSION_SIZES = [10_000] + [200] * 450

@@ -15,10 +15,10 @@ from pathlib import Path
 
 from sqlalchemy import Engine, event
 
-from coatcheck.app.stores import open_store
-from coatcheck.app.tasks import Tasks
-from coatcheck.app.workspace import open_workspace
+from coatcheck.history.stores import open_store
+from coatcheck.project.workspace import open_workspace
 from coatcheck.tasks import rows
+from coatcheck.tasks.opening import Tasks
 from coatcheck.tasks.reader import PAGE_SIZE
 from coatcheck.tasks.rounds import PLANNER, Status
 from coatcheck.tasks.views import Event

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from coatcheck.model.errors import CoatcheckError
 
 if TYPE_CHECKING:
-    from coatcheck.app.library import Coatcheck, Finding
+    from coatcheck.project.library import Coatcheck, Finding
 
 __all__ = ["Coatcheck", "CoatcheckError", "Finding"]
 
@@ -17,5 +17,5 @@ __all__ = ["Coatcheck", "CoatcheckError", "Finding"]
 def __getattr__(name: str) -> object:
     # Imported on first use, since every command passes through here and most need none of it.
     if name in __all__:
-        return getattr(import_module("coatcheck.app.library"), name)
+        return getattr(import_module("coatcheck.project.library"), name)
     raise AttributeError(f"module 'coatcheck' has no attribute {name!r}")

@@ -1,6 +1,6 @@
 import pytest
 
-from coatcheck.app.workspace import open_workspace
+from coatcheck.project.workspace import open_workspace
 
 
 @pytest.fixture

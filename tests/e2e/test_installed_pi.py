@@ -21,7 +21,9 @@ def desk(desk):
 
 
 def gateways(process):
-    return [child for child in psutil.Process(process.pid).children() if "coatcheck.app.sidecar" in child.cmdline()]
+    return [
+        child for child in psutil.Process(process.pid).children() if "coatcheck.sessions.sidecar" in child.cmdline()
+    ]
 
 
 def test_pi_starts_and_stops_its_own_gateway_until_uninstalled(desk):

@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import zstandard
 
-from coatcheck.app.history import Archive
-from coatcheck.app.stores import open_store
-from coatcheck.app.tasks import Tasks
-from coatcheck.app.workspace import open_workspace
 from coatcheck.history import trace
+from coatcheck.history.opening import Archive
 from coatcheck.history.recording.recorder import Recorder
 from coatcheck.history.records.reader import RecordFilter
 from coatcheck.history.records.snapshot import Chunk
+from coatcheck.history.stores import open_store
 from coatcheck.model.entries import TextPart, ToolCallPart
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.sessions import Purpose, SessionRef
+from coatcheck.project.workspace import open_workspace
 from coatcheck.store.schema import chunks, tables
+from coatcheck.tasks.opening import Tasks
 from tests.support.dialects import ANTHROPIC, Reply
 
 OK = Reply("ok")

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from coatcheck.app.recording import open_recorder
 from coatcheck.history.otlp import sink as tracing
+from coatcheck.history.recording.sinks import open_recorder
 from coatcheck.model.errors import ConfigError
 from tests.history.recorded import OK
 from tests.support.dialects import GEMINI, Call, Reply

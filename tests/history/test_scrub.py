@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from coatcheck.app.recording import open_recorder
-from coatcheck.app.workspace import open_workspace
+from coatcheck.history.recording.sinks import open_recorder
 from coatcheck.history.search import Query
 from coatcheck.history.views import SessionFilter
+from coatcheck.project.workspace import open_workspace
 from tests.history.recorded import OK
 from tests.support.dialects import Call, Reply, Result
 from tests.support.secrets import PLAIN

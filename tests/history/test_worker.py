@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 from sqlalchemy import event
 
-from coatcheck.app.recording import open_recorder
 from coatcheck.history.recording import recorder
 from coatcheck.history.recording.backlog import MOST_WAITING, MOST_WAITING_BYTES
+from coatcheck.history.recording.sinks import open_recorder
 from coatcheck.history.recording.worker import RecordingWorker
 from coatcheck.history.records.reader import RecordFilter
 from coatcheck.store import sqlite

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from coatcheck.app import store_care
+from coatcheck.history import store_care
 from coatcheck.history.records.reader import RecordFilter
 from coatcheck.history.search import Query
 from coatcheck.history.views import SessionFilter

@@ -4,14 +4,14 @@ import shutil
 
 import pytest
 
-from coatcheck.app import store_care
-from coatcheck.app.project import find_project
-from coatcheck.app.repositories import repository_id
-from coatcheck.app.task_scrubbing import scrub_if_learned
+from coatcheck.history import store_care
 from coatcheck.history.search import Query
 from coatcheck.history.views import SessionFilter
+from coatcheck.project.location import find_project
+from coatcheck.store.repositories import repository_id
 from coatcheck.tasks.ledger import Author
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status, TaskError
+from coatcheck.tasks.scrubbing import scrub_if_learned
 from tests.history.recorded import tasks_of
 from tests.store.repositories import check_out, git
 from tests.support.secrets import PLAIN

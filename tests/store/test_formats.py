@@ -8,22 +8,22 @@ from pathlib import Path
 
 import pytest
 
-from coatcheck.app import store_care
-from coatcheck.app.history import open_archive
-from coatcheck.app.spooling import every_spool
-from coatcheck.app.stores import open_store
-from coatcheck.app.tasks import open_tasks
-from coatcheck.app.workspace import Workspace
+from coatcheck.history import store_care
 from coatcheck.history.frozen import read_frozen
 from coatcheck.history.native import links
+from coatcheck.history.opening import open_archive
 from coatcheck.history.recording import courier, items
 from coatcheck.history.recording.recorder import Recorder
+from coatcheck.history.recording.spooling import every_spool
 from coatcheck.history.records.reader import RecordFilter
 from coatcheck.history.search import Query
+from coatcheck.history.stores import open_store
 from coatcheck.history.views import SessionFilter
 from coatcheck.model.errors import VaultError
 from coatcheck.model.sessions import Project
+from coatcheck.project.workspace import Workspace
 from coatcheck.store.schema import REVISION
+from coatcheck.tasks.opening import open_tasks
 from tests.support.secrets import PLAIN
 
 FORMATS = Path(__file__).with_name("formats")

@@ -8,16 +8,15 @@ import time
 
 import pytest
 
-from coatcheck.app import spooling
-from coatcheck.app.recording import open_recorder
-from coatcheck.app.workspace import open_workspace
-from coatcheck.history.recording import courier, spool
+from coatcheck.history.recording import courier, spool, spooling
 from coatcheck.history.recording.notes import Happened, TurnOver
+from coatcheck.history.recording.sinks import open_recorder
 from coatcheck.history.recording.spooler import Spooler
 from coatcheck.history.records.reader import RecordFilter
 from coatcheck.model.entries import Event
 from coatcheck.model.errors import StoreError
 from coatcheck.model.exchange import CallOutcome, ToolCall
+from coatcheck.project.workspace import open_workspace
 from tests.history.recorded import OK, files_holding
 from tests.support.cli import User
 from tests.support.dialects import ANTHROPIC, CHAT, GEMINI, RESPONSES, Call, Reply, Result

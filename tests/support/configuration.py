@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from coatcheck.app.config import load_settings, state_folder
+from coatcheck.config import load_settings, state_folder
 from coatcheck.model.sessions import Project
 
 

@@ -5,10 +5,10 @@ from contextlib import ExitStack
 
 from sqlalchemy import update
 
-from coatcheck.app.stores import open_store
-from coatcheck.app.tasks import Tasks
-from coatcheck.app.workspace import open_workspace
+from coatcheck.history.stores import open_store
+from coatcheck.project.workspace import open_workspace
 from coatcheck.tasks.ledger import Author
+from coatcheck.tasks.opening import Tasks
 from coatcheck.tasks.rounds import Status
 from coatcheck.tasks.views import Slot
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coatcheck.app.task_scrubbing import scrub_if_learned
 from coatcheck.masking.masker import Passage
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status
+from coatcheck.tasks.scrubbing import scrub_if_learned
 from coatcheck.tasks.views import Slot
 from tests.history.recorded import files_holding
 from tests.support.secrets import AWKWARD, PLAIN, github_token, random_text

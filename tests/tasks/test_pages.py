@@ -14,7 +14,7 @@ from tests.tasks.desk import Desk
 WRITER = """
 import os, sys
 from sqlalchemy import Engine, event
-from coatcheck.app.tasks import open_tasks
+from coatcheck.tasks.opening import open_tasks
 with open_tasks() as tasks:
     task_id, name = sys.argv[1:]
     if name == "killed":

@@ -13,7 +13,7 @@ from tests.tasks.desk import CUSTOM, Desk
 
 SESSION = """
 import queue, sys
-from coatcheck.app.tasks import open_tasks
+from coatcheck.tasks.opening import open_tasks
 dismissals = queue.Queue()
 with open_tasks() as tasks, tasks.attach(sys.argv[1], "implementer", "pi", dismissals.put) as attachment:
     print("attached", flush=True)

@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from coatcheck.app import task_driving
-from coatcheck.app.driving import Opening
-from coatcheck.app.task_driving import Pair
 from coatcheck.model.errors import CoatcheckError
+from coatcheck.sessions.driving import Opening
+from coatcheck.tasks import driving as task_driving
+from coatcheck.tasks.driving import Pair
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER
 from tests.support.driving import SCRIPTED_INSTANCES, leftovers
 from tests.support.secrets import github_token

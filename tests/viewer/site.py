@@ -9,11 +9,11 @@ from contextlib import ExitStack, closing, contextmanager
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from coatcheck.app.stores import open_store
-from coatcheck.app.workspace import open_workspace
 from coatcheck.history.boundary import Boundary
+from coatcheck.history.stores import open_store
 from coatcheck.history.writer import write_session
 from coatcheck.model.sessions import SessionRef
+from coatcheck.project.workspace import open_workspace
 from tests.support.cli import User
 from tests.support.dialects import Call, Reply, Result
 from tests.support.gateway import Served

@@ -3,8 +3,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from coatcheck.app.tasks import Tasks
 from coatcheck.model.sessions import Project
+from coatcheck.tasks.opening import Tasks
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status
 from tests.support.secrets import random_text
 from tests.viewer.site import DEPLOY, HOSTILE, TOKEN, commit_all, fetch, git, press

@@ -25,9 +25,9 @@ def ask(
     """
     from pathlib import Path
 
-    from coatcheck.app.driving import Opening
     from coatcheck.cli.turn import run_turn
-    from coatcheck.runtime.posix import exit_like
+    from coatcheck.sessions.driving import Opening
+    from coatcheck.sessions.posix import exit_like
 
     if not prompt.strip():
         raise CoatcheckError("PROMPT is empty")

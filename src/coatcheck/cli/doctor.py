@@ -1,4 +1,3 @@
-from coatcheck.app.checkup import AgentReport, check_up
 from coatcheck.cli.common import (
     JsonFlag,
     UpstreamOption,
@@ -9,6 +8,7 @@ from coatcheck.cli.common import (
     print_table,
     printable,
 )
+from coatcheck.sessions.checkup import AgentReport, check_up
 
 app = new_app()
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 import typer
 
 from coatcheck.agents.pi import installation
-from coatcheck.app.sidecar import COMMAND
 from coatcheck.cli.common import new_app
+from coatcheck.sessions.sidecar import COMMAND
 
 app = new_app()
 

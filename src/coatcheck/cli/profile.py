@@ -8,19 +8,19 @@ from typing import Annotated
 import msgspec
 import typer
 
-from coatcheck.app.config import load_settings, state_folder
-from coatcheck.app.project import find_project
-from coatcheck.app.setups import check_setup, find_instance, instances
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, print_table
 from coatcheck.cli.reading import say
+from coatcheck.config import load_settings, state_folder
 from coatcheck.model import jsonio
 from coatcheck.model.bridge import HISTORY_TOOLS
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.profiles import Profile, ProfileError
 from coatcheck.model.settings import Settings
-from coatcheck.runtime.copying import read_context
-from coatcheck.runtime.equipping import cannot_exclude, isolation_notice
-from coatcheck.runtime.profiles import Profiles
+from coatcheck.project.location import find_project
+from coatcheck.sessions.copying import read_context
+from coatcheck.sessions.equipping import cannot_exclude, isolation_notice
+from coatcheck.sessions.profiles import Profiles
+from coatcheck.sessions.setups import check_setup, find_instance, instances
 
 app = new_app("Choose an agent's model, skills, context files, MCP servers and bridge tools.")
 

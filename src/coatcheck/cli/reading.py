@@ -11,7 +11,7 @@ from coatcheck.cli.common import printable
 from coatcheck.model.errors import CoatcheckError
 
 if TYPE_CHECKING:
-    from coatcheck.app.history import Archive
+    from coatcheck.history.opening import Archive
 
 SessionId = Annotated[str, typer.Argument(metavar="ID", help="A session's id, or the start of it.")]
 FullFlag = Annotated[bool, typer.Option("--full", help="Print everything, however long.")]
@@ -20,7 +20,7 @@ Limit = Annotated[int, typer.Option("--limit", "-n", min=1, max=1_000_000, metav
 
 
 def archive() -> AbstractContextManager["Archive"]:
-    from coatcheck.app.history import open_archive
+    from coatcheck.history.opening import open_archive
 
     return open_archive()
 

@@ -1,9 +1,9 @@
 """`coatcheck restore`."""
 
-from coatcheck.app.texts import Texts
-from coatcheck.app.workspace import open_workspace
 from coatcheck.cli.common import new_app, notice
 from coatcheck.cli.inputs import Files, SessionOption, read_texts, write_texts
+from coatcheck.project.texts import Texts
+from coatcheck.project.workspace import open_workspace
 
 app = new_app()
 

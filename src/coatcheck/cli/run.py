@@ -21,8 +21,8 @@ def run(
 
     AGENT is pi, claude, codex, opencode, gemini or any program. Everything after it is the agent's.
     """
-    from coatcheck.app.launching import run_agent
-    from coatcheck.runtime.posix import exit_like
+    from coatcheck.sessions.launching import run_agent
+    from coatcheck.sessions.posix import exit_like
 
     task_and_slot = None if task is None or slot is None else (task, slot)
     if task_and_slot is None and (task, slot) != (None, None):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import typer
 
-from coatcheck.app.texts import Texts
-from coatcheck.app.workspace import open_workspace
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, printable
 from coatcheck.cli.inputs import STANDARD_INPUT, Files, NotText, read_text
 from coatcheck.model.errors import CoatcheckError, describe
+from coatcheck.project.texts import Texts
+from coatcheck.project.workspace import open_workspace
 
 app = new_app()
 

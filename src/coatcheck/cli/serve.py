@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from coatcheck.app.hosting import host_gateway
-from coatcheck.app.recording import is_recording, load_recorder
-from coatcheck.app.workspace import open_workspace
 from coatcheck.cli.common import JsonFlag, UpstreamOption, new_app, notice, parse_upstreams, print_json, stop_signal
+from coatcheck.gateway.hosting import host_gateway
+from coatcheck.history.recording.sinks import is_recording, load_recorder
+from coatcheck.project.workspace import open_workspace
 
 app = new_app()
 

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from coatcheck.app.workspace import open_workspace
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, printable
 from coatcheck.cli.reading import counted
 from coatcheck.model.errors import ConfigError
+from coatcheck.project.workspace import open_workspace
 
 app = new_app("Check, back up and copy the store of history, records and tasks.")
 
@@ -17,7 +17,7 @@ app = new_app("Check, back up and copy the store of history, records and tasks."
 @app.command()
 def check(as_json: JsonFlag = False) -> None:
     """Verify the store and the vault. Exits 1 on a problem."""
-    from coatcheck.app.store_care import check_all
+    from coatcheck.history.store_care import check_all
 
     with open_workspace(watch=False) as workspace:
         checked = check_all(workspace)
@@ -38,7 +38,7 @@ def backup(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the store to a SQLite file. Sessions may go on meanwhile."""
-    from coatcheck.app.store_care import back_up
+    from coatcheck.history.store_care import back_up
 
     path = path.expanduser()
     file = path / time.strftime("coatcheck-%Y%m%d-%H%M%S.db") if path.is_dir() else path
@@ -64,7 +64,7 @@ def copy(
     as_json: JsonFlag = False,
 ) -> None:
     """Add one store's sessions, records and tasks to another. Nothing is removed."""
-    from coatcheck.app import store_care
+    from coatcheck.history import store_care
 
     if len(stores) > 2:
         raise ConfigError("`store copy` takes a target, or a source and a target")

@@ -6,11 +6,11 @@ import signal
 import sys
 
 from coatcheck.agents.drivers.contract import TurnEnded
-from coatcheck.app.driving import Opening, start_session
-from coatcheck.app.workspace import Workspace, open_workspace
 from coatcheck.cli.common import printable
 from coatcheck.cli.following import Follower, on_interrupt, tell
-from coatcheck.runtime.live import LiveSession
+from coatcheck.project.workspace import Workspace, open_workspace
+from coatcheck.sessions.driving import Opening, start_session
+from coatcheck.sessions.live import LiveSession
 
 _FAILED = 1
 

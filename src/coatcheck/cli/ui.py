@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from coatcheck.app.viewing import host_viewer
-from coatcheck.app.workspace import Workspace, open_workspace
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, stop_signal
+from coatcheck.project.workspace import Workspace, open_workspace
+from coatcheck.viewer.viewing import host_viewer
 
 app = new_app()
 

@@ -9,12 +9,12 @@ from typing import Annotated
 
 import typer
 
-from coatcheck.app.workspace import Workspace, open_workspace
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, print_table
 from coatcheck.cli.inputs import STANDARD_INPUT, read_text
 from coatcheck.masking.placeholders import ID_LENGTH
 from coatcheck.model.errors import CoatcheckError, NotFoundError, StoreError
 from coatcheck.model.findings import Kind, Secret
+from coatcheck.project.workspace import Workspace, open_workspace
 from coatcheck.vault.contents import Contents, Holding
 
 app = new_app("The secrets that this project knows.")
@@ -104,9 +104,9 @@ def _changing() -> Iterator[tuple[Workspace, Contents]]:
 
 
 def _scrub_history(workspace: Workspace) -> None:
-    from coatcheck.app.history import open_archive
-    from coatcheck.app.spooling import scrub_spools
-    from coatcheck.app.task_scrubbing import scrub_if_learned
+    from coatcheck.history.opening import open_archive
+    from coatcheck.history.recording.spooling import scrub_spools
+    from coatcheck.tasks.scrubbing import scrub_if_learned
 
     scrub_if_learned(workspace)
     try:

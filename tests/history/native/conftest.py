@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from coatcheck.app.native.importing import Import
+from coatcheck.history.native.importing import Import
 from coatcheck.model.sessions import native_session_id
 from tests.agents.transcripts.writers import SESSION, write
 from tests.history.recorded import Recorded

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from coatcheck.app.native import exposure
-from coatcheck.app.native.repairing import repair
 from coatcheck.history.export import export
-from coatcheck.history.native import bindings, copying, long_texts
+from coatcheck.history.native import bindings, copying, exposure, long_texts
+from coatcheck.history.native.repairing import repair
 from coatcheck.history.views import SessionFilter
 from coatcheck.model.sessions import native_session_id
 from coatcheck.store.schema import texts

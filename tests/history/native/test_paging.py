@@ -1,11 +1,11 @@
 import pytest
 
-from coatcheck.app.native.repairing import repair
 from coatcheck.history import trace
 from coatcheck.history.boundary import Boundary
 from coatcheck.history.native import bindings, merging
 from coatcheck.history.native.cursors import Cursors, Place
 from coatcheck.history.native.paging import NativeHistory
+from coatcheck.history.native.repairing import repair
 from coatcheck.history.views import Request
 from coatcheck.history.writer import write_session
 from coatcheck.model.entries import Entry, Event, ReasoningPart, TextPart, ToolCallPart, Usage

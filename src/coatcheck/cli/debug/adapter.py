@@ -18,10 +18,10 @@ def adapter(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: JsonF
     from pathlib import Path
 
     from coatcheck.agents.registry import AGENT_NAMES, load_resources
-    from coatcheck.app.config import load_settings, state_folder
-    from coatcheck.app.project import find_project
-    from coatcheck.app.setups import instances
-    from coatcheck.runtime.diagnostics import last_diagnostics
+    from coatcheck.config import load_settings, state_folder
+    from coatcheck.project.location import find_project
+    from coatcheck.sessions.diagnostics import last_diagnostics
+    from coatcheck.sessions.setups import instances
 
     if name not in AGENT_NAMES:
         raise NotFoundError(f"the adapters are {', '.join(AGENT_NAMES)}")

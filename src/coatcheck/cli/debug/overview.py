@@ -18,9 +18,9 @@ def session(session_id: SessionId, full: FullFlag = False, as_json: JsonFlag = F
     """What the session is, and what it was last doing."""
     from msgspec import structs
 
-    from coatcheck.app.config import state_folder
+    from coatcheck.config import state_folder
     from coatcheck.history import inspection
-    from coatcheck.runtime.generation import live_generations
+    from coatcheck.sessions.generation import live_generations
 
     with report_on(session_id, full, as_json) as report:
         about, runtime = report.reader.session, inspection.runtime(report.reader)

@@ -10,7 +10,7 @@ from coatcheck.cli.reading import archive, counted, one_line, say
 from coatcheck.model.jsonio import JsonObject
 
 if TYPE_CHECKING:
-    from coatcheck.app.history import Archive
+    from coatcheck.history.opening import Archive
     from coatcheck.history.reader import SessionReader
 
 SHOWN_ROWS = 50

@@ -66,8 +66,8 @@ def trace(
 
 
 def _merged(report: Report, last_entries: int | None, full: bool) -> "MergedTrace":
-    from coatcheck.app.native.repairing import locate
     from coatcheck.history.native import merging
+    from coatcheck.history.native.repairing import locate
 
     locate(report.archive, report.reader.session)
     return merging.read(report.reader, report.archive.native, last_entries, full=full)

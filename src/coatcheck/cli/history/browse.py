@@ -8,12 +8,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from coatcheck.app.project import find_project
 from coatcheck.cli.common import JsonFlag, notice, print_json, print_table
 from coatcheck.cli.reading import Limit, archive, one_line, say, when
 from coatcheck.history.views import SessionFilter
 from coatcheck.model.entries import Role
 from coatcheck.model.errors import ConfigError
+from coatcheck.project.location import find_project
 
 ProjectOption = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Only this folder's project.")]
 AgentOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent.")]

@@ -59,9 +59,9 @@ def scrub(
     as_json: JsonFlag = False,
 ) -> None:
     """Mask stored text again, with what is known now."""
-    from coatcheck.app.history import open_archive
-    from coatcheck.app.spooling import scrub_spools
-    from coatcheck.app.workspace import open_workspace
+    from coatcheck.history.opening import open_archive
+    from coatcheck.history.recording.spooling import scrub_spools
+    from coatcheck.project.workspace import open_workspace
 
     with open_workspace(watch=False) as workspace:
         # First, since the server may be away.
@@ -70,7 +70,7 @@ def scrub(
             done = stored.scrub([stored.history.find(typed).session.id for typed in typed_ids] if typed_ids else None)
     done.texts += spooled
     if not typed_ids:
-        from coatcheck.app.tasks import open_tasks
+        from coatcheck.tasks.opening import open_tasks
 
         with open_tasks() as tasks:
             done.texts += tasks.scrub_every_project()

@@ -13,7 +13,7 @@ from coatcheck.cli.reading import archive, counted, say
 from coatcheck.model.limits import MAX_BODY_BYTES, MIB
 
 if TYPE_CHECKING:
-    from coatcheck.app.native.report import ImportReport
+    from coatcheck.history.native.report import ImportReport
 
 _LISTED_FILES = 20
 _PAUSE_ON_TERMINAL, _PAUSE_IN_PIPE = 0.2, 2.0
@@ -50,7 +50,7 @@ def import_sessions(
     as_json: JsonFlag = False,
 ) -> None:
     """Add the agents' own transcripts to history, masked. Run it again at any time: it reads only what changed."""
-    from coatcheck.app.native.importing import Import
+    from coatcheck.history.native.importing import Import
 
     progress = _Progress()
     try:
@@ -124,7 +124,7 @@ def repair(
     as_json: JsonFlag = False,
 ) -> None:
     """Bind sessions to their transcripts again."""
-    from coatcheck.app.native import repairing
+    from coatcheck.history.native import repairing
 
     if fallback is not None and typed_id is None:
         raise typer.BadParameter("it needs a session's ID", param_hint="--fallback/--no-fallback")

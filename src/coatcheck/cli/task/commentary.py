@@ -7,16 +7,16 @@ from contextlib import suppress
 from msgspec.structs import asdict
 
 from coatcheck.agents.drivers.contract import TurnEnded
-from coatcheck.app.driving import Opening
-from coatcheck.app.task_driving import Ending, Pair
-from coatcheck.app.tasks import Tasks
-from coatcheck.app.workspace import Workspace
 from coatcheck.cli.common import print_json
 from coatcheck.cli.following import Follower, on_interrupt, tell
 from coatcheck.cli.reading import one_line, say
 from coatcheck.cli.task.common import standing
 from coatcheck.model.errors import CoatcheckError
-from coatcheck.runtime.live import LiveSession
+from coatcheck.project.workspace import Workspace
+from coatcheck.sessions.driving import Opening
+from coatcheck.sessions.live import LiveSession
+from coatcheck.tasks.driving import Ending, Pair
+from coatcheck.tasks.opening import Tasks
 from coatcheck.tasks.texts import LONGEST_LINE
 from coatcheck.tasks.views import Task
 

@@ -13,7 +13,7 @@ from coatcheck.tasks.texts import LONGEST_TEXT
 from coatcheck.tasks.views import Progress
 
 if TYPE_CHECKING:
-    from coatcheck.app.tasks import Tasks
+    from coatcheck.tasks.opening import Tasks
 
 TaskId = Annotated[str, typer.Argument(metavar="ID", help="A task's id, or the start of it.")]
 PlannerOption = Annotated[str | None, typer.Option(metavar="AGENT", help="The agent that plans and reviews.")]
@@ -21,7 +21,7 @@ ImplementerOption = Annotated[str | None, typer.Option(metavar="AGENT", help="Th
 
 
 def opened() -> AbstractContextManager["Tasks"]:
-    from coatcheck.app.tasks import open_tasks
+    from coatcheck.tasks.opening import open_tasks
 
     return open_tasks()
 

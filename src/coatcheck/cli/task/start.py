@@ -23,12 +23,12 @@ def start(
     as_json: JsonFlag = False,
 ) -> None:
     """Drive both agents from where the task stands. Exits 1 unless the work is approved."""
-    from coatcheck.app.driving import Opening
-    from coatcheck.app.tasks import open_tasks
-    from coatcheck.app.workspace import open_workspace
     from coatcheck.cli.following import tell
     from coatcheck.cli.task.commentary import Commentary
-    from coatcheck.runtime.posix import exit_like
+    from coatcheck.project.workspace import open_workspace
+    from coatcheck.sessions.driving import Opening
+    from coatcheck.sessions.posix import exit_like
+    from coatcheck.tasks.opening import open_tasks
 
     upstreams = parse_upstreams(upstream)
     with open_workspace(notify=tell) as workspace, open_tasks(workspace) as tasks:

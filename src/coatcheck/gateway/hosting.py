@@ -1,0 +1,102 @@
+"""A gateway that lives as long as one launch."""
+
+import secrets
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from typing import Any
+
+from coatcheck.gateway.serving import LoopbackServer
+from coatcheck.gateway.sessions import OnRequest, Sessions
+from coatcheck.gateway.tally import Tally
+from coatcheck.gateway.tuning import tune_for_serving
+from coatcheck.gateway.upstreams import DEFAULT_UPSTREAMS, Upstreams
+from coatcheck.history.recording.sinks import open_recorder
+from coatcheck.model.exchange import ExchangeSink
+from coatcheck.model.sessions import Purpose, SessionRef
+from coatcheck.project.workspace import Workspace
+from coatcheck.tasks.scrubbing import keep_tasks_scrubbed
+from coatcheck.viewer.viewing import Viewer
+
+
+class HostedGateway:
+    def __init__(
+        self, workspace: Workspace, upstreams: Mapping[str, str], server: LoopbackServer, sessions: Sessions, token: str
+    ) -> None:
+        self.upstreams = {**workspace.settings.upstreams, **upstreams}
+        """Those that the user chose."""
+        self.server = server
+        self.viewer = Viewer(workspace, server.url, upstreams) if workspace.settings.dashboard.enabled else None
+        self._workspace = workspace
+        self._sessions = sessions
+        self._routes = Upstreams(token)
+        self._tally = Tally()
+        self.bases = {name: self.base(name, url) for name, url in {**DEFAULT_UPSTREAMS, **self.upstreams}.items()}
+
+    def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None) -> str:
+        """`BASE/rest` goes to `url/rest`. With a header of `by_header`, `BASE/v1/rest` goes to that URL's `/rest`."""
+        return self.server.url + self._routes.add(name, url, by_header)
+
+    def relay_base(self) -> str:
+        """`RELAY/<a URL in unpadded base64url>/rest` goes to that URL's `/rest`."""
+        return self.server.url + self._routes.add_relay()
+
+    def name_session(self, native_id: str) -> None:
+        """The agent's id of the session, where the launcher knows it and the wire does not carry it."""
+        self._sessions.launch_native_id = native_id
+
+    def name_instance(self, instance: str) -> None:
+        self._sessions.instance = instance
+
+    def watch_requests(self, *watchers: OnRequest | None) -> None:
+        def tell(session: SessionRef, purpose: Purpose) -> None:
+            for watcher in filter(None, watchers):
+                watcher(session, purpose)
+
+        self._sessions.on_request = tell
+
+    def summary(self, *, expects_requests: bool = True) -> list[str]:
+        return [*filter(None, [self.server.failure]), *self._tally.summary(expects_requests=expects_requests)]
+
+    @asynccontextmanager
+    async def application(self, sink: ExchangeSink) -> AsyncIterator[Any]:
+        from coatcheck.gateway.client import ProviderClient
+        from coatcheck.gateway.proxy import Proxy
+
+        workspace, client = self._workspace, ProviderClient()
+        try:
+            proxy = Proxy(
+                self._routes, self._sessions, workspace.protection, sink, self._tally, workspace.notify, client
+            )
+            yield self.viewer.beside(proxy) if self.viewer else proxy
+        finally:
+            if self.viewer:
+                self.viewer.close()
+            await client.close()
+
+
+@contextmanager
+def host_gateway(
+    workspace: Workspace,
+    upstreams: Mapping[str, str],
+    *,
+    adapter: str | None = None,
+    lasting_port: int | None = None,
+    sink: ExchangeSink | None = None,
+) -> Iterator[HostedGateway]:
+    """With `lasting_port` the gateway serves many clients, and its base URLs hold after a restart.
+
+    Without a `sink` it has a recorder of its own.
+    """
+    tune_for_serving()
+    for_one_agent = lasting_port is None
+    token = secrets.token_urlsafe(24) if for_one_agent else workspace.lasting_token
+    workspace.protect("COATCHECK_TOKEN", token)
+    sessions = Sessions(workspace.project, workspace.protection.ledger, adapter, launch_is_session=for_one_agent)
+    with ExitStack() as stack:
+        recorder = sink or stack.enter_context(open_recorder(workspace))
+        stack.enter_context(keep_tasks_scrubbed(workspace))
+        server = LoopbackServer(lasting_port or 0)
+        stack.callback(server.stop)
+        gateway = HostedGateway(workspace, upstreams, server, sessions, token)
+        server.start(lambda: gateway.application(recorder))
+        yield gateway

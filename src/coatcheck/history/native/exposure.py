@@ -1,0 +1,101 @@
+"""Counting the secrets that a transcript holds in clear text, while it is masked."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import msgspec
+
+from coatcheck.masking.masker import Masked, Mode, Passage, Use
+from coatcheck.model.findings import Secret
+from coatcheck.model.jsonio import Json
+from coatcheck.model.limits import KIB, MIB
+from coatcheck.project.protection import Protection, SessionRedactor
+
+PIECE_CHARACTERS = MIB
+_SEAM_CHARACTERS = 32 * KIB
+_CONTEXT_CHARACTERS = 500
+_DIGEST_CHARACTERS = 10
+
+
+class CountingRedactor(SessionRedactor):
+    def __init__(self, protection: Protection, scope: str) -> None:
+        super().__init__(protection, scope)
+        self._kinds: dict[str, str] = {}
+        self._masked: set[int] = set()
+
+    def read_raw(self, pieces: Iterable[bytes]) -> None:
+        """Bookkeeping is not imported, but may hold secrets too. It is searched for known values and shaped tokens."""
+        for piece in pieces:
+            masker = self._protection.masker(self._scope, Use.SCAN)
+            for passage in self._unread(piece):
+                self._count(span.spelling.secret for span in masker.locate([passage]).get(0, ()))
+
+    def cut(self, text: str) -> Iterator[str]:
+        """Pieces that can be masked in place of the text."""
+        self._masked.add(hash(text))
+        return (piece.text for piece in self._pieces(Passage(text, Mode.VERBATIM)))
+
+    def digests(self, earlier: dict[str, list[str]]) -> dict[str, list[str]]:
+        """By type. They let a later import, which reads only what is new, count each value once."""
+        kinds = {digest: kind for kind, digests in earlier.items() for digest in digests}
+        for value, kind in self._kinds.items():
+            kinds.setdefault(self._protection.ledger.digest("exposed", value)[:_DIGEST_CHARACTERS], kind)
+        by_kind = defaultdict(list)
+        for digest, kind in kinds.items():
+            by_kind[kind].append(digest)
+        return dict(by_kind)
+
+    def _mask(self, passages: Sequence[Passage]) -> Masked:
+        self._masked.update(hash(passage.text) for passage in passages)
+        pieces = [list(self._pieces(passage)) for passage in passages]
+        masked = super()._mask([piece for each in pieces for piece in each])
+        self._count(each.spelling.secret for each in masked.placeholders)
+        changed, first = {}, 0
+        for at, each in enumerate(pieces):
+            if not masked.changed.keys().isdisjoint(range(first, first + len(each))):
+                changed[at] = "".join(masked.changed.get(n, piece.text) for n, piece in enumerate(each, first))
+            first += len(each)
+        return replace(masked, changed=changed)
+
+    def _unread(self, piece: bytes) -> Iterator[Passage]:
+        unread = dict.fromkeys(text for text in _strings(piece) if hash(text) not in self._masked)
+        short = "\n".join(text for text in unread if len(text) <= PIECE_CHARACTERS)
+        for text in (short, *(text for text in unread if len(text) > PIECE_CHARACTERS)):
+            yield from self._pieces(Passage(text, Mode.DECLARATION))
+
+    def _pieces(self, passage: Passage) -> Iterable[Passage]:
+        """Scanning takes many times a text's size in memory, so a huge one is cut where no secret stands."""
+        text, cuts = passage.text, [0]
+        if len(text) <= 2 * PIECE_CHARACTERS:
+            return [passage]
+        for middle in range(PIECE_CHARACTERS, len(text) - PIECE_CHARACTERS, PIECE_CHARACTERS):
+            start = max(middle - _SEAM_CHARACTERS, 0)
+            seam = passage._replace(text=text[start : middle + _SEAM_CHARACTERS], name="")
+            spans = self._protection.masker(self._scope, Use.SCAN).locate([seam]).get(0, ())
+            cut = seam.text.find("\n", middle - start, middle - start + _CONTEXT_CHARACTERS) + 1 or middle - start
+            if not any(span.start - _CONTEXT_CHARACTERS < cut < span.end + _CONTEXT_CHARACTERS for span in spans):
+                cuts.append(start + cut)
+        return (passage._replace(text=text[start:end]) for start, end in pairwise([*cuts, len(text)]))
+
+    def _count(self, secrets: Iterable[Secret]) -> None:
+        for secret in secrets:
+            self._kinds.setdefault(secret.value, str(secret.kind))
+
+
+def _strings(piece: bytes) -> Iterator[str]:
+    """The strings in lines of JSON of any shape. A line that is not JSON counts as one."""
+    waiting: list[Json] = []
+    for line in piece.split(b"\n") if piece.find(b"\n", 0, -1) >= 0 else [piece]:
+        try:
+            waiting.append(msgspec.json.decode(line))
+        except (ValueError, RecursionError):
+            waiting.append(line.decode(errors="replace"))
+    for value in waiting:
+        if type(value) is str:
+            yield value
+        elif type(value) is dict:
+            waiting += value.values()
+        elif type(value) is list:
+            waiting += value

@@ -1,0 +1,1 @@
+"""One project's secrets: its secret files, and the door for masking and revealing."""

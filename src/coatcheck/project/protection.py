@@ -1,0 +1,137 @@
+"""One project's masking: its part of the vault, joined with its `.env` files and the user's lists."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+from coatcheck.config import LoadedSettings
+from coatcheck.detect.detector import Detector
+from coatcheck.detect.ner import NameFinder
+from coatcheck.detect.values import is_weak
+from coatcheck.detect.variables import secrets_in_variable
+from coatcheck.masking.knowledge import CONFIGURED, Knowledge
+from coatcheck.masking.ledger import PROJECT
+from coatcheck.masking.masker import Masked, Masker, Mode, Passage, Use
+from coatcheck.masking.placeholders import Placeholder
+from coatcheck.model.exchange import Hit
+from coatcheck.model.findings import Kind, Secret, Spelling
+from coatcheck.model.jsonio import Json
+from coatcheck.model.sessions import Project
+from coatcheck.model.text import splice
+from coatcheck.project.env_files import EnvFiles
+from coatcheck.vault.ledger import ProjectLedger
+from coatcheck.wire import shapes
+
+_FRESH_SECONDS = 0.05
+
+
+class Protection:
+    def __init__(
+        self,
+        project: Project,
+        loaded: LoadedSettings,
+        ledger: ProjectLedger,
+        environment: Mapping[str, str],
+        notify: Callable[[str], None],
+        on_learned: Callable[[], None],
+    ) -> None:
+        settings = loaded.settings
+        self.ledger = ledger
+        self.detector = Detector(settings)
+        self.knowledge = Knowledge(ledger, settings, self.detector, on_learned)
+        self.env_files = EnvFiles(project.root, settings, self.detector, notify)
+        self._find_names = NameFinder(settings).find if settings.ner.enabled else None
+        self._unread_environment = environment
+        self._unstored: list[Spelling] = []
+        self._lock = threading.Lock()
+        # A project's file may come from a stranger, who must not be able to blank out common words.
+        from_project = [value for value in loaded.project_values if len(value) >= settings.min_value_length]
+        self._unlearned = [
+            *(_listed(value, CONFIGURED, weak=False) for value in settings.redact_values if value),
+            *(_listed(value, "project-file", weak=is_weak(value)) for value in from_project),
+        ]
+
+    def refresh(self) -> None:
+        """Learn what the project's files hold now. The first call waits for the search for them."""
+        with self._lock:
+            # Kept until the vault has them, so that a failed write is tried again.
+            self._unlearned += self.env_files.changes()
+            if self._unlearned:
+                self.knowledge.learn(self.knowledge.scope(PROJECT), self._unlearned)
+                # `vault forget` must not unmask a value that still stands in a file.
+                self.knowledge.pin(self._unlearned)
+                self._unlearned = []
+            for name, value in self._unread_environment.items():
+                secrets = secrets_in_variable(name, value, "environment", self.detector, self.knowledge.settings)
+                self._unstored += [Spelling(secret.value, secret) for secret in secrets]
+            self._unread_environment = {}
+            if unstored := list(self._unstored):
+                self.knowledge.pin(unstored)
+                del self._unstored[: len(unstored)]
+
+    def add_unstored(self, spelling: Spelling) -> None:
+        """It counts from the next request, so this does not wait for the vault or the search."""
+        self._unstored.append(spelling)
+
+    def masker(self, scope: str, use: Use = Use.REQUEST) -> Masker:
+        self.refresh()
+        return Masker(self.knowledge, scope, self._find_names, use)
+
+    def located(self, masked: str) -> list[tuple[int, int, Placeholder]]:
+        """The placeholders in a text that the vault knows, whichever session they belong to."""
+        matches = list(self.knowledge.syntax.exact.finditer(masked))
+        known = {each.id: each for each in self.ledger.placeholders({match["id"] for match in matches})}
+        return [(match.start(), match.end(), known[match["id"]]) for match in matches if match["id"] in known]
+
+    def reveal(self, masked: str) -> str:
+        return splice(masked, ((start, end, each.spelling.text) for start, end, each in self.located(masked)))
+
+
+class SessionRedactor:
+    """The one boundary that all stored text passes."""
+
+    def __init__(self, protection: Protection, scope: str) -> None:
+        self._protection = protection
+        self._scope = scope
+        self._current: tuple[Masker, float] | None = None
+
+    def _masker(self) -> Masker:
+        """Looking at the files and the vault costs more than masking a short text, and a batch holds thousands."""
+        if not self._current or time.monotonic() > self._current[1]:
+            self._current = self._protection.masker(self._scope, Use.STORAGE), time.monotonic() + _FRESH_SECONDS
+        return self._current[0]
+
+    def _mask(self, passages: Sequence[Passage]) -> Masked:
+        return self._masker().mask(passages)
+
+    def redact(self, value: Json, *, known_only: bool = False) -> Json:
+        mode = Mode.KNOWN if known_only else Mode.VERBATIM
+        if isinstance(value, str):
+            return self._mask([Passage(value, mode)]).changed.get(0, value)
+        holder, document = [_copied(value)], shapes.Document()
+        shapes.data(document, holder, 0, mode)
+        document.replace(self._mask(document.passages).changed)
+        return holder[0]
+
+    def hits(self, masked: str) -> list[Hit]:
+        return [
+            Hit(
+                start,
+                end,
+                masked[start:end],
+                each.spelling.secret.kind,
+                each.spelling.secret.rule,
+                len(each.spelling.text),
+            )
+            for start, end, each in self._protection.located(masked)
+        ]
+
+
+def _listed(value: str, rule: str, *, weak: bool) -> Spelling:
+    return Spelling(value, Secret(value, Kind.SECRET, Kind.SECRET, rule, weak))
+
+
+def _copied(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if isinstance(value, list | tuple) else value

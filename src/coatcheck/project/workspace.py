@@ -1,0 +1,138 @@
+"""What every command starts from: the project, its settings and the vault."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from coatcheck.config import LoadedSettings, load_settings, state_folder
+from coatcheck.detect.values import is_weak
+from coatcheck.model.errors import ConfigError
+from coatcheck.model.exchange import Redactor
+from coatcheck.model.findings import Kind, Secret, Spelling
+from coatcheck.model.server_url import parse_server_url
+from coatcheck.model.sessions import Project
+from coatcheck.project.location import find_project
+from coatcheck.project.protection import Protection, SessionRedactor
+from coatcheck.vault.database import Database
+from coatcheck.vault.key import KEY_VARIABLE
+from coatcheck.vault.ledger import ProjectLedger
+
+
+def _to_stderr(message: str) -> None:
+    print(f"coatcheck: {message}", file=sys.stderr, flush=True)
+
+
+class Workspace:
+    def __init__(
+        self, project: Project, environment: Mapping[str, str], notify: Callable[[str], None], *, watch: bool = True
+    ) -> None:
+        loaded = load_settings(project, notify)
+        self.project = project
+        self.settings = loaded.settings
+        self.home = state_folder()
+        self.notify = notify
+        self._environment = environment
+        key = environment.get(KEY_VARIABLE)
+        self._vault = (
+            Database.open(self.home / "vault", key) if self.settings.vault.persist else Database.in_memory(key)
+        )
+        self._own_secrets = [_own("COATCHECK_KEY", self._vault.key_text), _own("COATCHECK_TOKEN", self.lasting_token)]
+        self._own_secrets += _store_password(self.settings.store.url)
+        self._listeners: list[Callable[[Project], None]] = []
+        self._lock = threading.Lock()
+        self.protection = self._protect(project, loaded)
+        self._protections = {project: self.protection}
+        self.env_files = self.protection.env_files
+        if watch:
+            self.env_files.start()
+        else:
+            self.env_files.glance()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for protection in self._protections.values():
+            protection.env_files.close()
+        self._vault.close()
+
+    @property
+    def lasting_token(self) -> str:
+        """The same for as long as the vault's key is."""
+        return self.sign("gateway token")
+
+    def sign(self, *parts: str) -> str:
+        return self._vault.key.digest("signature", *parts)
+
+    def redactor(self, project: Project, scope: str) -> Redactor:
+        return SessionRedactor(self.protection_of(project), scope)
+
+    def reveal(self, project: Project, masked: str) -> str:
+        return self.protection_of(project).reveal(masked)
+
+    def on_learned(self, callback: Callable[[Project], None]) -> None:
+        self._listeners.append(callback)
+
+    def protect(self, label: str, value: str) -> None:
+        """Hide one of our own tokens, which an agent's shell can print."""
+        with self._lock:
+            self._own_secrets.append(_own(label, value))
+            for protection in self._protections.values():
+                protection.add_unstored(self._own_secrets[-1])
+
+    def protection_of(self, project: Project) -> Protection:
+        with self._lock:
+            if project not in self._protections:
+                protection = self._protect(project, self._settings_of(project))
+                protection.env_files.glance()
+                self._protections[project] = protection
+            return self._protections[project]
+
+    def _settings_of(self, project: Project) -> LoadedSettings:
+        """What another project's history holds was masked when it was stored, so a broken file there stops nothing."""
+        try:
+            return load_settings(project, lambda _: None)
+        except ConfigError as error:
+            self.notify(f"going on without that project's settings: {error}")
+            return load_settings(Project(self.home, self.home), lambda _: None)
+
+    def _protect(self, project: Project, loaded: LoadedSettings) -> Protection:
+        ledger = ProjectLedger(self._vault, project.id)
+        protection = Protection(
+            project, loaded, ledger, self._environment, self.notify, partial(self._learned, project)
+        )
+        for spelling in self._own_secrets:
+            protection.add_unstored(spelling)
+        return protection
+
+    def _learned(self, project: Project) -> None:
+        for listener in self._listeners:
+            listener(project)
+
+
+def open_workspace(
+    folder: Path | None = None, notify: Callable[[str], None] = _to_stderr, *, watch: bool = True
+) -> Workspace:
+    """Without `watch`, the search for `.env` files is bounded and made once, as it is for every other project."""
+    return Workspace(find_project(folder or Path.cwd()), dict(os.environ), notify, watch=watch)
+
+
+def _store_password(url: str | None) -> list[Spelling]:
+    # A wrong URL is reported by whatever opens the store, and must not stop masking.
+    with suppress(ConfigError):
+        if url and (password := parse_server_url(url).password):
+            weak = is_weak(password)
+            return [Spelling(password, Secret(password, "COATCHECK_STORE_PASSWORD", Kind.SECRET, "own-token", weak))]
+    return []
+
+
+def _own(label: str, value: str) -> Spelling:
+    return Spelling(value, Secret(value, label, Kind.SECRET, "own-token"))

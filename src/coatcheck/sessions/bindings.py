@@ -1,0 +1,69 @@
+"""Which session a driven agent opens. A binding is frozen: its instance, profile, folder and native id never move."""
+
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from coatcheck.history.boundary import Boundary
+from coatcheck.history.frozen import freeze, read_frozen
+from coatcheck.history.reader import History
+from coatcheck.history.recording import spooling
+from coatcheck.history.recording.notes import Opened
+from coatcheck.history.stores import open_store
+from coatcheck.model.profiles import Setup
+from coatcheck.model.sessions import SessionRef, native_session_id
+from coatcheck.project.workspace import Workspace
+from coatcheck.sessions.live import SessionError
+from coatcheck.sessions.setups import choose_setup, name_agent
+
+
+def find_binding(
+    workspace: Workspace, typed: str, agent: str | None, profile_name: str | None, folder: Path
+) -> tuple[SessionRef, Setup]:
+    """The session to continue. `agent` and `profile_name`, where given, must be what it is bound to."""
+    if not workspace.settings.history.enabled:
+        raise SessionError("a session cannot be continued while history.enabled is false")
+    with closing(open_store(workspace)) as store:
+        spooling.deliver_waiting(workspace, store)
+        session_id = History(store, workspace.redactor, workspace.project).find(typed).session.id
+        with store.reading() as db:
+            frozen = read_frozen(db, session_id)
+    if frozen is None:
+        raise SessionError(f"session {session_id} has been deleted")
+    session, setup = frozen.session, frozen.setup
+    if session.project.path != workspace.project.path:
+        raise SessionError(f"session {session_id} belongs to another project: {session.project.path}")
+    if session.parent_id:
+        raise SessionError(f"session {session_id} is a sub-agent's. Continue its parent, {session.parent_id}")
+    if not session.adapter or session_id != native_session_id(session.adapter, session.native_id or ""):
+        raise SessionError(f"session {session_id} is not bound to a session of an agent, so none can continue it")
+    instance = setup.profile.instance if setup else session.instance or session.adapter
+    if agent and (name := name_agent(workspace.settings, agent)[0]) not in (instance, session.adapter):
+        raise SessionError(f"session {session_id} belongs to {instance}, not {name}")
+    if setup is None:
+        setup = choose_setup(workspace.settings, workspace.home, agent or instance, profile_name, folder)
+        if setup.instance.adapter != session.adapter or instance not in (setup.profile.instance, session.adapter):
+            raise SessionError(f"session {session_id} belongs to {instance}, not {setup.profile.instance}")
+    elif profile_name not in (None, setup.profile_name):
+        bound = f"profile {setup.profile_name}" if setup.profile_name else "the default profile"
+        raise SessionError(f"session {session_id} is bound to {bound}. Leave out --profile, or start a new session")
+    if not Path(setup.folder).resolve().is_relative_to(workspace.project.root) or not Path(setup.folder).is_dir():
+        raise SessionError(f"session {session_id} works in {setup.folder}, which is not in this working tree")
+    return session, setup
+
+
+def bind(workspace: Workspace, setup: Setup, native_id: str, resumed: SessionRef | None) -> SessionRef:
+    """`native_id` is the agent's word, so it may be one that belongs to another binding."""
+    adapter = setup.instance.adapter
+    session_id = native_session_id(adapter, native_id)
+    session = SessionRef(session_id, session_id, workspace.project, None, adapter, setup.profile.instance, native_id)
+    if resumed and resumed.id != session_id:
+        raise SessionError(f"{adapter} opened another session in place of {resumed.id}")
+    if workspace.settings.history.enabled and workspace.settings.store.url:
+        spooling.add_note(workspace, session, Opened(setup))
+    elif workspace.settings.history.enabled:
+        with closing(open_store(workspace)) as store, store.writing() as db:
+            if not resumed and read_frozen(db, session_id):
+                raise SessionError(f"{adapter} gave a new session the native id of session {session_id}")
+            freeze(db, session, setup, Boundary(workspace.redactor(workspace.project, session_id)))
+    return replace(session, scope=resumed.scope) if resumed else session

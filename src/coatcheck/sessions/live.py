@@ -1,0 +1,216 @@
+"""A live session: one driven agent, from its start to the end of all that it owns. Use it from one event loop."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from coatcheck.agents.drivers.contract import (
+    ApprovalRequested,
+    Driver,
+    DriverEvent,
+    InputRequested,
+    RequestWithdrawn,
+    TextDelta,
+    TurnEnded,
+)
+from coatcheck.model.errors import CoatcheckError
+from coatcheck.model.profiles import Setup
+from coatcheck.sessions.agent_process import AgentProcess
+from coatcheck.sessions.coming_reply import ComingReply
+from coatcheck.sessions.generation import Generation
+from coatcheck.sessions.turn_notes import TurnNotes
+
+State = Literal["idle", "working", "waiting", "closed", "exited", "failed"]
+"""`waiting` is for a person. The last three are final: we ended it, it ended by itself with 0, or it broke."""
+
+_WATCH_SECONDS = 0.2
+_LOOK_AROUND_SECONDS = 1.0
+_SECONDS_TO_FINISH = 3.0
+
+
+class SessionError(CoatcheckError):
+    """A session cannot be opened, continued or prompted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    driver: Driver
+    process: AgentProcess
+    generation: Generation
+    notes: TurnNotes
+    redact: Callable[[str], str]
+    hide: Callable[[ComingReply], str]
+    release: Callable[[], Awaitable[None]]
+    """Ends the processes, the bridge and the gateway, writes what history is waiting, and removes the folder."""
+
+
+class LiveSession:
+    def __init__(self, session_id: str, setup: Setup, parts: Parts) -> None:
+        self.id, self.setup = session_id, setup
+        self.redact = parts.redact
+        """Events hold real values. This masks a text; it may block, so call it from a thread."""
+        self.pending: dict[str, ApprovalRequested | InputRequested] = {}
+        self._parts = parts
+        self._reply = ComingReply()
+        self._final_state: State | None = None
+        self._is_idle, self._should_close = asyncio.Event(), asyncio.Event()
+        self._is_idle.set()
+        self._publish()
+        self._watching = asyncio.create_task(self._watch())
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    @property
+    def state(self) -> State:
+        return self._final_state or ("waiting" if self.pending else "idle" if self._is_idle.is_set() else "working")
+
+    @property
+    def exit_code(self) -> int | None:
+        return self._parts.process.exit_code
+
+    async def masked_reply(self) -> ComingReply:
+        """The latest reply, as far as it has come."""
+        reply = self._reply
+        return replace(reply, text=await asyncio.to_thread(self._parts.hide, reply)) if reply.text else reply
+
+    async def send(self, text: str) -> AsyncIterator[DriverEvent]:
+        """One turn, whose last event is a `TurnEnded`. To leave it sooner closes the session: use `stop`."""
+        if self._should_close.is_set():
+            raise SessionError("the session has ended")
+        if not self._is_idle.is_set():
+            raise SessionError("the session is in the middle of a turn")
+        parts, started_at = self._parts, time.time()
+        ended: TurnEnded | None = None
+        self._is_idle.clear()
+        try:
+            parts.notes.begin_turn()
+            self._reply = ComingReply()
+            self._publish()
+            async for event in parts.driver.prompt(text):
+                if isinstance(event, TurnEnded):
+                    ended = await self._explained(event)
+                    self._reply = self._reply.completed() if ended.status == "completed" else self._reply
+                else:
+                    self._follow(event)
+                    yield event
+        finally:
+            self.pending.clear()
+            if ended is None or _is_fatal(ended):
+                self._begin_closing("failed" if ended and ended.status == "failed" else "closed")
+            try:
+                await parts.notes.end_turn(text, started_at, ended or TurnEnded("aborted"))
+            finally:
+                self._is_idle.set()
+                self._publish()
+        yield ended or TurnEnded("aborted")
+
+    async def stop(self) -> None:
+        """Ends the turn as aborted. The session goes on."""
+        if self.state in ("working", "waiting"):
+            self._parts.notes.is_stopping = True
+            await self._parts.driver.abort()
+
+    async def approve(self, request_id: str, granted: bool) -> bool:
+        """Returns whether that approval was pending."""
+        if not isinstance(self.pending.get(request_id), ApprovalRequested):
+            return False
+        self._settle(request_id, "granted" if granted else "denied")
+        return await self._parts.driver.approve(request_id, granted)
+
+    async def answer(self, request_id: str, answers: Sequence[Sequence[str]] | None) -> bool:
+        """As `Driver.answer`."""
+        if not isinstance(self.pending.get(request_id), InputRequested):
+            return False
+        self._settle(request_id, "declined" if answers is None else "answered")
+        return await self._parts.driver.answer(request_id, answers)
+
+    async def close(self) -> None:
+        self._begin_closing("closed")
+        await self.wait_closed()
+
+    async def wait_closed(self) -> None:
+        """Until nothing is left of the generation, whoever or whatever ended it."""
+        await asyncio.shield(self._watching)
+
+    def _follow(self, event: DriverEvent) -> None:
+        self._parts.notes.add(event)
+        if isinstance(event, TextDelta):
+            self._reply = self._reply.extended(event.text, self._parts.notes.asked_at)
+        elif isinstance(event, InputRequested) or (isinstance(event, ApprovalRequested) and event.granted is None):
+            self.pending[event.request_id] = event
+            self._publish()
+        elif isinstance(event, RequestWithdrawn) and event.request_id in self.pending:
+            self._settle(event.request_id, "withdrawn")
+
+    def _settle(self, request_id: str, status: str) -> None:
+        self._parts.notes.add_request(self.pending.pop(request_id), status)
+        self._publish()
+
+    async def _explained(self, ended: TurnEnded) -> TurnEnded:
+        if ended.status != "failed":
+            return ended
+        error = await asyncio.to_thread(self.redact, ended.error)
+        if _is_fatal(ended):
+            error = await with_last_words(error, self._parts.process, self.redact)
+        return replace(ended, error=error)
+
+    def _publish(self) -> None:
+        """For `debug session` in another process. The folder may be gone already."""
+        with suppress(OSError):
+            self._parts.generation.update(state=self.state)
+
+    def _begin_closing(self, state: State) -> None:
+        self._final_state = self._final_state or state
+        self._parts.notes.is_stopping |= self._final_state == "closed"
+        self._should_close.set()
+
+    async def _watch(self) -> None:
+        parts = self._parts
+        try:
+            await self._wait_for_reason_to_close()
+            # While they are still the agent's children.
+            await self._look_around()
+            if self.exit_code is None:
+                await parts.driver.dispose()
+            else:
+                # The driver learns of the exit only once no child holds the agent's output open.
+                await asyncio.to_thread(parts.generation.end_processes)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_idle.wait(), _SECONDS_TO_FINISH)
+        finally:
+            self._begin_closing("closed")
+            await parts.release()
+
+    async def _wait_for_reason_to_close(self) -> None:
+        looked_at = time.monotonic()
+        while not self._should_close.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._should_close.wait(), _WATCH_SECONDS)
+            if self.exit_code is not None:
+                self._begin_closing("exited" if self.exit_code == 0 and self._is_idle.is_set() else "failed")
+            elif self._parts.generation.is_asked_to_end:
+                self._begin_closing("closed")
+            elif time.monotonic() - looked_at > _LOOK_AROUND_SECONDS:
+                await self._look_around()
+                looked_at = time.monotonic()
+
+    async def _look_around(self) -> None:
+        with suppress(OSError):
+            await asyncio.to_thread(self._parts.generation.look_around)
+
+
+async def with_last_words(error: str, process: AgentProcess, redact: Callable[[str], str]) -> str:
+    last_words = await process.last_words(redact)
+    code = "" if process.exit_code is None else f" (exit code {process.exit_code})"
+    return error + code + (f". Its last words:\n{last_words}" if last_words else "")
+
+
+def _is_fatal(ended: TurnEnded) -> bool:
+    return ended.failure not in (None, "agent")

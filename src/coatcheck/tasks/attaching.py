@@ -1,0 +1,31 @@
+"""`run --task`: an agent that a person drives, in its slot of a task."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from coatcheck.project.workspace import Workspace
+from coatcheck.sessions.foreground import end_foreground
+from coatcheck.sessions.provisioning import Extras
+from coatcheck.tasks.duties import role_text
+from coatcheck.tasks.links import DISMISSALS
+from coatcheck.tasks.opening import Attachment, open_tasks
+
+
+@dataclass(frozen=True, slots=True)
+class Attached:
+    attachment: Attachment
+    extras: Extras
+
+
+@contextmanager
+def attach_foreground(workspace: Workspace, typed_id: str, slot: str, agent: str, folder: Path) -> Iterator[Attached]:
+    """`archive` and `restart` end the program that `run_foreground` runs."""
+    with open_tasks(workspace) as tasks:
+        task = tasks.reader.view(tasks.reader.find(typed_id))
+        with tasks.attach(task.id, slot, agent, lambda _: end_foreground(), folder) as attachment:
+            role = role_text(task.mode, slot, is_driven=False)
+            yield Attached(attachment, Extras(attachment.tools(), role, attachment.note_request))
+    if attachment.dismissal:
+        workspace.notify(f"{DISMISSALS[attachment.dismissal]}, so this session was ended")

@@ -1,0 +1,40 @@
+"""The tasks of every project, for the viewer."""
+
+from pathlib import Path
+
+from coatcheck.model.errors import NotFoundError
+from coatcheck.model.sessions import Project
+from coatcheck.project.location import find_project
+from coatcheck.project.workspace import Workspace
+from coatcheck.store.database import Store
+from coatcheck.tasks.masking import VaultMasking
+from coatcheck.tasks.opening import Tasks
+from coatcheck.tasks.projects import projects_with_tasks
+from coatcheck.tasks.reader import TaskReader
+from coatcheck.viewer.working_tree import TreeDiff, tree_diff
+
+
+class ViewedTasks:
+    def __init__(self, workspace: Workspace, store: Store) -> None:
+        self._workspace, self._store = workspace, store
+
+    def projects(self) -> list[str]:
+        return list(projects_with_tasks(self._store))
+
+    def reader(self, project: str | None) -> TaskReader:
+        return Tasks(self._workspace, self._store, self._project(project)).reader
+
+    def diff(self, project: str | None, typed: str) -> TreeDiff:
+        reader = self.reader(project)
+        task = reader.view(reader.find(typed))
+        # By what the folder is now, since it is masked with its own `.env` files and settings.
+        masking = VaultMasking(self._workspace.protection_of(find_project(Path(task.folder))))
+        sessions = tuple(slot.session.id for slot in task.slots if slot.session and slot.session.id)
+        return tree_diff(Path(task.folder), lambda texts: masking.mask(task.id, texts, sessions))
+
+    def _project(self, path: str | None) -> Project:
+        if path is None or path == str(self._workspace.project.path):
+            return self._workspace.project
+        if not (project := projects_with_tasks(self._store).get(path)):
+            raise NotFoundError("no project with that path has tasks")
+        return project
