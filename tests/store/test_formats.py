@@ -92,16 +92,16 @@ def test_the_store_opens_whole_and_goes_whole_to_a_server(state, request, is_cop
 
 def test_the_vault_opens_whole_and_gives_the_same_placeholders(state):
     with opened() as workspace, open_archive(workspace) as archive:
-        ledger = workspace.protection.ledger
+        vault = workspace.protection.vault
         prompt = next(archive.history.find("native-1").entries()).parts[0].text
         assert prompt == f"Log in with {workspace.redactor(PROJECT, 'new').redact(PLAIN)} 登录"
-        assert ledger.allowed() == {"an allowed value"}
-        scope = ledger.read_scope("guessing", 0)
+        assert vault.allowed() == {"an allowed value"}
+        scope = vault.read_scope("guessing", 0)
         [guess] = scope.known
         assert {each.spelling.text for each in scope.issued} == {guess.text, PLAIN.encode().hex()}
-        [call] = ledger.recall_calls([("c1", "a digest")])
+        [call] = vault.recall_calls([("c1", "a digest")])
         assert (call.original.arguments, call.placeholder_ids) == ({"command": "login"}, ("an id",))
-        assert ledger.links(["a conversation"]) == {"a conversation": "its session"}
+        assert vault.links(["a conversation"]) == {"a conversation": "its session"}
 
 
 def test_what_waited_in_the_spool_during_an_upgrade_is_delivered(state):

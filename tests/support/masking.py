@@ -8,15 +8,15 @@ from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.model.findings import Secret, Spelling
 from coatcheck.model.settings import Settings
 from coatcheck.vault.database import Database
-from coatcheck.vault.ledger import ProjectLedger
+from coatcheck.vault.project_vault import ProjectVault
 from coatcheck.wire.api import Restorer
 
 
 class Session:
     def __init__(self, known=(), find_names=None, **settings):
         settings = Settings(**settings)
-        ledger = ProjectLedger(Database.in_memory("k" * 32), "project")
-        self.knowledge = Knowledge(ledger, settings, Detector(settings), lambda: None)
+        vault = ProjectVault(Database.in_memory("k" * 32), "project")
+        self.knowledge = Knowledge(vault, settings, Detector(settings), lambda: None)
         self.knowledge.pin([Spelling(value, Secret(value, "PASSWORD", "SECRET", "listed")) for value in known])
         self.masker = Masker(self.knowledge, "session", find_names)
 

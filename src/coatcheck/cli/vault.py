@@ -44,7 +44,7 @@ def list_secrets(as_json: JsonFlag = False) -> None:
                 "scope": "allowed" if holding.allowed else "project" if holding.project_wide else "session",
                 "placeholders": [write(placeholder) for placeholder in holding.placeholders],
             }
-            for holding in Contents(workspace.protection.ledger).holdings()
+            for holding in Contents(workspace.protection.vault).holdings()
         ]
     if as_json:
         print_json(rows)
@@ -100,7 +100,7 @@ def _changing() -> Iterator[tuple[Workspace, Contents]]:
             raise CoatcheckError(
                 "vault.persist is false, so the change would be lost: use redact_values or allow_terms"
             )
-        yield workspace, Contents(workspace.protection.ledger)
+        yield workspace, Contents(workspace.protection.vault)
 
 
 def _scrub_history(workspace: Workspace) -> None:

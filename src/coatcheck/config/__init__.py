@@ -10,8 +10,8 @@ import msgspec
 from coatcheck.config.meanings import check_meanings
 from coatcheck.config.pi_layer import read_pi_layer
 from coatcheck.config.project_layer import additions
-from coatcheck.config.shapes import check_shape
 from coatcheck.config.source import Source
+from coatcheck.config.validation import check_shape
 from coatcheck.model.findings import Kind
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.sessions import Project

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Set
 from urllib.parse import urlsplit
 
-from coatcheck.config.shapes import suggestion
 from coatcheck.config.source import Source, join
+from coatcheck.config.validation import suggestion
 from coatcheck.model.jsonio import JsonObject
 
 

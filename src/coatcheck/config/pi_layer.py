@@ -6,8 +6,8 @@ import msgspec
 
 from coatcheck.agents.pi import rehydra
 from coatcheck.config.meanings import check_locale, check_pattern, check_type
-from coatcheck.config.shapes import check_shape
 from coatcheck.config.source import Source
+from coatcheck.config.validation import check_shape
 from coatcheck.model.jsonio import JsonObject
 
 

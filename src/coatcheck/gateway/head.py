@@ -11,7 +11,7 @@ from coatcheck.masking.masker import Mode
 from coatcheck.model.findings import Kind, Secret, Spelling
 from coatcheck.wire.gemini import GEMINI
 from coatcheck.wire.routes import Route
-from coatcheck.wire.shapes import Document
+from coatcheck.wire.structure import Document
 
 OWN_HEADERS = "x-coatcheck-"
 

@@ -91,7 +91,7 @@ def host_gateway(
     for_one_agent = lasting_port is None
     token = secrets.token_urlsafe(24) if for_one_agent else workspace.lasting_token
     workspace.protect("COATCHECK_TOKEN", token)
-    sessions = Sessions(workspace.project, workspace.protection.ledger, adapter, launch_is_session=for_one_agent)
+    sessions = Sessions(workspace.project, workspace.protection.vault, adapter, launch_is_session=for_one_agent)
     with ExitStack() as stack:
         recorder = sink or stack.enter_context(open_recorder(workspace))
         stack.enter_context(keep_tasks_scrubbed(workspace))

@@ -30,7 +30,7 @@ from coatcheck.model.errors import RequestError, describe
 from coatcheck.model.exchange import Exchange, ExchangeSink
 from coatcheck.model.limits import MIB
 from coatcheck.model.sessions import Purpose
-from coatcheck.wire import shapes
+from coatcheck.wire import structure
 from coatcheck.wire.api import Api, Restorer
 from coatcheck.wire.put_back import put_back
 from coatcheck.wire.routes import Route, error_body, route_for
@@ -127,7 +127,7 @@ class Proxy:
             exchange.purpose = caller.purpose if route.purpose is Purpose.TURN else route.purpose
         exchange.session = self.sessions.resolve(connection.headers, caller, messages, exchange.purpose)
 
-        head, document = Head(target, route, connection.query, connection.header_list), shapes.Document()
+        head, document = Head(target, route, connection.query, connection.header_list), structure.Document()
         knowledge.pin(head.credentials())
         knowledge.scanner.begin_request()
         masker = self.protection.masker(exchange.session.scope)
@@ -137,11 +137,11 @@ class Proxy:
                 api,
                 body,
                 partial(replay.originals, knowledge, masker.session),
-                partial(replay.blocked_by_id, knowledge.ledger, masker.session),
+                partial(replay.blocked_by_id, knowledge.vault, masker.session),
             )
             api.request(document, bodies, 0, Mode.INPUT)
         elif bodies:
-            shapes.anything(document, bodies, 0, Mode.INPUT)
+            structure.anything(document, bodies, 0, Mode.INPUT)
         masked = masker.mask(document.passages)
         document.replace(masked.changed)
         if api and body and route.takes_note:

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 
-from coatcheck.masking.ledger import Ledger
+from coatcheck.masking.vault_access import VaultAccess
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.sessions import (
     Caller,
@@ -28,14 +28,14 @@ OnRequest = Callable[[SessionRef, Purpose], None]
 
 
 class Sessions:
-    def __init__(self, project: Project, ledger: Ledger, adapter: str | None, *, launch_is_session: bool) -> None:
+    def __init__(self, project: Project, vault: VaultAccess, adapter: str | None, *, launch_is_session: bool) -> None:
         """Under `serve` the launch is no conversation: each has its own history, and they share its placeholders."""
         self.adapter = adapter
         self.launch_native_id: str | None = None
         self.instance = adapter
         self.on_request: OnRequest | None = None
         self._project = project
-        self._ledger = ledger
+        self._vault = vault
         self._launch = secrets.token_hex(8)
         self._launch_is_session = launch_is_session
         self._continued: set[str] = set()
@@ -78,17 +78,17 @@ class Sessions:
         return found
 
     def _scope_of_child(self, child: str, parent: str) -> str:
-        links = self._ledger.links([child, parent])
+        links = self._vault.links([child, parent])
         scope = links.get(parent, parent)
         if links.get(child) != scope:
-            self._ledger.link(child, scope)
+            self._vault.link(child, scope)
         return scope
 
     def _by_conversation(self, messages: list[JsonObject], purpose: Purpose) -> tuple[str, str]:
         spoken = [message for message in messages if message.get("role") not in ("system", "developer")]
         marks = self._marks(spoken)
         # An opening message proves nothing by itself, since many conversations begin alike.
-        links = self._ledger.links(marks) if len(spoken) > 1 else {}
+        links = self._vault.links(marks) if len(spoken) > 1 else {}
         if earlier := next((links[mark] for mark in marks if mark in links), None):
             session, _, scope = earlier.partition(" ")
             self._continued.add(session)
@@ -100,7 +100,7 @@ class Sessions:
             while session in self._continued:
                 session = stable_id(session)
         if marks and purpose is Purpose.TURN:
-            self._ledger.link(marks[0], f"{session} {scope}")
+            self._vault.link(marks[0], f"{session} {scope}")
         return session, scope
 
     def _marks(self, messages: list[JsonObject]) -> list[str]:
@@ -108,7 +108,7 @@ class Sessions:
         first = max(0, len(messages) - _LOOK_BACK)
         samples = {at: "\0".join(_samples(messages[at])) for at in {0, *range(first, len(messages))} if messages}
         return [
-            self._ledger.digest("conversation", f"{at}\0{samples[0]}\0{samples[at]}")
+            self._vault.digest("conversation", f"{at}\0{samples[0]}\0{samples[at]}")
             for at in reversed(range(first, len(messages)))
         ]
 

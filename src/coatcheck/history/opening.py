@@ -14,7 +14,7 @@ from coatcheck.history.records import trimming
 from coatcheck.history.records.reader import Records
 from coatcheck.history.stores import open_store
 from coatcheck.history.teammates import require_own
-from coatcheck.masking.ledger import PROJECT
+from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.errors import NotFoundError
 from coatcheck.project.workspace import Workspace, open_workspace
 from coatcheck.sessions.generation import end_generations
@@ -24,12 +24,12 @@ from coatcheck.store.database import Store
 
 def notice_learning(workspace: Workspace, store: Store) -> None:
     """Owes a scrub for what commands that do not record, such as `mask`, have taught the vault."""
-    ledger = workspace.protection.ledger
+    vault = workspace.protection.vault
     # The count is a place in one vault, and means nothing to a teammate's or to one that replaced it.
-    name = f"learned:{ledger.digest('learned', '')}"
+    name = f"learned:{vault.digest('learned', '')}"
     with store.reading() as db:
         seen = counters.read(db, name)
-    news = ledger.read_scope(PROJECT, seen)
+    news = vault.read_scope(PROJECT, seen)
     if news.known:
         with store.writing() as db:
             scrub.owe(db, workspace.project)

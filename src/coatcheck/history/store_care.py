@@ -41,7 +41,7 @@ def check_all(workspace: Workspace) -> Checked:
             problems = check(store)
     except StoreError as error:
         problems = {"database": [str(error)]}
-    problems["vault"] = check_vault(workspace.protection.ledger.database)
+    problems["vault"] = check_vault(workspace.protection.vault.database)
     spooled = sum(len(spool.names()) for spool in spooling.every_spool(workspace))
     return Checked(not any(problems.values()), problems, spooled)
 

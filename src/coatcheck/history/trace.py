@@ -39,7 +39,7 @@ class Node(Struct, omit_defaults=True):
     """In a merged trace, if the agent's own transcript holds it."""
 
 
-class Finding(Struct):
+class TraceProblem(Struct):
     problem: Literal["duplicate id", "duplicate key", "missing parent", "order goes backwards", "call without result"]
     node_id: str
     turn: int
@@ -139,20 +139,20 @@ def entry_nodes(entries: Iterable[StoredEntry], first: int, full: bool) -> Itera
                 yield tool
 
 
-def check(nodes: list[Node]) -> list[Finding]:
+def check(nodes: list[Node]) -> list[TraceProblem]:
     ids, keys = Counter(node.id for node in nodes), Counter(node.key for node in nodes)
     finished = {node.turn for node in nodes if node.kind == "turn" and node.status != "running"}
     findings = []
     for node in nodes:
         if ids[node.id] > 1:
-            findings.append(Finding("duplicate id", node.id, node.turn))
+            findings.append(TraceProblem("duplicate id", node.id, node.turn))
         elif keys[node.key] > 1:
-            findings.append(Finding("duplicate key", node.id, node.turn))
+            findings.append(TraceProblem("duplicate key", node.id, node.turn))
         if any(parent and parent not in ids for parent in (node.parent_id, node.follows)):
-            findings.append(Finding("missing parent", node.id, node.turn))
+            findings.append(TraceProblem("missing parent", node.id, node.turn))
         if node.kind == "call" and node.status == "pending" and node.turn in finished and not node.abandoned:
-            findings.append(Finding("call without result", node.id, node.turn))
+            findings.append(TraceProblem("call without result", node.id, node.turn))
     for before, after in pairwise(node for node in nodes if node.kind not in ("turn", "event")):
         if after.time < before.time or after.turn < before.turn:
-            findings.append(Finding("order goes backwards", after.id, after.turn))
+            findings.append(TraceProblem("order goes backwards", after.id, after.turn))
     return findings

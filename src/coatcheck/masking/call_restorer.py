@@ -6,13 +6,13 @@ from dataclasses import replace
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 from coatcheck.masking.knowledge import Knowledge, Scope
-from coatcheck.masking.ledger import ChangedCall
 from coatcheck.masking.numbers import Numbers
 from coatcheck.masking.placeholders import LITERAL
 from coatcheck.masking.policy import allows_literals, policy_for
 from coatcheck.masking.quoting import Insertion, UncertainQuoting, fill
 from coatcheck.masking.replay import BLOCKED_TOOL, fingerprint, result_key
 from coatcheck.masking.text_restorer import TextRestorer
+from coatcheck.masking.vault_access import ChangedCall
 from coatcheck.model import jsonio
 from coatcheck.model.exchange import CallOutcome, ToolCall
 from coatcheck.model.findings import Spelling
@@ -64,11 +64,11 @@ class CallRestorer:
         unsaved, self._unsaved = self._unsaved, []
         written = [spelling for _, _, spellings in unsaved for spelling in spellings]
         self._knowledge.learn(self._session, [each for each in written if each.secret.kind != LITERAL])
-        ledger, calls = self._knowledge.ledger, [changed for changed, _, _ in unsaved]
+        vault, calls = self._knowledge.vault, [changed for changed, _, _ in unsaved]
         calls += [
-            replace(each, match=result_key(ledger, self._session, each.original.id)) for each in calls if each.reason
+            replace(each, match=result_key(vault, self._session, each.original.id)) for each in calls if each.reason
         ]
-        ledger.remember_calls(calls)
+        vault.remember_calls(calls)
         placeholders = self._knowledge.placeholders(written, None)
         names = {text: self._knowledge.syntax.write(placeholder) for text, placeholder in placeholders.items()}
         hidden = _hider(names)
@@ -114,7 +114,7 @@ class CallRestorer:
                 f"{uncertain.why}. {_READ_IT_INSTEAD}"
             ) from None
         restored = ToolCall(call.id, call.name, self._numbers.typed(call, filled.arguments))
-        changed = ChangedCall(fingerprint(self._knowledge.ledger, restored), call, "", tuple(placeholder_ids))
+        changed = ChangedCall(fingerprint(self._knowledge.vault, restored), call, "", tuple(placeholder_ids))
         self._unsaved.append((changed, CallOutcome(call, "restored", filled.arguments), filled.written))
         return restored
 
@@ -124,7 +124,7 @@ class CallRestorer:
 
     def _stand_in(self, call: ToolCall, reason: str) -> ToolCall:
         """A call to a tool that does not exist: nothing runs, and the agent's loop goes on."""
-        digest = self._knowledge.ledger.digest("blocked", jsonio.dumps_text([call.id, call.name, call.arguments]))
+        digest = self._knowledge.vault.digest("blocked", jsonio.dumps_text([call.id, call.name, call.arguments]))
         name = BLOCKED_TOOL + digest[:10]
         self._unsaved.append((ChangedCall(name, call, reason), CallOutcome(call, "blocked", reason=reason), []))
         return ToolCall(call.id, name, {"reason": reason})

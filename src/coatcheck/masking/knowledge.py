@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterable
 
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.known import KnownValues
-from coatcheck.masking.ledger import PROJECT, Ledger
 from coatcheck.masking.placeholders import ID_LENGTH, Issued, Placeholder, Syntax, label_for
 from coatcheck.masking.scanner import Scanner
+from coatcheck.masking.vault_access import PROJECT, VaultAccess
 from coatcheck.model.findings import Kind, Secret, Spelling
 from coatcheck.model.settings import Settings
 
@@ -35,8 +35,10 @@ class Scope:
 class Knowledge:
     """The lock guards changes only, and is never held during a scan."""
 
-    def __init__(self, ledger: Ledger, settings: Settings, detector: Detector, on_learned: Callable[[], None]) -> None:
-        self.ledger = ledger
+    def __init__(
+        self, vault: VaultAccess, settings: Settings, detector: Detector, on_learned: Callable[[], None]
+    ) -> None:
+        self.vault = vault
         self.settings = settings
         self.syntax = Syntax(settings.placeholder_prefix)
         self._known = KnownValues()
@@ -48,7 +50,7 @@ class Knowledge:
         self._disabled = set(settings.disable_types) - {Kind.SECRET}
         self._lock = threading.RLock()
         self._pinned: dict[Spelling, None] = {}
-        self._version = self._generation = -1
+        self._version = self._revision = -1
         self._allowed: set[str] = set()
         self._scopes: dict[str, Scope] = {}
         self._placeholders: dict[str, Placeholder] = {}
@@ -56,13 +58,13 @@ class Knowledge:
     def scope(self, name: str) -> Scope:
         """Up to date with what other processes have written."""
         with self._lock:
-            version = self.ledger.version()
+            version = self.vault.version()
             if version != self._version:
                 self._start_over_if_revised()
                 self._version = version
             scope = self._scopes.get(name) or self._new_scope(name)
             if scope.version != version:
-                rows = self.ledger.read_scope(name, scope.cursor)
+                rows = self.vault.read_scope(name, scope.cursor)
                 self._hold(scope, rows.known)
                 self._hold_issued(scope, rows.issued)
                 scope.cursor, scope.version = rows.cursor, version
@@ -85,7 +87,7 @@ class Knowledge:
                 return
             is_news = scope.name == PROJECT and any(each.secret.value not in scope.secrets for each in new.values())
             if scope.name is not None:
-                self.ledger.learn(scope.name, new.values())
+                self.vault.learn(scope.name, new.values())
             self._hold(scope, new.values())
         if is_news:
             self._on_learned()
@@ -115,14 +117,14 @@ class Knowledge:
         if not placeholders:
             return []
         with self._lock:
-            saved = self.ledger.issue(scope.name if scope else None, placeholders)
+            saved = self.vault.issue(scope.name if scope else None, placeholders)
             self._placeholders.update({each.spelling.text: each for each in saved})
             if scope:
                 self._hold_issued(scope, saved)
             return saved
 
     def _draft(self, spelling: Spelling) -> Placeholder:
-        return Placeholder(self.ledger.digest("placeholder", spelling.text)[:ID_LENGTH], label_for(spelling), spelling)
+        return Placeholder(self.vault.digest("placeholder", spelling.text)[:ID_LENGTH], label_for(spelling), spelling)
 
     def _new_scope(self, name: str) -> Scope:
         scope = self._scopes[name] = Scope(name, self.syntax)
@@ -132,11 +134,11 @@ class Knowledge:
 
     def _start_over_if_revised(self) -> None:
         # The index of known values only grows. A match that no scope vouches for is ignored.
-        generation = self.ledger.generation()
-        if generation != self._generation:
-            self._allowed = self.ledger.allowed()
+        revision = self.vault.revision()
+        if revision != self._revision:
+            self._allowed = self.vault.allowed()
             self._scopes, self._placeholders = {}, {}
-            self._generation = generation
+            self._revision = revision
 
     def _hold(self, scope: Scope, spellings: Iterable[Spelling]) -> None:
         wanted = [each for each in spellings if not self.is_exempt(each.secret)]

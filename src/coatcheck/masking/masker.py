@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from coatcheck.detect.ner import NerError
 from coatcheck.masking.knowledge import Knowledge, Scope
-from coatcheck.masking.ledger import PROJECT
 from coatcheck.masking.placeholders import Placeholder, literal
-from coatcheck.masking.scanner import Depth, Scan, Span
+from coatcheck.masking.scanner import Depth, Occurrence, Scan
+from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.findings import Finding, Kind, Spelling
 from coatcheck.model.text import splice
 
@@ -80,7 +80,7 @@ class Masker:
         self._rank = {str(kind): place for place, kind in enumerate(ranking)}
         self._rules_only = False
 
-    def locate(self, passages: Sequence[Passage]) -> dict[int, list[Span]]:
+    def locate(self, passages: Sequence[Passage]) -> dict[int, list[Occurrence]]:
         """The secrets of each passage that has any, by its position."""
         return self._locate(passages, [self._scan(passage) for passage in passages])
 
@@ -99,7 +99,7 @@ class Masker:
         changed = {at: self._replaced(passages[at].text, spans, placeholders) for at, spans in hits.items() if spans}
         return Masked(changed, list(placeholders.values()), self._rules_only)
 
-    def _locate(self, passages: Sequence[Passage], scans: list[Scan]) -> dict[int, list[Span]]:
+    def _locate(self, passages: Sequence[Passage], scans: list[Scan]) -> dict[int, list[Occurrence]]:
         findings = {at: self._findings(passages[at], scan) for at, scan in enumerate(scans) if scan.findings}
         self._learn([span for spans in findings.values() for span in spans])
         hits = {}
@@ -121,7 +121,7 @@ class Masker:
                 self._rules_only = True
         return scanner.by_rules(passage.text, passage.name, depth, None)
 
-    def _findings(self, passage: Passage, scan: Scan) -> list[Span]:
+    def _findings(self, passage: Passage, scan: Scan) -> list[Occurrence]:
         spans = [span for span in scan.findings if not self._knowledge.is_exempt(span.spelling.secret)]
         if not scan.lookalikes:
             return spans
@@ -131,13 +131,13 @@ class Masker:
             return [span for span in spans if _outside(passage.text, span, lookalikes)]
         return [span for span in spans if _outside(passage.text, span, lookalikes) == [span]]
 
-    def _learn(self, findings: list[Span]) -> None:
+    def _learn(self, findings: list[Occurrence]) -> None:
         self._knowledge.learn(self._certainties, [span.spelling for span in findings if span.certain])
         guesses = [span.spelling for span in findings if not span.certain]
         unknown = [each for each in guesses if self._project.lacks(each) and self.session.lacks(each)]
         self._knowledge.learn(self._guesses, unknown)
 
-    def _vouched_for(self, passage: Passage, scan: Scan, known: list[Span]) -> list[Span]:
+    def _vouched_for(self, passage: Passage, scan: Scan, known: list[Occurrence]) -> list[Occurrence]:
         """The index holds the values of every session: keep this one's, under the name that they have here."""
         spans = []
         for span in known:
@@ -146,7 +146,7 @@ class Masker:
             if scope:
                 secret = scope.secrets[value]
                 spelling = span.spelling if span.spelling.secret is secret else replace(span.spelling, secret=secret)
-                spans.append(Span(span.start, span.end, spelling, scope is self._project))
+                spans.append(Occurrence(span.start, span.end, spelling, scope is self._project))
         if spans and scan.lookalikes and passage.mode is not Mode.INPUT:
             lookalikes = self._lookalikes(passage.text)
             return [piece for span in spans for piece in _outside(passage.text, span, lookalikes)]
@@ -159,15 +159,17 @@ class Masker:
         found = self.session.issued.find(text)
         return sorted([*((each.start, each.end) for each in found), *self.session.issued.find_broken(text, found)])
 
-    def _literals(self, passage: Passage) -> list[Span]:
-        spans = [Span(start, end, literal(passage.text[start:end])) for start, end in self._lookalikes(passage.text)]
+    def _literals(self, passage: Passage) -> list[Occurrence]:
+        spans = [
+            Occurrence(start, end, literal(passage.text[start:end])) for start, end in self._lookalikes(passage.text)
+        ]
         if passage.mode is Mode.REPLY:
             return [span for span in spans if span.spelling.text in self.session.issued.literals]
         return spans
 
-    def _merged(self, text: str, spans: list[Span]) -> list[Span]:
+    def _merged(self, text: str, spans: list[Occurrence]) -> list[Occurrence]:
         """Overlapping spans become their union, named after the widest."""
-        groups: list[list[Span]] = []
+        groups: list[list[Occurrence]] = []
         ends: list[int] = []
         for span in sorted(spans, key=lambda span: span.start):
             if groups and span.start < ends[-1]:
@@ -180,25 +182,25 @@ class Masker:
         for group, end in zip(groups, ends, strict=True):
             start, best = group[0].start, min(group, key=self._precedence)
             is_whole = (best.start, best.end) == (start, end)
-            merged.append(best if is_whole else Span(start, end, Spelling(text[start:end], best.spelling.secret)))
+            merged.append(best if is_whole else Occurrence(start, end, Spelling(text[start:end], best.spelling.secret)))
         return merged
 
-    def _precedence(self, span: Span) -> tuple[int, bool, bool, int]:
+    def _precedence(self, span: Occurrence) -> tuple[int, bool, bool, int]:
         secret = span.spelling.secret
         # A value keeps the name that the project knows it by, which is that of its variable.
         is_named = self._project.secrets.get(secret.value) is secret
         return span.start - span.end, not is_named, not span.certain, self._rank.get(secret.kind, -1)
 
-    def _placeholders(self, hits: Iterable[list[Span]]) -> dict[str, Placeholder]:
+    def _placeholders(self, hits: Iterable[list[Occurrence]]) -> dict[str, Placeholder]:
         spellings = [span.spelling for spans in hits for span in spans]
         return self._knowledge.placeholders(spellings, self._issue_to)
 
-    def _replaced(self, text: str, spans: list[Span], placeholders: dict[str, Placeholder]) -> str:
+    def _replaced(self, text: str, spans: list[Occurrence], placeholders: dict[str, Placeholder]) -> str:
         write = self._knowledge.syntax.write
         return splice(text, ((span.start, span.end, write(placeholders[span.spelling.text])) for span in spans))
 
 
-def _outside(text: str, span: Span, holes: list[tuple[int, int]]) -> list[Span]:
+def _outside(text: str, span: Occurrence, holes: list[tuple[int, int]]) -> list[Occurrence]:
     """The pieces of a span that lie outside the sorted holes."""
     pieces, position = [], span.start
     for start, end in holes[max(0, bisect_left(holes, (span.start, 0)) - 1) : bisect_left(holes, (span.end, 0))]:
@@ -209,4 +211,6 @@ def _outside(text: str, span: Span, holes: list[tuple[int, int]]) -> list[Span]:
         return [span]
     pieces.append((position, span.end))
     secret = span.spelling.secret
-    return [Span(start, end, Spelling(text[start:end], secret), span.certain) for start, end in pieces if start < end]
+    return [
+        Occurrence(start, end, Spelling(text[start:end], secret), span.certain) for start, end in pieces if start < end
+    ]

@@ -28,7 +28,7 @@ class Depth(IntEnum):
     ALL = 2
 
 
-class Span(NamedTuple):
+class Occurrence(NamedTuple):
     """Offsets count characters."""
 
     start: int
@@ -42,11 +42,11 @@ class Scan:
 
     __slots__ = ("findings", "known", "last_request", "lookalikes", "size")
 
-    def __init__(self, findings: list[Span], lookalikes: bool, size: int = 0) -> None:
+    def __init__(self, findings: list[Occurrence], lookalikes: bool, size: int = 0) -> None:
         self.findings = findings
         self.lookalikes = lookalikes
         """Whether anything in it may look like a placeholder."""
-        self.known: tuple[int, list[Span]] = (0, [])
+        self.known: tuple[int, list[Occurrence]] = (0, [])
         """The version of the known values that was searched for, and its matches: one field, for other threads."""
         self.size = size
         self.last_request = 0
@@ -91,14 +91,16 @@ class Scanner:
             self._charge(scan, spans, _ENTRY_BYTES)
         return scan
 
-    def known_in(self, text: str, scan: Scan) -> list[Span]:
+    def known_in(self, text: str, scan: Scan) -> list[Occurrence]:
         searched, spans = scan.known
         version = self._known.version
         if searched == version:
             return spans
         data = to_bytes(text)
         new = [
-            Span(match.start, match.end, Spelling(to_text(data[match.start : match.end]), match.secret, match.encoding))
+            Occurrence(
+                match.start, match.end, Spelling(to_text(data[match.start : match.end]), match.secret, match.encoding)
+            )
             for match in self._known.search(data, since=searched)
         ]
         spans = list(dict.fromkeys([*spans, *_in_characters(text, data, new)])) if new else spans
@@ -108,7 +110,7 @@ class Scanner:
                 self._charge(scan, new, 0)
         return spans
 
-    def _charge(self, scan: Scan, spans: Iterable[Span], overhead: int) -> None:
+    def _charge(self, scan: Scan, spans: Iterable[Occurrence], overhead: int) -> None:
         if scan.size == _UNCACHED:
             return
         cost = overhead + sum(_SPAN_BYTES + span.end - span.start for span in spans)
@@ -123,14 +125,14 @@ class Scanner:
         evicted.size = _UNCACHED
 
 
-def _as_span(finding: Finding, data: bytes) -> Span:
+def _as_span(finding: Finding, data: bytes) -> Occurrence:
     text = to_text(data[finding.start : finding.end])
     value = finding.value or text
     secret = Secret(value, finding.label or finding.kind, str(finding.kind), finding.rule, is_weak(value))
-    return Span(finding.start, finding.end, Spelling(text, secret, finding.encoding), finding.certain)
+    return Occurrence(finding.start, finding.end, Spelling(text, secret, finding.encoding), finding.certain)
 
 
-def _in_characters(text: str, data: bytes, spans: list[Span]) -> list[Span]:
+def _in_characters(text: str, data: bytes, spans: list[Occurrence]) -> list[Occurrence]:
     if not spans or len(text) == len(data):
         return spans
     characters, previous = {0: 0}, 0

@@ -10,17 +10,17 @@ from coatcheck.detect.ner import NameFinder
 from coatcheck.detect.values import is_weak
 from coatcheck.detect.variables import secrets_in_variable
 from coatcheck.masking.knowledge import CONFIGURED, Knowledge
-from coatcheck.masking.ledger import PROJECT
 from coatcheck.masking.masker import Masked, Masker, Mode, Passage, Use
 from coatcheck.masking.placeholders import Placeholder
+from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.exchange import Hit
 from coatcheck.model.findings import Kind, Secret, Spelling
 from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Project
 from coatcheck.model.text import splice
 from coatcheck.project.env_files import EnvFiles
-from coatcheck.vault.ledger import ProjectLedger
-from coatcheck.wire import shapes
+from coatcheck.vault.project_vault import ProjectVault
+from coatcheck.wire import structure
 
 _FRESH_SECONDS = 0.05
 
@@ -30,15 +30,15 @@ class Protection:
         self,
         project: Project,
         loaded: LoadedSettings,
-        ledger: ProjectLedger,
+        vault: ProjectVault,
         environment: Mapping[str, str],
         notify: Callable[[str], None],
         on_learned: Callable[[], None],
     ) -> None:
         settings = loaded.settings
-        self.ledger = ledger
+        self.vault = vault
         self.detector = Detector(settings)
-        self.knowledge = Knowledge(ledger, settings, self.detector, on_learned)
+        self.knowledge = Knowledge(vault, settings, self.detector, on_learned)
         self.env_files = EnvFiles(project.root, settings, self.detector, notify)
         self._find_names = NameFinder(settings).find if settings.ner.enabled else None
         self._unread_environment = environment
@@ -80,7 +80,7 @@ class Protection:
     def located(self, masked: str) -> list[tuple[int, int, Placeholder]]:
         """The placeholders in a text that the vault knows, whichever session they belong to."""
         matches = list(self.knowledge.syntax.exact.finditer(masked))
-        known = {each.id: each for each in self.ledger.placeholders({match["id"] for match in matches})}
+        known = {each.id: each for each in self.vault.placeholders({match["id"] for match in matches})}
         return [(match.start(), match.end(), known[match["id"]]) for match in matches if match["id"] in known]
 
     def reveal(self, masked: str) -> str:
@@ -108,8 +108,8 @@ class SessionRedactor:
         mode = Mode.KNOWN if known_only else Mode.VERBATIM
         if isinstance(value, str):
             return self._mask([Passage(value, mode)]).changed.get(0, value)
-        holder, document = [_copied(value)], shapes.Document()
-        shapes.data(document, holder, 0, mode)
+        holder, document = [_copied(value)], structure.Document()
+        structure.data(document, holder, 0, mode)
         document.replace(self._mask(document.passages).changed)
         return holder[0]
 

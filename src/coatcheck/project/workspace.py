@@ -20,7 +20,7 @@ from coatcheck.project.location import find_project
 from coatcheck.project.protection import Protection, SessionRedactor
 from coatcheck.vault.database import Database
 from coatcheck.vault.key import KEY_VARIABLE
-from coatcheck.vault.ledger import ProjectLedger
+from coatcheck.vault.project_vault import ProjectVault
 
 
 def _to_stderr(message: str) -> None:
@@ -105,10 +105,8 @@ class Workspace:
             return load_settings(Project(self.home, self.home), lambda _: None)
 
     def _protect(self, project: Project, loaded: LoadedSettings) -> Protection:
-        ledger = ProjectLedger(self._vault, project.id)
-        protection = Protection(
-            project, loaded, ledger, self._environment, self.notify, partial(self._learned, project)
-        )
+        vault = ProjectVault(self._vault, project.id)
+        protection = Protection(project, loaded, vault, self._environment, self.notify, partial(self._learned, project))
         for spelling in self._own_secrets:
             protection.add_unstored(spelling)
         return protection

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from coatcheck.masking.masker import Mode, Passage, Use
 from coatcheck.masking.placeholders import literal
-from coatcheck.masking.scanner import Span
+from coatcheck.masking.scanner import Occurrence
 from coatcheck.model.text import splice
 from coatcheck.project.protection import Protection
 from coatcheck.store.texts import storable
@@ -54,12 +54,12 @@ class VaultMasking:
 
         return self._knowledge.syntax.exact.sub(value, masked)
 
-    def _with_lookalikes(self, text: str, secrets: list[Span]) -> Iterator[Span]:
+    def _with_lookalikes(self, text: str, secrets: list[Occurrence]) -> Iterator[Occurrence]:
         position = 0
         for secret in [*secrets, None]:
             for match in self._lookalike.finditer(text, position, secret.start if secret else len(text)):
                 if secret or match["open"] is None:
-                    yield Span(match.start(), match.end(), literal(match[0]))
+                    yield Occurrence(match.start(), match.end(), literal(match[0]))
             if secret:
                 yield secret
                 position = secret.end

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from coatcheck.masking.ledger import PROJECT
+from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.errors import describe
 from coatcheck.model.sessions import Project
 from coatcheck.project.workspace import Workspace
@@ -57,7 +57,7 @@ def scrub_if_learned(workspace: Workspace) -> None:
     try:
         stamped, _, count = mark.read_text().partition(" ")
         seen = int(count) if stamped == stamp and count.isdecimal() and workspace.settings.vault.persist else 0
-        if (news := workspace.protection.ledger.read_scope(PROJECT, seen)).known:
+        if (news := workspace.protection.vault.read_scope(PROJECT, seen)).known:
             from coatcheck.history.stores import open_store
 
             with closing(open_store(workspace)) as store:

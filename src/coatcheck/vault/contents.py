@@ -4,10 +4,10 @@ import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from coatcheck.masking.ledger import PROJECT
 from coatcheck.masking.placeholders import ID_LENGTH, Placeholder
+from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.findings import Encoding, Secret, Spelling
-from coatcheck.vault.ledger import ProjectLedger
+from coatcheck.vault.project_vault import ProjectVault
 
 
 @dataclass(slots=True, repr=False)
@@ -23,36 +23,36 @@ class Holding:
 
 
 class Contents:
-    def __init__(self, ledger: ProjectLedger) -> None:
-        self._ledger = ledger
+    def __init__(self, vault: ProjectVault) -> None:
+        self._vault = vault
 
     def holdings(self) -> list[Holding]:
         by_value: dict[str, Holding] = {}
 
         def holding(secret: Secret) -> Holding:
-            secret_id = self._ledger.digest("placeholder", secret.value)[:ID_LENGTH]
+            secret_id = self._vault.digest("placeholder", secret.value)[:ID_LENGTH]
             return by_value.setdefault(secret.value, Holding(secret_id, secret))
 
-        with self._ledger.database.reading() as connection:
+        with self._vault.database.reading() as connection:
             for _, scope, spelling in self._known(connection):
                 holding(spelling.secret).project_wide |= scope == PROJECT
             for placeholder in self._placeholders(connection):
                 if not placeholder.is_literal:
                     holding(placeholder.spelling.secret).placeholders.append(placeholder)
-        for value in sorted(self._ledger.allowed()):
+        for value in sorted(self._vault.allowed()):
             holding(Secret(value, "", "", "allowed")).allowed = True
         return list(by_value.values())
 
     def add(self, secret: Secret) -> None:
-        self._ledger.learn(PROJECT, [Spelling(secret.value, secret)])
-        with self._ledger.database.writing() as connection:
+        self._vault.learn(PROJECT, [Spelling(secret.value, secret)])
+        with self._vault.database.writing() as connection:
             self._disallow(connection, secret.value)
 
     def allow(self, value: str) -> None:
         """Its placeholders stay, so that old ones still restore."""
-        row_id = self._ledger.digest("allowed", value)
-        row = (self._ledger.project_id, row_id, self._ledger.seal(row_id, value))
-        with self._ledger.database.writing() as connection:
+        row_id = self._vault.digest("allowed", value)
+        row = (self._vault.project_id, row_id, self._vault.seal(row_id, value))
+        with self._vault.database.writing() as connection:
             connection.execute("INSERT OR IGNORE INTO allowed VALUES (?, ?, ?)", row)
             self._revise(connection)
 
@@ -61,36 +61,36 @@ class Contents:
             is_union = spelling.encoding is Encoding.RAW and spelling.text != spelling.secret.value
             return value in (spelling.secret.value, spelling.text) or (is_union and value in spelling.text)
 
-        with self._ledger.database.writing() as connection:
+        with self._vault.database.writing() as connection:
             self._delete(connection, holds_it)
             self._disallow(connection, value)
-        with self._ledger.database.reading() as connection:
+        with self._vault.database.reading() as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _delete(self, connection: sqlite3.Connection, doomed: Callable[[Spelling], bool]) -> None:
-        project = self._ledger.project_id
+        project = self._vault.project_id
         known = [(project, row_id) for row_id, _, spelling in self._known(connection) if doomed(spelling)]
         issued = [(project, each.id) for each in self._placeholders(connection) if doomed(each.spelling)]
         connection.executemany("DELETE FROM facts WHERE project = ? AND id = ?", known + issued)
         connection.executemany("DELETE FROM placeholders WHERE project = ? AND id = ?", issued)
 
     def _disallow(self, connection: sqlite3.Connection, value: str) -> None:
-        row = (self._ledger.project_id, self._ledger.digest("allowed", value))
+        row = (self._vault.project_id, self._vault.digest("allowed", value))
         connection.execute("DELETE FROM allowed WHERE project = ? AND id = ?", row)
         self._revise(connection)
 
     def _known(self, connection: sqlite3.Connection) -> list[tuple[str, str, Spelling]]:
         rows = connection.execute(
             "SELECT id, scope, sealed FROM facts WHERE project = ? AND sealed IS NOT NULL ORDER BY number",
-            (self._ledger.project_id,),
+            (self._vault.project_id,),
         )
-        return [(row_id, scope, self._ledger.unseal_spelling(row_id, sealed)) for row_id, scope, sealed in rows]
+        return [(row_id, scope, self._vault.unseal_spelling(row_id, sealed)) for row_id, scope, sealed in rows]
 
     def _placeholders(self, connection: sqlite3.Connection) -> list[Placeholder]:
-        rows = connection.execute("SELECT id, sealed FROM placeholders WHERE project = ?", (self._ledger.project_id,))
-        return [self._ledger.unseal_placeholder(*row) for row in rows]
+        rows = connection.execute("SELECT id, sealed FROM placeholders WHERE project = ?", (self._vault.project_id,))
+        return [self._vault.unseal_placeholder(*row) for row in rows]
 
     def _revise(self, connection: sqlite3.Connection) -> None:
         """Makes running gateways read the vault afresh."""
         connection.execute("UPDATE meta SET value = value + 1 WHERE name = 'generation'")
-        self._ledger.database.own_revisions += 1
+        self._vault.database.own_revisions += 1

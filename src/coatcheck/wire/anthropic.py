@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from coatcheck.masking.masker import Mode
 from coatcheck.masking.text_restorer import TextStream
 from coatcheck.model.jsonio import Json, JsonObject, member, objects
-from coatcheck.wire import shapes
+from coatcheck.wire import structure
 from coatcheck.wire.api import Api, CallSite, Restorer, ResultSite, Stream, with_note
 from coatcheck.wire.hold import Hold
-from coatcheck.wire.shapes import Shape, by, chosen, declaration, each, fields, in_mode, own_words, text
+from coatcheck.wire.structure import Shape, by, chosen, declaration, each, fields, in_mode, own_words, text
 
 _BLOCKS: dict[str, Shape] = {}
 _CACHE_MARKER = fields({}, plain="type ttl scope")
@@ -23,11 +23,11 @@ _OTHER_BLOCK = _block({}, "id tool_use_id file_id tool_name")
 _SIGNED_THINKING = _block({}, "thinking signature")
 _SOURCE = by(
     "type",
-    {"base64": fields({"data": shapes.media("media_type")}, plain="type media_type")},
+    {"base64": fields({"data": structure.media("media_type")}, plain="type media_type")},
     _block({"data": text, "url": text}, "media_type file_id"),
 )
 _CALLER = fields({}, plain="type tool_id")
-_CALL = _block({"input": shapes.arguments, "caller": _CALLER}, "id name server_name")
+_CALL = _block({"input": structure.arguments, "caller": _CALLER}, "id name server_name")
 _BLOCKS |= {
     "text": _block({"text": text, "citations": each(fields({}, plain="type encrypted_index file_id"))}),
     "image": _block({"source": _SOURCE}),

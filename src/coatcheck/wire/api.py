@@ -9,7 +9,7 @@ from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.model import jsonio
 from coatcheck.model.exchange import ApiName, ToolCall
 from coatcheck.model.jsonio import Json, JsonObject
-from coatcheck.wire.shapes import Shape, parse_arguments
+from coatcheck.wire.structure import Shape, parse_arguments
 
 
 @dataclass(slots=True)

@@ -6,9 +6,9 @@ from io import StringIO
 from coatcheck.masking.masker import Mode
 from coatcheck.masking.text_restorer import TextStream
 from coatcheck.model.jsonio import Json, JsonObject, member, objects
-from coatcheck.wire import shapes
+from coatcheck.wire import structure
 from coatcheck.wire.api import Api, CallSite, Restorer, ResultSite, Stream, count_leading, with_note
-from coatcheck.wire.shapes import by, chosen, declaration, each, fields, in_mode, media_url, own_words, text
+from coatcheck.wire.structure import by, chosen, declaration, each, fields, in_mode, media_url, own_words, text
 
 _TEXT_KEYS = ("content", "refusal")
 # The member that holds a call's name and arguments, and the key of those arguments.
@@ -20,12 +20,12 @@ _PART = fields(
         "thinking": own_words,
         "image_url": fields({"url": media_url}, plain="detail", bare=media_url),
         "input_audio": fields({}, plain="data format"),
-        "file": fields({"file_data": shapes.file_data}, plain="file_id"),
+        "file": fields({"file_data": structure.file_data}, plain="file_id"),
         "cache_control": fields({}, plain="type ttl"),
     },
     plain="type",
 )
-_FUNCTION = fields({"arguments": shapes.arguments, "input": shapes.arguments}, plain="name")
+_FUNCTION = fields({"arguments": structure.arguments, "input": structure.arguments}, plain="name")
 _SIGNATURE = fields({"google": fields({}, plain="thought_signature")})
 _SIGNED_REASONING = fields({}, plain="type id format text thinking signature data")
 _UNSIGNED_REASONING = in_mode(Mode.VERBATIM, fields({}, plain="type id format data"))

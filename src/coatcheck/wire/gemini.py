@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from coatcheck.masking.masker import Mode
 from coatcheck.masking.text_restorer import TextStream
 from coatcheck.model.jsonio import Json, JsonObject, member, objects
-from coatcheck.wire import shapes
+from coatcheck.wire import structure
 from coatcheck.wire.api import Api, CallSite, Restorer, ResultSite, Stream, with_note
-from coatcheck.wire.shapes import Shape, by, chosen, declaration, each, fields, in_mode, text
+from coatcheck.wire.structure import Shape, by, chosen, declaration, each, fields, in_mode, text
 
 _ENVELOPES = ("request", "generateContentRequest")
 
@@ -25,18 +25,18 @@ def _key(holder: JsonObject, name: str) -> str:
     return name if name in holder or _snake_case(name) not in holder else _snake_case(name)
 
 
-_BLOBS = {key: fields({"data": shapes.media(key)}, plain=key) for key in ("mimeType", "mime_type")}
+_BLOBS = {key: fields({"data": structure.media(key)}, plain=key) for key in ("mimeType", "mime_type")}
 _PARTS = each(chosen(lambda part: _shape_of(part)))
 _PART_MEMBERS: dict[str, Shape] = {
     "text": text,
     "inlineData": chosen(lambda blob: _BLOBS[_key(blob, "mimeType")]),
     "fileData": _fields({"fileUri": declaration}, "mimeType"),
-    "functionCall": _fields({"args": shapes.arguments}, "id name"),
-    "functionResponse": _fields({"response": shapes.data, "parts": _PARTS}, "id name"),
+    "functionCall": _fields({"args": structure.arguments}, "id name"),
+    "functionResponse": _fields({"response": structure.data, "parts": _PARTS}, "id name"),
 }
 _PART = _fields(_PART_MEMBERS, "thoughtSignature")
 _THOUGHT = in_mode(Mode.VERBATIM, _PART)
-_SIGNED_THOUGHT = _fields({**_PART_MEMBERS, "text": shapes.opaque}, "thoughtSignature")
+_SIGNED_THOUGHT = _fields({**_PART_MEMBERS, "text": structure.opaque}, "thoughtSignature")
 
 
 def _shape_of(part: JsonObject) -> Shape:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from coatcheck.masking.ledger import ChangedCall
+from coatcheck.masking.vault_access import ChangedCall
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.wire.api import Api, CallSite

@@ -29,7 +29,7 @@ def test_a_whole_setup_carries_over(files):
             "typePriority": ["GITHUB_USERNAME", "EMAIL"],
             "allowlistTerms": ["Acme"],
             "denylistPatterns": ["x+"],
-            "customIdPatterns": ["A-\\d+", {"name": "ledger", "pattern": "L\\d+", "type": "ACCOUNT_NUMBER"}],
+            "customIdPatterns": ["A-\\d+", {"name": "vault", "pattern": "L\\d+", "type": "ACCOUNT_NUMBER"}],
             "confidenceThresholds": {"PHONE": 0.8},
         },
         "anonymizer": {
@@ -53,7 +53,7 @@ def test_a_whole_setup_carries_over(files):
         vcs_identities=True,
         allow_terms=("Acme",),
         deny_patterns=("x+",),
-        custom_patterns=(CustomPattern("A-\\d+", type="CASE_ID"), CustomPattern("L\\d+", "ledger", "ACCOUNT_NUMBER")),
+        custom_patterns=(CustomPattern("A-\\d+", type="CASE_ID"), CustomPattern("L\\d+", "vault", "ACCOUNT_NUMBER")),
         thresholds={"PHONE": 0.8, "PERSON": 0.9},
         type_priority=("EMAIL", "VCS_IDENTITY"),
         placeholder_prefix="PII",

@@ -14,7 +14,7 @@ from coatcheck.cli.reading import FullFlag, SessionId, clock, counted, say
 
 if TYPE_CHECKING:
     from coatcheck.history.native.merging import MergedTrace
-    from coatcheck.history.trace import Finding, Node
+    from coatcheck.history.trace import Node, TraceProblem
 
 _DEPTHS = {"turn": 0, "message": 1, "event": 1, "reasoning": 2, "call": 2, "result": 3}
 _ROUTINE_EVENTS = ("usage", "turn.completed")
@@ -82,7 +82,7 @@ def _print_node(report: Report, node: "Node") -> None:
     say(line.rstrip(), "red" if is_bad else None, bold=node.kind == "turn", dim=node.kind in ("event", "reasoning"))
 
 
-def _print_findings(findings: list["Finding"], total: int) -> None:
+def _print_findings(findings: list["TraceProblem"], total: int) -> None:
     say(f"\nCheck: {counted(total, 'finding')}" if total else "\nCheck: passed", "red" if total else "green", bold=True)
     for finding in findings:
         say(f"  turn {finding.turn}: {finding.problem} ({finding.node_id})")

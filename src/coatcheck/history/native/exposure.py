@@ -41,7 +41,7 @@ class CountingRedactor(SessionRedactor):
         """By type. They let a later import, which reads only what is new, count each value once."""
         kinds = {digest: kind for kind, digests in earlier.items() for digest in digests}
         for value, kind in self._kinds.items():
-            kinds.setdefault(self._protection.ledger.digest("exposed", value)[:_DIGEST_CHARACTERS], kind)
+            kinds.setdefault(self._protection.vault.digest("exposed", value)[:_DIGEST_CHARACTERS], kind)
         by_kind = defaultdict(list)
         for digest, kind in kinds.items():
             by_kind[kind].append(digest)

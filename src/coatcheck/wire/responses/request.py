@@ -6,9 +6,9 @@ from coatcheck.masking.masker import Mode
 from coatcheck.model import jsonio
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.wire import shapes
+from coatcheck.wire import structure
 from coatcheck.wire.api import CallSite, ResultSite, count_leading, with_note
-from coatcheck.wire.shapes import Shape, chosen, declaration, each, fields, in_mode, media_url, text
+from coatcheck.wire.structure import Shape, chosen, declaration, each, fields, in_mode, media_url, text
 
 # The calls that the agent runs, and the key of their arguments. The provider runs all others.
 NAMED_CALLS = {"function_call": "arguments", "custom_tool_call": "input"}
@@ -24,7 +24,7 @@ _PLAIN_PART = fields(
     {
         "text": text,
         "image_url": media_url,
-        "file_data": shapes.file_data,
+        "file_data": structure.file_data,
         "input_audio": fields({}, plain="data format"),
         "annotations": each(fields({}, plain="type file_id container_id")),
     },
@@ -47,7 +47,7 @@ def _item(known: dict[str, Shape], plain: str = "") -> Shape:
 
 
 _ITEM = _item({})
-_CALL = _item(dict.fromkeys({*NAMED_CALLS.values(), *_BUILT_IN_CALLS.values()}, shapes.arguments))
+_CALL = _item(dict.fromkeys({*NAMED_CALLS.values(), *_BUILT_IN_CALLS.values()}, structure.arguments))
 _SEALED = in_mode(Mode.VERBATIM, _item({}, "encrypted_content signature"))
 _ITEMS: dict[str, Shape] = {
     **dict.fromkeys((*NAMED_CALLS, *_BUILT_IN_CALLS), in_mode(Mode.REPLY, _CALL)),

@@ -31,16 +31,16 @@ class ScopeRows:
     cursor: int
 
 
-class Ledger(Protocol):
+class VaultAccess(Protocol):
     """Every write is committed when it returns."""
 
     def digest(self, purpose: str, text: str) -> str:
         """A keyed hash of the project and the text, in lower-case base32."""
 
     def version(self) -> int:
-        """Changes when another process has written, or the generation has."""
+        """Changes when another process has written, or the revision has."""
 
-    def generation(self) -> int:
+    def revision(self) -> int:
         """Changes when something was allowed or forgotten, so that what was read before no longer holds."""
 
     def read_scope(self, scope: str, after: int) -> ScopeRows: ...

@@ -4,8 +4,8 @@ import sqlite3
 import time
 from collections.abc import Collection, Iterable
 
-from coatcheck.masking.ledger import ChangedCall, ScopeRows
 from coatcheck.masking.placeholders import Placeholder
+from coatcheck.masking.vault_access import ChangedCall, ScopeRows
 from coatcheck.model import jsonio
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.findings import Encoding, Secret, Spelling
@@ -18,7 +18,7 @@ _KEEP_DAYS = 90
 _DAY_SECONDS = 86400
 
 
-class ProjectLedger:
+class ProjectVault:
     def __init__(self, database: Database, project_id: str) -> None:
         self.database = database
         self.project_id = project_id
@@ -30,7 +30,7 @@ class ProjectLedger:
         with self.database.reading() as connection:
             return int(connection.execute("PRAGMA data_version").fetchone()[0]) + self.database.own_revisions
 
-    def generation(self) -> int:
+    def revision(self) -> int:
         with self.database.reading() as connection:
             return int(connection.execute("SELECT value FROM meta WHERE name = 'generation'").fetchone()[0])
 
