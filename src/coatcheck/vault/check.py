@@ -2,9 +2,8 @@
 
 from coatcheck.model.errors import VaultError
 from coatcheck.vault.database import Database
+from coatcheck.vault.formats import SEALED_BY
 
-# Each table's column that, with the project, names the place of a sealed value.
-_PLACES = {"facts": "id", "placeholders": "id", "allowed": "id", "calls": "match"}
 _NEVER_STORED = (
     "SELECT count(*) FROM facts WHERE sealed IS NULL AND (project, id) NOT IN (SELECT project, id FROM placeholders)"
 )
@@ -14,7 +13,7 @@ def check_vault(database: Database) -> list[str]:
     try:
         with database.reading() as connection:
             problems = [line for (line,) in connection.execute("PRAGMA integrity_check(10)") if line != "ok"]
-            for table, place in _PLACES.items():
+            for table, place in SEALED_BY.items():
                 rows = connection.execute(f"SELECT sealed, project, {place} FROM {table} WHERE sealed IS NOT NULL")
                 if damaged := sum(not _opens(database, sealed, f"{project}/{key}") for sealed, project, key in rows):
                     problems.append(f"{table} that do not decrypt: {damaged}")

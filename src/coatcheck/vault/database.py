@@ -8,35 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from coatcheck.model.errors import VaultError, describe
+from coatcheck.vault.formats import FORMAT, upgrade
 from coatcheck.vault.key import DAMAGED, KEY_VARIABLE, Key, key_material, random_material
 
-FORMAT = 1
 _BUSY_SECONDS = 10
-
-# Clear text holds only ids and keyed hashes. `facts` is a log, so that a process reads only what is new to it.
-_SCHEMA = """
-CREATE TABLE meta (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
-CREATE TABLE facts (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,
-    project TEXT NOT NULL,
-    scope TEXT NOT NULL,
-    id TEXT NOT NULL,  -- of a placeholder that the scope was issued, or of the spelling that it learned
-    sealed BLOB,       -- that spelling; NULL for a placeholder
-    UNIQUE (project, scope, id)
-);
-CREATE INDEX facts_in_order ON facts (project, scope, number);
-CREATE TABLE placeholders (project TEXT NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id));
-CREATE TABLE allowed (project TEXT NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id));
-CREATE TABLE calls (
-    project TEXT NOT NULL, id TEXT NOT NULL, match TEXT NOT NULL, day INTEGER NOT NULL, sealed BLOB NOT NULL,
-    PRIMARY KEY (project, id, match)
-);
-CREATE INDEX calls_by_age ON calls (day);
-CREATE TABLE links (
-    project TEXT NOT NULL, id TEXT NOT NULL, target TEXT NOT NULL, day INTEGER NOT NULL, PRIMARY KEY (project, id)
-);
-CREATE INDEX links_by_age ON links (day);
-"""
 
 
 class Database:
@@ -84,7 +59,10 @@ class Database:
             draft.rename(file)
         database = cls(_connect(file), key_text, f"in {folder}")
         try:
-            database._verify(KEY_VARIABLE if given_key else str(folder / "key"))
+            stored_format = database._verify(KEY_VARIABLE if given_key else str(folder / "key"))
+            if stored_format < FORMAT:
+                with database.reading() as connection:
+                    upgrade(connection, stored_format)
         except VaultError:
             database.close()
             raise
@@ -110,12 +88,13 @@ class Database:
 
     def _create(self) -> None:
         with self.reading() as connection:
-            connection.executescript(_SCHEMA)
-            meta = {"format": FORMAT, "key check": self.key.digest("key check"), "generation": 0}
+            upgrade(connection, 0)
+            meta = {"key check": self.key.digest("key check"), "generation": 0}
             connection.executemany("INSERT INTO meta VALUES (?, ?)", meta.items())
             connection.execute("PRAGMA journal_mode = WAL")
 
-    def _verify(self, key_source: str) -> None:
+    def _verify(self, key_source: str) -> int:
+        """The file's format, if it is whole, of a format that we know, and made with this key."""
         with self.reading() as connection:
             if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise VaultError(f"the vault {self._name} is damaged. {DAMAGED}")
@@ -124,10 +103,11 @@ class Database:
             # are derived again from the conversation.
             connection.execute("PRAGMA synchronous = NORMAL")
             connection.execute("PRAGMA secure_delete = ON")
-        if meta.get("format") != FORMAT:
+        if meta.get("format") not in range(1, FORMAT + 1):
             raise VaultError(f"the vault {self._name} was written by a newer coatcheck. Upgrade coatcheck to open it.")
         if meta.get("key check") != self.key.digest("key check"):
             raise VaultError(f"the key in {key_source} does not open the vault {self._name}. Nothing was changed.")
+        return int(meta["format"])
 
     def _failure(self, error: sqlite3.Error) -> VaultError:
         # SQLite's messages name tables and causes, never the values that were bound.

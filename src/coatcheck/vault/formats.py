@@ -1,0 +1,51 @@
+"""The vault's tables, as one step for each format. A new vault takes every step, an older one those that it lacks.
+
+A released step is never edited. Clear text holds only ids and keyed hashes; everything else is sealed.
+"""
+
+import sqlite3
+
+# `facts` is a log, so that a process reads only what is new to it.
+_FORMAT_1 = """
+CREATE TABLE meta (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+CREATE TABLE facts (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    project TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    id TEXT NOT NULL,  -- of a placeholder that the scope was issued, or of the spelling that it learned
+    sealed BLOB,       -- that spelling; NULL for a placeholder
+    UNIQUE (project, scope, id)
+);
+CREATE INDEX facts_in_order ON facts (project, scope, number);
+CREATE TABLE placeholders (project TEXT NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id));
+CREATE TABLE allowed (project TEXT NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id));
+CREATE TABLE calls (
+    project TEXT NOT NULL, id TEXT NOT NULL, match TEXT NOT NULL, day INTEGER NOT NULL, sealed BLOB NOT NULL,
+    PRIMARY KEY (project, id, match)
+);
+CREATE INDEX calls_by_age ON calls (day);
+CREATE TABLE links (
+    project TEXT NOT NULL, id TEXT NOT NULL, target TEXT NOT NULL, day INTEGER NOT NULL, PRIMARY KEY (project, id)
+);
+CREATE INDEX links_by_age ON links (day);
+"""
+
+_FORMAT_2 = """
+-- Where each project was last seen: a keyed hash of its path, and sealed, the path and how to recognise the folder.
+CREATE TABLE projects (project TEXT PRIMARY KEY, folder TEXT NOT NULL UNIQUE, sealed BLOB NOT NULL);
+"""
+
+_STEPS = (_FORMAT_1, _FORMAT_2)
+FORMAT = len(_STEPS)
+
+SEALED_BY = {"facts": "id", "placeholders": "id", "allowed": "id", "calls": "match", "projects": "'location'"}
+"""For each table with a `sealed` column, the expression that, after `project`, names what the value is bound to."""
+
+
+def upgrade(connection: sqlite3.Connection, from_format: int) -> None:
+    """Take the steps after `from_format`, which is 0 for an empty file. A failure leaves the file as it was."""
+    steps = "".join(_STEPS[from_format:])
+    with connection:
+        # `executescript` commits an open transaction first, so the script has to begin its own.
+        connection.executescript(f"BEGIN IMMEDIATE;{steps}")
+        connection.execute("INSERT OR REPLACE INTO meta VALUES ('format', ?)", (FORMAT,))
