@@ -93,8 +93,6 @@ class AcpDriver(LineDriver):
     async def begin_turn(self, text: str) -> None:
         block = schema.TextContentBlock(type="text", text=text)
         reply = await self.request("finish the turn", self.agent.prompt(self.session_id, [block]))
-        if reply.usage and (usage := self.usage(reply.usage)):
-            self.emit(contract.UsageReported(usage))
         self.end_turn(self.outcome(reply.stop_reason))
 
     async def interrupt(self) -> None:
@@ -109,6 +107,10 @@ class AcpDriver(LineDriver):
         method, params = message.get("method"), record(message.get("params"))
         if method is None:
             self.resolve(rpc_id(message.get("id")), message)
+            # Agents count a turn's tokens in the prompt's reply. The SDK's schema has no such field, and drops it.
+            reported = record(message.get("result")).get("usage")
+            if reported and (usage := self.usage(schema.Usage.model_validate(reported))):
+                self.emit(contract.UsageReported(usage))
         elif "id" in message:
             self._on_request(rpc_id(message["id"]), method, params)
         elif method == "$/cancel_request":
@@ -130,6 +132,7 @@ class AcpDriver(LineDriver):
         return False
 
     def usage(self, reported: schema.Usage) -> Usage | None:
+        """The whole turn's token counts, from an agent that reports them. History takes its own from the gateway."""
         return None
 
     def outcome(self, stop_reason: str) -> TurnEnded:

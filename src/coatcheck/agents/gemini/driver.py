@@ -45,8 +45,8 @@ class GeminiDriver(AcpDriver):
         return member(call.field_meta, "gemini-cli", "mcp").get("server_name") in self.options.trusted_servers
 
     def usage(self, reported: schema.Usage) -> Usage | None:
-        output = reported.output_tokens + (reported.thought_tokens or 0)
-        return Usage(reported.input_tokens, output, reported.cached_read_tokens or 0)
+        output = (reported.output_tokens or 0) + (reported.thought_tokens or 0)
+        return Usage(reported.input_tokens or 0, output, reported.cached_read_tokens or 0)
 
     def on_update(self, update: object) -> None:
         if isinstance(update, schema.AgentThoughtChunk) and (update.field_meta or {}).get("retry"):
