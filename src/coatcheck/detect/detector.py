@@ -10,7 +10,7 @@ from coatcheck.detect.personal import PersonalFinder
 from coatcheck.detect.shapes import ShapeFinder
 from coatcheck.detect.user_patterns import UserPatterns
 from coatcheck.detect.views import COLOUR_CODE, View, views
-from coatcheck.model.findings import OFF_BY_DEFAULT, Encoding, Finding, Kind
+from coatcheck.model.findings import OFF_BY_DEFAULT, Detection, Encoding, Kind
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_text
 
@@ -34,14 +34,17 @@ class Detector:
         self._context = ContextFinder(settings)
         self._personal = PersonalFinder(settings, self._kinds)
 
-    def scan(self, text: bytes, *, name: str = "", shaped_only: bool = False) -> list[Finding]:
-        """`name` is the JSON key whose whole value is `text`. `shaped_only` leaves out every guess."""
+    def scan(self, text: bytes, *, name: str = "", shaped_only: bool = False, produced_by: str = "") -> list[Detection]:
+        """`name` is the JSON key whose whole value is `text`. `shaped_only` leaves out every guess.
+
+        `produced_by` is the call whose result `text` is, as a command line: `cat PATH` for a tool that reads a file.
+        """
         findings = self._read(text, name, shaped_only)
         for view in views(text):
             findings += (_in_source(finding, view, text) for finding in self._read(view.data, name, shaped_only))
         return _distinct(findings) if len(findings) > 1 else findings
 
-    def _read(self, text: bytes, name: str, shaped_only: bool) -> list[Finding]:
+    def _read(self, text: bytes, name: str, shaped_only: bool) -> list[Detection]:
         shape_hits, context_hits = self._keywords.find(text)
         findings = _shapes().find(text, shape_hits)
         if shaped_only:
@@ -57,7 +60,7 @@ class Detector:
     def _keywords(self) -> Keywords:
         return _keywords_with(tuple(self._context.keywords))
 
-    def _is_wanted(self, finding: Finding, text: bytes) -> bool:
+    def _is_wanted(self, finding: Detection, text: bytes) -> bool:
         # A placeholder is as random as the secret was. Masking deals with it as a literal.
         if finding.kind not in self._kinds or self._placeholder.fullmatch(text, finding.start, finding.end):
             return False
@@ -82,7 +85,7 @@ def _kinds_that_are_on(settings: Settings) -> frozenset[str]:
     return frozenset({*(set(Kind) - off), *settings.enable_types}.difference(settings.disable_types))
 
 
-def _in_source(finding: Finding, view: View, text: bytes) -> Finding:
+def _in_source(finding: Detection, view: View, text: bytes) -> Detection:
     start, end = view.source_span(finding.start, finding.end)
     read, written = view.data[finding.start : finding.end], text[start:end]
     if read == written:
@@ -91,9 +94,9 @@ def _in_source(finding: Finding, view: View, text: bytes) -> Finding:
     return replace(finding, start=start, end=end, value=finding.value or to_text(read), encoding=encoding)
 
 
-def _distinct(findings: list[Finding]) -> list[Finding]:
+def _distinct(findings: list[Detection]) -> list[Detection]:
     """One finding of a kind for each span: the first, which is the most specific, with the last value read for it."""
-    kept: dict[tuple[int, int, str], Finding] = {}
+    kept: dict[tuple[int, int, str], Detection] = {}
     for finding in findings:
         key = finding.start, finding.end, finding.kind
         first = kept.setdefault(key, finding)

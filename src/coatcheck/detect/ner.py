@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from coatcheck.model.errors import CoatcheckError, describe
-from coatcheck.model.findings import Finding, Kind
+from coatcheck.model.findings import Detection, Kind
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes, to_text
 
@@ -54,7 +54,7 @@ class NameFinder:
         self._model: _Model | None = None
         self._load_failure = ""
 
-    def find(self, text: bytes) -> list[Finding]:
+    def find(self, text: bytes) -> list[Detection]:
         """Raises `NerError`."""
         if not self._thresholds or not text.strip():
             return []
@@ -71,14 +71,14 @@ class NameFinder:
             try:
                 self._model = _Model(self._name)
             except ModuleNotFoundError:
-                self._load_failure = "Finding names needs the ner extra: pip install 'coatcheck[ner]'"
+                self._load_failure = "Detection names needs the ner extra: pip install 'coatcheck[ner]'"
             except Exception as error:
                 self._load_failure = f"The model that ner.model names cannot be loaded: {describe(error)}"
         if self._model is None:
             raise NerError(self._load_failure)
         return self._model
 
-    def _findings(self, model: "_Model", text: str) -> Iterator[Finding]:
+    def _findings(self, model: "_Model", text: str) -> Iterator[Detection]:
         position = offset = 0
         for name in _names(_words(model, text), text):
             start, end, kind = name[0].start, name[-1].end, name[0].kind
@@ -86,7 +86,7 @@ class NameFinder:
             if kind in self._thresholds and confidence >= self._thresholds[kind] and end - start > 1:
                 offset += len(to_bytes(text[position:start]))
                 position = start
-                yield Finding(offset, offset + len(to_bytes(text[start:end])), kind, "ner", confidence=confidence)
+                yield Detection(offset, offset + len(to_bytes(text[start:end])), kind, "ner", confidence=confidence)
 
 
 def _words(model: "_Model", text: str) -> Iterator[_Word]:

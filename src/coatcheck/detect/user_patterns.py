@@ -7,7 +7,7 @@ import re2
 
 from coatcheck.detect.matching import matches, re2_options
 from coatcheck.model.errors import ConfigError
-from coatcheck.model.findings import PERSONAL_KINDS, Finding, Kind
+from coatcheck.model.findings import PERSONAL_KINDS, Detection, Kind
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes
 
@@ -29,9 +29,11 @@ class UserPatterns:
             for index, custom in enumerate(settings.custom_patterns)
         ]
 
-    def find(self, text: bytes) -> list[Finding]:
+    def find(self, text: bytes) -> list[Detection]:
         return [
-            Finding(match.start(), match.end(), pattern.kind, pattern.rule, certain=pattern.kind not in PERSONAL_KINDS)
+            Detection(
+                match.start(), match.end(), pattern.kind, pattern.rule, certain=pattern.kind not in PERSONAL_KINDS
+            )
             for pattern in self._patterns
             for match in matches(pattern.compiled, text, 0, len(text))
         ]

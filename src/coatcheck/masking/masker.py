@@ -11,7 +11,7 @@ from coatcheck.masking.knowledge import Knowledge, Scope
 from coatcheck.masking.placeholders import Placeholder, literal
 from coatcheck.masking.scanner import Depth, Occurrence, Scan
 from coatcheck.masking.vault_access import PROJECT
-from coatcheck.model.findings import Finding, Kind, Spelling
+from coatcheck.model.findings import Detection, Kind, Spelling
 from coatcheck.model.text import splice
 
 
@@ -64,7 +64,7 @@ class Masker:
         self,
         knowledge: Knowledge,
         scope: str,
-        find_names: Callable[[bytes], list[Finding]] | None = None,
+        find_names: Callable[[bytes], list[Detection]] | None = None,
         use: Use = Use.REQUEST,
     ) -> None:
         self._knowledge = knowledge

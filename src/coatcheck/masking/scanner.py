@@ -10,7 +10,7 @@ from coatcheck.detect.detector import Detector
 from coatcheck.detect.known import KnownValues
 from coatcheck.detect.values import is_weak
 from coatcheck.masking.placeholders import Syntax
-from coatcheck.model.findings import Finding, Secret, Spelling
+from coatcheck.model.findings import Detection, Secret, Spelling
 from coatcheck.model.limits import MIB
 from coatcheck.model.text import to_bytes, to_text
 
@@ -68,7 +68,7 @@ class Scanner:
             while self._cache and next(iter(self._cache.values())).last_request < self._requests - _KEPT_REQUESTS:
                 self._evict()
 
-    def by_rules(self, text: str, name: str, depth: Depth, extra: Callable[[bytes], list[Finding]] | None) -> Scan:
+    def by_rules(self, text: str, name: str, depth: Depth, extra: Callable[[bytes], list[Detection]] | None) -> Scan:
         if depth is Depth.KNOWN and len(text) <= _SHORT:
             # Stored ids and names are many, and are seen once.
             return Scan([], self._syntax.may_occur_in(to_bytes(text)), size=_UNCACHED)
@@ -125,7 +125,7 @@ class Scanner:
         evicted.size = _UNCACHED
 
 
-def _as_span(finding: Finding, data: bytes) -> Occurrence:
+def _as_span(finding: Detection, data: bytes) -> Occurrence:
     text = to_text(data[finding.start : finding.end])
     value = finding.value or text
     secret = Secret(value, finding.label or finding.kind, str(finding.kind), finding.rule, is_weak(value))

@@ -52,7 +52,7 @@ class Encoding(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Detection:
     """A span of UTF-8 bytes that a rule takes for a secret. It starts and ends between characters."""
 
     start: int

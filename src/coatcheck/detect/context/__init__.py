@@ -16,7 +16,7 @@ from coatcheck.detect.context.sieve import Sieve
 from coatcheck.detect.keywords import Hit
 from coatcheck.detect.matching import DeadEnds
 from coatcheck.detect.names import Grade, grade_name
-from coatcheck.model.findings import Encoding, Finding, Kind
+from coatcheck.model.findings import Detection, Encoding, Kind
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes
 
@@ -37,9 +37,9 @@ class ContextFinder:
         self._sieve = Sieve([*(cue for cue, _ in _READERS), *filter(None, literals)])
         self.keywords = self._sieve.keywords
 
-    def find(self, text: bytes, hits: list[Hit]) -> list[Finding]:
+    def find(self, text: bytes, hits: list[Hit]) -> list[Detection]:
         """`hits` are those of `keywords`."""
-        found: dict[tuple[int, int], Finding] = {}
+        found: dict[tuple[int, int], Detection] = {}
         name_end, last, dead_ends = 0, range(0), DeadEnds(text)
         for start, end, number in self._sieve.cues(text, hits):
             is_keyword = number >= len(_READERS)
@@ -60,7 +60,7 @@ class ContextFinder:
                 dead_ends.add(number, start)
         return list(found.values())
 
-    def find_in_field(self, name: str, text: bytes) -> list[Finding]:
+    def find_in_field(self, name: str, text: bytes) -> list[Detection]:
         """The whole text as a secret, if it is one as the value of this key."""
         grade = grade_name(name, self._names)
         content = text.strip() if grade else b""
@@ -70,7 +70,7 @@ class ContextFinder:
         value = span_value(text, start, start + len(content))
         return list(self._findings(text, [Candidate(name, grade, value, "field")]))
 
-    def _findings(self, text: bytes, candidates: list[Candidate]) -> Iterator[Finding]:
+    def _findings(self, text: bytes, candidates: list[Candidate]) -> Iterator[Detection]:
         for candidate in map(narrow, candidates):
             value = candidate.value
             if not is_secret(candidate):
@@ -80,7 +80,7 @@ class ContextFinder:
                 continue
             is_escaped = to_bytes(value.text) != text[value.start : value.end]
             label = _label(candidate.name)
-            yield Finding(
+            yield Detection(
                 value.start,
                 value.end,
                 Kind.ENV_VAR_SECRET if label.isupper() else Kind.CONFIG_SECRET,

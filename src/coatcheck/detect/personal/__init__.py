@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from coatcheck.model.findings import Finding
+from coatcheck.model.findings import Detection
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes
 
@@ -21,10 +21,10 @@ class PersonalFinder:
         self._kinds = kinds
         self._locale = settings.locale
 
-    def find(self, text: bytes) -> list[Finding]:
+    def find(self, text: bytes) -> list[Detection]:
         return self._scanner.find(text) if self._scanner else []
 
-    def find_in_field(self, name: str, text: bytes) -> list[Finding]:
+    def find_in_field(self, name: str, text: bytes) -> list[Detection]:
         """Like `find`, for a text that is the whole value of the key `name`."""
         if not name or len(text) > _LONGEST_FIELD:
             return self.find(text)

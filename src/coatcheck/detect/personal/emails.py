@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 from coatcheck.detect.personal.rules import LETTER, Match
-from coatcheck.model.findings import Encoding, Finding, Kind
+from coatcheck.model.findings import Detection, Encoding, Kind
 
 _ALNUM = rf"(?:{LETTER}|\d)"
 _LOCAL = rf"(?:\b[oOdD]')?(?:{_ALNUM}|_)(?:{_ALNUM}|[._+-]|%2[Bb]|[._][oOdD]')*"
@@ -40,7 +40,7 @@ class Emails:
     pattern = rf"{_LOCAL}(?:@|%40){_DOMAIN}"
     anchor = r"[\w\x80-\xbf+-](?:@|%40)[\w\xc3-\xd3]"
 
-    def read(self, text: bytes, match: Match, findings: list[Finding]) -> int:
+    def read(self, text: bytes, match: Match, findings: list[Detection]) -> int:
         start, end = match.span()
         if end - start > _LONGEST:
             return end
@@ -50,7 +50,7 @@ class Emails:
         address = unquote(written)
         if _is_address(address, text, start, end):
             value, encoding = (None, Encoding.RAW) if address == written else (address, Encoding.URL)
-            findings.append(Finding(start, end, Kind.EMAIL, "email", confidence=0.95, value=value, encoding=encoding))
+            findings.append(Detection(start, end, Kind.EMAIL, "email", confidence=0.95, value=value, encoding=encoding))
         return end
 
 

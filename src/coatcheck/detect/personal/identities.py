@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from coatcheck.detect.personal.rules import Match, Shape
-from coatcheck.model.findings import Finding, Kind
+from coatcheck.model.findings import Detection, Kind
 
 _INITIAL = r"[A-Za-z\xc2-\xf4]"
 _NAME = rf"{_INITIAL}[\w.'\x80-\xff-]{{0,40}}(?: [\w.'\x80-\xff-]{{1,40}}){{0,5}}"
@@ -24,14 +24,14 @@ def _somebody(text: bytes, start: int, end: int) -> int | None:
 class _People(Shape):
     """gh lists several people on a line, each with a state or a full name in brackets."""
 
-    def read(self, text: bytes, match: Match, findings: list[Finding]) -> int:
+    def read(self, text: bytes, match: Match, findings: list[Detection]) -> int:
         offset = match.start(1)
         for person in re.finditer(
             rb"(?:^|, )([\w-]+)|\((?!Approved|Requested|Commented|Changes|Dism)([^()]+)\)", match[1]
         ):
             start, end = (offset + index for index in person.span(person.lastindex or 0))
             if _somebody(text, start, end):
-                findings.append(Finding(start, end, self.kind, self.name, confidence=self.confidence))
+                findings.append(Detection(start, end, self.kind, self.name, confidence=self.confidence))
         return match.end()
 
 

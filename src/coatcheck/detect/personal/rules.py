@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
-from coatcheck.model.findings import Finding, Kind
+from coatcheck.model.findings import Detection, Kind
 
 Match: TypeAlias = re.Match[bytes]
 """RE2's matches have the same methods."""
@@ -49,7 +49,7 @@ class Rule(Protocol):
     def anchor(self) -> str | None:
         """None if the pattern is its own anchor."""
 
-    def read(self, text: bytes, match: Match, findings: list[Finding]) -> int:
+    def read(self, text: bytes, match: Match, findings: list[Detection]) -> int:
         """Adds what the match leads to, and returns where the search goes on."""
 
 
@@ -70,14 +70,14 @@ class Shape:
     may_follow_numbers: bool = False
     """A false match may have begun with the last group of the number before, so its later groups get a try too."""
 
-    def read(self, text: bytes, match: Match, findings: list[Finding]) -> int:
+    def read(self, text: bytes, match: Match, findings: list[Detection]) -> int:
         start, end = match.span(match.re.groups)
         confirmed = self.confirm(text, start, end)
         if confirmed is None:
             if dump := _DUMP.match(text, start, start + _LONGEST_SKIP):
                 return max(end, dump.end())
             return min(group_ends(text, start, end)) if self.may_follow_numbers else end
-        findings.append(Finding(start, confirmed, self.kind, self.name, confidence=self.confidence))
+        findings.append(Detection(start, confirmed, self.kind, self.name, confidence=self.confidence))
         return confirmed
 
 
@@ -102,7 +102,7 @@ class Field:
     def pattern(self) -> str:
         return rf"(?i:({self.labels}))(?:_?\d\b)??{_LOOSE_GAP if self.loose else _TIGHT_GAP}({self.value})"
 
-    def read(self, text: bytes, match: Match, findings: list[Finding]) -> int:
+    def read(self, text: bytes, match: Match, findings: list[Detection]) -> int:
         labels = starts_word(text, match.start()) and not _AFTER_HEADING.search(text, match.end(1), match.start(2))
         finding = self.finding(match[1], text, *match.span(2)) if labels else None
         if finding is None:
@@ -110,10 +110,10 @@ class Field:
         findings.append(finding)
         return finding.end
 
-    def finding(self, label: bytes, text: bytes, start: int, end: int) -> Finding | None:
+    def finding(self, label: bytes, text: bytes, start: int, end: int) -> Detection | None:
         for stop in group_ends(text, start, end):
             if ends_alone(text, stop) and self.accepts(label, text[start:stop]):
-                return Finding(start, stop, self.kind, self.name, confidence=self.confidence)
+                return Detection(start, stop, self.kind, self.name, confidence=self.confidence)
         return None
 
 

@@ -11,7 +11,7 @@ from coatcheck.detect.personal.emails import Emails
 from coatcheck.detect.personal.regions import region_of
 from coatcheck.detect.personal.rules import Field, Rule, Shape
 from coatcheck.detect.personal.tables import Tables
-from coatcheck.model.findings import Finding, Kind
+from coatcheck.model.findings import Detection, Kind
 
 _REACH = 128
 """How far a match may begin before its anchor, and go on before it can be recognised."""
@@ -24,7 +24,7 @@ class _Search:
         self._rule = rule
         self._pattern = rule.pattern
 
-    def run(self, text: bytes, position: int, end: int, findings: list[Finding]) -> int:
+    def run(self, text: bytes, position: int, end: int, findings: list[Detection]) -> int:
         """Reads the matches that begin before `end`, and returns how far the text has been read."""
         pattern = by_byte(self._pattern)
         while position < end:
@@ -64,8 +64,8 @@ class Scanner:
         self._any_anchor = by_byte("|".join(dict.fromkeys(anchors)))
         self._anchors = PatternSet(anchors)
 
-    def find(self, text: bytes) -> list[Finding]:
-        findings: list[Finding] = []
+    def find(self, text: bytes) -> list[Detection]:
+        findings: list[Detection] = []
         read_to: dict[_Search, int] = {}
         stretches = windows(self._any_anchor, text)
         # Most anchors lead to nothing, which one look at several windows tells as well as a look at each.
@@ -79,9 +79,9 @@ class Scanner:
         return _outermost(findings) if len(findings) > 1 else findings
 
 
-def _outermost(findings: list[Finding]) -> list[Finding]:
+def _outermost(findings: list[Detection]) -> list[Detection]:
     """A value is often found both by its shape and by its label."""
-    kept: list[Finding] = []
+    kept: list[Detection] = []
     covered: dict[str, int] = {}
     for finding in sorted(findings, key=lambda each: (each.start, -each.end, -each.confidence, each.rule)):
         if finding.end > covered.get(finding.kind, 0):

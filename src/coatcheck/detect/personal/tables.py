@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from coatcheck.detect.personal.rules import Field, Match, starts_word
-from coatcheck.model.findings import Finding
+from coatcheck.model.findings import Detection
 
 Row = list[tuple[int, int]]
 
@@ -41,7 +41,7 @@ class Tables:
             for field in self._fields
         ]
 
-    def read(self, text: bytes, match: Match, findings: list[Finding]) -> int:
+    def read(self, text: bytes, match: Match, findings: list[Detection]) -> int:
         if not starts_word(text, match.start()):
             return match.end()
         if repeated := _REPEATED_LINE.match(text, match.end() - 1, match.end() + _LONGEST_ROW):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from coatcheck.detect.shapes import tokens
 from coatcheck.detect.shapes.rule import compiled
 from coatcheck.detect.values import is_stand_in
-from coatcheck.model.findings import Finding, Kind
+from coatcheck.model.findings import Detection, Kind
 
 KEYWORDS = ("cookie:", 'cookie"', "cookie'", "cookie\\", "cookie=", "cookie =", "--cookie ", " -b '", ' -b "')
 BEFORE = 0
@@ -19,7 +19,7 @@ _LOGIN = re.compile(rb"(?i)sess|sid$|token|auth|jwt|remember|login|secret|key|[c
 _NO_LOGIN = re.compile(rb"(?i)(?:path|domain|expires|max-age|samesite|priority|_ga\w*|_gid|_fbp|__utm\w)$")
 
 
-def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
+def find(text: bytes, start: int, end: int) -> Iterator[Detection]:
     position = start
     while header := compiled(_HEADER).search(text, position, end):
         name = _NAME.search(text, header.start(), header.end() - 1)
@@ -27,7 +27,7 @@ def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
         while pair := _PAIR.match(text, position, end):
             position = pair.end()
             if pair[3] and _is_login(pair[1], pair[3]):
-                yield Finding(*pair.span(3), Kind.SECRET, "cookie", "COOKIE", certain=len(pair[3]) >= 16)
+                yield Detection(*pair.span(3), Kind.SECRET, "cookie", "COOKIE", certain=len(pair[3]) >= 16)
         position = max(position, header.end())
 
 

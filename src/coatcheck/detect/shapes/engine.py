@@ -11,7 +11,7 @@ from coatcheck.detect.keywords import Hit
 from coatcheck.detect.matching import PatternSet, translated
 from coatcheck.detect.shapes import cookies, private_keys, tokens, urls, vendor_names
 from coatcheck.detect.shapes.rule import expanded, load_rules
-from coatcheck.model.findings import Finding
+from coatcheck.model.findings import Detection
 
 _SHORTEST_TOKEN = 14
 _ALNUM_AS_ONE = bytes(bytes([byte]).isalnum() for byte in range(256))
@@ -29,7 +29,7 @@ _CAMEL_CASE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class _Search:
-    find: Callable[[bytes, int, int], Iterable[Finding]]
+    find: Callable[[bytes, int, int], Iterable[Detection]]
     before: int = 0
     after: int = 0
 
@@ -62,9 +62,9 @@ class ShapeFinder:
         # Without the boundary, the matcher would have to follow a count from every character, and run out of memory.
         return PatternSet(rf"(?:^|\b|\W|_|\\[nrt])(?:{expanded(rule.source)})" for rule in self._unkeyed)
 
-    def find(self, text: bytes, hits: list[Hit]) -> list[Finding]:
+    def find(self, text: bytes, hits: list[Hit]) -> list[Detection]:
         """The findings, most specific first. `hits` are those of `keywords`."""
-        findings: list[Finding] = []
+        findings: list[Detection] = []
         for number, windows in sorted(self._windows(text, hits).items()) if hits else ():
             for start, end in windows:
                 findings += self._searches[number].find(text, start, end + _TRAILING)

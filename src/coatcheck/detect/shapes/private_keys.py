@@ -12,7 +12,7 @@ from itertools import pairwise
 from coatcheck.detect.matching import Span
 from coatcheck.detect.shapes import key_lines, tokens
 from coatcheck.detect.shapes.rule import compiled
-from coatcheck.model.findings import Encoding, Finding, Kind
+from coatcheck.model.findings import Detection, Encoding, Kind
 from coatcheck.model.text import to_text
 
 # What the first line of a key holds, and no certificate or public key does.
@@ -55,7 +55,7 @@ _ESCAPED = {b"n": b"\n", b"r": b"\r", b"/": b"/"}
 _SHORTEST_BODY = 6
 
 
-def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
+def find(text: bytes, start: int, end: int) -> Iterator[Detection]:
     for before, after in pairwise([None, *compiled(_MARKER).finditer(text, start, end), None]):
         first, last = before.end() if before else start, after.start() if after else end
         opened = before is not None and before[before.lastindex].startswith((b"BEGIN", b"Lines"))
@@ -64,7 +64,7 @@ def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
             yield _whole_key(text, before.start(), after.end())
         elif opened or closed or compiled(_OPENING).search(text, first, last):
             for line_start, line_end in _body(text[first:last], opened, closed):
-                yield Finding(first + line_start, first + line_end, Kind.PRIVATE_KEY, "private-key", certain=True)
+                yield Detection(first + line_start, first + line_end, Kind.PRIVATE_KEY, "private-key", certain=True)
 
 
 def _unescaped(written: bytes) -> bytes:
@@ -81,11 +81,11 @@ def _stands_in(body: bytes) -> bool:
     return (tokens.is_blanked(body) and not compiled("MII|" + _OPENING).search(body)) or tokens.is_identifier(body)
 
 
-def _whole_key(text: bytes, start: int, end: int) -> Finding:
+def _whole_key(text: bytes, start: int, end: int) -> Detection:
     if b"\\" not in text[start:end]:
-        return Finding(start, end, Kind.PRIVATE_KEY, "private-key", certain=True)
+        return Detection(start, end, Kind.PRIVATE_KEY, "private-key", certain=True)
     value = to_text(_unescaped(text[start:end]))
-    return Finding(start, end, Kind.PRIVATE_KEY, "private-key", certain=True, value=value, encoding=Encoding.ESCAPED)
+    return Detection(start, end, Kind.PRIVATE_KEY, "private-key", certain=True, value=value, encoding=Encoding.ESCAPED)
 
 
 def _body(stretch: bytes, opened: bool, closed: bool) -> Iterator[Span]:

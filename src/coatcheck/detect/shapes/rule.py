@@ -14,7 +14,7 @@ import re2
 from coatcheck.detect.matching import matches, re2_options
 from coatcheck.detect.shapes import tokens
 from coatcheck.detect.values import is_stand_in
-from coatcheck.model.findings import Encoding, Finding, Kind
+from coatcheck.model.findings import Detection, Encoding, Kind
 from coatcheck.model.text import to_text
 
 _SHORTHANDS = {
@@ -70,7 +70,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     def _compiled(self) -> Any:
         return compiled(self.source)
 
-    def find(self, text: bytes, start: int, end: int) -> Iterator[Finding]:
+    def find(self, text: bytes, start: int, end: int) -> Iterator[Detection]:
         for match in matches(self._compiled, text, start, end):
             first, last = match.span(match.lastindex or 0)
             # A pattern with no prefix takes the letter of an escape for the token's first.
@@ -103,11 +103,11 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             return tokens.is_generated(body)
         return not (tokens.is_blanked(body) or tokens.is_identifier(body))
 
-    def _finding(self, text: bytes, start: int, end: int) -> Finding:
+    def _finding(self, text: bytes, start: int, end: int) -> Detection:
         label = self.label or self.id.upper().replace("-", "_")
         value = percent_decoded(text[start:end]) if self.percent_encoded else None
         encoding = Encoding.RAW if value is None else Encoding.URL
-        return Finding(start, end, self.kind, self.id, label, self.confidence == 1, self.confidence, value, encoding)
+        return Detection(start, end, self.kind, self.id, label, self.confidence == 1, self.confidence, value, encoding)
 
 
 def percent_decoded(spelling: bytes) -> str | None:

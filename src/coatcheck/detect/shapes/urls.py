@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from coatcheck.detect.shapes import tokens
 from coatcheck.detect.shapes.rule import compiled, is_password, percent_decoded
-from coatcheck.model.findings import Encoding, Finding, Kind
+from coatcheck.model.findings import Detection, Encoding, Kind
 
 KEYWORDS = ("://",)
 BEFORE = 0
@@ -26,7 +26,7 @@ _SURE_HOST = re.compile(rb"@(?:localhost|[\w-]+(?:\.[\w-]+)+|[\w.-]+(?=:\d))(?::
 _TOKEN_AS_USER = re.compile(rb"([\w.~=%+-]{20,})(?::|:x-oauth-basic|:[xX]|:api_token)?@\w")
 
 
-def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
+def find(text: bytes, start: int, end: int) -> Iterator[Detection]:
     position = start if text.find(b"@", start, end) >= 0 else end
     while position < end and (candidate := compiled(_WITH_AT_SIGN).search(text, position, end)):
         position = candidate.end()
@@ -62,9 +62,9 @@ def _password_span(rest: bytes, *, on_web: bool) -> tuple[int, int] | None:
     return user.end(), sure.start() if sure else hosts[-1]
 
 
-def _finding(start: int, secret: bytes, rule: str) -> Finding:
+def _finding(start: int, secret: bytes, rule: str) -> Detection:
     value = percent_decoded(secret)
-    return Finding(
+    return Detection(
         start,
         start + len(secret),
         Kind.CONNECTION_STRING,

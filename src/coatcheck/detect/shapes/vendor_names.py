@@ -8,7 +8,7 @@ from importlib.resources import files
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from coatcheck.detect.shapes import tokens
-from coatcheck.model.findings import Finding, Kind
+from coatcheck.model.findings import Detection, Kind
 
 _VENDORS = tomllib.loads(files(__package__).joinpath("vendors.toml").read_text(encoding="utf-8"))
 _WORDS = frozenset(_VENDORS["words"].split())
@@ -43,7 +43,7 @@ _NOT_A_TOKEN = re.compile(
 )
 
 
-def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
+def find(text: bytes, start: int, end: int) -> Iterator[Detection]:
     position = start
     for vendor, name_start, name_end in _NAMES.find_matches_as_indexes(text[start:end].lower()):
         match = _ASSIGNMENT.match(text, start + name_end) if start + name_start >= position else None
@@ -56,7 +56,7 @@ def find(text: bytes, start: int, end: int) -> Iterator[Finding]:
         if confidence and not _NOT_A_TOKEN.search(value) and tokens.is_generated(value):
             position = match.start("value") + len(value)
             label = name.upper().replace("-", "_") + "_KEY"
-            yield Finding(
+            yield Detection(
                 match.start("value"), position, Kind.API_KEY, "vendor-name", label, confidence == 1, confidence
             )
 
