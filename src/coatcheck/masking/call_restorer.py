@@ -46,12 +46,15 @@ class CallRestorer:
     def needs_commit(self) -> bool:
         return bool(self._unsaved)
 
+    def needs_decision(self, call: ToolCall) -> bool:
+        """A quick look, without I/O. If it is false, `restore` returns the call at once."""
+        return self._knowledge.syntax.may_occur_in(to_bytes(jsonio.dumps_text(call.arguments)))
+
     def restore(self, call: ToolCall, *, whole: bool = True) -> ToolCall:
         """The call that the agent gets: the same object if nothing changes. Each copy of a call gets the same."""
-        written = jsonio.dumps_text(call.arguments)
-        if not self._knowledge.syntax.may_occur_in(to_bytes(written)):
+        if not self.needs_decision(call):
             return call
-        key = (call.id, call.name, written)
+        key = (call.id, call.name, jsonio.dumps_text(call.arguments))
         if key not in self._decided:
             try:
                 self._decided[key] = self._restored(call, whole)

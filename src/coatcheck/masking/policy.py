@@ -1,44 +1,73 @@
-"""Which tools get real values."""
+"""A tool's own policy, which comes before the question of where a call takes a secret."""
 
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
+from coatcheck.model import jsonio
 from coatcheck.model.exchange import ToolCall
+from coatcheck.model.jsonio import Json
 from coatcheck.model.settings import Settings, ToolPolicy
 
-# Tools that send their arguments to the web. Names are matched in lower case, without separators.
-_WEB_TOOLS = re.compile(
-    "web(fetch|search|run)|(fetch|search|read|open|browse)(the)?(web|url)|urlcontext|^codesearch$"
-    "|(google|brave|bing|duckduckgo|exa|kagi|internet)search|tavily|firecrawl|perplexity|^(mcp.*)?fetch(content)?$"
+# These are matched against a name's words, so that `search_webhooks` is no search of the web.
+_WEB_TOOL = re.compile(
+    r"\b(?:web ?(?:fetch|search|run)|(?:fetch|search|read|open|browse) ?(?:the )?(?:web(?:page|site)?|url)s?"
+    r"|url ?context|(?:google|brave|bing|duck ?duck ?go|exa|kagi|internet) ?search|tavily|firecrawl|perplexity)\b"
+    r"|^code ?search$|^(?:mcp )?(?:fetch )*fetch(?: content)?$"
 )
+_FETCH = re.compile(r"(?<!\bgit) fetch(?: content)?$")
 _NAMES_A_WEB_TOOL = re.compile("web|fetch|search|url|tavily|firecrawl|perplexity", re.IGNORECASE)
+_WORD = re.compile("[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
+_WEB_ADDRESS = re.compile("https?://", re.IGNORECASE)
 # A tool whose input is a script calls other tools as `tools.name(...)`.
 _INNER_TOOL = re.compile(r"""\btools\s*(?:\??\.\s*|\[\s*["'`])([\w.-]+)""")
 _BY_STRICTNESS: tuple[ToolPolicy, ...] = ("restore", "keep", "block")
 
 
 def policy_for(call: ToolCall, settings: Settings) -> ToolPolicy:
-    inner = _INNER_TOOL.findall(call.arguments) if isinstance(call.arguments, str) else []
-    return max((_policy_by_name(name, settings) for name in (call.name, *inner)), key=_BY_STRICTNESS.index)
+    policies = (_policy_by_name(name, call.arguments, settings) for name in (call.name, *_inner_tools(call)))
+    return max(policies, key=_BY_STRICTNESS.index)
+
+
+def restores_anywhere(tool: str, settings: Settings) -> bool:
+    """Whether the tool gets real values wherever it takes them. A glob was not written with that in mind."""
+    named = (policy for name, policy in settings.tools.items() if name.lower() == tool.lower())
+    return settings.restore_anywhere or "restore" in named
 
 
 def allows_literals(call: ToolCall, settings: Settings) -> bool:
     if _matching(call.name, settings.allow_literal_in):
         return True
-    inner = _INNER_TOOL.findall(call.arguments) if isinstance(call.arguments, str) else []
+    inner = _inner_tools(call)
     return bool(inner) and all(_matching(name, settings.allow_literal_in) for name in inner)
 
 
-def _policy_by_name(name: str, settings: Settings) -> ToolPolicy:
-    is_web_tool = bool(_WEB_TOOLS.search(re.sub("[^a-z0-9]", "", name.lower())))
+def is_web_tool(name: str, arguments: Json) -> bool:
+    """Whether the tool searches the web or reads a page. Many a `fetch` reads mail, rows or commits instead."""
+    words = words_of(name)
+    if _FETCH.search(words) and _WEB_ADDRESS.search(jsonio.dumps_text(arguments)):
+        return True
+    return bool(_WEB_TOOL.search(words))
+
+
+def words_of(name: str) -> str:
+    """The name of a tool or field as words in lower case, with a space between them."""
+    return " ".join(_WORD.findall(name)).lower()
+
+
+def _inner_tools(call: ToolCall) -> list[str]:
+    return _INNER_TOOL.findall(call.arguments) if isinstance(call.arguments, str) else []
+
+
+def _policy_by_name(name: str, arguments: Json, settings: Settings) -> ToolPolicy:
+    reaches_web = is_web_tool(name, arguments)
     patterns = _matching(name, settings.tools)
-    if is_web_tool:
+    if reaches_web:
         # A broad glob such as `mcp__*` was not written with the web in mind.
         patterns = [pattern for pattern in patterns if _NAMES_A_WEB_TOOL.search(pattern) or "*" not in pattern]
     if patterns:
         return settings.tools[max(patterns, key=lambda pattern: len(pattern.replace("*", "")))]
-    return "block" if is_web_tool else "restore"
+    return "block" if reaches_web else "restore"
 
 
 def _matching(name: str, patterns: Iterable[str]) -> list[str]:

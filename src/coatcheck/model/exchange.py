@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from coatcheck.model.destinations import CallBlock, SecretUse
 from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Purpose, SessionRef
 
@@ -23,7 +24,7 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class CallOutcome:
-    """What became of a tool call that held a placeholder."""
+    """What became of a tool call that held a placeholder, sent a secret's variable or file, or was blocked."""
 
     call: ToolCall
     """As the model wrote it."""
@@ -31,6 +32,9 @@ class CallOutcome:
     delivered: Json = None
     """The arguments that the tool got, with a placeholder for each spelling that was written."""
     reason: str = ""
+    """Why it was blocked, as the model is told."""
+    uses: tuple[SecretUse, ...] = ()
+    block: CallBlock | None = None
 
 
 @dataclass(slots=True)

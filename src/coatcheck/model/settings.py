@@ -96,6 +96,7 @@ class Settings(_Table, frozen=True):
     type_priority: tuple[TypeName, ...] = ()
     placeholder_prefix: Prefix = "MASKED"
     one_way: bool = False
+    restore_anywhere: bool = False
     allow_literal_in: tuple[Text, ...] = ()
     tools: dict[Text, ToolPolicy] = field(default_factory=dict)
     upstreams: dict[UpstreamName, str] = field(default_factory=dict)

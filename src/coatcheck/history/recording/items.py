@@ -95,6 +95,8 @@ def masked(item: SessionItem, boundary: Boundary, *, scanned: bool) -> SessionIt
             ToolCall(*mask([each.call.id, each.call.name, each.call.arguments])),
             each.status,
             *mask([each.delivered, each.reason]),
+            each.uses,
+            each.block,
         )
         for each in old.calls
     ]
