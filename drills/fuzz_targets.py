@@ -15,8 +15,8 @@ from coatcheck.model.errors import RequestError
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.native import TranscriptError
 from coatcheck.wire.normalize import read_reply
+from coatcheck.wire.registry import route_for
 from coatcheck.wire.reply_stream import ReplyStream
-from coatcheck.wire.routes import route_for
 from coatcheck.wire.sse import SseParser
 from drills.mutations import mutated, reshaped
 from tests.agents.transcripts.writers import FORMS

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coatcheck.model.errors import RequestError
+from coatcheck.wire.registry import route_for
 from coatcheck.wire.reply_stream import ReplyStream
-from coatcheck.wire.routes import route_for
 from tests.support.dialects import ANTHROPIC, CHAT, DIALECTS, GOOGLE_LOGIN, RESPONSES, Call, Reply, frame, unframe
 from tests.support.masking import Session
 from tests.support.secrets import AWKWARD

@@ -9,8 +9,7 @@ from coatcheck.gateway.http import HOP_BY_HOP
 from coatcheck.gateway.upstreams import Target
 from coatcheck.masking.masker import Mode
 from coatcheck.model.findings import Kind, Secret, Spelling
-from coatcheck.wire.gemini import GEMINI
-from coatcheck.wire.routes import Route
+from coatcheck.wire.api import Route
 from coatcheck.wire.structure import Document
 
 OWN_HEADERS = "x-coatcheck-"
@@ -95,5 +94,4 @@ class Head:
         return [*((name, value) for name, value in self._headers), ("accept-encoding", "gzip")]
 
     def _is_credential(self, parameter: str) -> bool:
-        is_google = self._target.upstream == "gemini" or "googleapis.com" in self._target.base_url
-        return parameter == "key" and (is_google or self._route.api is GEMINI)
+        return parameter == "key" and (self._route.takes_key_parameter or "googleapis.com" in self._target.base_url)

@@ -20,7 +20,7 @@ from coatcheck.gateway.upstreams import Target, Upstreams, upstream_named_in
 from coatcheck.masking import replay
 from coatcheck.masking.call_restorer import CallRestorer
 from coatcheck.masking.knowledge import Knowledge
-from coatcheck.masking.masker import Masker, Mode
+from coatcheck.masking.masker import Masker
 from coatcheck.masking.note import note
 from coatcheck.masking.numbers import Numbers
 from coatcheck.masking.placeholders import Placeholder
@@ -30,10 +30,9 @@ from coatcheck.model.errors import RequestError, describe
 from coatcheck.model.exchange import Exchange, ExchangeSink
 from coatcheck.model.limits import MIB
 from coatcheck.model.sessions import Purpose
-from coatcheck.wire import structure
-from coatcheck.wire.api import Api, Restorer
-from coatcheck.wire.put_back import put_back
-from coatcheck.wire.routes import Route, error_body, route_for
+from coatcheck.wire.api import Api, Restorer, Route
+from coatcheck.wire.registry import route_for
+from coatcheck.wire.request import ApiRequest
 
 _LARGE_BODY = 2 * MIB
 
@@ -71,10 +70,8 @@ class Proxy:
         await self.handle(Connection(scope, receive, send))
 
     async def handle(self, connection: Connection) -> None:
-        route = route_for(connection.path)
-        as_error = partial(error_body, route, upstream_named_in(connection.path))
-        api_name = route.api.name if route.api else "unknown"
-        exchange = Exchange(self.sessions.launch, api_name, "", route.purpose, time.time(), status="failed")
+        route = route_for(connection.path, upstream_named_in(connection.path))
+        exchange = Exchange(self.sessions.launch, route.api_name, "", route.purpose, time.time(), status="failed")
         target = masked = None
         try:
             target = self._admit(connection)
@@ -84,7 +81,9 @@ class Proxy:
             masked = await asyncio.to_thread(self._mask, connection, target, route, body, exchange)
             self.tally.masked(masked.placeholders)
             self.sink.begin(exchange)
-            await _unless_hung_up(connection, self._forward(masked, Delivery(connection, exchange, as_error), exchange))
+            await _unless_hung_up(
+                connection, self._forward(masked, Delivery(connection, exchange, route.error_body), exchange)
+            )
         except HungUp:
             exchange.error = "the agent hung up"
         except Exception as error:
@@ -96,7 +95,7 @@ class Proxy:
             if not connection.has_replied:
                 exchange.http_status = status
                 json_type = [(b"content-type", b"application/json")]
-                await connection.reply(status, json_type, jsonio.dumps(as_error(status, exchange.error)))
+                await connection.reply(status, json_type, jsonio.dumps(route.error_body(status, exchange.error)))
         finally:
             # What was never admitted is not the agent's traffic, and a probe holds nothing to record.
             if target and connection.method != "HEAD":
@@ -118,46 +117,39 @@ class Proxy:
         write = jsonio.dumps_in_steps if len(raw) > _LARGE_BODY else jsonio.dumps
         raw.clear()
         body = bodies[0] if bodies else None
-        api = route.api if body is None or isinstance(body, dict) else None
-        messages = api.conversation(body) if api and body else []
+        request = ApiRequest(route, body)
 
         caller = identify(connection.headers, body, target.path, self.sessions.adapter)
         if caller:
             exchange.native_turn_id = caller.native_turn_id
             exchange.purpose = caller.purpose if route.purpose is Purpose.TURN else route.purpose
-        exchange.session = self.sessions.resolve(connection.headers, caller, messages, exchange.purpose)
+        exchange.session = self.sessions.resolve(connection.headers, caller, request.messages, exchange.purpose)
 
-        head, document = Head(target, route, connection.query, connection.header_list), structure.Document()
+        head, document = Head(target, route, connection.query, connection.header_list), request.document
         knowledge.pin(head.credentials())
         knowledge.scanner.begin_request()
         masker = self.protection.masker(exchange.session.scope)
         head.collect(document)
-        if api and body:
-            document.verbatim = put_back(
-                api,
-                body,
-                partial(replay.originals, knowledge, masker.session),
-                partial(replay.blocked_by_id, knowledge.vault, masker.session),
-            )
-            api.request(document, bodies, 0, Mode.INPUT)
-        elif bodies:
-            structure.anything(document, bodies, 0, Mode.INPUT)
+        request.collect(
+            partial(replay.originals, knowledge, masker.session),
+            partial(replay.blocked_by_id, knowledge.vault, masker.session),
+        )
         masked = masker.mask(document.passages)
         document.replace(masked.changed)
-        if api and body and route.takes_note:
-            api.prepare(body, note(settings.placeholder_prefix, settings.one_way))
+        request.prepare(
+            note(settings.placeholder_prefix, settings.one_way), lambda text: bool(masker.session.issued.find(text))
+        )
 
-        outgoing = Outgoing(connection.method, head.url, head.headers, write(bodies[0]) if bodies else b"")
-        in_json = bool(api and body and api.wants_json(body))
+        outgoing = Outgoing(connection.method, head.url, head.headers, write(request.body) if bodies else b"")
         restorer = Restorer(
-            TextRestorer(masker.session.issued, settings.one_way, in_json=in_json),
+            TextRestorer(masker.session.issued, settings.one_way, in_json=request.wants_json),
             CallRestorer(knowledge, masker.session, self.notify, Numbers(body, document.numbers)),
         )
-        exchange.route, exchange.request = head.path, bodies[0] if bodies else None
+        exchange.route, exchange.request = head.path, request.body
         exchange.request_bytes = len(outgoing.body)
         exchange.status = "rules-only" if masked.rules_only else "ok"
         exchange.mask_seconds = time.perf_counter() - began
-        return _Masked(outgoing, masked.placeholders, api, restorer)
+        return _Masked(outgoing, masked.placeholders, request.api, restorer)
 
     async def _forward(self, masked: _Masked, delivery: Delivery, exchange: Exchange) -> None:
         async with self.client.send(masked.outgoing) as reply:

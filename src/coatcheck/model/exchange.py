@@ -7,7 +7,6 @@ from coatcheck.model.destinations import CallBlock, SecretUse
 from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Purpose, SessionRef
 
-ApiName = Literal["anthropic", "chat", "responses", "gemini", "unknown"]
 Status = Literal["ok", "rules-only", "failed", "blocked"]
 
 
@@ -40,7 +39,8 @@ class CallOutcome:
 @dataclass(slots=True)
 class Exchange:
     session: SessionRef
-    api: ApiName
+    api: str
+    """The name of its API in `wire.registry`, or "unknown"."""
     route: str
     """The masked path, without its query."""
     purpose: Purpose

@@ -1,58 +1,17 @@
-"""What the gateway needs to know of a provider's API."""
+"""What an API's registration holds: all that the rest of coatcheck knows of that API."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from coatcheck.masking.call_restorer import CallRestorer
 from coatcheck.masking.text_restorer import TextRestorer
-from coatcheck.model import jsonio
-from coatcheck.model.exchange import ApiName, ToolCall
+from coatcheck.model.entries import Entry
 from coatcheck.model.jsonio import Json, JsonObject
-from coatcheck.wire.structure import Shape, parse_arguments
-
-
-@dataclass(slots=True)
-class CallSite:
-    """The object that holds a tool call's name and arguments."""
-
-    holder: JsonObject
-    call_id: Json
-    arguments_key: str
-    as_text: bool = False
-    """The arguments are a string: JSON, unless the tool is free-form."""
-    free_form: bool = False
-
-    @property
-    def id(self) -> str:
-        return self.call_id if isinstance(self.call_id, str) else ""
-
-    def read(self) -> ToolCall:
-        name, value = str(self.holder.get("name", "")), self.holder.get(self.arguments_key)
-        if isinstance(value, str) and not self.free_form and (parsed := parse_arguments(value)) is not None:
-            return ToolCall(self.id, name, parsed, value)
-        return ToolCall(self.id, name, value)
-
-    def write(self, call: ToolCall) -> None:
-        self.holder["name"] = call.name
-        if self.as_text and not isinstance(call.arguments, str):
-            self.holder[self.arguments_key] = call.source or jsonio.dumps_text(call.arguments)
-        elif self.as_text or not isinstance(call.arguments, str):
-            self.holder[self.arguments_key] = call.arguments
-        else:
-            # Arguments that were cut off cannot go back where the API takes only an object.
-            self.holder[self.arguments_key] = {}
-
-
-@dataclass(slots=True)
-class ResultSite:
-    """Where a tool's result stands."""
-
-    call_id: Json
-    explain: Callable[[str, str], None]
-    """Replaces the result, given the blocked call's own name and the reason."""
-    name: Json = None
-    """The tool's name, where results are matched by that."""
+from coatcheck.model.sessions import Purpose
+from coatcheck.wire.reading import Reply
+from coatcheck.wire.sites import CallSite, ResultSite
+from coatcheck.wire.structure import Shape
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,32 +54,85 @@ class Stream(ABC):
 
 
 @dataclass(frozen=True, slots=True)
+class Endpoint:
+    """What the requests to one of an API's paths are for."""
+
+    purpose: Purpose = Purpose.TURN
+    takes_note: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryFormat:
+    """How history reads an API's masked requests and replies."""
+
+    read_request: Callable[[JsonObject], list[Entry]]
+    read_reply: Callable[[list[JsonObject], Reply], None]
+    """Fills the reply in from a stream's events, or from a list that holds the whole body."""
+    context_fields: tuple[str, ...]
+    """The fields of a request that the model reads as the conversation."""
+    telemetry_provider: str
+    """`gen_ai.provider.name` in OpenTelemetry's conventions."""
+    telemetry_operation: str = "chat"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Api:
-    name: ApiName
+    """The registration of one provider API."""
+
+    name: str
+    endpoints: Mapping[str, Endpoint]
+    """By a pattern for the end of the path, since proxies put what they like before it. The first match counts."""
+    upstream: str = ""
+    """The name of the upstream whose other paths share this API's errors and credentials."""
+    error_body: Callable[[int, str], JsonObject]
+    takes_key_parameter: bool = False
+    """The agent's credential may stand in the query, as `key`."""
+
     request: Shape
+    unwrap: Callable[[JsonObject], JsonObject] = lambda body: body
+    """The request itself, where a body may be an envelope around it."""
     conversation: Callable[[JsonObject], list[JsonObject]]
     """The messages of a request, oldest first."""
     tool_sites: Callable[[JsonObject], Iterator[CallSite | ResultSite]]
     """The calls and results in one of those messages."""
+    continued_from: Callable[[JsonObject], Json] = lambda _: None
+    """The id of the reply or thread that a request goes on from, where the provider keeps the earlier messages."""
     prepare: Callable[[JsonObject, str], None]
     """Adds the note after the agent's own system text."""
     wants_json: Callable[[JsonObject], bool]
+
     restore_whole: Callable[[JsonObject, Restorer], None]
     stream: Callable[[Restorer], Stream]
-    is_continued: Callable[[JsonObject], bool] = lambda _: False
-    """The provider keeps the earlier part of the conversation."""
+
+    history: HistoryFormat
 
 
-def with_note(content: Json, note: str, part_type: str | None) -> Json:
-    """Text, or a list of parts, with the note at its end."""
-    if isinstance(content, list):
-        return [*content, {"type": part_type, "text": note} if part_type else {"text": note}]
-    if content and not isinstance(content, str):
-        return content
-    return f"{content}\n\n{note}" if content else note
+@dataclass(frozen=True, slots=True)
+class Route:
+    """What a request's path and upstream say about it."""
 
+    api: Api | None
+    """None for a path that no API has: its body is masked throughout, and its reply passes as it is."""
+    endpoint: Endpoint
+    presumed_api: Api
+    """The API itself, or the one that the upstream's name suggests."""
 
-def count_leading(items: Json, is_system: Callable[[JsonObject], bool]) -> int:
-    if not isinstance(items, list):
-        return 0
-    return next((at for at, item in enumerate(items) if not (isinstance(item, dict) and is_system(item))), len(items))
+    @property
+    def api_name(self) -> str:
+        return self.api.name if self.api else "unknown"
+
+    @property
+    def purpose(self) -> Purpose:
+        return self.endpoint.purpose
+
+    @property
+    def restores_reply(self) -> bool:
+        return self.api is not None
+
+    @property
+    def takes_key_parameter(self) -> bool:
+        return self.presumed_api.takes_key_parameter
+
+    def error_body(self, status: int, message: str) -> JsonObject:
+        """An error of coatcheck's own, in the shape that the agent expects from its provider."""
+        return self.presumed_api.error_body(status, f"coatcheck: {message}")

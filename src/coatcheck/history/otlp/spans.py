@@ -22,9 +22,8 @@ from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.limits import KIB
 from coatcheck.model.settings import OtlpSettings
 from coatcheck.wire import normalize
+from coatcheck.wire.registry import APIS
 
-# The conventions name the provider by the API's flavour, as far as the client knows it.
-_PROVIDERS = {"anthropic": "anthropic", "chat": "openai", "responses": "openai", "gemini": "gcp.gemini"}
 _PATH = "/v1/traces"
 _LONGEST_TEXT = 16 * KIB
 _MOST_MESSAGES = 16
@@ -60,11 +59,12 @@ class Spans:
     def add(self, exchange: Exchange) -> None:
         session, reply = exchange.session, normalize.read_reply(exchange.api, exchange.reply)
         boundary = Boundary(self._redactors(session.project, session.scope))
-        operation = "generate_content" if exchange.api == "gemini" else "chat"
+        history = APIS[exchange.api].history
+        operation = history.telemetry_operation
         model = boundary.label(normalize.requested_model(exchange.request, exchange.route))
         attributes: JsonObject = {
             "gen_ai.operation.name": operation,
-            "gen_ai.provider.name": _PROVIDERS[exchange.api],
+            "gen_ai.provider.name": history.telemetry_provider,
             "gen_ai.conversation.id": session.id,
             "gen_ai.agent.name": session.adapter,
             "gen_ai.request.model": model,

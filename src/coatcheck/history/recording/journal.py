@@ -46,7 +46,7 @@ class Journal:
         for entry in request:
             entry.time, entry.native_turn_id = exchange.started_at, exchange.native_turn_id
         with self._opened(db, exchange, boundary) as (writer, known):
-            start = known.by_native_id.get(normalize.continued_reply(exchange.request) or "", known.root)
+            start = known.by_native_id.get(normalize.continued_reply(exchange.api, exchange.request) or "", known.root)
             alignment = Alignment(known, writer, boundary, start)
             alignment.add_request(request, compacting=exchange.purpose == Purpose.COMPACTION)
         return alignment.at.seq

@@ -76,7 +76,7 @@ class RecordWriter:
             if exchange.status in ("failed", "blocked"):
                 add("request", exchange.route, _Snapshot(), exchange.error)
             return
-        context = normalize.conversation_fields(body)
+        context = normalize.conversation_fields(exchange.api, body)
         pieces = list(snapshot.pieces(body if isinstance(body, dict) else {"body": body}, context.__contains__))
         stored = self._store(db, exchange, boundary, pieces, keep=keep)
         if context:

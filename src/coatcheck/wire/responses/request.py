@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from coatcheck.masking.masker import Mode
 from coatcheck.model import jsonio
 from coatcheck.model.exchange import ToolCall
-from coatcheck.model.jsonio import JsonObject
+from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.wire import structure
-from coatcheck.wire.api import CallSite, ResultSite, count_leading, with_note
+from coatcheck.wire.note import count_leading, with_note
+from coatcheck.wire.sites import CallSite, ResultSite
 from coatcheck.wire.structure import Shape, chosen, declaration, each, fields, in_mode, media_url, text
 
 # The calls that the agent runs, and the key of their arguments. The provider runs all others.
@@ -117,8 +118,8 @@ def tool_sites(item: JsonObject) -> Iterator[CallSite | ResultSite]:
         yield ResultSite(item.get("call_id"), explain)
 
 
-def is_continued(request: JsonObject) -> bool:
-    return bool(request.get("previous_response_id") or request.get("conversation"))
+def continued_from(request: JsonObject) -> Json:
+    return request.get("previous_response_id") or request.get("conversation")
 
 
 def prepare(request: JsonObject, note: str) -> None:
@@ -126,7 +127,7 @@ def prepare(request: JsonObject, note: str) -> None:
         return item.get("role") in ("system", "developer") or item.get("type") == "additional_tools"
 
     # Input is kept on the server once a response is continued, while instructions are not.
-    if not is_continued(request) and (leading := count_leading(request.get("input"), is_system)):
+    if not continued_from(request) and (leading := count_leading(request.get("input"), is_system)):
         role = next((item["role"] for item in request["input"][:leading] if "role" in item), "developer")
         message = {"type": "message", "role": role, "content": [{"type": "input_text", "text": note}]}
         request["input"].insert(leading, message)

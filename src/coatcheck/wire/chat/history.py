@@ -1,10 +1,10 @@
-"""OpenAI's Chat Completions API, and the many providers that copy it."""
+"""How history reads the Chat Completions API."""
 
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Entry, Part, Usage
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.wire.normalize import reading
-from coatcheck.wire.normalize.reading import Reply, count, objects, string, table
+from coatcheck.wire import reading
+from coatcheck.wire.reading import Reply, count, objects, string, table
 
 
 def read_request(body: JsonObject) -> list[Entry]:

@@ -1,11 +1,11 @@
-"""Anthropic's Messages API."""
+"""How history reads Anthropic's Messages API."""
 
 from collections import defaultdict
 
 from coatcheck.model.entries import Entry, Part, Role, ToolCallPart, Usage
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.wire.normalize import reading
-from coatcheck.wire.normalize.reading import Reply, blocks, count, objects, string, table
+from coatcheck.wire import reading
+from coatcheck.wire.reading import Reply, blocks, count, objects, string, table
 
 _DELTA_FIELDS = ("text", "thinking", "partial_json", "content")
 

@@ -1,93 +1,16 @@
-"""OpenAI Chat Completions, and the many providers that copy it."""
+"""Restoring a reply of the Chat Completions API."""
 
-from collections.abc import Iterator
 from io import StringIO
 
-from coatcheck.masking.masker import Mode
 from coatcheck.masking.text_restorer import TextStream
 from coatcheck.model.jsonio import Json, JsonObject, member, objects
-from coatcheck.wire import structure
-from coatcheck.wire.api import Api, CallSite, Restorer, ResultSite, Stream, count_leading, with_note
-from coatcheck.wire.structure import by, chosen, declaration, each, fields, in_mode, media_url, own_words, text
+from coatcheck.wire.api import Restorer, Stream
+from coatcheck.wire.chat.request import ARGUMENT_KEYS, call_sites
 
 _TEXT_KEYS = ("content", "refusal")
-# The member that holds a call's name and arguments, and the key of those arguments.
-_ARGUMENT_KEYS = {"function": "arguments", "custom": "input"}
-
-_PART = fields(
-    {
-        "text": text,
-        "thinking": own_words,
-        "image_url": fields({"url": media_url}, plain="detail", bare=media_url),
-        "input_audio": fields({}, plain="data format"),
-        "file": fields({"file_data": structure.file_data}, plain="file_id"),
-        "cache_control": fields({}, plain="type ttl"),
-    },
-    plain="type",
-)
-_FUNCTION = fields({"arguments": structure.arguments, "input": structure.arguments}, plain="name")
-_SIGNATURE = fields({"google": fields({}, plain="thought_signature")})
-_SIGNED_REASONING = fields({}, plain="type id format text thinking signature data")
-_UNSIGNED_REASONING = in_mode(Mode.VERBATIM, fields({}, plain="type id format data"))
-_REASONING = each(chosen(lambda item: _SIGNED_REASONING if item.get("signature") else _UNSIGNED_REASONING))
-_MESSAGE = fields(
-    {
-        "content": each(_PART),
-        "tool_calls": each(
-            fields({"function": _FUNCTION, "custom": _FUNCTION, "extra_content": _SIGNATURE}, plain="id type")
-        ),
-        "function_call": _FUNCTION,
-        "extra_content": _SIGNATURE,
-        "audio": fields({}, plain="id"),
-        **dict.fromkeys(("reasoning_details", "thinking_blocks"), _REASONING),
-        **dict.fromkeys(("reasoning", "reasoning_content", "reasoning_text"), own_words),
-    },
-    plain="role tool_call_id reasoning_opaque",
-    rest=text,
-)
-_NAMED = fields({}, plain="name")
-_TOOL = in_mode(Mode.DECLARATION, each(fields({"function": _NAMED, "custom": _NAMED}, plain="type name")))
-_REQUEST = fields(
-    {
-        "messages": each(by("role", {"assistant": in_mode(Mode.REPLY, _MESSAGE)}, _MESSAGE)),
-        **dict.fromkeys(("tools", "functions", "tool_choice", "function_call"), _TOOL),
-        **dict.fromkeys(("response_format", "reasoning", "provider"), declaration),
-        **dict.fromkeys(("user", "safety_identifier"), text),
-    },
-    plain="model models reasoning_effort service_tier verbosity modalities prompt_cache_key prompt_cache_retention",
-)
 
 
-def _call_sites(message: JsonObject) -> Iterator[CallSite]:
-    for call in objects(message.get("tool_calls")):
-        for kind, key in _ARGUMENT_KEYS.items():
-            if holder := member(call, kind):
-                as_text = not isinstance(holder.get(key), dict)
-                yield CallSite(holder, call.get("id"), key, as_text, free_form=kind == "custom")
-    if holder := member(message, "function_call"):
-        yield CallSite(holder, "", "arguments", as_text=True)
-
-
-def _tool_sites(message: JsonObject) -> Iterator[CallSite | ResultSite]:
-    def explain(name: str, reason: str) -> None:
-        message.update({"content": reason, "name": name} if "name" in message else {"content": reason})
-
-    yield from _call_sites(message)
-    if message.get("role") in ("tool", "function"):
-        yield ResultSite(message.get("tool_call_id"), explain, message.get("name"))
-
-
-def _prepare(request: JsonObject, note: str) -> None:
-    messages = request.get("messages")
-    # Many chat templates take one system message only.
-    if leading := count_leading(messages, lambda message: message.get("role") in ("system", "developer")):
-        last = request["messages"][leading - 1]
-        last["content"] = with_note(last.get("content"), note, "text")
-    elif isinstance(messages, list):
-        messages.insert(0, {"role": "system", "content": note})
-
-
-def _restore_whole(reply: JsonObject, restorer: Restorer) -> None:
+def restore_whole(reply: JsonObject, restorer: Restorer) -> None:
     for choice in objects(reply.get("choices")):
         message = member(choice, "message")
         for key in _TEXT_KEYS:
@@ -98,7 +21,7 @@ def _restore_whole(reply: JsonObject, restorer: Restorer) -> None:
 
 
 def _restore_calls(message: JsonObject, finish_reason: Json, restorer: Restorer) -> None:
-    for site in _call_sites(message):
+    for site in call_sites(message):
         # Cut-off JSON does not parse, but cut-off free-form text would run.
         restorer.restore_call(site, whole=not (site.free_form and finish_reason == "length"))
 
@@ -154,10 +77,10 @@ class _Choice:
 def _extend(held: JsonObject, piece: JsonObject) -> None:
     for key, value in piece.items():
         earlier = held.get(key)
-        if key in _ARGUMENT_KEYS and isinstance(value, dict):
+        if key in ARGUMENT_KEYS and isinstance(value, dict):
             held[key] = earlier if isinstance(earlier, dict) else {}
             _extend(held[key], value)
-        elif key in _ARGUMENT_KEYS.values() and isinstance(value, str):
+        elif key in ARGUMENT_KEYS.values() and isinstance(value, str):
             if not isinstance(earlier, StringIO):
                 held[key] = StringIO(newline="")
             held[key].write(value)
@@ -173,7 +96,7 @@ def _joined(held: Json) -> Json:
     return held.getvalue() if isinstance(held, StringIO) else held
 
 
-class _Stream(Stream):
+class ChatStream(Stream):
     def __init__(self, restorer: Restorer) -> None:
         super().__init__(restorer)
         self._choices: dict[Json, _Choice] = {}
@@ -210,15 +133,3 @@ class _Stream(Stream):
     def _chunk(self, index: Json, delta: JsonObject) -> JsonObject:
         envelope = {key: value for key, value in self._envelope.items() if key != "usage"}
         return {**envelope, "choices": [{"index": index, "delta": delta, "finish_reason": None}]}
-
-
-CHAT = Api(
-    name="chat",
-    request=_REQUEST,
-    conversation=lambda request: objects(request.get("messages")),
-    tool_sites=_tool_sites,
-    prepare=_prepare,
-    wants_json=lambda request: member(request, "response_format").get("type") in ("json_object", "json_schema"),
-    restore_whole=_restore_whole,
-    stream=_Stream,
-)

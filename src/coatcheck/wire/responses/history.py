@@ -1,11 +1,11 @@
-"""OpenAI's Responses API."""
+"""How history reads the Responses API."""
 
 from collections import defaultdict
 
 from coatcheck.model.entries import Entry, ToolCallPart, Usage
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.wire.normalize import reading
-from coatcheck.wire.normalize.reading import Reply, count, objects, string, table
+from coatcheck.wire import reading
+from coatcheck.wire.reading import Reply, count, objects, string, table
 
 
 def read_request(body: JsonObject) -> list[Entry]:

@@ -1,16 +1,12 @@
-"""Gemini's generateContent API, bare or in the envelope that a Google login uses."""
+"""How history reads the Gemini API."""
 
 from itertools import groupby
 
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Entry, Part, Role, Usage
 from coatcheck.model.jsonio import Json, JsonObject
-from coatcheck.wire.normalize import reading
-from coatcheck.wire.normalize.reading import Reply, count, objects, string, table
-
-
-def unwrap(body: JsonObject, key: str) -> JsonObject:
-    return table(body.get(key)) or body
+from coatcheck.wire import reading
+from coatcheck.wire.reading import Reply, count, objects, string, table
 
 
 def _field(holder: JsonObject, first: str, second: str) -> Json:
@@ -19,7 +15,6 @@ def _field(holder: JsonObject, first: str, second: str) -> Json:
 
 
 def read_request(body: JsonObject) -> list[Entry]:
-    body = unwrap(body, "request")
     system = _field(body, "system", "instruction")
     entries = [reading.message("system", table(system).get("parts", system))]
     for content in objects(body.get("contents")):
@@ -63,7 +58,7 @@ def _other_parts(role: Role, part: JsonObject) -> list[Part]:
 
 def read_reply(chunks: list[JsonObject], reply: Reply) -> None:
     parts = []
-    for chunk in (unwrap(chunk, "response") for chunk in chunks):
+    for chunk in (table(chunk.get("response")) or chunk for chunk in chunks):
         reply.id = string(chunk.get("responseId")) or reply.id
         reply.model = string(chunk.get("modelVersion")) or reply.model
         for candidate in objects(chunk.get("candidates")):

@@ -1,0 +1,37 @@
+"""Anthropic's Messages API, also as Vertex AI serves it."""
+
+from http import HTTPStatus
+
+from coatcheck.model.jsonio import JsonObject, member, objects
+from coatcheck.model.sessions import Purpose
+from coatcheck.wire.anthropic.history import read_reply, read_request
+from coatcheck.wire.anthropic.reply import AnthropicStream, restore_whole
+from coatcheck.wire.anthropic.request import REQUEST, prepare, tool_sites
+from coatcheck.wire.api import Api, Endpoint, HistoryFormat
+
+_ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 413: "request_too_large"}
+
+
+def _error_body(status: int, message: str) -> JsonObject:
+    otherwise = "api_error" if status >= HTTPStatus.INTERNAL_SERVER_ERROR else "invalid_request_error"
+    return {"type": "error", "error": {"type": _ERROR_TYPES.get(status, otherwise), "message": message}}
+
+
+ANTHROPIC = Api(
+    name="anthropic",
+    endpoints={
+        r"/messages/count_tokens|/count-tokens:rawPredict": Endpoint(Purpose.COUNT),
+        # `/threads/ID/messages` belongs to OpenAI's Assistants API.
+        r"^(?!.*/threads/[^/]+/messages$).*/messages|/publishers/anthropic/.*:(streamR|r)awPredict": Endpoint(),
+    },
+    upstream="anthropic",
+    error_body=_error_body,
+    request=REQUEST,
+    conversation=lambda request: objects(request.get("messages")),
+    tool_sites=tool_sites,
+    prepare=prepare,
+    wants_json=lambda request: bool(member(request, "output_config", "format") or member(request, "output_format")),
+    restore_whole=restore_whole,
+    stream=AnthropicStream,
+    history=HistoryFormat(read_request, read_reply, ("system", "messages"), telemetry_provider="anthropic"),
+)

@@ -1,0 +1,29 @@
+"""OpenAI's Chat Completions API, and the many providers that copy it."""
+
+from http import HTTPStatus
+
+from coatcheck.model.jsonio import JsonObject, member, objects
+from coatcheck.wire.api import Api, Endpoint, HistoryFormat
+from coatcheck.wire.chat.history import read_reply, read_request
+from coatcheck.wire.chat.reply import ChatStream, restore_whole
+from coatcheck.wire.chat.request import REQUEST, prepare, tool_sites
+
+
+def _error_body(status: int, message: str) -> JsonObject:
+    kind = "api_error" if status >= HTTPStatus.INTERNAL_SERVER_ERROR else "invalid_request_error"
+    return {"error": {"message": message, "type": kind, "param": None, "code": None}}
+
+
+CHAT = Api(
+    name="chat",
+    endpoints={r"/chat/completions": Endpoint()},
+    error_body=_error_body,
+    request=REQUEST,
+    conversation=lambda request: objects(request.get("messages")),
+    tool_sites=tool_sites,
+    prepare=prepare,
+    wants_json=lambda request: member(request, "response_format").get("type") in ("json_object", "json_schema"),
+    restore_whole=restore_whole,
+    stream=ChatStream,
+    history=HistoryFormat(read_request, read_reply, ("messages",), telemetry_provider="openai"),
+)

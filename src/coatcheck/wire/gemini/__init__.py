@@ -1,0 +1,45 @@
+"""Gemini's generateContent API, bare or in the envelope that a Google login puts around requests and replies."""
+
+from http import HTTPStatus
+
+from coatcheck.model.jsonio import JsonObject, objects
+from coatcheck.model.sessions import Purpose
+from coatcheck.wire.api import Api, Endpoint, HistoryFormat
+from coatcheck.wire.gemini.history import read_reply, read_request
+from coatcheck.wire.gemini.reply import GeminiStream, restore_whole
+from coatcheck.wire.gemini.request import REQUEST, prepare, tool_sites, unwrapped, wants_json
+
+_STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND", 502: "UNAVAILABLE"}
+
+
+def _error_body(status: int, message: str) -> JsonObject:
+    otherwise = "INTERNAL" if status >= HTTPStatus.INTERNAL_SERVER_ERROR else "INVALID_ARGUMENT"
+    return {"error": {"code": status, "message": message, "status": _STATUSES.get(status, otherwise)}}
+
+
+GEMINI = Api(
+    name="gemini",
+    endpoints={
+        r":countTokens": Endpoint(Purpose.COUNT, takes_note=False),
+        r"/cachedContents": Endpoint(Purpose.OTHER),
+        r":(streamG|g)enerateContent": Endpoint(),
+    },
+    upstream="gemini",
+    error_body=_error_body,
+    takes_key_parameter=True,
+    request=REQUEST,
+    unwrap=unwrapped,
+    conversation=lambda request: objects(request.get("contents")),
+    tool_sites=tool_sites,
+    prepare=prepare,
+    wants_json=wants_json,
+    restore_whole=restore_whole,
+    stream=GeminiStream,
+    history=HistoryFormat(
+        read_request,
+        read_reply,
+        ("systemInstruction", "system_instruction", "contents"),
+        telemetry_provider="gcp.gemini",
+        telemetry_operation="generate_content",
+    ),
+)
