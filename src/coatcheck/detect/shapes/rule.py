@@ -55,6 +55,11 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     """By default, the id."""
     confidence: float = 1.0
     """Below 1, a finding is a guess."""
+    hosts: tuple[str, ...] = ()
+    """The vendor's domains, each with its subdomains. A token of a rule that has any is restored for no other host,
+    so a product that people mostly host themselves has none."""
+    vendor: tuple[str, ...] = ()
+    """What the names of variables call the vendor, without separators. By default, the first word of the id."""
 
     @property
     def is_keyed(self) -> bool:
@@ -145,6 +150,7 @@ def expanded(pattern: str) -> str:
     return pattern
 
 
+@cache
 def load_rules() -> list[Rule]:
     paths = sorted(files(__package__).joinpath("rules").iterdir(), key=lambda path: path.name)
     tables = (tomllib.loads(path.read_text(encoding="utf-8")) for path in paths if path.name.endswith(".toml"))
