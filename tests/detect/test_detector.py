@@ -109,3 +109,16 @@ def test_findings_lie_between_characters(pieces):
 
 def test_a_placeholder_in_a_passwords_place_is_no_secret():
     assert Detector(Settings()).scan(b"DB_PASSWORD=MASKED_DB_PASSWORD_k3f2q7m4xa6d\n") == []
+
+
+@pytest.mark.parametrize(
+    ("line", "certain"),
+    [
+        (fill("password: {alnum:20}"), True),
+        (fill("password: {alnum:5}#{alnum:4}^{alnum:5}"), True),
+        ("password: " + "Summer" + "2024!", False),
+        (fill("key: {hex:40}"), False),
+    ],
+)
+def test_only_a_random_value_under_a_telling_name_is_certain(line, certain):
+    assert [each.certain for each in Detector(Settings()).scan(line.encode())] == [certain]

@@ -4,17 +4,21 @@ import re
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 
+from coatcheck.detect.blobs import is_inside_blob
 from coatcheck.detect.context import ContextFinder
 from coatcheck.detect.keywords import Keywords
 from coatcheck.detect.personal import PersonalFinder
 from coatcheck.detect.shapes import ShapeFinder
 from coatcheck.detect.user_patterns import UserPatterns
+from coatcheck.detect.values import is_unguessable
 from coatcheck.detect.views import COLOUR_CODE, View, views
-from coatcheck.model.findings import OFF_BY_DEFAULT, Detection, Encoding, Kind
+from coatcheck.model.findings import OFF_BY_DEFAULT, PERSONAL_KINDS, Detection, Encoding, Kind
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_text
 
 DEFAULT_THRESHOLD = 0.5
+# Below this, as under a bare `key`, a random value may be an id or a hash, which other sessions need to read.
+_WORTH_SHARING = 0.7
 
 # The kinds whose values may be of any length, and so fall under `min_value_length`.
 _CHOSEN_BY_PEOPLE = frozenset({Kind.CONNECTION_STRING, Kind.ENV_VAR_SECRET, Kind.CONFIG_SECRET, Kind.SECRET})
@@ -42,7 +46,7 @@ class Detector:
         findings = self._read(text, name, shaped_only)
         for view in views(text):
             findings += (_in_source(finding, view, text) for finding in self._read(view.data, name, shaped_only))
-        return _distinct(findings) if len(findings) > 1 else findings
+        return [_with_reach(each, text) for each in _distinct(findings)]
 
     def _read(self, text: bytes, name: str, shaped_only: bool) -> list[Detection]:
         shape_hits, context_hits = self._keywords.find(text)
@@ -64,6 +68,8 @@ class Detector:
         # A placeholder is as random as the secret was. Masking deals with it as a literal.
         if finding.kind not in self._kinds or self._placeholder.fullmatch(text, finding.start, finding.end):
             return False
+        if is_inside_blob(finding, text):
+            return False
         length = finding.end - finding.start if finding.value is None else len(finding.value)
         if finding.kind in _CHOSEN_BY_PEOPLE and length < self._settings.min_value_length:
             return False
@@ -83,6 +89,13 @@ def _keywords_with(context_keywords: tuple[bytes, ...]) -> Keywords:
 def _kinds_that_are_on(settings: Settings) -> frozenset[str]:
     off = OFF_BY_DEFAULT if settings.vcs_identities else OFF_BY_DEFAULT | {Kind.VCS_IDENTITY}
     return frozenset({*(set(Kind) - off), *settings.enable_types}.difference(settings.disable_types))
+
+
+def _with_reach(finding: Detection, text: bytes) -> Detection:
+    """A guess that is too random to be anything but a secret is as good as certain."""
+    if finding.certain or finding.kind in PERSONAL_KINDS or finding.confidence < _WORTH_SHARING:
+        return finding
+    return replace(finding, certain=is_unguessable(finding.value or to_text(text[finding.start : finding.end])))
 
 
 def _in_source(finding: Detection, view: View, text: bytes) -> Detection:

@@ -14,6 +14,7 @@ from coatcheck.detect.context.mention import read_mention
 from coatcheck.detect.context.named import read_named
 from coatcheck.detect.context.sieve import Sieve
 from coatcheck.detect.keywords import Hit
+from coatcheck.detect.labels import CONTEXT_RULE, label_from
 from coatcheck.detect.matching import DeadEnds
 from coatcheck.detect.names import Grade, grade_name
 from coatcheck.model.findings import Detection, Encoding, Kind
@@ -84,7 +85,7 @@ class ContextFinder:
                 value.start,
                 value.end,
                 Kind.ENV_VAR_SECRET if label.isupper() else Kind.CONFIG_SECRET,
-                f"context-{candidate.rule}",
+                CONTEXT_RULE + candidate.rule,
                 label,
                 confidence=_CONFIDENCE[candidate.grade],
                 value=value.text if is_escaped else None,
@@ -95,4 +96,4 @@ class ContextFinder:
 def _label(name: str) -> str:
     """`process.env.DB_PASSWORD` is called DB_PASSWORD, while `stripe.key` needs both its parts."""
     last = name.rpartition(".")[2]
-    return last if grade_name(last) >= Grade.POSSIBLE else name
+    return label_from(last if grade_name(last) >= Grade.POSSIBLE else name)

@@ -6,6 +6,7 @@ from coatcheck.detect.context.bare import read_shell_word, read_word
 from coatcheck.detect.context.judge import LONG, Candidate, is_mixed, is_phrase
 from coatcheck.detect.context.literals import Value, opens_literal, read_literal
 from coatcheck.detect.context.mention import Mention
+from coatcheck.detect.labels import is_name
 from coatcheck.detect.names import Grade
 from coatcheck.detect.values import is_random
 
@@ -102,7 +103,8 @@ def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
     word = _read_spoken(text, position)
     if word and is_password and _WITH_USER.search(mention.before[-80:]) and _is_last_noun(text, word):
         return mention.holds(word, "prose")
-    if not word or not _stands_out(word.text, mention):
+    # Of two words side by side, the first may be a password with `secret` in it.
+    if not word or not is_name(mention.name) or not _stands_out(word.text, mention):
         return []
     is_declaration = _TYPE_NAME.fullmatch(mention.name) and _DECLARED.match(text, word.after)
     return [] if is_declaration else mention.holds(word, "prose", may_be_words=False)
