@@ -80,7 +80,7 @@ def test_a_cached_text_is_masked_once_its_value_is_learned(client):
 
 
 def test_a_guess_stays_in_its_session_and_a_shape_reaches_the_project(served):
-    guess, password = random_text("guess", 14), random_text("url", 14)
+    guess, password = "Maple" + "2031!", random_text("url", 14)
     served.client().forwarded(ANTHROPIC.request([f'password = "{guess}" and postgres://app:{password}@db/app']))
     seen = served.client().forwarded(ANTHROPIC.request([f"{guess} {password}"]))
     assert guess in seen.text

@@ -9,11 +9,11 @@ from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status
 from coatcheck.tasks.scrubbing import scrub_if_learned
 from coatcheck.tasks.views import Slot
 from tests.history.recorded import files_holding
-from tests.support.secrets import AWKWARD, PLAIN, github_token, random_text
+from tests.support.secrets import AWKWARD, PLAIN, github_token
 from tests.tasks.desk import Desk
 
 TOKEN = github_token(1)
-GUESSED = random_text(2, 14)
+GUESSED = "Maple" + "2031!"
 
 
 @pytest.fixture

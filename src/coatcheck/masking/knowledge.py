@@ -1,10 +1,12 @@
 """What one project knows to be secret, and what each of its sessions was issued: the vault's contents, in memory."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain
 
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.known import KnownValues
+from coatcheck.detect.labels import with_safe_labels
 from coatcheck.masking.placeholders import ID_LENGTH, Issued, Placeholder, Syntax, label_for
 from coatcheck.masking.scanner import Scanner
 from coatcheck.masking.vault_access import PROJECT, VaultAccess
@@ -80,11 +82,14 @@ class Knowledge:
             or secret.value.casefold() in self._allowed_terms
         )
 
-    def learn(self, scope: Scope, spellings: Iterable[Spelling]) -> None:
+    def learn(self, scope: Scope, spellings: Iterable[Spelling], found_with: Iterable[Spelling] = ()) -> None:
+        """`found_with` are secrets that are about to be learned elsewhere, which no label may hold either."""
         with self._lock:
             new = {each.text: each for each in spellings if scope.lacks(each) and not self.is_exempt(each.secret)}
             if not new:
                 return
+            others = chain(self._secrets(), (each.secret for each in found_with))
+            new = {each.text: each for each in with_safe_labels(list(new.values()), others)}
             is_news = scope.name == PROJECT and any(each.secret.value not in scope.secrets for each in new.values())
             if scope.name is not None:
                 self.vault.learn(scope.name, new.values())
@@ -102,15 +107,13 @@ class Knowledge:
     def placeholders(self, spellings: Iterable[Spelling], issue_to: Scope | None) -> dict[str, Placeholder]:
         """A placeholder for each spelling's text, committed to the vault."""
         with self._lock:
-            chosen: dict[str, Placeholder] = {}
-            unsaved = []
+            first: dict[str, Spelling] = {}
             for spelling in spellings:
-                if spelling.text in chosen:
-                    continue
-                saved = self._placeholders.get(spelling.text)
-                chosen[spelling.text] = placeholder = saved or self._draft(spelling)
-                if not saved or (issue_to and saved.id not in issue_to.issued):
-                    unsaved.append(placeholder)
+                first.setdefault(spelling.text, spelling)
+            chosen = {text: self._placeholders[text] for text in first if text in self._placeholders}
+            unsaved = [each for each in chosen.values() if issue_to and each.id not in issue_to.issued]
+            new = [spelling for text, spelling in first.items() if text not in chosen]
+            unsaved += map(self._draft, with_safe_labels(new, self._secrets()))
             return chosen | {each.spelling.text: each for each in self.issue(unsaved, issue_to)}
 
     def issue(self, placeholders: Collection[Placeholder], scope: Scope | None) -> list[Placeholder]:
@@ -122,6 +125,9 @@ class Knowledge:
             if scope:
                 self._hold_issued(scope, saved)
             return saved
+
+    def _secrets(self) -> Iterator[Secret]:
+        return (secret for scope in self._scopes.values() for secret in scope.secrets.values())
 
     def _draft(self, spelling: Spelling) -> Placeholder:
         return Placeholder(self.vault.digest("placeholder", spelling.text)[:ID_LENGTH], label_for(spelling), spelling)

@@ -132,8 +132,8 @@ class Masker:
         return [span for span in spans if _outside(passage.text, span, lookalikes) == [span]]
 
     def _learn(self, findings: list[Occurrence]) -> None:
-        self._knowledge.learn(self._certainties, [span.spelling for span in findings if span.certain])
         guesses = [span.spelling for span in findings if not span.certain]
+        self._knowledge.learn(self._certainties, [span.spelling for span in findings if span.certain], guesses)
         unknown = [each for each in guesses if self._project.lacks(each) and self.session.lacks(each)]
         self._knowledge.learn(self._guesses, unknown)
 
