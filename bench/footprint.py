@@ -5,7 +5,7 @@ from statistics import median
 
 from bench import subjects
 from bench.conversations import Conversation, env_file
-from coatcheck.gateway.tuning import IDLE_SECONDS
+from coatcheck.gateway.memory import IDLE_SECONDS
 from tests.support.cli import User
 
 ROUNDS = 7

@@ -132,7 +132,7 @@ def test_it_can_be_turned_off(tmp_path):
 
 
 def test_the_gateway_does_not_load_it():
-    loaded = "import sys, coatcheck.gateway.hosting; sys.exit('fastapi' in sys.modules)"
+    loaded = "import sys, coatcheck.gateway.hosting, coatcheck.viewer.viewing; sys.exit('fastapi' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", loaded]).returncode == 0
 
 

@@ -12,10 +12,10 @@ values = st.recursive(
 
 
 @given(values | st.dictionaries(texts, st.lists(values, max_size=3)))
-def test_writing_in_steps_keeps_every_value(value):
-    assert json.loads(jsonio.dumps_in_steps(value)) == value
+def test_writing_keeps_every_value(value):
+    assert json.loads(jsonio.dumps(value)) == value
 
 
-def test_writing_in_steps_keeps_the_digits_and_the_order():
+def test_writing_keeps_the_digits_and_the_order():
     body = b'{"z":[1.10,{"b":1e3}],"a":[],"n":123456789012345678901234567890}'
-    assert jsonio.dumps_in_steps(jsonio.loads(body)) == body
+    assert jsonio.dumps(jsonio.loads(body)) == body

@@ -1,6 +1,5 @@
 """Running a tool for a caller: its rights, its arguments, and what its result may show."""
 
-import re
 from collections.abc import Iterable
 
 import msgspec
@@ -9,6 +8,7 @@ from coatcheck.bridge.payloads import LARGEST_RESULT, Payloads
 from coatcheck.model import jsonio
 from coatcheck.model.bridge import Call, Grant, Tool
 from coatcheck.model.errors import CoatcheckError, NotFoundError
+from coatcheck.model.grammar import Grammar
 from coatcheck.model.jsonio import JsonObject
 
 
@@ -16,10 +16,7 @@ class Toolbox:
     def __init__(self, tools: Iterable[Tool], placeholder_prefix: str) -> None:
         self._tools = list(tools)
         self._payloads = Payloads()
-        # The later forms are what a snippet or a summary leaves of one.
-        self._placeholder = re.compile(
-            placeholder_prefix + r'_([A-Z0-9_]{1,48}?)(?:_[a-z2-7]{12}|_[a-z2-7]{1,11}(?=["…])|_?(?=…))'
-        )
+        self._placeholder = Grammar(placeholder_prefix).exact_or_cut
 
     def granted(self, grant: Grant) -> dict[str, Tool]:
         tools = [tool for tool in self._tools if tool.name in grant.tools]
@@ -36,7 +33,7 @@ class Toolbox:
         except msgspec.ValidationError as error:
             raise CoatcheckError(f"the arguments do not fit the tool's schema: {error!s:.200}") from None
         result = tool.run(typed, call)
-        text = self._placeholder.sub(r"[hidden: \1]", jsonio.dumps_text(msgspec.to_builtins(result.data)))
+        text = self._placeholder.sub(r"[hidden: \g<label>]", jsonio.dumps_text(msgspec.to_builtins(result.data)))
         if len(data := text.encode()) + len(result.verbatim.encode()) > LARGEST_RESULT:
             text = jsonio.dumps_text(self._payloads.keep(data))
         return [text, result.verbatim] if result.verbatim else [text]

@@ -23,11 +23,12 @@ def run(
     """
     from coatcheck.sessions.launching import run_agent
     from coatcheck.sessions.posix import exit_like
+    from coatcheck.viewer.viewing import Viewer
 
     task_and_slot = None if task is None or slot is None else (task, slot)
     if task_and_slot is None and (task, slot) != (None, None):
         raise CoatcheckError("--task and --slot go together")
-    exit_like(run_agent(command, parse_upstreams(upstream), _notice_if_heard, profile, task_and_slot))
+    exit_like(run_agent(command, parse_upstreams(upstream), _notice_if_heard, profile, task_and_slot, Viewer))
 
 
 def _notice_if_heard(message: str) -> None:

@@ -8,6 +8,7 @@ from coatcheck.cli.common import JsonFlag, UpstreamOption, new_app, notice, pars
 from coatcheck.gateway.hosting import host_gateway
 from coatcheck.history.recording.sinks import is_recording, load_recorder
 from coatcheck.project.workspace import open_workspace
+from coatcheck.viewer.viewing import Viewer
 
 app = new_app()
 
@@ -26,7 +27,7 @@ def serve(
     """
     stopping = stop_signal()
     with open_workspace(notify=notice) as workspace:
-        with host_gateway(workspace, parse_upstreams(upstream), lasting_port=port) as gateway:
+        with host_gateway(workspace, parse_upstreams(upstream), lasting_port=port, viewer=Viewer) as gateway:
             workspace.protection.refresh()
             gateway.server.wait_until_ready()
             if is_recording(workspace.settings):

@@ -1,7 +1,6 @@
 """`coatcheck vault`."""
 
 import getpass
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,9 +10,9 @@ import typer
 
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, print_table
 from coatcheck.cli.inputs import STANDARD_INPUT, read_text
-from coatcheck.masking.placeholders import ID_LENGTH
 from coatcheck.model.errors import CoatcheckError, NotFoundError, StoreError
 from coatcheck.model.findings import Kind, Secret
+from coatcheck.model.grammar import ID_OR_PLACEHOLDER
 from coatcheck.project.workspace import Workspace, open_workspace
 from coatcheck.vault.contents import Contents, Holding
 
@@ -34,7 +33,7 @@ def list_secrets(as_json: JsonFlag = False) -> None:
     """List them, without their values."""
     with open_workspace(notify=notice) as workspace:
         workspace.protection.refresh()
-        write = workspace.protection.knowledge.syntax.write
+        write = workspace.protection.knowledge.write
         rows = [
             {
                 "id": holding.id,
@@ -131,6 +130,6 @@ def _value_of(which: str, holdings: list[Holding]) -> str:
     matches = by_id or [each for each in holdings if each.secret.label == which]
     if len(matches) > 1:
         raise CoatcheckError(f"{len(matches)} secrets have that label: give one of the ids from `coatcheck vault list`")
-    if not matches and re.fullmatch(f"([A-Z0-9_]+_)?(?=.*[2-7])[a-z2-7]{{{ID_LENGTH}}}", which):
+    if not matches and ID_OR_PLACEHOLDER.fullmatch(which):
         raise NotFoundError("no secret has that id: see `coatcheck vault list`, or give the value on standard input")
     return matches[0].secret.value if matches else which

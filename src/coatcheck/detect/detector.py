@@ -13,6 +13,7 @@ from coatcheck.detect.user_patterns import UserPatterns
 from coatcheck.detect.values import is_unguessable
 from coatcheck.detect.views import COLOUR_CODE, View, views
 from coatcheck.model.findings import OFF_BY_DEFAULT, PERSONAL_KINDS, Detection, Encoding, Kind
+from coatcheck.model.grammar import Grammar
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_text
 
@@ -33,7 +34,7 @@ class Detector:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._kinds = _kinds_that_are_on(settings)
-        self._placeholder = re.compile(rb"%b_[A-Z0-9_]+_[a-z2-7]{12}" % settings.placeholder_prefix.encode())
+        self._placeholder = re.compile(Grammar(settings.placeholder_prefix).source.encode())
         self._user_patterns = UserPatterns(settings)
         self._context = ContextFinder(settings)
         self._personal = PersonalFinder(settings, self._kinds)

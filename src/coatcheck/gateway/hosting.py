@@ -1,31 +1,46 @@
 """A gateway that lives as long as one launch."""
 
 import secrets
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import ExitStack, asynccontextmanager, contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 from coatcheck.gateway.serving import LoopbackServer
 from coatcheck.gateway.sessions import OnRequest, Sessions
 from coatcheck.gateway.tally import Tally
-from coatcheck.gateway.tuning import tune_for_serving
 from coatcheck.gateway.upstreams import DEFAULT_UPSTREAMS, Upstreams
 from coatcheck.history.recording.sinks import open_recorder
 from coatcheck.model.exchange import ExchangeSink
 from coatcheck.model.sessions import Purpose, SessionRef
 from coatcheck.project.workspace import Workspace
 from coatcheck.tasks.scrubbing import keep_tasks_scrubbed
-from coatcheck.viewer.viewing import Viewer
+
+
+class WebApp(Protocol):
+    """A web application that shares the gateway's port: the viewer."""
+
+    url: str
+
+    def beside(self, gateway: Any) -> Any:
+        """One ASGI application for both."""
+
+    def close(self) -> None: ...
+
+
+Mount = Callable[[Workspace, str, Mapping[str, str]], WebApp]
+"""Makes that application from the workspace, the server's URL and the upstreams that the user chose."""
 
 
 class HostedGateway:
+    """A running gateway, as whoever launches an agent sees it."""
+
     def __init__(
         self, workspace: Workspace, upstreams: Mapping[str, str], server: LoopbackServer, sessions: Sessions, token: str
     ) -> None:
         self.upstreams = {**workspace.settings.upstreams, **upstreams}
         """Those that the user chose."""
         self.server = server
-        self.viewer = Viewer(workspace, server.url, upstreams) if workspace.settings.dashboard.enabled else None
+        self.viewer: WebApp | None = None
         self._workspace = workspace
         self._sessions = sessions
         self._routes = Upstreams(token)
@@ -60,17 +75,19 @@ class HostedGateway:
     @asynccontextmanager
     async def application(self, sink: ExchangeSink) -> AsyncIterator[Any]:
         from coatcheck.gateway.client import ProviderClient
+        from coatcheck.gateway.memory import MemoryKeeper
         from coatcheck.gateway.proxy import Proxy
 
-        workspace, client = self._workspace, ProviderClient()
+        workspace, client, memory = self._workspace, ProviderClient(), MemoryKeeper()
         try:
             proxy = Proxy(
-                self._routes, self._sessions, workspace.protection, sink, self._tally, workspace.notify, client
+                self._routes, self._sessions, workspace.protection, sink, self._tally, workspace.notify, client, memory
             )
             yield self.viewer.beside(proxy) if self.viewer else proxy
         finally:
             if self.viewer:
                 self.viewer.close()
+            memory.close()
             await client.close()
 
 
@@ -82,12 +99,12 @@ def host_gateway(
     adapter: str | None = None,
     lasting_port: int | None = None,
     sink: ExchangeSink | None = None,
+    viewer: Mount | None = None,
 ) -> Iterator[HostedGateway]:
     """With `lasting_port` the gateway serves many clients, and its base URLs hold after a restart.
 
     Without a `sink` it has a recorder of its own.
     """
-    tune_for_serving()
     for_one_agent = lasting_port is None
     token = secrets.token_urlsafe(24) if for_one_agent else workspace.lasting_token
     workspace.protect("COATCHECK_TOKEN", token)
@@ -98,5 +115,7 @@ def host_gateway(
         server = LoopbackServer(lasting_port or 0)
         stack.callback(server.stop)
         gateway = HostedGateway(workspace, upstreams, server, sessions, token)
+        if viewer and workspace.settings.dashboard.enabled:
+            gateway.viewer = viewer(workspace, server.url, upstreams)
         server.start(lambda: gateway.application(recorder))
         yield gateway

@@ -13,6 +13,7 @@ from coatcheck.gateway.body import read_json
 from coatcheck.gateway.client import Outgoing, ProviderClient
 from coatcheck.gateway.head import Head
 from coatcheck.gateway.http import Connection, HungUp, Message, Receive, Send
+from coatcheck.gateway.memory import MemoryKeeper
 from coatcheck.gateway.replies import Delivery
 from coatcheck.gateway.sessions import Sessions
 from coatcheck.gateway.tally import Tally
@@ -28,13 +29,10 @@ from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.model import jsonio
 from coatcheck.model.errors import RequestError, describe
 from coatcheck.model.exchange import Exchange, ExchangeSink
-from coatcheck.model.limits import MIB
 from coatcheck.model.sessions import Purpose
 from coatcheck.wire.api import Api, Restorer, Route
 from coatcheck.wire.registry import route_for
 from coatcheck.wire.request import ApiRequest
-
-_LARGE_BODY = 2 * MIB
 
 
 class Protection(Protocol):
@@ -65,6 +63,7 @@ class Proxy:
     tally: Tally
     notify: Callable[[str], None]
     client: ProviderClient
+    memory: MemoryKeeper
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         await self.handle(Connection(scope, receive, send))
@@ -114,7 +113,6 @@ class Proxy:
         began = time.perf_counter()
         knowledge, settings = self.protection.knowledge, self.protection.knowledge.settings
         bodies = [read_json(raw, connection.headers.get("content-encoding", ""))] if raw else []
-        write = jsonio.dumps_in_steps if len(raw) > _LARGE_BODY else jsonio.dumps
         raw.clear()
         body = bodies[0] if bodies else None
         request = ApiRequest(route, body)
@@ -140,7 +138,7 @@ class Proxy:
             note(settings.placeholder_prefix, settings.one_way), lambda text: bool(masker.session.issued.find(text))
         )
 
-        outgoing = Outgoing(connection.method, head.url, head.headers, write(request.body) if bodies else b"")
+        outgoing = Outgoing(connection.method, head.url, head.headers, jsonio.dumps(request.body) if bodies else b"")
         restorer = Restorer(
             TextRestorer(masker.session.issued, settings.one_way, in_json=request.wants_json),
             CallRestorer(knowledge, masker.session, self.notify, Numbers(body, document.numbers)),
@@ -165,6 +163,7 @@ class Proxy:
             exchange.calls = masked.restorer.calls.outcomes
         self.tally.finished(exchange, len(masked.restorer.text.restored_ids) if masked else 0)
         self.sink.finish(exchange)
+        self.memory.request_ended()
 
 
 async def _unless_hung_up(connection: Connection, work: Coroutine[None, None, None]) -> None:

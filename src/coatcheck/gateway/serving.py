@@ -1,6 +1,7 @@
 """Serving an ASGI application on loopback from a thread of its own."""
 
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
@@ -13,6 +14,9 @@ _BACKLOG = 512
 _GRACE_SECONDS = 2
 # Longer than any client keeps an idle connection, so that it is never the server that closes one under a request.
 _KEEP_ALIVE_SECONDS = 600
+# A streamed event needs the interpreter's lock several times, and each time waits this long for a thread that masks.
+# At Python's 5 ms, one agent's reply visibly stutters while another's large request is scanned.
+_SWITCH_SECONDS = 0.001
 
 
 class LoopbackServer:
@@ -49,6 +53,7 @@ class LoopbackServer:
         self._socket.close()
 
     def _run(self, application: Callable[[], AbstractAsyncContextManager[Any]]) -> None:
+        sys.setswitchinterval(_SWITCH_SECONDS)
         try:
             import uvloop
 

@@ -48,7 +48,7 @@ class CallRestorer:
 
     def needs_decision(self, call: ToolCall) -> bool:
         """A quick look, without I/O. If it is false, `restore` returns the call at once."""
-        return self._knowledge.syntax.may_occur_in(to_bytes(jsonio.dumps_text(call.arguments)))
+        return self._knowledge.grammar.may_occur_in(to_bytes(jsonio.dumps_text(call.arguments)))
 
     def restore(self, call: ToolCall, *, whole: bool = True) -> ToolCall:
         """The call that the agent gets: the same object if nothing changes. Each copy of a call gets the same."""
@@ -73,7 +73,7 @@ class CallRestorer:
         ]
         vault.remember_calls(calls)
         placeholders = self._knowledge.placeholders(written, None)
-        names = {text: self._knowledge.syntax.write(placeholder) for text, placeholder in placeholders.items()}
+        names = {text: self._knowledge.write(placeholder) for text, placeholder in placeholders.items()}
         hidden = _hider(names)
         self.outcomes += [replace(outcome, delivered=hidden(outcome.delivered)) for _, outcome, _ in unsaved]
 

@@ -7,10 +7,11 @@ from itertools import chain
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.known import KnownValues
 from coatcheck.detect.labels import with_safe_labels
-from coatcheck.masking.placeholders import ID_LENGTH, Issued, Placeholder, Syntax, label_for
+from coatcheck.masking.placeholders import Issued, Placeholder, label_for
 from coatcheck.masking.scanner import Scanner
 from coatcheck.masking.vault_access import PROJECT, VaultAccess
 from coatcheck.model.findings import Kind, Secret, Spelling
+from coatcheck.model.grammar import ID_LENGTH, Grammar
 from coatcheck.model.settings import Settings
 
 CONFIGURED = "redact-values"
@@ -20,12 +21,12 @@ CONFIGURED = "redact-values"
 class Scope:
     """The project as a whole, or one session with its sub-agents."""
 
-    def __init__(self, name: str | None, syntax: Syntax) -> None:
+    def __init__(self, name: str | None, grammar: Grammar) -> None:
         self.name = name
         """None for one that the vault does not keep."""
         self.secrets: dict[str, Secret] = {}
         self.spellings: set[str] = set()
-        self.issued = Issued(syntax)
+        self.issued = Issued(grammar)
         self.cursor = 0
         self.version = -1
 
@@ -42,9 +43,9 @@ class Knowledge:
     ) -> None:
         self.vault = vault
         self.settings = settings
-        self.syntax = Syntax(settings.placeholder_prefix)
+        self.grammar = Grammar(settings.placeholder_prefix)
         self._known = KnownValues()
-        self.scanner = Scanner(detector, self.syntax, self._known)
+        self.scanner = Scanner(detector, self.grammar, self._known)
         self._on_learned = on_learned
         self._allowed_terms = {term.casefold() for term in settings.allow_terms}
         self._configured = set(settings.redact_values)
@@ -71,6 +72,10 @@ class Knowledge:
                 self._hold_issued(scope, rows.issued)
                 scope.cursor, scope.version = rows.cursor, version
             return scope
+
+    def write(self, placeholder: Placeholder) -> str:
+        """The text that the provider sees."""
+        return placeholder.written(self.grammar)
 
     def is_exempt(self, secret: Secret) -> bool:
         if secret.value in self._configured:
@@ -133,7 +138,7 @@ class Knowledge:
         return Placeholder(self.vault.digest("placeholder", spelling.text)[:ID_LENGTH], label_for(spelling), spelling)
 
     def _new_scope(self, name: str) -> Scope:
-        scope = self._scopes[name] = Scope(name, self.syntax)
+        scope = self._scopes[name] = Scope(name, self.grammar)
         if name == PROJECT:
             self._hold(scope, self._pinned)
         return scope

@@ -75,7 +75,7 @@ class Masker:
         if use is Use.STORAGE:
             self._guesses = knowledge.scope(f"{scope}/stored")
         elif use is Use.SCAN:
-            self._certainties = self._guesses = Scope(None, knowledge.syntax)
+            self._certainties = self._guesses = Scope(None, knowledge.grammar)
         ranking = dict.fromkeys([*knowledge.settings.type_priority, *Kind])
         self._rank = {str(kind): place for place, kind in enumerate(ranking)}
         self._rules_only = False
@@ -196,7 +196,7 @@ class Masker:
         return self._knowledge.placeholders(spellings, self._issue_to)
 
     def _replaced(self, text: str, spans: list[Occurrence], placeholders: dict[str, Placeholder]) -> str:
-        write = self._knowledge.syntax.write
+        write = self._knowledge.write
         return splice(text, ((span.start, span.end, write(placeholders[span.spelling.text])) for span in spans))
 
 

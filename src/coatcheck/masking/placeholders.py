@@ -1,4 +1,4 @@
-"""The form of a placeholder, and finding those of one session in a text."""
+"""Placeholders, their labels, and finding those of one session in a text."""
 
 import re
 from bisect import bisect_left, insort
@@ -8,17 +8,11 @@ from string import ascii_letters, digits
 from typing import NamedTuple
 
 from coatcheck.model.findings import Encoding, Secret, Spelling
+from coatcheck.model.grammar import ID_LENGTH, MAX_NAME_LENGTH, MAX_UNITS, UNIT, Grammar
 from coatcheck.model.text import to_bytes
 
-ID_LENGTH = 12
 LITERAL = "LITERAL"
 
-_MAX_NAME = 40
-_MAX_LABEL = _MAX_NAME + len("_ESCAPED")
-_MAX_UNITS = _MAX_LABEL + ID_LENGTH + 2
-# Markdown escapes an underscore with a backslash, which a string literal around it doubles.
-_UNDERSCORE = r"\\{0,2}_"
-_UNIT = re.compile(f"{_UNDERSCORE}|[A-Za-z0-9]")
 _WORD_CHARACTERS = ascii_letters + digits + "_\\"
 # Fewer shared characters than this may be chance.
 _TELLING = 4
@@ -26,6 +20,8 @@ _TELLING = 4
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Placeholder:
+    """What the provider sees in place of one spelling."""
+
     id: str
     label: str
     spelling: Spelling
@@ -34,8 +30,13 @@ class Placeholder:
     def is_literal(self) -> bool:
         return self.spelling.secret.kind == LITERAL
 
+    def written(self, grammar: Grammar) -> str:
+        return grammar.write(self.label, self.id)
+
 
 class Located(NamedTuple):
+    """A placeholder at its place in a text."""
+
     start: int
     end: int
     placeholder: Placeholder
@@ -43,32 +44,13 @@ class Located(NamedTuple):
 
 def label_for(spelling: Spelling) -> str:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", spelling.secret.label or spelling.secret.kind)
-    name = "_".join(re.findall("[A-Z0-9]+", words.upper()))[:_MAX_NAME].strip("_") or "SECRET"
+    name = "_".join(re.findall("[A-Z0-9]+", words.upper()))[:MAX_NAME_LENGTH].strip("_") or "SECRET"
     return name if spelling.encoding is Encoding.RAW else f"{name}_{spelling.encoding}"
 
 
 def literal(text: str) -> Spelling:
     """Text that only looks like a placeholder, and must come back as that text."""
     return Spelling(text, Secret(text, LITERAL, LITERAL, "literal"))
-
-
-class Syntax:
-    """`PREFIX_<LABEL>_<id>`."""
-
-    def __init__(self, prefix: str) -> None:
-        self.prefix = prefix
-        self._lowered = prefix.lower().encode()
-        self.start = re.compile(f"{prefix}(?={_UNDERSCORE})", re.IGNORECASE | re.ASCII)
-        self.rest = re.compile(f"(?:{_UNIT.pattern}){{1,{_MAX_UNITS}}}")
-        label = f"{prefix}{_UNDERSCORE}(?:[A-Z0-9]|{_UNDERSCORE}){{1,{_MAX_LABEL}}}?{_UNDERSCORE}"
-        self.shaped = re.compile(f"{label}[a-z0-9]{{{ID_LENGTH}}}(?![a-z0-9])")
-        self.exact = re.compile(f"{prefix}_[A-Z0-9_]{{1,{_MAX_LABEL}}}?_(?P<id>[a-z2-7]{{{ID_LENGTH}}})")
-
-    def write(self, placeholder: Placeholder) -> str:
-        return f"{self.prefix}_{placeholder.label}_{placeholder.id}"
-
-    def may_occur_in(self, text: bytes) -> bool:
-        return self._lowered in text.lower()
 
 
 def _fold(word: str) -> str:
@@ -78,8 +60,8 @@ def _fold(word: str) -> str:
 class Issued:
     """The placeholders that one session was given. Readers take no lock, since it only grows."""
 
-    def __init__(self, syntax: Syntax) -> None:
-        self._syntax = syntax
+    def __init__(self, grammar: Grammar) -> None:
+        self._grammar = grammar
         self._by_id: dict[str, Placeholder] = {}
         self._by_folded: dict[str, Placeholder] = {}
         self._sorted: list[str] = []
@@ -95,7 +77,7 @@ class Issued:
     def add(self, placeholder: Placeholder) -> None:
         if placeholder.id in self:
             return
-        folded = self._syntax.write(placeholder).lower()
+        folded = placeholder.written(self._grammar).lower()
         self._by_folded[folded] = self._by_id[placeholder.id] = placeholder
         insort(self._sorted, folded)
         if placeholder.is_literal:
@@ -122,7 +104,7 @@ class Issued:
         for offset, end in zip(starts, ends, strict=True):
             gap = text[offset:end]
             for start, word in self._words(gap):
-                if shaped := self._syntax.shaped.match(word):
+                if shaped := self._grammar.shaped.match(word):
                     spans.append((offset + start, offset + start + shaped.end()))
                 elif self._resembles_issued(word):
                     spans.append((offset + start, offset + start + len(word)))
@@ -130,17 +112,17 @@ class Issued:
 
     def unfinished_from(self, text: str) -> int:
         """Where a tail begins that more text could turn into a placeholder; the text's length if there is none."""
-        earliest = max(len(text.rstrip(_WORD_CHARACTERS)), len(text) - 4 * _MAX_UNITS)
-        initial = self._syntax.prefix[0]
+        earliest = max(len(text.rstrip(_WORD_CHARACTERS)), len(text) - 4 * MAX_UNITS)
+        initial = self._grammar.prefix[0]
         for start in range(earliest, len(text)):
             if text[start].upper() == initial and self._first_beginning(_fold(text[start:])):
                 return start
         return len(text)
 
     def _words(self, text: str) -> Iterator[tuple[int, str]]:
-        if self._syntax.may_occur_in(to_bytes(text)):
-            for start in self._syntax.start.finditer(text):
-                if rest := self._syntax.rest.match(text, start.end()):
+        if self._grammar.may_occur_in(to_bytes(text)):
+            for start in self._grammar.start.finditer(text):
+                if rest := self._grammar.rest.match(text, start.end()):
                     yield start.start(), text[start.start() : rest.end()]
 
     def _first_beginning(self, folded: str) -> str | None:
@@ -150,7 +132,7 @@ class Issued:
 
     def _resembles_issued(self, word: str) -> bool:
         folded = _fold(word)
-        prefix = self._syntax.prefix
+        prefix = self._grammar.prefix
         # `masked_email` is an ordinary variable, but `MASKED_EMAIL` may be a placeholder that lost its id.
         if word.startswith(prefix) and len(folded) > len(prefix) + _TELLING and self._first_beginning(folded):
             return True
@@ -180,4 +162,4 @@ def _lengths_with_id(folded: str) -> list[int]:
 def _unfolded_length(word: str, folded_length: int) -> int:
     if "\\" not in word:
         return folded_length
-    return list(_UNIT.finditer(word))[folded_length - 1].end()
+    return list(UNIT.finditer(word))[folded_length - 1].end()

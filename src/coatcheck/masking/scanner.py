@@ -9,8 +9,8 @@ from typing import NamedTuple
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.known import KnownValues
 from coatcheck.detect.values import is_weak
-from coatcheck.masking.placeholders import Syntax
 from coatcheck.model.findings import Detection, Secret, Spelling
+from coatcheck.model.grammar import Grammar
 from coatcheck.model.limits import MIB
 from coatcheck.model.text import to_bytes, to_text
 
@@ -53,9 +53,9 @@ class Scan:
 
 
 class Scanner:
-    def __init__(self, detector: Detector, syntax: Syntax, known: KnownValues) -> None:
+    def __init__(self, detector: Detector, grammar: Grammar, known: KnownValues) -> None:
         self._detector = detector
-        self._syntax = syntax
+        self._grammar = grammar
         self._known = known
         self._cache: OrderedDict[Hashable, Scan] = OrderedDict()
         self._size = self._requests = 0
@@ -71,7 +71,7 @@ class Scanner:
     def by_rules(self, text: str, name: str, depth: Depth, extra: Callable[[bytes], list[Detection]] | None) -> Scan:
         if depth is Depth.KNOWN and len(text) <= _SHORT:
             # Stored ids and names are many, and are seen once.
-            return Scan([], self._syntax.may_occur_in(to_bytes(text)), size=_UNCACHED)
+            return Scan([], self._grammar.may_occur_in(to_bytes(text)), size=_UNCACHED)
         # A long text is known by its length and its randomly keyed SipHash, so the cache does not keep it alive.
         key = (depth, name, extra is None, text if len(text) <= _SHORT else (len(text), hash(text)))
         with self._lock:
@@ -84,7 +84,7 @@ class Scanner:
         if extra:
             findings = [*findings, *extra(data)]
         spans = _in_characters(text, data, [_as_span(finding, data) for finding in findings])
-        scan = Scan(spans, self._syntax.may_occur_in(data))
+        scan = Scan(spans, self._grammar.may_occur_in(data))
         with self._lock:
             scan = self._cache.setdefault(key, scan)
             scan.last_request = self._requests

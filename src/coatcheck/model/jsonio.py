@@ -49,24 +49,6 @@ def dumps(value: Json) -> bytes:
         return _dumps_escaped(value).encode()
 
 
-def dumps_in_steps(value: Json) -> bytearray:
-    """For a large request: `dumps` holds other threads up until it is done, and this only for one message at a time."""
-    if not isinstance(value, dict):
-        return bytearray(dumps(value))
-    out = bytearray(b"{")
-    for place, (key, field) in enumerate(value.items()):
-        out += b"%b%b:" % (b"," * (place > 0), dumps(key))
-        if isinstance(field, list) and field:
-            for at, item in enumerate(field):
-                out += b"," if at else b"["
-                out += dumps(item)
-            out += b"]"
-        else:
-            out += dumps(field)
-    out += b"}"
-    return out
-
-
 def _dumps_escaped(value: Json) -> str:
     """The standard encoder escapes a lone surrogate, but would round a decimal's digits."""
     if isinstance(value, dict):

@@ -79,7 +79,7 @@ class Protection:
 
     def located(self, masked: str) -> list[tuple[int, int, Placeholder]]:
         """The placeholders in a text that the vault knows, whichever session they belong to."""
-        matches = list(self.knowledge.syntax.exact.finditer(masked))
+        matches = list(self.knowledge.grammar.exact.finditer(masked))
         known = {each.id: each for each in self.vault.placeholders({match["id"] for match in matches})}
         return [(match.start(), match.end(), known[match["id"]]) for match in matches if match["id"] in known]
 

@@ -209,7 +209,7 @@ class _Start:
     def _hide(self, reply: ComingReply) -> str:
         knowledge = self._workspace.protection.knowledge
         issued = knowledge.scope(self._scope).issued.placeholders
-        hidden = reply.hidden({each.spelling.text: knowledge.syntax.write(each) for each in issued})
+        hidden = reply.hidden({each.spelling.text: knowledge.write(each) for each in issued})
         # An agent may add words of its own, which never passed the gateway.
         return self._redact(hidden, known_only=True)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from coatcheck.agents.commands import parse_command
 from coatcheck.agents.contract import Invocation
-from coatcheck.gateway.hosting import host_gateway
+from coatcheck.gateway.hosting import Mount, host_gateway
 from coatcheck.model.errors import describe
 from coatcheck.model.settings import OWN_VARIABLES
 from coatcheck.project.workspace import open_workspace
@@ -29,6 +29,7 @@ def run_agent(
     notify: Callable[[str], None],
     profile: str | None = None,
     task_and_slot: tuple[str, str] | None = None,
+    viewer: Mount | None = None,
 ) -> int:
     """Returns the agent's exit code, negative for a signal. `notify` is called only while no agent is running.
 
@@ -77,7 +78,7 @@ def run_agent(
                     from coatcheck.sessions.provisioning import provision_program
 
                     invocation = stack.enter_context(provision_program(workspace, extras, invocation))
-            gateway = stack.enter_context(host_gateway(workspace, upstreams, adapter=command.agent))
+            gateway = stack.enter_context(host_gateway(workspace, upstreams, adapter=command.agent, viewer=viewer))
             if setup:
                 gateway.name_instance(setup.profile.instance)
             gateway.watch_requests(claims.note_request, extras.on_request if extras else None)

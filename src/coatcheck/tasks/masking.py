@@ -15,9 +15,7 @@ class VaultMasking:
     def __init__(self, protection: Protection) -> None:
         self._protection = protection
         self._knowledge = protection.knowledge
-        syntax = self._knowledge.syntax
-        # All that delivery would take for a placeholder, or for the start of the one that follows it.
-        self._lookalike = re.compile(rf"{syntax.exact.pattern}|{syntax.prefix}_[A-Z0-9_]{{0,48}}(?P<open>\Z)")
+        self._lookalike = self._knowledge.grammar.exact_or_open
 
     def mask(self, task_id: str, texts: list[str], scopes: tuple[str, ...] = ()) -> list[str]:
         passages, scope = [Passage(text) for text in texts], _scope(task_id)
@@ -29,7 +27,7 @@ class VaultMasking:
         secrets = self._protection.masker(scope, Use.STORAGE).locate(passages)
         hidden = [list(self._with_lookalikes(text, secrets.get(at, []))) for at, text in enumerate(texts)]
         placeholders = self._knowledge.placeholders([span.spelling for spans in hidden for span in spans], None)
-        write = self._knowledge.syntax.write
+        write = self._knowledge.write
         return [
             storable(splice(text, ((span.start, span.end, write(placeholders[span.spelling.text])) for span in spans)))
             for text, spans in zip(texts, hidden, strict=True)
@@ -52,7 +50,7 @@ class VaultMasking:
                 self._protection.add_unstored(placeholder.spelling)
             return placeholder.spelling.text
 
-        return self._knowledge.syntax.exact.sub(value, masked)
+        return self._knowledge.grammar.exact.sub(value, masked)
 
     def _with_lookalikes(self, text: str, secrets: list[Occurrence]) -> Iterator[Occurrence]:
         position = 0

@@ -4,9 +4,10 @@ import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from coatcheck.masking.placeholders import ID_LENGTH, Placeholder
+from coatcheck.masking.placeholders import Placeholder
 from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.findings import Encoding, Secret, Spelling
+from coatcheck.model.grammar import ID_LENGTH
 from coatcheck.vault.project_vault import ProjectVault
 
 

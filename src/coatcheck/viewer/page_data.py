@@ -8,6 +8,7 @@ from msgspec import Struct
 from coatcheck.history.native.paging import NativePage
 from coatcheck.history.overview import Choices, Overview, Pulse
 from coatcheck.history.views import Session, SessionFilter, Turn
+from coatcheck.model.grammar import Grammar
 from coatcheck.sessions.turn_notes import STOPPED
 from coatcheck.viewer import markup
 from coatcheck.viewer.chats import ChatView
@@ -24,7 +25,7 @@ _LATEST_TIME = 2**35
 class Setup(Struct):
     choices: Choices
     titles: dict[str, str | None]
-    placeholder_prefix: str
+    placeholder_pattern: str
     keeps_history: bool
     keeps_records: bool
     record_days: int
@@ -41,7 +42,7 @@ def setup(stored: Stored) -> Setup:
     return Setup(
         stored.figures.choices(),
         {session.id: session.title for session in latest},
-        settings.placeholder_prefix,
+        Grammar(settings.placeholder_prefix).source,
         settings.history.enabled,
         settings.record.enabled,
         settings.record.keep_days,

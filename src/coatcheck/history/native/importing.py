@@ -11,7 +11,6 @@ from typing import Any
 from sqlalchemy import Row
 
 from coatcheck.agents.transcripts.providers import history_provider
-from coatcheck.gateway.tuning import tuned_for_importing
 from coatcheck.history import retention, scrub
 from coatcheck.history.boundary import Boundary, project_of
 from coatcheck.history.native import bindings, links, matching, repairing
@@ -54,7 +53,7 @@ class Import:
         by_size = sorted(found.transcripts, key=lambda transcript: -transcript.size)
         self._waiting = {native_session_id(each.adapter, each.native_id): each for each in by_size}
         self._sessions, self._bytes = len(by_size), sum(each.size + 1 for each in by_size)
-        with tuned_for_importing(), self._indexer:
+        with self._indexer:
             while self._waiting:
                 self._take(self._waiting.popitem()[1])
         report.missing = repairing.note_missing(self._store, found, adapter_named(self._workspace, agent))

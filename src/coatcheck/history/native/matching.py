@@ -1,6 +1,5 @@
 """Which stored session a transcript belongs to, so that what the gateway recorded is never there twice."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ from sqlalchemy import Connection, Row, func, select
 from coatcheck.history import entries as stored_entries
 from coatcheck.history.native import bindings
 from coatcheck.history.turns import typed_text
+from coatcheck.model.grammar import WITH_ANY_PREFIX
 from coatcheck.model.native import Inspection
 from coatcheck.model.sessions import native_session_id
 from coatcheck.store.owners import mine
@@ -17,8 +17,6 @@ from coatcheck.store.schema import sessions
 _SLACK_SECONDS = 10
 _OPENING_ENTRIES = 20
 _OPENING_CHARACTERS = 200
-# The same value has another placeholder in another project.
-_PLACEHOLDER = re.compile(r"\w+_[a-z2-7]{12}\b")
 
 
 def by_native_id(db: Connection, adapter: str, native_id: str) -> Row[Any] | None:
@@ -48,4 +46,5 @@ def by_opening(db: Connection, found: Inspection, parent_id: str | None, mask: C
 
 
 def _opening(prompt: str) -> str:
-    return " ".join(_PLACEHOLDER.sub("", prompt[: 10 * _OPENING_CHARACTERS]).split())[:_OPENING_CHARACTERS]
+    """The start of a prompt, without placeholders: the same value has another one in another project."""
+    return " ".join(WITH_ANY_PREFIX.sub("", prompt[: 10 * _OPENING_CHARACTERS]).split())[:_OPENING_CHARACTERS]

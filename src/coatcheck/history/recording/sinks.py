@@ -6,7 +6,6 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from coatcheck.gateway.tuning import Trimmer
 from coatcheck.history.recording.worker import RecordingWorker, Writer
 from coatcheck.model.exchange import Exchange, ExchangeSink
 from coatcheck.model.settings import Settings
@@ -37,10 +36,8 @@ def open_recorder(workspace: Workspace) -> Iterator[ExchangeSink]:
         if is_recording(settings):
             start = partial(_spooler if settings.store.url else _recorder, workspace)
             has_backlog = bool(settings.store.url) and any(workspace.home.glob("spool/*/*.zst"))
-            trim = Trimmer()
-            stack.callback(trim.cancel)
             sink = worker = RecordingWorker(
-                start, workspace.notify, sink.finish, has_chores=has_backlog, on_rest=trim, prepare=load_recorder
+                start, workspace.notify, sink.finish, has_chores=has_backlog, prepare=load_recorder
             )
             stack.callback(worker.close)
             workspace.on_learned(worker.learned)

@@ -151,7 +151,7 @@ interface Overview {
 interface Setup {
   choices: Record<"projects" | "agents" | "users" | "machines" | "types" | "record_sessions", string[]>;
   titles: Record<string, string | null>;
-  placeholder_prefix: string;
+  placeholder_pattern: string;
   keeps_history: boolean;
   keeps_records: boolean;
   record_days: number;

@@ -13,7 +13,7 @@ const TEXTS_A_CALL = 50;
 
 /** Text with its placeholders marked. @param {string} text @returns {Child} */
 export function withPlaceholders(text) {
-  const pieces = text.split(new RegExp(`(${setup.placeholder_prefix}_[A-Z0-9_]{1,100}_[a-z2-7]{12})`));
+  const pieces = text.split(new RegExp(`(${setup.placeholder_pattern})`));
   return pieces.map((piece, at) => (at % 2 ? h("mark", { class: "placeholder" }, piece) : piece));
 }
 
