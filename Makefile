@@ -1,13 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST_OPTIONS ?= --numprocesses=auto --quiet -rs
 
-.PHONY: demo test lint agents eval bench drills
+.PHONY: demo quick test test-latest test-lowest pins lint agents eval bench drills
 
 demo: .venv/.runtime
 	$(BIN)/coatcheck demo
 
+quick: .venv/.dev
+	$(BIN)/pytest $(PYTEST_OPTIONS) -m 'not slow'
+
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses=auto --quiet -rs
+	$(BIN)/pytest $(PYTEST_OPTIONS)
+
+test-latest test-lowest: test-%:
+	scripts/dependencies $*
+	.venv-$*/bin/pytest $(PYTEST_OPTIONS)
+
+pins:
+	scripts/dependencies pin
+	scripts/dependencies wheels
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -29,12 +41,12 @@ bench: .venv/.dev
 drills: .venv/.dev
 	$(BIN)/python -m drills
 
-.venv/.runtime: pyproject.toml
+.venv/.runtime: pyproject.toml pins.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --constraint pins.txt --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml
+.venv/.dev: pyproject.toml pins.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint pins.txt --editable '.[dev]'
 	touch $@ .venv/.runtime

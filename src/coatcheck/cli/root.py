@@ -28,6 +28,8 @@ COMMANDS = {
 
 USAGE = "Usage: coatcheck COMMAND [ARGS]..."
 USAGE_ERROR = 2
+# The first with RETURNING. The trigram index needs 3.34.
+_OLDEST_SQLITE = (3, 35)
 
 
 def _help() -> str:
@@ -65,6 +67,7 @@ def _meant(word: str) -> str:
 def _run(name: str, arguments: list[str]) -> None:
     from typer.main import get_command
 
+    _warn_of_old_sqlite()
     try:
         command = get_command(importlib.import_module(f"coatcheck.cli.{name}").app)
         command.main(arguments, prog_name=f"coatcheck {name}")
@@ -73,3 +76,15 @@ def _run(name: str, arguments: list[str]) -> None:
         cause = describe(error) if isinstance(error, CoatcheckError | OSError) else f"internal error: {describe(error)}"
         print(f"coatcheck: {cause}", file=sys.stderr)
         sys.exit(USAGE_ERROR)
+
+
+def _warn_of_old_sqlite() -> None:
+    """Python brings its own SQLite or uses the system's, so no dependency can ask for a version."""
+    import sqlite3
+
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        print(
+            f"coatcheck: this Python has SQLite {sqlite3.sqlite_version}, and history needs "
+            f"{'.'.join(map(str, _OLDEST_SQLITE))} or later. Install coatcheck with a newer build of Python",
+            file=sys.stderr,
+        )
