@@ -25,6 +25,8 @@ class Placeholder:
     id: str
     label: str
     spelling: Spelling
+    former_label: str = ""
+    """One that held a piece of a secret. It is never written again, but still restores."""
 
     @property
     def is_literal(self) -> bool:

@@ -21,6 +21,7 @@ from coatcheck.project.protection import Protection, SessionRedactor
 from coatcheck.vault.database import Database
 from coatcheck.vault.key import KEY_VARIABLE
 from coatcheck.vault.project_vault import ProjectVault
+from coatcheck.vault.relabelling import mend_labels
 
 
 def _to_stderr(message: str) -> None:
@@ -41,6 +42,7 @@ class Workspace:
         self._vault = (
             Database.open(self.home / "vault", key) if self.settings.vault.persist else Database.in_memory(key)
         )
+        mend_labels(self._vault)
         self._own_secrets = [_own("COATCHECK_KEY", self._vault.key_text), _own("COATCHECK_TOKEN", self.lasting_token)]
         self._own_secrets += _store_password(self.settings.store.url)
         self._listeners: list[Callable[[Project], None]] = []

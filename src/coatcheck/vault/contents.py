@@ -24,6 +24,8 @@ class Holding:
 
 
 class Contents:
+    """A project's secrets, one by one, as the `vault` commands show and change them."""
+
     def __init__(self, vault: ProjectVault) -> None:
         self._vault = vault
 
@@ -34,12 +36,11 @@ class Contents:
             secret_id = self._vault.digest("placeholder", secret.value)[:ID_LENGTH]
             return by_value.setdefault(secret.value, Holding(secret_id, secret))
 
-        with self._vault.database.reading() as connection:
-            for _, scope, spelling in self._known(connection):
-                holding(spelling.secret).project_wide |= scope == PROJECT
-            for placeholder in self._placeholders(connection):
-                if not placeholder.is_literal:
-                    holding(placeholder.spelling.secret).placeholders.append(placeholder)
+        for _, scope, spelling in self._vault.every_spelling():
+            holding(spelling.secret).project_wide |= scope == PROJECT
+        for placeholder in self._vault.every_placeholder():
+            if not placeholder.is_literal:
+                holding(placeholder.spelling.secret).placeholders.append(placeholder)
         for value in sorted(self._vault.allowed()):
             holding(Secret(value, "", "", "allowed")).allowed = True
         return list(by_value.values())
@@ -55,7 +56,7 @@ class Contents:
         row = (self._vault.project_id, row_id, self._vault.seal(row_id, value))
         with self._vault.database.writing() as connection:
             connection.execute("INSERT OR IGNORE INTO allowed VALUES (?, ?, ?)", row)
-            self._revise(connection)
+            self._vault.revise(connection)
 
     def forget(self, value: str) -> None:
         def holds_it(spelling: Spelling) -> bool:
@@ -70,28 +71,12 @@ class Contents:
 
     def _delete(self, connection: sqlite3.Connection, doomed: Callable[[Spelling], bool]) -> None:
         project = self._vault.project_id
-        known = [(project, row_id) for row_id, _, spelling in self._known(connection) if doomed(spelling)]
-        issued = [(project, each.id) for each in self._placeholders(connection) if doomed(each.spelling)]
+        known = [(project, row_id) for row_id, _, spelling in self._vault.every_spelling() if doomed(spelling)]
+        issued = [(project, each.id) for each in self._vault.every_placeholder() if doomed(each.spelling)]
         connection.executemany("DELETE FROM facts WHERE project = ? AND id = ?", known + issued)
         connection.executemany("DELETE FROM placeholders WHERE project = ? AND id = ?", issued)
 
     def _disallow(self, connection: sqlite3.Connection, value: str) -> None:
         row = (self._vault.project_id, self._vault.digest("allowed", value))
         connection.execute("DELETE FROM allowed WHERE project = ? AND id = ?", row)
-        self._revise(connection)
-
-    def _known(self, connection: sqlite3.Connection) -> list[tuple[str, str, Spelling]]:
-        rows = connection.execute(
-            "SELECT id, scope, sealed FROM facts WHERE project = ? AND sealed IS NOT NULL ORDER BY number",
-            (self._vault.project_id,),
-        )
-        return [(row_id, scope, self._vault.unseal_spelling(row_id, sealed)) for row_id, scope, sealed in rows]
-
-    def _placeholders(self, connection: sqlite3.Connection) -> list[Placeholder]:
-        rows = connection.execute("SELECT id, sealed FROM placeholders WHERE project = ?", (self._vault.project_id,))
-        return [self._vault.unseal_placeholder(*row) for row in rows]
-
-    def _revise(self, connection: sqlite3.Connection) -> None:
-        """Makes running gateways read the vault afresh."""
-        connection.execute("UPDATE meta SET value = value + 1 WHERE name = 'generation'")
-        self._vault.database.own_revisions += 1
+        self._vault.revise(connection)

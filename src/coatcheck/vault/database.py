@@ -1,10 +1,11 @@
 """The vault's SQLite file: opening it, its format, and transactions that several processes can share."""
 
 import fcntl
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from coatcheck.model.errors import VaultError, describe
@@ -15,10 +16,14 @@ _BUSY_SECONDS = 10
 
 
 class Database:
-    def __init__(self, connection: sqlite3.Connection, key_text: str, name: str) -> None:
-        self._connection = connection
+    """The open vault: its key, and one connection that this process's threads take turns on."""
+
+    def __init__(self, file: Path | None, key_text: str) -> None:
+        self._file = file
+        self._connection = _connect(file or ":memory:")
+        self._opened = file.stat() if file else None
         self._lock = threading.RLock()
-        self._name = name
+        self._name = f"in {file.parent}" if file else "in memory"
         self.key_text = key_text
         self.key = Key(key_text)
         self.own_revisions = 0
@@ -26,7 +31,7 @@ class Database:
 
     @classmethod
     def in_memory(cls, given_key: str | None) -> "Database":
-        database = cls(_connect(":memory:"), given_key or random_material(), "in memory")
+        database = cls(None, given_key or random_material())
         database._create()
         return database
 
@@ -53,11 +58,11 @@ class Database:
             for leftover in (*folder.glob("new.db*"), *folder.glob("vault.db-*")):
                 leftover.unlink()
             draft.touch(mode=0o600)
-            new = cls(_connect(draft), key_text, f"in {folder}")
+            new = cls(draft, key_text)
             new._create()
             new.close()
             draft.rename(file)
-        database = cls(_connect(file), key_text, f"in {folder}")
+        database = cls(file, key_text)
         try:
             stored_format = database._verify(KEY_VARIABLE if given_key else str(folder / "key"))
             if stored_format < FORMAT:
@@ -75,6 +80,7 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
+            self._check_in_place()
             try:
                 yield self._connection
             except sqlite3.Error as error:
@@ -85,6 +91,15 @@ class Database:
         with self.reading() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
+
+    def _check_in_place(self) -> None:
+        """An open file outlives its name. Going on with it would miss whatever other processes add to the new one."""
+        if not (self._file and self._opened):
+            return
+        with suppress(OSError):
+            if os.path.samestat(self._file.stat(), self._opened):
+                return
+        raise VaultError(f"the vault {self._name} was moved, deleted or replaced while in use. Start coatcheck again.")
 
     def _create(self) -> None:
         with self.reading() as connection:

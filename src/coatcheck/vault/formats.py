@@ -31,14 +31,24 @@ CREATE INDEX links_by_age ON links (day);
 """
 
 _FORMAT_2 = """
--- Where each project was last seen: a keyed hash of its path, and sealed, the path and how to recognise the folder.
-CREATE TABLE projects (project TEXT PRIMARY KEY, folder TEXT NOT NULL UNIQUE, sealed BLOB NOT NULL);
+-- Where each project is and was, and how to recognise its folder.
+CREATE TABLE projects (project TEXT PRIMARY KEY, sealed BLOB NOT NULL);
+-- The former and the present label of each placeholder that `relabelling` mended.
+CREATE TABLE relabelled (project TEXT NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id));
+INSERT INTO meta VALUES ('labels unchecked', 1);
 """
 
 _STEPS = (_FORMAT_1, _FORMAT_2)
 FORMAT = len(_STEPS)
 
-SEALED_BY = {"facts": "id", "placeholders": "id", "allowed": "id", "calls": "match", "projects": "'location'"}
+SEALED_BY = {
+    "facts": "id",
+    "placeholders": "id",
+    "allowed": "id",
+    "calls": "match",
+    "projects": "'location'",
+    "relabelled": "id",
+}
 """For each table with a `sealed` column, the expression that, after `project`, names what the value is bound to."""
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from coatcheck.masking.placeholders import Placeholder
 from coatcheck.masking.vault_access import ChangedCall, ScopeRows
@@ -18,7 +19,17 @@ _KEEP_DAYS = 90
 _DAY_SECONDS = 86400
 
 
+class KnownRow(NamedTuple):
+    """A spelling that a scope has learned."""
+
+    id: str
+    scope: str
+    spelling: Spelling
+
+
 class ProjectVault:
+    """One project's rows. Each is sealed to its project and id, so it cannot be passed off as another."""
+
     def __init__(self, database: Database, project_id: str) -> None:
         self.database = database
         self.project_id = project_id
@@ -34,6 +45,29 @@ class ProjectVault:
         with self.database.reading() as connection:
             return int(connection.execute("SELECT value FROM meta WHERE name = 'generation'").fetchone()[0])
 
+    def revise(self, connection: sqlite3.Connection) -> None:
+        """Make running gateways read the vault afresh, once this transaction is committed."""
+        connection.execute("UPDATE meta SET value = value + 1 WHERE name = 'generation'")
+        self.database.own_revisions += 1
+
+    def every_spelling(self) -> list[KnownRow]:
+        """What the project and all of its sessions have learned, oldest first."""
+        query = "SELECT id, scope, sealed FROM facts WHERE project = ? AND sealed IS NOT NULL ORDER BY number"
+        with self.database.reading() as connection:
+            rows = connection.execute(query, (self.project_id,)).fetchall()
+        return [KnownRow(row_id, scope, self.unseal_spelling(row_id, sealed)) for row_id, scope, sealed in rows]
+
+    def every_placeholder(self) -> list[Placeholder]:
+        with self.database.reading() as connection:
+            rows = connection.execute("SELECT id, sealed FROM placeholders WHERE project = ?", (self.project_id,))
+            return [self.unseal_placeholder(*row) for row in rows]
+
+    def relabelled(self) -> list[tuple[str, str, str]]:
+        """The id, former label and present label of each placeholder whose label held a piece of a secret."""
+        with self.database.reading() as connection:
+            rows = connection.execute("SELECT id, sealed FROM relabelled WHERE project = ?", (self.project_id,))
+            return [(row_id, *self.unseal(row_id, sealed)) for row_id, sealed in rows]
+
     def read_scope(self, scope: str, after: int) -> ScopeRows:
         with self.database.reading() as connection:
             rows = connection.execute(
@@ -47,7 +81,7 @@ class ProjectVault:
     def allowed(self) -> set[str]:
         with self.database.reading() as connection:
             rows = connection.execute("SELECT id, sealed FROM allowed WHERE project = ?", (self.project_id,))
-            return {self._unseal(row_id, sealed) for row_id, sealed in rows}
+            return {self.unseal(row_id, sealed) for row_id, sealed in rows}
 
     def learn(self, scope: str, spellings: Iterable[Spelling]) -> None:
         rows = []
@@ -67,10 +101,7 @@ class ProjectVault:
             ]
 
     def issue(self, scope: str | None, placeholders: Collection[Placeholder]) -> list[Placeholder]:
-        rows = [
-            (self.project_id, each.id, self.seal(each.id, {"as": each.label, **_spelling_fields(each.spelling)}))
-            for each in placeholders
-        ]
+        rows = [(self.project_id, each.id, self.seal_placeholder(each)) for each in placeholders]
         with self.database.writing() as connection:
             connection.executemany("INSERT OR IGNORE INTO placeholders VALUES (?, ?, ?)", rows)
             if scope is not None:
@@ -113,7 +144,7 @@ class ProjectVault:
             ]
         calls = []
         for match, sealed in rows:
-            fields = self._unseal(match, sealed)
+            fields = self.unseal(match, sealed)
             original = ToolCall(fields["id"], fields["name"], fields["arguments"], fields["source"])
             calls.append(ChangedCall(match, original, fields["reason"], tuple(fields["placeholders"])))
         return calls
@@ -131,14 +162,21 @@ class ProjectVault:
     def seal(self, row_id: str, value: Json) -> bytes:
         return self.database.key.seal(value, f"{self.project_id}/{row_id}")
 
+    def seal_spelling(self, row_id: str, spelling: Spelling) -> bytes:
+        return self.seal(row_id, _spelling_fields(spelling))
+
+    def seal_placeholder(self, placeholder: Placeholder) -> bytes:
+        labels = {"as": placeholder.label, "was": placeholder.former_label}
+        return self.seal(placeholder.id, labels | _spelling_fields(placeholder.spelling))
+
     def unseal_spelling(self, row_id: str, sealed: bytes) -> Spelling:
-        return _spelling_from(self._unseal(row_id, sealed))
+        return _spelling_from(self.unseal(row_id, sealed))
 
     def unseal_placeholder(self, row_id: str, sealed: bytes) -> Placeholder:
-        fields = self._unseal(row_id, sealed)
-        return Placeholder(row_id, fields["as"], _spelling_from(fields))
+        fields = self.unseal(row_id, sealed)
+        return Placeholder(row_id, fields["as"], _spelling_from(fields), fields.get("was", ""))
 
-    def _unseal(self, row_id: str, sealed: bytes) -> Json:
+    def unseal(self, row_id: str, sealed: bytes) -> Json:
         return self.database.key.unseal(sealed, f"{self.project_id}/{row_id}")
 
     def _select(self, connection: sqlite3.Connection, columns: str, table: str, ids: Collection[str]) -> list[Json]:
