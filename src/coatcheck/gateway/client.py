@@ -26,6 +26,8 @@ _LONGEST_HEADER = 65536
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Outgoing:
+    """A masked request, as it leaves."""
+
     method: str
     url: str
     headers: list[tuple[str, str]]
@@ -33,7 +35,9 @@ class Outgoing:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Reply:
+class ProviderReply:
+    """A reply whose body is still arriving."""
+
     status: int
     headers: list[tuple[bytes, bytes]]
     """Those that still hold once the body is decoded and sent on."""
@@ -58,14 +62,14 @@ class ProviderClient:
         )
 
     @asynccontextmanager
-    async def send(self, outgoing: Outgoing) -> AsyncIterator[Reply]:
+    async def send(self, outgoing: Outgoing) -> AsyncIterator[ProviderReply]:
         """Leaving the block closes the request, whether or not the reply was read."""
         with _reported("cannot reach the provider"):
             url = URL(outgoing.url, encoded=True)
             response = await self._session.request(
                 outgoing.method,
                 url,
-                headers=outgoing.headers,
+                headers=[*outgoing.headers, ("accept-encoding", "gzip")],
                 data=outgoing.body or None,
                 allow_redirects=False,
                 proxy=self._proxy_for(url.origin()),
@@ -76,7 +80,9 @@ class ProviderClient:
             if response.status in _REDIRECTS:
                 raise RequestError(502, f"{url.host} redirects elsewhere: make that address the upstream")
             headers = [(name.lower(), value) for name, value in response.raw_headers]
-            yield Reply(response.status, [h for h in headers if h[0].decode() not in HOP_BY_HOP], _read(response))
+            yield ProviderReply(
+                response.status, [h for h in headers if h[0].decode() not in HOP_BY_HOP], _read(response)
+            )
 
     async def close(self) -> None:
         await self._session.close()

@@ -6,7 +6,7 @@ from contextlib import ExitStack, asynccontextmanager, contextmanager
 from typing import Any, Protocol
 
 from coatcheck.gateway.serving import LoopbackServer
-from coatcheck.gateway.sessions import OnRequest, Sessions
+from coatcheck.gateway.sessions import OnRequest, SessionFinder
 from coatcheck.gateway.tally import Tally
 from coatcheck.gateway.upstreams import DEFAULT_UPSTREAMS, Upstreams
 from coatcheck.history.recording.sinks import open_recorder
@@ -35,7 +35,12 @@ class HostedGateway:
     """A running gateway, as whoever launches an agent sees it."""
 
     def __init__(
-        self, workspace: Workspace, upstreams: Mapping[str, str], server: LoopbackServer, sessions: Sessions, token: str
+        self,
+        workspace: Workspace,
+        upstreams: Mapping[str, str],
+        server: LoopbackServer,
+        sessions: SessionFinder,
+        token: str,
     ) -> None:
         self.upstreams = {**workspace.settings.upstreams, **upstreams}
         """Those that the user chose."""
@@ -108,7 +113,7 @@ def host_gateway(
     for_one_agent = lasting_port is None
     token = secrets.token_urlsafe(24) if for_one_agent else workspace.lasting_token
     workspace.protect("COATCHECK_TOKEN", token)
-    sessions = Sessions(workspace.project, workspace.protection.vault, adapter, launch_is_session=for_one_agent)
+    sessions = SessionFinder(workspace.project, workspace.protection.vault, adapter, launch_is_session=for_one_agent)
     with ExitStack() as stack:
         recorder = sink or stack.enter_context(open_recorder(workspace))
         stack.enter_context(keep_tasks_scrubbed(workspace))

@@ -15,22 +15,27 @@ HOP_BY_HOP = frozenset(
     {"connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection"}
     | {"te", "trailer", "transfer-encoding", "upgrade", "content-length", "content-encoding"}
 )
+_NOT_FORWARDED = HOP_BY_HOP | {"host", "accept-encoding", "expect", "content-md5"}
+_OWN_HEADERS = "x-coatcheck-"
 TOO_LARGE = f"the request is over the limit of {MAX_BODY_BYTES // MIB} MiB"
 
 
 class HungUp(Exception):
-    pass
+    """The agent closed its connection before the reply was complete."""
 
 
-class Connection:
+class AgentConnection:
+    """One request from the agent, and the way back to it."""
+
     def __init__(self, scope: Message, receive: Receive, send: Send) -> None:
         self.method: str = scope["method"]
         self.path: str = scope["raw_path"].decode("latin-1")
         self.query: str = scope["query_string"].decode("latin-1")
-        self.header_list = [
-            (name.decode("latin-1"), value.decode(errors="replace")) for name, value in scope["headers"]
+        headers = [(name.decode("latin-1"), value.decode(errors="replace")) for name, value in scope["headers"]]
+        self.headers = dict(headers)
+        self.headers_to_forward = [
+            (name, value) for name, value in headers if name not in _NOT_FORWARDED and not name.startswith(_OWN_HEADERS)
         ]
-        self.headers = dict(self.header_list)
         self.has_replied = False
         self.is_complete = False
         self._receive = receive

@@ -4,60 +4,35 @@ import asyncio
 import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
-from functools import partial
 from http import HTTPStatus
-from typing import Protocol
 
 from coatcheck.agents.registry import identify
 from coatcheck.gateway.body import read_json
 from coatcheck.gateway.client import Outgoing, ProviderClient
-from coatcheck.gateway.head import Head
-from coatcheck.gateway.http import Connection, HungUp, Message, Receive, Send
+from coatcheck.gateway.http import AgentConnection, HungUp, Message, Receive, Send
 from coatcheck.gateway.memory import MemoryKeeper
 from coatcheck.gateway.replies import Delivery
-from coatcheck.gateway.sessions import Sessions
+from coatcheck.gateway.sessions import SessionFinder
 from coatcheck.gateway.tally import Tally
 from coatcheck.gateway.upstreams import Target, Upstreams, upstream_named_in
-from coatcheck.masking import replay
-from coatcheck.masking.call_restorer import CallRestorer
-from coatcheck.masking.knowledge import Knowledge
-from coatcheck.masking.masker import Masker
-from coatcheck.masking.note import note
-from coatcheck.masking.numbers import Numbers
-from coatcheck.masking.placeholders import Placeholder
-from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.model import jsonio
 from coatcheck.model.errors import RequestError, describe
 from coatcheck.model.exchange import Exchange, ExchangeSink
 from coatcheck.model.sessions import Purpose
-from coatcheck.wire.api import Api, Restorer, Route
+from coatcheck.project.protection import Protection
+from coatcheck.project.requests import MaskedRequest, mask_request
+from coatcheck.wire.api import Route
+from coatcheck.wire.head import Head
 from coatcheck.wire.registry import route_for
 from coatcheck.wire.request import ApiRequest
 
 
-class Protection(Protocol):
-    """One project's secrets."""
-
-    knowledge: Knowledge
-
-    def masker(self, scope: str) -> Masker:
-        """Up to date with the project's files."""
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class _Masked:
-    outgoing: Outgoing
-    placeholders: list[Placeholder]
-    api: Api | None
-    restorer: Restorer
-
-
 @dataclass(slots=True, repr=False)
 class Proxy:
-    """An ASGI application."""
+    """The gateway, as an ASGI application."""
 
     upstreams: Upstreams
-    sessions: Sessions
+    sessions: SessionFinder
     protection: Protection
     sink: ExchangeSink
     tally: Tally
@@ -66,9 +41,9 @@ class Proxy:
     memory: MemoryKeeper
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        await self.handle(Connection(scope, receive, send))
+        await self.handle(AgentConnection(scope, receive, send))
 
-    async def handle(self, connection: Connection) -> None:
+    async def handle(self, connection: AgentConnection) -> None:
         route = route_for(connection.path, upstream_named_in(connection.path))
         exchange = Exchange(self.sessions.launch, route.api_name, "", route.purpose, time.time(), status="failed")
         target = masked = None
@@ -77,12 +52,11 @@ class Proxy:
             caller = identify(connection.headers, None, target.path, self.sessions.adapter)
             exchange.session = self.sessions.presumed(connection.headers, caller)
             body = await connection.read_body()
-            masked = await asyncio.to_thread(self._mask, connection, target, route, body, exchange)
+            masked, outgoing = await asyncio.to_thread(self._mask, connection, target, route, body, exchange)
             self.tally.masked(masked.placeholders)
             self.sink.begin(exchange)
-            await _unless_hung_up(
-                connection, self._forward(masked, Delivery(connection, exchange, route.error_body), exchange)
-            )
+            delivery = Delivery(connection, exchange, route.error_body)
+            await _unless_hung_up(connection, self._forward(masked, outgoing, delivery, exchange))
         except HungUp:
             exchange.error = "the agent hung up"
         except Exception as error:
@@ -100,7 +74,7 @@ class Proxy:
             if target and connection.method != "HEAD":
                 self._finish(exchange, masked)
 
-    def _admit(self, connection: Connection) -> Target:
+    def _admit(self, connection: AgentConnection) -> Target:
         target = self.upstreams.admit(connection.path, connection.headers)
         if "websocket" in connection.headers.get("upgrade", "").lower():
             # Agents fall back to HTTP at once on this status, and only on this one.
@@ -108,56 +82,37 @@ class Proxy:
         return target
 
     def _mask(
-        self, connection: Connection, target: Target, route: Route, raw: bytearray, exchange: Exchange
-    ) -> _Masked:
-        began = time.perf_counter()
-        knowledge, settings = self.protection.knowledge, self.protection.knowledge.settings
-        bodies = [read_json(raw, connection.headers.get("content-encoding", ""))] if raw else []
+        self, connection: AgentConnection, target: Target, route: Route, raw: bytearray, exchange: Exchange
+    ) -> tuple[MaskedRequest, Outgoing]:
+        began, has_body = time.perf_counter(), bool(raw)
+        request = ApiRequest(route, read_json(raw, connection.headers.get("content-encoding", "")) if raw else None)
         raw.clear()
-        body = bodies[0] if bodies else None
-        request = ApiRequest(route, body)
 
-        caller = identify(connection.headers, body, target.path, self.sessions.adapter)
+        caller = identify(connection.headers, request.body, target.path, self.sessions.adapter)
         if caller:
             exchange.native_turn_id = caller.native_turn_id
             exchange.purpose = caller.purpose if route.purpose is Purpose.TURN else route.purpose
         exchange.session = self.sessions.resolve(connection.headers, caller, request.messages, exchange.purpose)
 
-        head, document = Head(target, route, connection.query, connection.header_list), request.document
-        knowledge.pin(head.credentials())
-        knowledge.scanner.begin_request()
-        masker = self.protection.masker(exchange.session.scope)
-        head.collect(document)
-        request.collect(
-            partial(replay.originals, knowledge, masker.session),
-            partial(replay.blocked_by_id, knowledge.vault, masker.session),
-        )
-        masked = masker.mask(document.passages)
-        document.replace(masked.changed)
-        request.prepare(
-            note(settings.placeholder_prefix, settings.one_way), lambda text: bool(masker.session.issued.find(text))
-        )
+        head = Head(route, target.base_url, target.path, connection.query, connection.headers_to_forward)
+        masked = mask_request(self.protection, exchange.session, head, request)
+        outgoing = Outgoing(connection.method, head.url, head.headers, jsonio.dumps(request.body) if has_body else b"")
 
-        outgoing = Outgoing(connection.method, head.url, head.headers, jsonio.dumps(request.body) if bodies else b"")
-        restorer = Restorer(
-            TextRestorer(masker.session.issued, settings.one_way, in_json=request.wants_json),
-            CallRestorer(knowledge, masker.session, self.notify, Numbers(body, document.numbers)),
-        )
         exchange.route, exchange.request = head.path, request.body
         exchange.request_bytes = len(outgoing.body)
         exchange.status = "rules-only" if masked.rules_only else "ok"
         exchange.mask_seconds = time.perf_counter() - began
-        return _Masked(outgoing, masked.placeholders, request.api, restorer)
+        return masked, outgoing
 
-    async def _forward(self, masked: _Masked, delivery: Delivery, exchange: Exchange) -> None:
-        async with self.client.send(masked.outgoing) as reply:
+    async def _forward(self, masked: MaskedRequest, outgoing: Outgoing, delivery: Delivery, exchange: Exchange) -> None:
+        async with self.client.send(outgoing) as reply:
             exchange.http_status = reply.status
-            if masked.api and reply.status == HTTPStatus.OK:
-                await delivery.restored(reply, masked.api, masked.restorer)
+            if masked.request.api and reply.status == HTTPStatus.OK:
+                await delivery.restored(reply, masked.request.api, masked.restorer)
             else:
                 await delivery.unchanged(reply)
 
-    def _finish(self, exchange: Exchange, masked: _Masked | None) -> None:
+    def _finish(self, exchange: Exchange, masked: MaskedRequest | None) -> None:
         exchange.finished_at = time.time()
         if masked:
             exchange.calls = masked.restorer.calls.outcomes
@@ -166,7 +121,7 @@ class Proxy:
         self.memory.request_ended()
 
 
-async def _unless_hung_up(connection: Connection, work: Coroutine[None, None, None]) -> None:
+async def _unless_hung_up(connection: AgentConnection, work: Coroutine[None, None, None]) -> None:
     """Cancelling the work closes the upstream request, so that the provider stops generating."""
     working, closed = asyncio.create_task(work), asyncio.create_task(connection.closed())
     try:

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 
-from coatcheck.gateway.client import Reply
-from coatcheck.gateway.http import Connection
+from coatcheck.gateway.client import ProviderReply
+from coatcheck.gateway.http import AgentConnection
 from coatcheck.model import jsonio
 from coatcheck.model.errors import RequestError, describe
 from coatcheck.model.exchange import Exchange
@@ -22,14 +22,16 @@ _LEADING_JUNK = b"\xef\xbb\xbf \t\r\n"
 
 
 class Delivery:
+    """Writes one reply to the agent, and notes it in the exchange."""
+
     def __init__(
-        self, connection: Connection, exchange: Exchange, error_body: Callable[[int, str], JsonObject]
+        self, connection: AgentConnection, exchange: Exchange, error_body: Callable[[int, str], JsonObject]
     ) -> None:
         self._connection = connection
         self._exchange = exchange
         self._error_body = error_body
 
-    async def unchanged(self, reply: Reply) -> None:
+    async def unchanged(self, reply: ProviderReply) -> None:
         """An error, or the reply on a route that we do not know."""
         if reply.status >= HTTPStatus.BAD_REQUEST:
             body = await _whole(reply.chunks)
@@ -41,7 +43,7 @@ class Delivery:
             await self._connection.write(chunk)
         await self._connection.write(b"", last=True)
 
-    async def restored(self, reply: Reply, api: Api, restorer: Restorer) -> None:
+    async def restored(self, reply: ProviderReply, api: Api, restorer: Restorer) -> None:
         # Some providers leave the content type out or get it wrong, so the first bytes decide.
         is_labelled_stream = dict(reply.headers).get(b"content-type", b"").startswith(b"text/event-stream")
         if is_labelled_stream:
@@ -57,7 +59,7 @@ class Delivery:
             await self._connection.start(reply.status, reply.headers)
         await self._streamed(first, reply.chunks, ReplyStream(api.stream(restorer)), restorer)
 
-    async def _whole(self, reply: Reply, body: bytes, api: Api, restorer: Restorer) -> None:
+    async def _whole(self, reply: ProviderReply, body: bytes, api: Api, restorer: Restorer) -> None:
         value = jsonio.loads_or_none(body)
         if body and value is None:
             raise RequestError(502, "the provider's reply is not valid JSON")

@@ -27,7 +27,9 @@ OnRequest = Callable[[SessionRef, Purpose], None]
 """Told of each request's session before the request is masked, on a worker thread."""
 
 
-class Sessions:
+class SessionFinder:
+    """Tells the session of each request that one gateway gets."""
+
     def __init__(self, project: Project, vault: VaultAccess, adapter: str | None, *, launch_is_session: bool) -> None:
         """Under `serve` the launch is no conversation: each has its own history, and they share its placeholders."""
         self.adapter = adapter

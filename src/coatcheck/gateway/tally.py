@@ -8,6 +8,8 @@ from coatcheck.model.exchange import Exchange
 
 
 class Tally:
+    """The counts behind the lines that `run` and `serve` print at exit."""
+
     def __init__(self) -> None:
         self._requests = 0
         self._kinds: dict[int, str] = {}

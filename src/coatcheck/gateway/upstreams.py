@@ -24,6 +24,8 @@ _LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNOR
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Target:
+    """Where one request goes."""
+
     upstream: str
     base_url: str
     path: str
@@ -31,6 +33,8 @@ class Target:
 
 
 class Upstreams:
+    """The providers behind one gateway, and the token that its base URLs hold."""
+
     def __init__(self, token: str) -> None:
         self._token = token
         self._urls: dict[str, tuple[str, Mapping[str, str]]] = {}

@@ -37,6 +37,7 @@ class Protection:
     ) -> None:
         settings = loaded.settings
         self.vault = vault
+        self.notify = notify
         self.detector = Detector(settings)
         self.knowledge = Knowledge(vault, settings, self.detector, on_learned)
         self.env_files = EnvFiles(project.root, settings, self.detector, notify)

@@ -5,16 +5,11 @@ from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
 from coatcheck.detect.names import is_sensitive_name
 from coatcheck.detect.values import is_stand_in, is_weak
-from coatcheck.gateway.http import HOP_BY_HOP
-from coatcheck.gateway.upstreams import Target
 from coatcheck.masking.masker import Mode
 from coatcheck.model.findings import Kind, Secret, Spelling
 from coatcheck.wire.api import Route
 from coatcheck.wire.structure import Document
 
-OWN_HEADERS = "x-coatcheck-"
-
-_NOT_FORWARDED = HOP_BY_HOP | {"host", "accept-encoding", "expect", "content-md5"}
 _API_KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 # Company gateways take credentials and accounts in headers of their own.
 _FOR_THE_PROVIDER = re.compile("auth|key|token|cookie|signature|jwt|account|organization|project")
@@ -45,15 +40,15 @@ def _other_credentials(name: str, value: str) -> list[str]:
 
 
 class Head:
-    def __init__(self, target: Target, route: Route, query: str, headers: list[tuple[str, str]]) -> None:
-        self._target = target
+    """A request's path, query and headers, on their way to the provider at `base_url`."""
+
+    def __init__(self, route: Route, base_url: str, path: str, query: str, headers: list[tuple[str, str]]) -> None:
         self._route = route
-        self._segments = [_Component(each, unquote(each, errors=_ANY_BYTES)) for each in target.path.split("/")]
+        self._base_url = base_url
+        self._segments = [_Component(each, unquote(each, errors=_ANY_BYTES)) for each in path.split("/")]
         self._parameters = [pair.split("=", 1) for pair in query.split("&")] if query else []
         self._query = [[_Component(x, unquote_plus(x, errors=_ANY_BYTES)) for x in pair] for pair in self._parameters]
-        self._headers = [
-            [name, value] for name, value in headers if name not in _NOT_FORWARDED and not name.startswith(OWN_HEADERS)
-        ]
+        self._headers = [[name, value] for name, value in headers]
 
     def credentials(self) -> list[Spelling]:
         """The agent's own, which go to its provider and are a secret anywhere else."""
@@ -80,18 +75,23 @@ class Head:
                 document.add(header, 1, header[1], Mode.DECLARATION)
 
     @property
+    def host(self) -> str:
+        """The provider's name, with its port if the URL gives one."""
+        return urlsplit(self._base_url).netloc.rpartition("@")[2].lower()
+
+    @property
     def path(self) -> str:
         return "/".join(map(str, self._segments))
 
     @property
     def url(self) -> str:
-        base = urlsplit(self._target.base_url)
+        base = urlsplit(self._base_url)
         query = [*filter(None, [base.query]), *("=".join(map(str, pair)) for pair in self._query)]
         return base._replace(path=base.path.rstrip("/") + self.path, query="&".join(query), fragment="").geturl()
 
     @property
     def headers(self) -> list[tuple[str, str]]:
-        return [*((name, value) for name, value in self._headers), ("accept-encoding", "gzip")]
+        return [(name, value) for name, value in self._headers]
 
     def _is_credential(self, parameter: str) -> bool:
-        return parameter == "key" and (self._route.takes_key_parameter or "googleapis.com" in self._target.base_url)
+        return parameter == "key" and (self._route.takes_key_parameter or "googleapis.com" in self._base_url)
