@@ -15,7 +15,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from coatcheck.history import retention
-from coatcheck.history.boundary import Boundary
 from coatcheck.history.opening import Archive
 from coatcheck.history.recording.recorder import Recorder
 from coatcheck.history.search import Query
@@ -52,8 +51,8 @@ def fill(workspace: Workspace, store: Store) -> None:
     short, long, now = passages(200), passages(1500), time.time()
     for number, size in enumerate(SESSION_SIZES):
         ref = SessionRef(f"s{number:03}", "bench", workspace.project)
-        boundary = Boundary(workspace.redactor(ref.project, ref.scope))
-        with store.writing() as db, write_session(db, ref, boundary, now + number) as writer:
+        masker = workspace.storage_masker(ref.project, ref.scope)
+        with store.writing() as db, write_session(db, ref, masker, now + number) as writer:
             for turn in range(size // 4):
                 prompt = "修复用户登录问题 in src/billing/retry-queue.py" if number == turn == 0 else next(short)
                 entries = [
@@ -62,7 +61,7 @@ def fill(workspace: Workspace, store: Store) -> None:
                     Entry("tool", [ToolCallPart(f"c{turn}", "bash", "completed", result=next(long))]),
                     Entry("assistant", [TextPart(next(short))]),
                 ]
-                writer.extend(entries, scanned=True)
+                writer.extend(entries, known_only=True)
                 writer.add_request(Request(now, "turn", "m", Usage(1000, 100)))
                 writer.settle_turn(None, called=False)
     for _ in retention.index_all(store):
@@ -106,7 +105,7 @@ def measure_reading(workspace: Workspace, store: Store) -> bool:
 
 
 def measure_recording(workspace: Workspace, store: Store) -> bool:
-    recorder = Recorder(store, workspace.settings, workspace.redactor)
+    recorder = Recorder(store, workspace)
     ref, messages, seconds = SessionRef("s", "s", workspace.project), [], []
     for turn, text in zip(range(100), passages(10_000), strict=False):
         answer = {"role": "assistant", "content": [{"type": "text", "text": f"Answer {turn}."}]}

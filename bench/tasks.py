@@ -37,19 +37,19 @@ def filled(stack: ExitStack, folder: Path, count: int) -> dict[str, Callable[[],
     workspace = stack.enter_context(open_workspace(folder / "project"))
     store = stack.enter_context(closing(open_store(workspace)))
     tasks = Tasks(workspace, store, workspace.project)
-    task_id, edits = tasks.ledger.create("A long job"), itertools.count()
+    task_id, edits = tasks.writer.create("A long job"), itertools.count()
     sends = [Event(n, n, time.time(), PLANNER, Status.SENT, Status.SENT, f"Step {n:06}") for n in range(1, count + 1)]
     with store.writing() as db:
         rows.change(db, rows.load(db, workspace.project, task_id), sends, status="SENT", round=count, revision=count)
 
     def whole_round() -> None:
-        tasks.ledger.report(task_id, tasks.ledger.send(task_id, "Go on").round, Status.DONE, "Finished")
+        tasks.writer.report(task_id, tasks.writer.send(task_id, "Go on").round, Status.DONE, "Finished")
 
     return {
         "poll": lambda: tasks.reader.progress(task_id),
         "list": lambda: tasks.reader.listed(100),
         "show": lambda: tasks.reader.view(task_id),
-        "report a new summary": lambda: tasks.ledger.report(task_id, count, Status.WORKING, f"At {next(edits)}"),
+        "report a new summary": lambda: tasks.writer.report(task_id, count, Status.WORKING, f"At {next(edits)}"),
         "send, then report DONE": whole_round,
     }
 

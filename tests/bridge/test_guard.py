@@ -100,7 +100,7 @@ def test_a_tool_is_told_whose_call_it_is(workspace):
 
 def test_the_token_is_masked_and_is_in_no_file(workspace):
     with hosted(workspace) as bridge:
-        masked = workspace.redactor(workspace.project, "s1").redact(f"echo {bridge.token}")
+        masked = workspace.storage_masker(workspace.project, "s1").mask(f"echo {bridge.token}")
         assert masked.startswith("echo MASKED_COATCHECK_BRIDGE_TOKEN_")
         assert bridge.token not in repr(bridge)
     assert not [p for p in workspace.home.rglob("*") if p.is_file() and bridge.token.encode() in p.read_bytes()]

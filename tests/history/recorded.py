@@ -49,7 +49,7 @@ class Recorded:
     def _open(self):
         self.workspace = open_workspace(self.folder, self.notices.append)
         self.home, self.store = self.workspace.home, open_store(self.workspace)
-        self.recorder = Recorder(self.store, self.workspace.settings, self.workspace.redactor)
+        self.recorder = Recorder(self.store, self.workspace)
         self.archive = Archive(self.workspace, self.store)
         self.history, self.records = self.archive.history, self.archive.records
 
@@ -67,7 +67,7 @@ class Recorded:
         """`request` is a conversation or a body; `reply` is a `Reply` or a list of events."""
         body = dialect.request(request, True) if isinstance(request, list) else request
         ref = SessionRef(session, parent or session, self.workspace.project, parent)
-        masked = self.workspace.redactor(ref.project, ref.scope).redact(body)
+        masked = self.workspace.storage_masker(ref.project, ref.scope).mask(body)
         events = dialect.events(reply, 7) if isinstance(reply, Reply) else reply
         now = time.time()
         given = {"purpose": Purpose.TURN, "started_at": now, "finished_at": now, "http_status": 200, "streamed": True}
@@ -80,8 +80,8 @@ class Recorded:
         self.recorder.finish(exchange)
         return exchange
 
-    def do_chores(self):
-        while self.recorder.do_chore():
+    def run_upkeep(self):
+        while self.recorder.upkeep_step():
             pass
 
     def entries(self, session="s1", *, full=True):

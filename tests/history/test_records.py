@@ -21,7 +21,7 @@ def noise(seed, size):
 
 
 def placeholder(recorded):
-    return recorded.workspace.redactor(recorded.workspace.project, "s1").redact(TOKEN)
+    return recorded.workspace.storage_masker(recorded.workspace.project, "s1").mask(TOKEN)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS, ids=repr)
@@ -126,7 +126,7 @@ def test_records_keep_to_their_share_of_the_disk(recorded):
     empty = size_of(recorded.home)
     for number in range(60):
         recorded.send([f"{number} {noise(number, 3400 * (1 + number % 5))}"], session=f"s{number % 3}")
-    recorded.do_chores()
+    recorded.run_upkeep()
     recorded.store.reclaim(rewrite=False)
     assert 80_000 < size_of(recorded.home) - empty <= 200_000
     assert recorded.record("request").after["messages"][0]["content"].startswith("59 ")
@@ -135,7 +135,7 @@ def test_records_keep_to_their_share_of_the_disk(recorded):
 def test_old_records_go_and_history_stays(recorded):
     recorded.send(["old"], started_at=time.time() - 8 * 86_400)
     recorded.send(["old", OK, "new"])
-    recorded.do_chores()
+    recorded.run_upkeep()
     assert recorded.records.status().records == 2
     assert recorded.said() == ["old", "ok", "new", "ok"]
 

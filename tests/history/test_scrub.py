@@ -40,9 +40,9 @@ def test_scrub_masks_every_copy_and_the_session_goes_on(recorded):
     conversation = record_it_everywhere(recorded)
     learn(recorded)
     assert PLAIN not in repr(recorded.entries()) + repr(recorded.history.find("s1").events())
-    assert recorded.archive.scrub().texts > 0
+    assert recorded.archive.scrub().texts_changed > 0
     assert_gone(recorded)
-    assert recorded.archive.scrub().texts == 0
+    assert recorded.archive.scrub().texts_changed == 0
     assert recorded.record("request").scrubbed
     assert PLAIN in repr(recorded.record("request", reveal=True).before)
     recorded.send(conversation)
@@ -75,9 +75,9 @@ def test_what_another_command_has_learned_is_scrubbed_by_the_next_gateway(record
 def test_a_scrub_that_one_process_left_undone_is_done_by_the_next(recorded):
     record_it_everywhere(recorded)
     learn(recorded)
-    recorded.recorder.owe_scrub(recorded.workspace.project)
+    recorded.recorder.schedule_scrub(recorded.workspace.project)
     recorded.restart()
-    recorded.do_chores()
+    recorded.run_upkeep()
     assert_gone(recorded)
 
 
@@ -90,7 +90,7 @@ def test_bytes_that_a_reader_held_on_to_go_with_a_later_write(recorded):
         recorded.archive.delete_sessions(["s1"])
         assert "later write" in recorded.notices[-1]
     recorded.send(["hi"], session="s2")
-    recorded.do_chores()
+    recorded.run_upkeep()
     assert recorded.places_holding("a marker") == []
 
 
@@ -101,7 +101,7 @@ def test_history_is_kept_until_a_cap_is_set(recorded):
         recorded.send([f"{session} " * 1000, OK, "more"], session=session)
     for config, kept in (("", 3), ("keep_days = 30", 2), ("keep_bytes = 10000", 1), ("keep_bytes = 1", 1)):
         recorded.restart(f"[history]\n{config}")
-        recorded.do_chores()
+        recorded.run_upkeep()
         assert [s.id for s in recorded.history.sessions(SessionFilter(), 9)] == ["newer", "older", "ancient"][:kept]
 
 

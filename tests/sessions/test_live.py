@@ -15,6 +15,7 @@ from coatcheck.history.opening import open_archive
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.profiles import McpServer, Profile
 from coatcheck.project.workspace import open_workspace
+from coatcheck.sessions.deletion import delete_sessions
 from coatcheck.sessions.driving import Opening, start_session
 from coatcheck.sessions.generation import clean_up_crashed, open_generation
 from coatcheck.sessions.processes import MARK_VARIABLE, end_processes
@@ -164,7 +165,7 @@ def test_deleting_a_session_ends_it_in_another_process(user, workspace):
     asking, session_id = start_asking(user)
     with asking, open_archive(workspace) as archive:
         runtime = json.loads(user.run("debug", "session", session_id, "--json").stdout)["runtime"]
-        archive.delete_sessions([session_id])
+        delete_sessions(archive, [session_id])
 
         assert runtime["generation"]["state"] == "working"
         assert leftovers(user.project, user.state) == []

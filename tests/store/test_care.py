@@ -23,8 +23,8 @@ TOKEN = github_token("care")
 
 def fill(someone):
     someone.send([f"{someone.home.name} has {TOKEN}", OK, "long " * 9000])
-    ledger = tasks_of(someone).ledger
-    ledger.send(ledger.create("A job"), "Do it")
+    writer = tasks_of(someone).writer
+    writer.send(writer.create("A job"), "Do it")
     return someone
 
 
@@ -56,7 +56,7 @@ def test_two_people_bring_their_stores_to_one_server(postgres, person, monkeypat
     for name in ("ada", "bob"):
         someone = fill(person(name))
         someone.send([f"it is {PLAIN}"], session=name)
-        tasks_of(someone).ledger.create(f"about {PLAIN}")
+        tasks_of(someone).writer.create(f"about {PLAIN}")
         store_care.copy(person(name, f'redact_values = ["{PLAIN}"]').workspace, "local", url)
     monkeypatch.setenv("COATCHECK_STORE_URL", url)
     bob = person("bob")
@@ -95,7 +95,7 @@ def test_a_copy_leaves_another_programs_database_alone(person, tmp_path):
 def test_an_old_backup_brings_back_no_secret_that_was_learned_since(person, tmp_path):
     ada = person("ada")
     ada.send([f"it is {PLAIN}"])
-    tasks_of(ada).ledger.create(f"about {PLAIN}")
+    tasks_of(ada).writer.create(f"about {PLAIN}")
     store_care.back_up(ada.workspace, tmp_path / "old.db")
     new = person("new", f'redact_values = ["{PLAIN}"]')
     assert store_care.copy(new.workspace, str(tmp_path / "old.db"), "local").tasks == 1

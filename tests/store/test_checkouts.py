@@ -5,13 +5,13 @@ import shutil
 import pytest
 
 from coatcheck.history import store_care
+from coatcheck.history.opening import scrub_learned
 from coatcheck.history.search import Query
 from coatcheck.history.views import SessionFilter
 from coatcheck.project.location import find_project
 from coatcheck.store.repositories import repository_id
-from coatcheck.tasks.ledger import Author
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status, TaskError
-from coatcheck.tasks.scrubbing import scrub_if_learned
+from coatcheck.tasks.writer import Author
 from tests.history.recorded import tasks_of
 from tests.store.repositories import check_out, git
 from tests.support.secrets import PLAIN
@@ -21,7 +21,7 @@ SHOP, BLOG = "https://git.example/acme/shop.git", "https://git.example/acme/blog
 
 def work(someone):
     someone.send([f"by {someone.folder.name}"], session=someone.folder.name)
-    tasks_of(someone).ledger.create(someone.folder.name)
+    tasks_of(someone).writer.create(someone.folder.name)
     return someone
 
 
@@ -93,7 +93,7 @@ def test_a_copy_tells_the_server_of_every_project_in_it(postgres, person, monkey
 @pytest.fixture
 def team(server_url, person):
     ada, bob = (person(name, folder=f"shop-{name}", origin=SHOP) for name in ("ada", "bob"))
-    return ada, bob, tasks_of(ada), tasks_of(bob), tasks_of(ada).ledger.create("A job")
+    return ada, bob, tasks_of(ada), tasks_of(bob), tasks_of(ada).writer.create("A job")
 
 
 def test_each_works_on_a_task_in_their_own_checkout(team):
@@ -104,10 +104,10 @@ def test_each_works_on_a_task_in_their_own_checkout(team):
     ):
         pass
     with hers.attach(task_id, PLANNER, "pi", print) as planner, his.attach(task_id, IMPLEMENTER, "pi", print) as worker:
-        hers.ledger.send(task_id, "Do it", Author(planner.link, ()))
+        hers.writer.send(task_id, "Do it", Author(planner.link, ()))
         shutil.rmtree(ada.folder)
         assert his.reader.deliver(worker.link)[1] == "Do it"
-        his.ledger.report(task_id, 1, Status.WORKING, "", Author(worker.link, ()))
+        his.writer.report(task_id, 1, Status.WORKING, "", Author(worker.link, ()))
         view = his.reader.view(task_id)
         assert (view.folder, view.health) == (str(bob.folder), "normal")
         assert [slot.session.state for slot in view.slots] == ["running", "running"]
@@ -115,13 +115,13 @@ def test_each_works_on_a_task_in_their_own_checkout(team):
 
 def test_a_late_secret_leaves_a_teammates_task_only_if_one_has_written_in_it(team):
     ada, bob, hers, his, task_id = team
-    untouched = hers.ledger.create("Call the otter-on-duty")
-    hers.ledger.send(task_id, "Do it")
-    his.ledger.report(task_id, 1, Status.DONE, f"Tried {PLAIN}")
+    untouched = hers.writer.create("Call the otter-on-duty")
+    hers.writer.send(task_id, "Do it")
+    his.writer.report(task_id, 1, Status.DONE, f"Tried {PLAIN}")
     assert sorted(ada.places_holding(PLAIN)) == ["task_events", "tasks"]
     bob.restart(f'redact_values = ["{PLAIN}", "otter-on-duty"]')
     bob.workspace.protection.refresh()
-    scrub_if_learned(bob.workspace)
+    scrub_learned(bob.workspace)
     assert (ada.places_holding(PLAIN), hers.reader.view(untouched).title) == ([], "Call the otter-on-duty")
 
 
@@ -135,7 +135,7 @@ def test_only_its_maker_clears_a_task(team):
 
 def test_a_backup_keeps_who_did_what_in_a_shared_task(team, postgres, tmp_path, monkeypatch):
     _, bob, hers, his, task_id = team
-    his.ledger.send(task_id, f"Try {PLAIN}")
+    his.writer.send(task_id, f"Try {PLAIN}")
     with hers.attach(task_id, PLANNER, "pi", print), his.attach(task_id, IMPLEMENTER, "pi", print):
         store_care.back_up(bob.workspace, tmp_path / "backup.db")
     monkeypatch.setenv("COATCHECK_STORE_URL", postgres.new_store())
@@ -143,4 +143,4 @@ def test_a_backup_keeps_who_did_what_in_a_shared_task(team, postgres, tmp_path, 
     store_care.copy(bob.workspace, str(tmp_path / "backup.db"), "server")
     assert [slot.session.state for slot in tasks_of(bob).reader.view(task_id).slots] == ["running", "failed"]
     bob.workspace.protect("LATE", PLAIN)
-    assert tasks_of(bob).scrub_every_project() == 2
+    assert bob.archive.scrub().texts_changed == 2

@@ -94,7 +94,7 @@ def test_the_vault_opens_whole_and_gives_the_same_placeholders(state):
     with opened() as workspace, open_archive(workspace) as archive:
         vault = workspace.protection.vault
         prompt = next(archive.history.find("native-1").entries()).parts[0].text
-        assert prompt == f"Log in with {workspace.redactor(PROJECT, 'new').redact(PLAIN)} 登录"
+        assert prompt == f"Log in with {workspace.storage_masker(PROJECT, 'new').mask(PLAIN)} 登录"
         assert vault.allowed() == {"an allowed value"}
         scope = vault.read_scope("guessing", 0)
         [guess] = scope.known
@@ -106,8 +106,8 @@ def test_the_vault_opens_whole_and_gives_the_same_placeholders(state):
 
 def test_what_waited_in_the_spool_during_an_upgrade_is_delivered(state):
     with opened() as workspace, open_archive(workspace) as archive:
-        [spool], recorder = every_spool(workspace), Recorder(archive.store, workspace.settings, workspace.redactor)
-        kinds = {type(items.decode(spool.read(name))).__name__ for name in spool.names()}
+        [spool], recorder = every_spool(workspace), Recorder(archive.store, workspace)
+        kinds = {items.decode(spool.read(name)).__struct_config__.tag for name in spool.names()}
         assert kinds == {"Asked", "Answered", "Noted", "Learned"}
         list(courier.deliver(spool, recorder, pytest.fail))
         check_session(workspace, archive, "native-3")

@@ -155,7 +155,7 @@ def test_a_teammate_reads_placeholders_and_changes_nothing(server_url, person):
     before, records = ada.said(), ada.records.page(RecordFilter(), 99)
     bob = person("bob", f'redact_values = ["{PLAIN}"]\n[history]\nkeep_bytes = 1\n[record]\nkeep_bytes = 1')
     bob.send(["mine"], session="s2")
-    bob.do_chores()
+    bob.run_upkeep()
     bob.archive.scrub()
     bob.archive.clear_records(None)
     assert (ada.said(), ada.records.page(RecordFilter(), 99)) == (before, records)
@@ -173,7 +173,7 @@ def test_a_teammate_reads_placeholders_and_changes_nothing(server_url, person):
 
 def test_a_teammates_session_holds_its_slot(server_url, person):
     hers, his = tasks_of(person("ada")), tasks_of(person("bob"))
-    task_id = hers.ledger.create("A job")
+    task_id = hers.writer.create("A job")
     with hers.attach(task_id, "planner-reviewer", "pi", print):
         assert his.reader.view(task_id).slots[0].session.state == "running"
         with pytest.raises(TaskError, match="is running"), his.attach(task_id, "planner-reviewer", "pi", print):
@@ -190,7 +190,7 @@ def test_no_secret_is_sent_to_look_for_it_or_to_scrub_it(server_url, postgres, p
     assert [len(ada.history.search(Query(text), 9)) for text in (PLAIN, token, "it is")] == [1, 0, 1]
     with pytest.raises(NotFoundError):
         ada.history.find(PLAIN)
-    assert ada.archive.scrub().texts > 0
+    assert ada.archive.scrub().texts_changed > 0
     sent = postgres.log.read_bytes()[start:].decode()
     assert "MASKED_DB_PASSWORD" in sent and PLAIN not in sent and token[4:] not in sent
 

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from coatcheck.history.recording import courier, spool, spooling
-from coatcheck.history.recording.notes import Happened, TurnOver
+from coatcheck.history.recording.annotations import Happened, TurnOver
 from coatcheck.history.recording.sinks import open_recorder
 from coatcheck.history.recording.spooler import Spooler
 from coatcheck.history.records.reader import RecordFilter
@@ -32,12 +32,12 @@ class Stalled:
     def wake(self):
         pass
 
-    def owe_scrub(self, project):
+    def schedule_scrub(self, project):
         pass
 
 
 def spooler_of(someone):
-    return Spooler(spooling.spool_of(someone.workspace), someone.workspace.redactor, Stalled())
+    return Spooler(spooling.spool_of(someone.workspace), someone.workspace, Stalled())
 
 
 def deliver(someone):
@@ -122,7 +122,7 @@ def test_a_secret_that_is_learned_later_leaves_the_spool(server_url, person):
     assert len(files_holding(ada.home, PLAIN)) == 2
     (ada.folder / ".env").write_text(f"DB_PASSWORD={PLAIN}\n")
     ada.restart()
-    spooler_of(ada).owe_scrub(ada.workspace.project)
+    spooler_of(ada).schedule_scrub(ada.workspace.project)
     assert files_holding(ada.home, PLAIN) == []
     deliver(ada)
     assert ada.places_holding(PLAIN) == [] and "MASKED_DB_PASSWORD" in ada.said()[0]

@@ -7,10 +7,10 @@ from sqlalchemy import update
 
 from coatcheck.history.stores import open_store
 from coatcheck.project.workspace import open_workspace
-from coatcheck.tasks.ledger import Author
 from coatcheck.tasks.opening import Tasks
 from coatcheck.tasks.rounds import Status
 from coatcheck.tasks.views import Slot
+from coatcheck.tasks.writer import Author
 
 CUSTOM = (Slot("writer", "claude", "Write."), Slot("critic", "my-agent"))
 
@@ -24,20 +24,20 @@ class Desk(ExitStack):
         self.store = open_store(self.workspace)
         self.callback(self.store.close)
         self.tasks = Tasks(self.workspace, self.store, self.workspace.project)
-        self.ledger, self.reader = self.tasks.ledger, self.tasks.reader
+        self.writer, self.reader = self.tasks.writer, self.tasks.reader
 
     def task(self, *steps):
         """A new task, taken through these statuses."""
-        task_id = self.ledger.create("A job")
+        task_id = self.writer.create("A job")
         self.walk(task_id, *steps)
         return task_id
 
     def walk(self, task_id, *steps):
         for step in steps:
             if step == "SENT":
-                self.ledger.send(task_id, "Do it")
+                self.writer.send(task_id, "Do it")
             else:
-                self.ledger.report(task_id, self.reader.progress(task_id).round, Status(step))
+                self.writer.report(task_id, self.reader.progress(task_id).round, Status(step))
 
     def attached(self, task_id, slot):
         return self.tasks.attach(task_id, slot, "pi", self.dismissals.put)

@@ -51,7 +51,7 @@ def started(user, *arguments):
 
 
 def custom(desk, *prompts):
-    return desk.ledger.create(
+    return desk.writer.create(
         "Talk", "custom", [Slot(name, "steady", text) for name, text in zip("ab", prompts, strict=True)]
     )
 
@@ -125,8 +125,8 @@ def test_a_program_is_not_started_for_a_slot_that_it_cannot_have(user, desk):
 def test_a_secret_that_is_learned_late_leaves_the_tasks_by_itself(user, teacher):
     user.configure("history.enabled = false\nrecord.enabled = false")
     with Desk(user.project) as desk:
-        desk.ledger.send(desk.task(), f"See {PLAIN}")
-        desk.ledger.create("Talk", "custom", [Slot("a", f"agent {PLAIN}"), Slot("b", "pi", f"Try {PLAIN}")])
+        desk.writer.send(desk.task(), f"See {PLAIN}")
+        desk.writer.create("Talk", "custom", [Slot("a", f"agent {PLAIN}"), Slot("b", "pi", f"Try {PLAIN}")])
     assert files_holding(user.state, PLAIN)
     if teacher == "vault add":
         user.run("vault", "add", stdin=PLAIN)

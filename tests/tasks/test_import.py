@@ -32,7 +32,7 @@ def test_pages_and_legacy_arrays_keep_every_event_and_revision(desk, paged):
     for path in (None, file, *file.parents[:3]):
         assert outcomes(desk, path) == ["unchanged"]
     assert desk.reader.view(view.id) == view
-    sent = desk.ledger.send(view.id, "Go on")
+    sent = desk.writer.send(view.id, "Go on")
     assert (sent.round, sent.revision, outcomes(desk)) == (76, 600, ["unchanged"])
 
 
@@ -46,7 +46,7 @@ def test_a_task_without_events_gets_none(desk):
 def test_a_task_that_was_restarted_there_is_idle_and_its_next_round_is_new(desk):
     write_task(desk.folder, events(6), cooperation={"status": "IDLE", "roundId": None, "revision": 12, "summary": ""})
     view = imported(desk)
-    assert (view.status, len(view.events), desk.ledger.send(view.id, "Go on").round) == ("IDLE", 6, 3)
+    assert (view.status, len(view.events), desk.writer.send(view.id, "Go on").round) == ("IDLE", 6, 3)
 
 
 def test_an_archived_custom_task_keeps_its_agents_and_prompts(desk):

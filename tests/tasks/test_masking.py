@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coatcheck.history.opening import scrub_learned
+from coatcheck.history.recording.sinks import open_recorder
 from coatcheck.masking.masker import Passage
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status
-from coatcheck.tasks.scrubbing import scrub_if_learned
 from coatcheck.tasks.views import Slot
 from tests.history.recorded import files_holding
 from tests.support.secrets import AWKWARD, PLAIN, github_token
@@ -28,11 +29,11 @@ def to_provider(desk, session, text):
 
 
 def test_no_text_is_stored_or_shown_with_its_secret(desk):
-    task_id = desk.ledger.create(f"Rotate {TOKEN}")
-    desk.ledger.send(task_id, f"Use {PLAIN}, api_secret={GUESSED} and PGPASSWORD=postgres with postgres")
-    desk.ledger.report(task_id, 1, Status.DONE, f"{GUESSED}\n" + "x " * 90 + TOKEN)
-    desk.ledger.report(task_id, 1, Status.REVIEWING, "x " * 110 + TOKEN)
-    custom = desk.ledger.create("Talk", "custom", [Slot("a", "pi", f"Use {TOKEN}"), Slot("b", "pi")])
+    task_id = desk.writer.create(f"Rotate {TOKEN}")
+    desk.writer.send(task_id, f"Use {PLAIN}, api_secret={GUESSED} and PGPASSWORD=postgres with postgres")
+    desk.writer.report(task_id, 1, Status.DONE, f"{GUESSED}\n" + "x " * 90 + TOKEN)
+    desk.writer.report(task_id, 1, Status.REVIEWING, "x " * 110 + TOKEN)
+    custom = desk.writer.create("Talk", "custom", [Slot("a", "pi", f"Use {TOKEN}"), Slot("b", "pi")])
     shown = repr([desk.reader.view(task_id), desk.reader.view(custom), desk.reader.listed(9)])
     for secret in (TOKEN[:12], PLAIN, GUESSED, "PGPASSWORD=postgres"):
         assert (secret in shown, files_holding(desk.workspace.home, secret)) == (False, [])
@@ -51,7 +52,7 @@ def test_the_implementer_alone_gets_the_instruction_exactly_as_it_was_written(de
     @given(st.lists(st.sampled_from([*secrets, *lookalikes, " ", "\r\n", "abc", "A_", "é", "TOKEN="]), max_size=7))
     def round_trip(pieces):
         text = "Do " + "".join(pieces)
-        desk.ledger.send(task_id, text)
+        desk.writer.send(task_id, text)
         assert PLAIN not in desk.reader.view(task_id).instruction
         assert desk.reader.deliver(implementer)[1] == text
 
@@ -61,7 +62,7 @@ def test_the_implementer_alone_gets_the_instruction_exactly_as_it_was_written(de
 
 def test_the_planner_gets_the_whole_of_a_title_that_was_cut(desk):
     title = "Plan:\n" + "x " * 110 + TOKEN + " and more"
-    task_id = desk.ledger.create(title)
+    task_id = desk.writer.create(title)
     assert len(desk.reader.view(task_id).title) == 240
     assert desk.reader.deliver(desk.author(task_id, PLANNER).link)[1] == title
 
@@ -69,8 +70,8 @@ def test_the_planner_gets_the_whole_of_a_title_that_was_cut(desk):
 def test_what_only_the_planners_session_guessed_is_hidden_in_the_store_and_from_the_implementers_model(desk):
     task_id = desk.task()
     assert GUESSED not in to_provider(desk, "planner", f"api_secret={GUESSED}")
-    desk.ledger.send(task_id, f"Log in with {GUESSED}", desk.author(task_id, PLANNER, "planner"))
-    desk.ledger.report(task_id, 1, Status.WORKING, f"Tried {GUESSED}")
+    desk.writer.send(task_id, f"Log in with {GUESSED}", desk.author(task_id, PLANNER, "planner"))
+    desk.writer.report(task_id, 1, Status.WORKING, f"Tried {GUESSED}")
     assert files_holding(desk.workspace.home, GUESSED) == []
     with Desk(desk.folder) as other:
         assert to_provider(other, "implementer", f"Log in with {GUESSED}") == f"Log in with {GUESSED}"
@@ -80,18 +81,18 @@ def test_what_only_the_planners_session_guessed_is_hidden_in_the_store_and_from_
 
 
 def test_a_secret_that_is_learned_later_is_not_shown_and_makes_no_duplicate_new(desk):
-    task_id = desk.ledger.create(f"About {GUESSED}")
-    desk.ledger.send(task_id, f"See {GUESSED}")
-    desk.ledger.report(task_id, 1, Status.DONE, f"Saw {GUESSED}")
+    task_id = desk.writer.create(f"About {GUESSED}")
+    desk.writer.send(task_id, f"See {GUESSED}")
+    desk.writer.report(task_id, 1, Status.DONE, f"Saw {GUESSED}")
     desk.workspace.protect("LATE", GUESSED)
     assert GUESSED not in repr([desk.reader.view(task_id), desk.reader.listed(9)])
-    assert desk.ledger.report(task_id, 1, Status.DONE, f"Saw {GUESSED}").revision == 2
+    assert desk.writer.report(task_id, 1, Status.DONE, f"Saw {GUESSED}").revision == 2
 
 
 @pytest.mark.parametrize("config", ["one_way = true", "vault.persist = false"])
 def test_a_value_that_cannot_be_given_back_is_delivered_as_hidden(desk, config):
     task_id = desk.task()
-    desk.ledger.send(task_id, f"Use {PLAIN}.")
+    desk.writer.send(task_id, f"Use {PLAIN}.")
     (desk.workspace.home / "config.toml").write_text(config)
     with Desk(desk.folder) as other:
         assert other.reader.deliver(other.author(task_id, IMPLEMENTER).link)[1] == "Use [hidden: DB_PASSWORD]."
@@ -99,7 +100,7 @@ def test_a_value_that_cannot_be_given_back_is_delivered_as_hidden(desk, config):
 
 def test_clear_leaves_no_trace_in_the_file(desk):
     task_id = desk.task()
-    desk.ledger.send(task_id, "a private plan")
+    desk.writer.send(task_id, "a private plan")
     desk.tasks.archive(task_id)
     assert files_holding(desk.workspace.home, "a private plan")
     desk.tasks.clear(None)
@@ -110,34 +111,42 @@ def test_clear_leaves_no_trace_in_the_file(desk):
 @pytest.mark.parametrize("before", [0, 115])
 def test_a_late_secret_goes_whole_though_the_one_line_cuts_or_rewraps_it(desk, before, secret):
     text = "x " * before + secret + " and more"
-    task_id = desk.ledger.create(text)
-    desk.ledger.send(task_id, text)
-    desk.ledger.report(task_id, 1, Status.DONE, text)
+    task_id = desk.writer.create(text)
+    desk.writer.send(task_id, text)
+    desk.writer.report(task_id, 1, Status.DONE, text)
     desk.walk(task_id, "SENT")
     assert files_holding(desk.workspace.home, GUESSED[:7])
     desk.workspace.protect("LATE", secret)
     assert GUESSED[:7] not in repr([desk.reader.view(task_id), desk.reader.listed(9)])
-    desk.tasks.scrub_every_project()
+    scrub_learned(desk.workspace)
     assert files_holding(desk.workspace.home, GUESSED[:7]) == []
 
 
 def test_a_new_vault_scrubs_tasks_from_its_first_secret(desk):
-    desk.ledger.create(f"About {GUESSED}")
-    scrub_if_learned(desk.workspace)
+    desk.writer.create(f"About {GUESSED}")
+    scrub_learned(desk.workspace)
     shutil.rmtree(desk.workspace.home / "vault")
     (desk.folder / ".env").write_text(f"DB_PASSWORD={GUESSED}\n")
     with Desk(desk.folder) as other:
         other.workspace.protection.refresh()
-        scrub_if_learned(other.workspace)
+        scrub_learned(other.workspace)
     assert files_holding(desk.workspace.home, GUESSED) == []
 
 
-def test_a_server_that_is_away_is_missed_only_if_there_is_something_to_scrub(server_url, postgres, desk):
+def test_a_scrub_that_finds_the_server_away_says_so(server_url, postgres, desk):
     desk.task()
-    scrub_if_learned(desk.workspace)
+    scrub_learned(desk.workspace)
+    assert desk.notices == []
     with postgres.away():
-        scrub_if_learned(desk.workspace)
-        assert desk.notices == []
-        to_provider(desk, "s1", TOKEN)
-        scrub_if_learned(desk.workspace)
+        scrub_learned(desk.workspace)
     assert "may still hold a new secret" in desk.notices[0]
+
+
+@pytest.mark.parametrize("learner", ["the gateway", "another command"])
+def test_a_gateway_that_records_nothing_still_scrubs_tasks(desk, learner):
+    desk.writer.create(f"About {GUESSED}")
+    (desk.workspace.home / "config.toml").write_text("history.enabled = false\nrecord.enabled = false")
+    with Desk(desk.folder) as gateway, open_recorder(gateway.workspace):
+        (desk.folder / ".env").write_text(f"DB_PASSWORD={GUESSED}\n")
+        (gateway if learner == "the gateway" else desk).workspace.protection.refresh()
+    assert files_holding(desk.workspace.home, GUESSED) == []

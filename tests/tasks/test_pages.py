@@ -20,9 +20,9 @@ with open_tasks() as tasks:
     if name == "killed":
         event.listen(Engine, "commit", lambda _: os._exit(9))
     for number in range(70):
-        tasks.ledger.send(task_id, f"{name} {number}")
+        tasks.writer.send(task_id, f"{name} {number}")
         if number % 10 == 0:
-            tasks.ledger.restart(task_id)
+            tasks.writer.restart(task_id)
 """
 
 
@@ -72,7 +72,7 @@ def test_processes_that_write_at_once_lose_and_renumber_nothing(desk):
 def test_the_same_receipt_from_many_threads_is_one_event(desk):
     task_id = desk.task("SENT")
     with ThreadPoolExecutor(8) as pool:
-        revisions = set(pool.map(lambda _: desk.ledger.report(task_id, 1, Status.DONE, "ok").revision, range(16)))
+        revisions = set(pool.map(lambda _: desk.writer.report(task_id, 1, Status.DONE, "ok").revision, range(16)))
     assert (revisions, len(desk.reader.view(task_id).events)) == ({2}, 2)
 
 

@@ -30,18 +30,18 @@ def test_a_receipt_takes_only_the_legal_steps_and_a_send_any(desk, old):
         task_id = desk.task(*WAYS[old])
         before = desk.reader.view(task_id)
         if new in LEGAL.get(old, ()):
-            assert desk.ledger.report(task_id, 1, new).status is new
+            assert desk.writer.report(task_id, 1, new).status is new
             event = desk.reader.view(task_id).events[-1]
             assert (event.old_status, event.new_status, event.revision) == (old, new, before.revision + 1)
             continue
         if new == old and new not in ("IDLE", "SENT"):
-            desk.ledger.report(task_id, 1, new)
+            desk.writer.report(task_id, 1, new)
         else:
             with pytest.raises(TaskError):
-                desk.ledger.report(task_id, before.round, new)
+                desk.writer.report(task_id, before.round, new)
         assert desk.reader.view(task_id) == before
     task_id = desk.task(*WAYS[old])
-    sent = desk.ledger.send(task_id, "Again")
+    sent = desk.writer.send(task_id, "Again")
     assert (sent.status, sent.round) == ("SENT", 1 if old == "IDLE" else 2)
     assert desk.reader.view(task_id).events[-1].old_status == old
 
@@ -49,7 +49,7 @@ def test_a_receipt_takes_only_the_legal_steps_and_a_send_any(desk, old):
 def test_a_new_summary_and_a_restart_raise_the_revision_without_an_event(desk):
     task_id = desk.task("SENT")
     receipts = [("WORKING", "a"), ("WORKING", "a"), ("WORKING", ""), ("WORKING", "b"), ("DONE", "b")]
-    assert [desk.ledger.report(task_id, 1, Status(s), text).revision for s, text in receipts] == [2, 2, 2, 3, 4]
+    assert [desk.writer.report(task_id, 1, Status(s), text).revision for s, text in receipts] == [2, 2, 2, 3, 4]
     assert desk.tasks.restart(task_id).revision == 5
     desk.walk(task_id, "REVIEWING", "CHANGES_REQUESTED", "SENT")
     assert [(e.revision, e.round, e.slot, e.summary) for e in desk.reader.view(task_id).events] == [
@@ -67,7 +67,7 @@ def test_only_the_current_round_takes_a_receipt(desk):
     before = desk.reader.view(task_id)
     for number, status in ((1, Status.DONE), (1, Status.WORKING), (3, Status.DONE)):
         with pytest.raises(TaskError, match="current round is 2"):
-            desk.ledger.report(task_id, number, status)
+            desk.writer.report(task_id, number, status)
     assert desk.reader.view(task_id) == before
 
 
@@ -75,30 +75,30 @@ def test_an_instruction_has_1_to_65536_bytes(desk):
     task_id = desk.task()
     for text, cause in (("é " * 21845 + "ab", "64 KiB"), (" \n", "empty")):
         with pytest.raises(TaskError, match=cause):
-            desk.ledger.send(task_id, text)
-    assert desk.ledger.send(task_id, "é " * 21845 + "a").revision == 1
+            desk.writer.send(task_id, text)
+    assert desk.writer.send(task_id, "é " * 21845 + "a").revision == 1
 
 
 def test_an_events_summary_is_one_line_of_240_characters_and_the_task_keeps_it_whole(desk):
     task_id = desk.task("SENT")
     text = "one\r\n\ttwo\u2028three\x1b" + "界" * 300
-    desk.ledger.report(task_id, 1, Status.DONE, text)
-    assert desk.ledger.report(task_id, 1, Status.DONE, text + "!").revision == 3
+    desk.writer.report(task_id, 1, Status.DONE, text)
+    assert desk.writer.report(task_id, 1, Status.DONE, text + "!").revision == 3
     view = desk.reader.view(task_id)
     assert (view.events[-1].summary, view.summary) == ("one two three " + "界" * 226, text + "!")
 
 
 def test_a_custom_task_has_two_slots_and_no_rounds(desk):
-    task_id = desk.ledger.create("Talk", "custom", CUSTOM)
+    task_id = desk.writer.create("Talk", "custom", CUSTOM)
     view = desk.reader.view(task_id)
     assert ([slot.agent for slot in view.slots], view.prompts) == (["claude", "my-agent"], {"writer": "Write."})
     with pytest.raises(TaskError, match="no rounds"):
-        desk.ledger.send(task_id, "Do it")
+        desk.writer.send(task_id, "Do it")
     with pytest.raises(TaskError, match="no rounds"):
-        desk.ledger.report(task_id, 0, Status.FAILED)
+        desk.writer.report(task_id, 0, Status.FAILED)
     for slots in (CUSTOM[:1], CUSTOM[:1] * 2, (*CUSTOM, Slot("third")), (Slot("a b"), Slot("c"))):
         with pytest.raises(TaskError, match="two slots"):
-            desk.ledger.create("Talk", "custom", slots)
+            desk.writer.create("Talk", "custom", slots)
 
 
 def test_archive_hides_and_only_clear_deletes_and_only_what_is_archived_here(desk, tmp_path):

@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from coatcheck.store.task_tables import task_links, tasks
-from coatcheck.tasks.ledger import Author
 from coatcheck.tasks.links import Link
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status, TaskError
+from coatcheck.tasks.writer import Author
 from tests.tasks.desk import CUSTOM, Desk
 
 SESSION = """
@@ -64,21 +64,21 @@ def test_health_when_fresh_then_silent_then_without_its_session(desk, steps, hea
 
 def test_a_summary_edit_resets_attention_but_a_duplicate_or_a_restart_does_not(desk):
     task_id = desk.task("SENT")
-    desk.ledger.report(task_id, 1, Status.WORKING, "a")
+    desk.writer.report(task_id, 1, Status.WORKING, "a")
     desk.overwrite(tasks, receipt_at=time.time() - 40 * 60)
-    desk.ledger.report(task_id, 1, Status.WORKING, "a")
+    desk.writer.report(task_id, 1, Status.WORKING, "a")
     desk.tasks.restart(task_id)
     assert seen(desk, task_id)[0] == "attention"
     (desk.workspace.home / "config.toml").write_text("[tasks]\nattention_minutes = 45\n")
     with Desk(desk.folder) as patient:
         assert seen(patient, task_id)[0] == "normal"
-    desk.ledger.report(task_id, 1, Status.WORKING, "b")
+    desk.writer.report(task_id, 1, Status.WORKING, "b")
     assert seen(desk, task_id)[0] == "normal"
 
 
 @pytest.mark.parametrize(("code", "state"), [(0, "exited"), (3, "failed")])
 def test_a_session_shows_its_state_and_exit_code_and_changes_no_status(desk, code, state):
-    task_id = desk.ledger.create("Talk", "custom", CUSTOM)
+    task_id = desk.writer.create("Talk", "custom", CUSTOM)
     with desk.attached(task_id, "critic") as attachment:
         attachment.name_session("s1")
         health, session = seen(desk, task_id)
@@ -92,7 +92,7 @@ def test_a_session_shows_its_state_and_exit_code_and_changes_no_status(desk, cod
 
 @pytest.mark.parametrize("mode", ["default", "custom"])
 def test_a_session_belongs_only_with_a_folder_that_really_is_the_projects(desk, tmp_path, monkeypatch, mode):
-    task_id = desk.task("SENT", "WORKING") if mode == "default" else desk.ledger.create("Talk", mode, CUSTOM)
+    task_id = desk.task("SENT", "WORKING") if mode == "default" else desk.writer.create("Talk", mode, CUSTOM)
     author = desk.author(task_id, IMPLEMENTER if mode == "default" else "critic")
     monkeypatch.chdir(desk.folder)
     for name in ("project/inner", "project-2"):
@@ -116,7 +116,7 @@ def test_a_hold_on_one_slot_is_no_hold_on_another_slot_or_task(desk):
     holder = desk.author(task_id, PLANNER).link.holder
     for link in (Link(task_id, IMPLEMENTER, holder), Link(other, PLANNER, holder)):
         with pytest.raises(TaskError, match="no longer works"):
-            desk.ledger.report(link.task_id, 1, Status.FAILED, author=Author(link, ("s1",)))
+            desk.writer.report(link.task_id, 1, Status.FAILED, author=Author(link, ("s1",)))
 
 
 def test_a_slot_takes_one_running_session_from_the_tasks_folder(desk, tmp_path):
@@ -156,12 +156,12 @@ def test_archive_ends_the_session_of_another_process(desk):
 def test_a_session_that_a_restart_dismissed_can_write_nothing(desk):
     task_id = desk.task("SENT", "WORKING")
     with desk.attached(task_id, IMPLEMENTER) as stale:
-        desk.ledger.restart(task_id)
+        desk.writer.restart(task_id)
         assert desk.dismissals.get(timeout=30) == "restarted"
-        desk.ledger.report(task_id, 1, Status.DONE, author=desk.author(task_id, IMPLEMENTER))
+        desk.writer.report(task_id, 1, Status.DONE, author=desk.author(task_id, IMPLEMENTER))
         before = desk.reader.view(task_id)
         with pytest.raises(TaskError, match="no longer works"):
-            desk.ledger.report(task_id, 1, Status.FAILED, author=Author(stale.link, ("s0",)))
+            desk.writer.report(task_id, 1, Status.FAILED, author=Author(stale.link, ("s0",)))
         stale.name_session("s0")
         stale.exit_code = 1
     assert desk.reader.view(task_id) == before

@@ -48,7 +48,7 @@ class Run:
 
 
 def test_each_status_prompts_its_slot_and_the_limit_counts_the_rounds_of_one_run(desk):
-    task_id = desk.ledger.create(f"Use {github_token(4)}")
+    task_id = desk.writer.create(f"Use {github_token(4)}")
     sent_back = "REVIEWING CHANGES_REQUESTED"
     run = Run(desk, task_id, "SENT", "DONE", sent_back, "SENT", "WORKING DONE", sent_back, max_rounds=2)
     assert (run.ending.outcome, run.task.round, "".join(run.slots)) == ("round-limit", 2, "pippip")
@@ -102,11 +102,11 @@ def test_a_turn_that_lingers_after_the_task_has_moved_on_is_stopped(desk, monkey
 
 def test_a_restart_opens_both_sessions_anew_and_an_archive_ends_them(desk):
     async def restart(run):
-        desk.ledger.restart(run.task_id)
+        desk.writer.restart(run.task_id)
         return "WORKING"
 
     async def archive(run):
-        desk.ledger.archive(run.task_id)
+        desk.writer.archive(run.task_id)
         return ""
 
     run = Run(desk, desk.task("SENT"), restart, archive)

@@ -69,13 +69,13 @@ def test_a_dismissed_session_neither_waits_nor_reads(desk, change, cause):
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(call, implementer, "task_wait")
         call(implementer, "task_read")
-        getattr(desk.ledger, change)(task_id)
+        getattr(desk.writer, change)(task_id)
         assert cause in str(waiting.exception())
     with pytest.raises(Refused, match=cause):
         call(implementer, "task_read")
 
 
 def test_a_custom_slot_only_reads(desk):
-    writer = bridge_of(desk, desk.ledger.create("Talk", "custom", CUSTOM), "writer")
+    writer = bridge_of(desk, desk.writer.create("Talk", "custom", CUSTOM), "writer")
     assert set(tools_of(writer)) == {"task_read", "payload_read"}
     assert texts_of(writer, "task_read")[1] == "Write."

@@ -9,7 +9,6 @@ from contextlib import ExitStack, closing, contextmanager
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from coatcheck.history.boundary import Boundary
 from coatcheck.history.stores import open_store
 from coatcheck.history.writer import write_session
 from coatcheck.model.sessions import SessionRef
@@ -78,15 +77,15 @@ class Site:
     def writing(self, session, *, at=None, project=None, **fields):
         """Writes history as another process would."""
         ref = SessionRef(session, session, project or self.workspace.project, **fields)
-        boundary = Boundary(self.workspace.redactor(ref.project, ref.scope))
-        with self.store.writing() as db, write_session(db, ref, boundary, at or time.time()) as writer:
+        masker = self.workspace.storage_masker(ref.project, ref.scope)
+        with self.store.writing() as db, write_session(db, ref, masker, at or time.time()) as writer:
             yield writer
 
     def write(self, session, entries, *, at=None, **fields):
         with self.writing(session, at=at, **fields) as writer:
             for entry in entries:
                 entry.time = entry.time or at or time.time()
-                writer.append(entry, writer.last_seq or None, scanned=True)
+                writer.append(entry, writer.last_seq or None, known_only=True)
             if entries[-1].role == "assistant":
                 writer.settle_turn(entries[-1].time, called=False)
 

@@ -19,7 +19,7 @@ def tasks_in(site, folder):
 
 def send(tasks, task_id, rounds):
     for _ in range(rounds):
-        tasks.ledger.send(task_id, "Again")
+        tasks.writer.send(task_id, "Again")
 
 
 def revisions(page):
@@ -46,7 +46,7 @@ def tasks(site):
 
 @pytest.fixture(scope="module")
 def long_task(tasks):
-    task_id = tasks.ledger.create("A long job")
+    task_id = tasks.writer.create("A long job")
     send(tasks, task_id, 130)
     return task_id
 
@@ -70,7 +70,7 @@ def test_a_page_is_a_plain_number_in_range(site, long_task, page):
 
 
 def test_a_task_is_read_only_in_its_project(site, long_task, tmp_path):
-    other = tasks_in(site, tmp_path).ledger.create("Elsewhere")
+    other = tasks_in(site, tmp_path).writer.create("Elsewhere")
     assert [task["id"] for task in site.call(f"/api/v1/tasks?project={tmp_path}")["items"]] == [other]
     for path in (other, f"{long_task}/pages/1?project={tmp_path}", f"{other}/pages/1?project={tmp_path}"):
         assert fetch(site.url, f"/api/v1/tasks/{path}", headers=site.bearer).status == 404
@@ -78,8 +78,8 @@ def test_a_task_is_read_only_in_its_project(site, long_task, tmp_path):
 
 
 def test_a_timeline_follows_its_task_and_links_to_its_sessions(visit, tasks):
-    task_id = tasks.ledger.create(HOSTILE)
-    tasks.ledger.send(task_id, f"Use {TOKEN} {HOSTILE}")
+    task_id = tasks.writer.create(HOSTILE)
+    tasks.writer.send(task_id, f"Use {TOKEN} {HOSTILE}")
     with tasks.attach(task_id, PLANNER, "codex", print) as planner:
         with tasks.attach(task_id, IMPLEMENTER, "claude", print) as implementer:
             planner.name_session("e" * 16)
@@ -87,7 +87,7 @@ def test_a_timeline_follows_its_task_and_links_to_its_sessions(visit, tasks):
             page = visit(f"/tasks/{task_id}")
             expect(page.locator(".title .badge")).to_have_text("Waiting")
             for status in (Status.DONE, Status.REVIEWING, Status.CHANGES_REQUESTED):
-                tasks.ledger.report(task_id, 1, status, HOSTILE)
+                tasks.writer.report(task_id, 1, status, HOSTILE)
             send(tasks, task_id, 1)
             expect(page.locator(".timeline :is(h3, strong)")).to_have_text(
                 ["Round 2", "Sent", "Round 1", "Changes requested", "Reviewing", "Done", "Sent"]
@@ -106,7 +106,7 @@ def test_a_timeline_follows_its_task_and_links_to_its_sessions(visit, tasks):
 
 
 def test_polling_merges_reads_no_page_and_offers_what_it_missed(visit, tasks):
-    task_id, pages = tasks.ledger.create("A busy job"), []
+    task_id, pages = tasks.writer.create("A busy job"), []
     send(tasks, task_id, 130)
     page = visit(f"/tasks/{task_id}")
     page.on("request", lambda request: "/pages/" in request.url and pages.append(request.url.rpartition("/")[2]))
@@ -128,7 +128,7 @@ def test_polling_merges_reads_no_page_and_offers_what_it_missed(visit, tasks):
 
 
 def test_a_late_reply_is_dropped_after_the_task_or_the_project_has_changed(visit, site, tasks, long_task, tmp_path):
-    short, _ = tasks.ledger.create("A short job"), tasks_in(site, tmp_path).ledger.create("Elsewhere")
+    short, _ = tasks.writer.create("A short job"), tasks_in(site, tmp_path).writer.create("Elsewhere")
     send(tasks, short, 1)
     page = visit(f"/tasks/{long_task}")
     late = hold(page, "**/pages/1")
@@ -162,7 +162,7 @@ def test_the_diff_masks_a_key_that_a_hunk_cuts_and_what_was_removed(visit, site,
     commit_all(tmp_path)
     (tmp_path / ".env").write_text(f"DB_PASSWORD={known}\n")
     write(KEY_LINES[:6] + KEY_LINES[7:], settings=f"{HOSTILE}\n", **{TOKEN: f"was {old}, is {known}\n"})
-    tasks_in(site, tmp_path).ledger.create("Rotate")
+    tasks_in(site, tmp_path).writer.create("Rotate")
     page = visit(f"/tasks?project={tmp_path}")
     page.get_by_role("link", name="Diff").click()
     expect(page.locator(".diff")).to_have_count(4)

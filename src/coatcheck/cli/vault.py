@@ -10,7 +10,7 @@ import typer
 
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, print_table
 from coatcheck.cli.inputs import STANDARD_INPUT, read_text
-from coatcheck.model.errors import CoatcheckError, NotFoundError, StoreError
+from coatcheck.model.errors import CoatcheckError, NotFoundError
 from coatcheck.model.findings import Kind, Secret
 from coatcheck.model.grammar import ID_OR_PLACEHOLDER
 from coatcheck.project.workspace import Workspace, open_workspace
@@ -103,17 +103,9 @@ def _changing() -> Iterator[tuple[Workspace, Contents]]:
 
 
 def _scrub_history(workspace: Workspace) -> None:
-    from coatcheck.history.opening import open_archive
-    from coatcheck.history.recording.spooling import scrub_spools
-    from coatcheck.tasks.scrubbing import scrub_if_learned
+    from coatcheck.history.opening import scrub_learned
 
-    scrub_if_learned(workspace)
-    try:
-        scrub_spools(workspace)
-        with open_archive(workspace) as archive:
-            archive.scrub(only_learned_here=True)
-    except StoreError as error:
-        notice(f"history may still hold the value ({error}): run `coatcheck history scrub` later")
+    scrub_learned(workspace)
 
 
 def _read_value() -> str:

@@ -13,7 +13,6 @@ from coatcheck.history.recording.sinks import open_recorder
 from coatcheck.model.exchange import ExchangeSink
 from coatcheck.model.sessions import Purpose, SessionRef
 from coatcheck.project.workspace import Workspace
-from coatcheck.tasks.scrubbing import keep_tasks_scrubbed
 
 
 class WebApp(Protocol):
@@ -116,7 +115,6 @@ def host_gateway(
     sessions = SessionFinder(workspace.project, workspace.protection.vault, adapter, launch_is_session=for_one_agent)
     with ExitStack() as stack:
         recorder = sink or stack.enter_context(open_recorder(workspace))
-        stack.enter_context(keep_tasks_scrubbed(workspace))
         server = LoopbackServer(lasting_port or 0)
         stack.callback(server.stop)
         gateway = HostedGateway(workspace, upstreams, server, sessions, token)

@@ -12,7 +12,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, insert, select
 
-from coatcheck.history import retention, scrub
+from coatcheck.history import retention
+from coatcheck.history.scrubbing.scrubber import SCHEDULED, scheduled_scrubs
 from coatcheck.history.teammates import own_id
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.store import counters, texts
@@ -52,7 +53,7 @@ def copy_store(source: Store, target: Store) -> Copied:
         copy.records()
         copy.tasks()
         copy.checkouts()
-        copy.debts()
+        copy.scheduled_scrubs()
     for _ in retention.index_all(target):
         pass
     return copy.done
@@ -133,10 +134,10 @@ class _Copy:
             with self._target.writing() as db:
                 db.execute(upsert(db, checkouts), list(map(self._with_its_owner, batch)))
 
-    def debts(self) -> None:
+    def scheduled_scrubs(self) -> None:
         with self._target.writing() as db:
-            for path in counters.starting_with(self._db, scrub.OWED):
-                counters.add(db, scrub.OWED + path)
+            for path in scheduled_scrubs(self._db):
+                counters.add(db, SCHEDULED + path)
 
     def _writing(self, owner: str) -> AbstractContextManager[Connection]:
         return self._target.writing(None if owner == self._own else Owner(owner))

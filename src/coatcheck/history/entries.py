@@ -5,14 +5,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, case, func, select
 
-from coatcheck.history.boundary import between_words
 from coatcheck.history.views import Payload, PayloadChunk, StoredEntry, entry_id, turn_id
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Part, ReasoningPart, TextPart, ToolCallPart
 from coatcheck.model.errors import CoatcheckError, NotFoundError, StoreError
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.limits import KIB
-from coatcheck.model.text import to_bytes
+from coatcheck.model.text import between_words, to_bytes
 from coatcheck.store.database import counts_characters
 from coatcheck.store.schema import entries, parts, texts, turns
 from coatcheck.store.texts import digest_of

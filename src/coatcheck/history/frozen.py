@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import msgspec
 from sqlalchemy import Connection, select, update
 
-from coatcheck.history.boundary import Boundary, project_of
+from coatcheck.history.rows import project_of
 from coatcheck.history.teammates import require_own
 from coatcheck.history.writer import write_session
 from coatcheck.model.profiles import Setup
 from coatcheck.model.sessions import SessionRef
+from coatcheck.project.storage import StorageMasker
 from coatcheck.store.schema import sessions
 
 _KEY = "setup"
@@ -31,9 +32,9 @@ def read_frozen(db: Connection, session_id: str) -> Frozen | None:
     return Frozen(session, msgspec.convert(row.metadata.get(_KEY), Setup | None))
 
 
-def freeze(db: Connection, session: SessionRef, setup: Setup, boundary: Boundary) -> None:
+def freeze(db: Connection, session: SessionRef, setup: Setup, masker: StorageMasker) -> None:
     """Creates the session if it is new."""
-    with write_session(db, session, boundary, time.time()):
+    with write_session(db, session, masker, time.time()):
         pass
     this = sessions.c.id == session.id
     metadata = db.execute(select(sessions.c.metadata).where(this)).scalar_one()

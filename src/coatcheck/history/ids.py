@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from coatcheck.model.errors import NotFoundError
-from coatcheck.store.texts import storable
+from coatcheck.model.text import storable
 
 
 def resolve(db: Connection, column: ColumnElement[str], typed: str, what: str, advice: str) -> str:

@@ -1,10 +1,9 @@
-"""Wiring history and records to a workspace."""
+"""Opening everything that was recorded, for a command or the viewer."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from coatcheck.agents.transcripts.providers import history_provider
-from coatcheck.history import retention, scrub
+from coatcheck.history import retention
 from coatcheck.history.native import links
 from coatcheck.history.native.bindings import session_row
 from coatcheck.history.native.paging import NativeHistory
@@ -12,28 +11,13 @@ from coatcheck.history.reader import History
 from coatcheck.history.recording import spooling
 from coatcheck.history.records import trimming
 from coatcheck.history.records.reader import Records
+from coatcheck.history.scrubbing.scrubber import Scrubber
 from coatcheck.history.stores import open_store
 from coatcheck.history.teammates import require_own
-from coatcheck.masking.vault_access import PROJECT
-from coatcheck.model.errors import NotFoundError
+from coatcheck.model.errors import NotFoundError, StoreError
+from coatcheck.model.text import storable
 from coatcheck.project.workspace import Workspace, open_workspace
-from coatcheck.sessions.generation import end_generations
-from coatcheck.store import counters
 from coatcheck.store.database import Store
-
-
-def notice_learning(workspace: Workspace, store: Store) -> None:
-    """Owes a scrub for what commands that do not record, such as `mask`, have taught the vault."""
-    vault = workspace.protection.vault
-    # The count is a place in one vault, and means nothing to a teammate's or to one that replaced it.
-    name = f"learned:{vault.digest('learned', '')}"
-    with store.reading() as db:
-        seen = counters.read(db, name)
-    news = vault.read_scope(PROJECT, seen)
-    if news.known:
-        with store.writing() as db:
-            scrub.owe(db, workspace.project)
-            counters.add(db, name, news.cursor - counters.read(db, name))
 
 
 class Archive:
@@ -41,9 +25,9 @@ class Archive:
 
     def __init__(self, workspace: Workspace, store: Store) -> None:
         self.workspace, self.store = workspace, store
-        self.history = History(store, workspace.redactor, workspace.project)
-        self.native = NativeHistory(store, workspace.redactor, history_provider, workspace.sign)
-        self.records = Records(store, workspace.settings, workspace.redactor, workspace.reveal)
+        self.history = History(store, workspace)
+        self.native = NativeHistory(store, workspace)
+        self.records = Records(store, workspace)
 
     def records_session(self, typed: str) -> str:
         """The id of a session that has history, records, or both."""
@@ -53,20 +37,16 @@ class Archive:
             return self.records.session_id(typed)
 
     def delete_sessions(self, session_ids: list[str]) -> list[str]:
-        """With their sub-agents and their records. Returns the ids of all.
-
-        It waits for a live one to end, so an event loop that runs live sessions must call it from a thread.
-        """
-        end_generations(self.workspace.home, session_ids)
+        """With their sub-agents and their records. Returns the ids of all. The caller ends those that are live."""
         with self.store.writing() as db:
             for row in filter(None, (session_row(db, session_id) for session_id in session_ids)):
                 require_own(db, row)
             deleted = list(dict.fromkeys(member for one in session_ids for member in retention.family(db, one)))
             for session_id in deleted:
-                links.bury(db, session_id)
+                links.mark_deleted(db, session_id)
                 retention.delete_session(db, session_id)
                 trimming.clear(db, session_id)
-            retention.owe_reclaim(db, rewrite=True)
+            retention.schedule_reclaim(db, rewrite=True)
         self._reclaim()
         return deleted
 
@@ -76,18 +56,14 @@ class Archive:
         self._reclaim()
         return cleared
 
-    def scrub(self, session_ids: list[str] | None = None, *, only_learned_here: bool = False) -> scrub.Scrubbed:
+    def scrub(self, session_ids: list[str] | None = None, *, only_learned_here: bool = False) -> Scrubber:
         """`only_learned_here` looks for this project's known values alone, which is several times quicker."""
-        tally, path = scrub.Scrubbed(), str(self.workspace.project.path) if only_learned_here else None
-        redactors = self.workspace.redactor
-        for _ in scrub.steps(
-            self.store, redactors, tally, project_path=path, session_ids=session_ids, known_only=only_learned_here
-        ):
-            pass
+        scrubber, path = Scrubber(self.store, self.workspace), storable(str(self.workspace.project.path))
+        scrubber.run(path if only_learned_here else None, session_ids, known_only=only_learned_here)
         for _ in retention.index_all(self.store):
             pass
         self._reclaim()
-        return tally
+        return scrubber
 
     def _reclaim(self) -> None:
         if not retention.reclaim(self.store):
@@ -103,3 +79,16 @@ def open_archive(workspace: Workspace | None = None) -> Iterator[Archive]:
         with closing(open_store(workspace)) as store:
             spooling.deliver_waiting(workspace, store)
             yield Archive(workspace, store)
+
+
+def scrub_learned(workspace: Workspace) -> None:
+    """Takes what this project knows now out of its history, records and tasks. A store that fails is a notice."""
+    try:
+        # First, since the server may be away.
+        spooling.scrub_spools(workspace)
+        with open_archive(workspace) as archive:
+            archive.scrub(only_learned_here=True)
+    except StoreError as error:
+        workspace.notify(
+            f"history and tasks may still hold a new secret ({error}): run `coatcheck history scrub` later"
+        )

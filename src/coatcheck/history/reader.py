@@ -7,8 +7,8 @@ import msgspec
 from sqlalchemy import Connection, Row, select
 
 from coatcheck.history import entries, ids, search, usage
-from coatcheck.history.boundary import AS_STORED, Boundary, Redactors
 from coatcheck.history.entries import LARGEST_CHUNK
+from coatcheck.history.rows import project_of
 from coatcheck.history.search import Match, Query
 from coatcheck.history.usage import Grouping, UsageTotal
 from coatcheck.history.views import (
@@ -25,19 +25,21 @@ from coatcheck.history.views import (
 )
 from coatcheck.model.entries import Usage
 from coatcheck.model.errors import NotFoundError
-from coatcheck.model.sessions import Project, named_session_id
+from coatcheck.model.sessions import named_session_id
+from coatcheck.model.text import storable
+from coatcheck.project.storage import AS_STORED, StorageMasker
+from coatcheck.project.workspace import Workspace
 from coatcheck.store.database import Store
 from coatcheck.store.schema import events, requests, sessions, turns
-from coatcheck.store.texts import storable
 
 
 class History:
-    def __init__(self, store: Store, redactors: Redactors, project: Project) -> None:
-        self._store, self._redactors, self._project = store, redactors, project
+    def __init__(self, store: Store, workspace: Workspace) -> None:
+        self._store, self._workspace, self._project = store, workspace, workspace.project
 
     def find(self, typed: str) -> "SessionReader":
         """By its id, the start of its id, the id that its agent uses, or the name that it has in this project."""
-        if self._must_not_send(typed, scanned=True):
+        if self._must_not_send(typed, known_only=True):
             raise NotFoundError("no session has that id. `coatcheck history list` shows them")
         with self._store.reading() as db:
             try:
@@ -50,8 +52,8 @@ class History:
                     raise
                 row = found
             [session] = self._described(db, [row])
-        boundary = Boundary.of(self._redactors, row) if self._store.owns(row) else AS_STORED
-        return SessionReader(self._store, session, boundary)
+        masker = self._workspace.storage_masker(project_of(row), row.scope) if self._store.owns(row) else AS_STORED
+        return SessionReader(self._store, session, masker)
 
     def sessions(self, which: SessionFilter, limit: int, offset: int = 0) -> list[Session]:
         """The most recently used first, sub-agents included. One that only made side calls is left out."""
@@ -71,7 +73,7 @@ class History:
             return self._described(db, list(db.execute(query.order_by(sessions.c.started_at).limit(limit))))
 
     def search(self, query: Query, limit: int) -> list[Match]:
-        is_secret = self._must_not_send(query.text[: search.LONGEST_QUERY], scanned=False)
+        is_secret = self._must_not_send(query.text[: search.LONGEST_QUERY], known_only=False)
         with self._store.reading() as db:
             return search.search(db, query, limit, self._listed, is_secret=is_secret)
 
@@ -79,17 +81,17 @@ class History:
         with self._store.reading() as db:
             return usage.totals(db, by, search.conditions(db, which), limit)
 
-    def _must_not_send(self, typed: str, *, scanned: bool) -> bool:
+    def _must_not_send(self, typed: str, *, known_only: bool) -> bool:
         """People search for a secret to see that it is not there, and a server may log every query."""
         if not self._store.is_shared:
             return False
-        return bool(Boundary(self._redactors(self._project, "typed")).value(typed, scanned=scanned) != typed)
+        return bool(self._workspace.storage_masker(self._project, "typed").mask(typed, known_only=known_only) != typed)
 
     def _listed(self, row: Row[Any], text: str) -> str:
         """A list does not wait for the files of every project in it to be searched: only this one's are."""
         if row.project_path != str(self._project.path):
             return text
-        return Boundary(self._redactors(self._project, row.scope)).text(text, scanned=True)
+        return self._workspace.storage_masker(self._project, row.scope).text(text, known_only=True)
 
     def _described(self, db: Connection, rows: list[Row[Any]]) -> list[Session]:
         tokens = usage.of_sessions(db, [row.id for row in rows])
@@ -118,8 +120,8 @@ class History:
 class SessionReader:
     """Entries, turns and events are each numbered from 1, without gaps, so a page is a range of numbers."""
 
-    def __init__(self, store: Store, session: Session, boundary: Boundary) -> None:
-        self._store, self._boundary = store, boundary
+    def __init__(self, store: Store, session: Session, masker: StorageMasker) -> None:
+        self._store, self._masker = store, masker
         self.session = session
 
     def entries(self, first: int = 1, last: int | None = None, *, full: bool = False) -> Iterator[StoredEntry]:
@@ -127,12 +129,12 @@ class SessionReader:
         last = self.session.counts.entries if last is None else last
         with self._store.reading() as db:
             for page in entries.pages(db, self.session.id, max(first, 1), last, full=full):
-                yield from map(entries.with_previews, self._boundary.entries(page, scanned=True))
+                yield from map(entries.with_previews, self._masker.entries(page, known_only=True))
 
     def payload_chunk(self, payload_id: str, offset: int = 0, size: int = LARGEST_CHUNK) -> PayloadChunk:
         with self._store.reading() as db:
             chunk = entries.payload_chunk(db, self.session.id, payload_id, offset, size)
-        return msgspec.structs.replace(chunk, text=self._boundary.text(chunk.text, scanned=True))
+        return msgspec.structs.replace(chunk, text=self._masker.text(chunk.text, known_only=True))
 
     def turns(self, first: int = 1, last: int | None = None) -> list[Turn]:
         numbers = turns.c.number.between(first, self.session.counts.turns if last is None else last)
@@ -148,7 +150,7 @@ class SessionReader:
                     row.status,
                     row.started_at,
                     row.finished_at,
-                    self._boundary.value(row.error, scanned=True),
+                    self._masker.mask(row.error, known_only=True),
                 )
                 for row in rows
             ]
@@ -158,7 +160,7 @@ class SessionReader:
         query = select(events).where(events.c.session_id == self.session.id, events.c.seq >= first)
         with self._store.reading() as db:
             rows = db.execute(query.order_by(events.c.seq).limit(limit)).all()
-        masked = self._boundary.value([[row.call_id, row.data] for row in rows], scanned=True)
+        masked = self._masker.mask([[row.call_id, row.data] for row in rows], known_only=True)
         return [
             StoredEvent(row.type, row.time, call_id, data, seq=row.seq, turn=row.turn)
             for row, (call_id, data) in zip(rows, masked, strict=True)

@@ -17,25 +17,25 @@ _FREED = "reclaim"
 _REMOVED_TEXT = "rewrite"
 
 
-def owe_reclaim(db: Connection, *, rewrite: bool = False) -> None:
-    """With `rewrite`, no trace of what was removed may stay in the file."""
+def schedule_reclaim(db: Connection, *, rewrite: bool = False) -> None:
+    """Asks the next `reclaim`, in any process, to free space. With `rewrite`, no trace of removed text stays."""
     counters.add(db, _REMOVED_TEXT if rewrite else _FREED)
 
 
 def reclaim(store: Store) -> bool:
-    """False if another process was in the way. It stays owed then, and is tried again after a later write."""
+    """False if another process was in the way. It stays scheduled then, and is tried again after a later write."""
     with store.reading() as db:
-        owed = {name: counters.read(db, name) for name in (_FREED, _REMOVED_TEXT)}
-    if not any(owed.values()):
+        scheduled = {name: counters.read(db, name) for name in (_FREED, _REMOVED_TEXT)}
+    if not any(scheduled.values()):
         return True
-    if owed[_REMOVED_TEXT]:
+    if scheduled[_REMOVED_TEXT]:
         with store.writing() as db:
             index.compact(db)
-    if not store.reclaim(rewrite=bool(owed[_REMOVED_TEXT])):
+    if not store.reclaim(rewrite=bool(scheduled[_REMOVED_TEXT])):
         return False
     with store.writing() as db:
-        for name, seen in owed.items():
-            counters.settle(db, name, seen)
+        for name, seen in scheduled.items():
+            counters.clear_if_unchanged(db, name, seen)
     return True
 
 
@@ -83,5 +83,5 @@ def enforce(store: Store, caps: HistorySettings) -> Iterator[None]:
             with store.writing() as db:
                 if db.scalar(select(sessions.c.updated_at).where(sessions.c.id == row.id)) == row.updated_at:
                     delete_session(db, row.id)
-                    owe_reclaim(db)
+                    schedule_reclaim(db)
             yield

@@ -13,10 +13,10 @@ from coatcheck.history.views import SessionFilter, entry_id
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Role
 from coatcheck.model.errors import CoatcheckError
+from coatcheck.model.text import storable
 from coatcheck.store import index
 from coatcheck.store.checkouts import in_project
 from coatcheck.store.schema import entries, parts, sessions, texts
-from coatcheck.store.texts import storable
 
 LONGEST_QUERY = 2000
 

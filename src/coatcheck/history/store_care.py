@@ -8,19 +8,19 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from coatcheck.history import retention, scrub
+from coatcheck.history import retention
 from coatcheck.history.copying import Copied, copy_store
-from coatcheck.history.opening import notice_learning
 from coatcheck.history.recording import spooling
+from coatcheck.history.scrubbing.scrubber import Scrubber
 from coatcheck.history.stores import open_file, open_server, open_store
 from coatcheck.model.errors import ConfigError, StoreError
 from coatcheck.model.server_url import ServerUrl, parse_server_url
+from coatcheck.model.settings import STORE_FILE
 from coatcheck.project.workspace import Workspace
 from coatcheck.store.check import check
 from coatcheck.store.database import Store
-from coatcheck.store.repositories import note_repositories
-from coatcheck.store.sqlite import FILE_NAME, SqliteStore, is_foreign
-from coatcheck.tasks.scrubbing import scrub_tasks
+from coatcheck.store.repositories import save_repositories
+from coatcheck.store.sqlite import SqliteStore, is_foreign
 from coatcheck.vault.check import check_vault
 
 LOCAL, SERVER = "local", "server"
@@ -55,8 +55,8 @@ def back_up(workspace: Workspace, file: Path) -> None:
             closing(open_store(workspace)) as store,
             tempfile.TemporaryDirectory(dir=file.parent, prefix=".coatcheck-") as folder,
         ):
-            draft = Path(folder) / FILE_NAME
-            _settle(workspace, store)
+            draft = Path(folder) / STORE_FILE
+            _bring_up_to_date(workspace, store)
             if isinstance(store, SqliteStore):
                 draft.touch(mode=0o600)
                 store.write_snapshot(draft)
@@ -86,7 +86,7 @@ def copy(workspace: Workspace, source: str | None, target: str) -> Copied:
             _scrub(workspace, old)
         copied = copy_store(old, new)
         if new.is_shared:
-            note_repositories(new, workspace.project)
+            save_repositories(new, workspace.project)
         else:
             # Nor may it come back with an old backup.
             _scrub(workspace, new)
@@ -94,17 +94,14 @@ def copy(workspace: Workspace, source: str | None, target: str) -> Copied:
 
 
 def _scrub(workspace: Workspace, store: Store) -> None:
-    for _ in scrub.steps(store, workspace.redactor, scrub.Scrubbed(), known_only=True):
-        pass
-    scrub_tasks(workspace, store)
+    Scrubber(store, workspace).run(known_only=True)
     retention.reclaim(store)
 
 
-def _settle(workspace: Workspace, store: Store) -> None:
-    """No later scrub reaches a backup, so those that are owed come first."""
+def _bring_up_to_date(workspace: Workspace, store: Store) -> None:
+    """No later scrub reaches a backup, so those that are scheduled come first."""
     spooling.deliver_waiting(workspace, store)
-    notice_learning(workspace, store)
-    for _ in scrub.pay(store, workspace.redactor):
+    for _ in Scrubber(store, workspace).scheduled_steps():
         pass
     retention.reclaim(store)
 
@@ -115,7 +112,7 @@ def _place(workspace: Workspace, typed: str) -> Path | ServerUrl:
             raise ConfigError("no server is set: set store.url or COATCHECK_STORE_URL")
         return parse_server_url(workspace.settings.store.url)
     if typed == LOCAL:
-        return (workspace.home / FILE_NAME).resolve()
+        return (workspace.home / STORE_FILE).resolve()
     # What only looks like a URL may hold a password, and must not become a file's name.
     if "://" in typed or "password=" in typed or re.match("postgres(ql)?:", typed):
         return parse_server_url(typed, "a server")

@@ -7,24 +7,24 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
+from coatcheck.config.private_files import make_private_folders, wait_for_lock, write_private
 from coatcheck.model.errors import StoreError
 from coatcheck.model.server_url import ServerUrl, parse_server_url
+from coatcheck.model.settings import STORE_FILE
+from coatcheck.model.text import storable
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.posix import wait_for_lock
-from coatcheck.sessions.private_folder import make_private_folders, write_private
 from coatcheck.store.database import Store
 from coatcheck.store.owners import Owner
-from coatcheck.store.repositories import note_repositories
-from coatcheck.store.sqlite import FILE_NAME, SqliteStore
-from coatcheck.store.texts import storable
+from coatcheck.store.repositories import save_repositories
+from coatcheck.store.sqlite import SqliteStore
 
 
 def open_store(workspace: Workspace) -> Store:
     if url := workspace.settings.store.url:
         store = open_server(workspace, parse_server_url(url))
-        note_repositories(store, workspace.project)
+        save_repositories(store, workspace.project)
         return store
-    return open_file(workspace, workspace.home / FILE_NAME)
+    return open_file(workspace, workspace.home / STORE_FILE)
 
 
 def open_file(workspace: Workspace, path: Path) -> SqliteStore:

@@ -7,11 +7,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from coatcheck.history.boundary import shorten
 from coatcheck.history.reader import SessionReader
 from coatcheck.history.views import StoredEntry, StoredEvent, Turn, turn_id
 from coatcheck.model import jsonio
 from coatcheck.model.entries import ReasoningPart, TextPart, ToolCallPart
+from coatcheck.model.text import shorten
 
 _PREVIEW_CHARACTERS = 200
 _SHOWN_AS_NODES = ("turn.accepted", "tool.called", "tool.finished")

@@ -10,7 +10,6 @@ from typing import Any
 from msgspec import structs
 from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
-from coatcheck.history.boundary import Boundary, shorten
 from coatcheck.history.entries import load, part_rows
 from coatcheck.history.teammates import require_own
 from coatcheck.history.turns import TurnLog, typed_text
@@ -18,6 +17,8 @@ from coatcheck.history.views import Counts, Request
 from coatcheck.model.entries import Entry, Event, Part, ToolCallPart
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.sessions import SessionRef
+from coatcheck.model.text import shorten, storable
+from coatcheck.project.storage import StorageMasker
 from coatcheck.store import texts
 from coatcheck.store.database import insert_rows
 from coatcheck.store.schema import entries, parts, requests, sessions
@@ -58,26 +59,26 @@ def without_made_up_id(part: Part, seq: int, position: int) -> Part:
 
 
 @contextmanager
-def write_session(db: Connection, session: SessionRef, boundary: Boundary, time: float) -> Iterator["SessionWriter"]:
+def write_session(db: Connection, session: SessionRef, masker: StorageMasker, time: float) -> Iterator["SessionWriter"]:
     """Creates the session, as of `time`, if it is new. Search is quick on the new text after `index.catch_up`."""
     if (row := db.execute(_SESSION, {"session": session.id}).first()) is None:
-        row = db.execute(insert(sessions).returning(sessions), _new_session(session, boundary, time)).one()
+        row = db.execute(insert(sessions).returning(sessions), _new_session(session, masker, time)).one()
     require_own(db, row)
-    writer = SessionWriter(db, row, boundary)
+    writer = SessionWriter(db, row, masker)
     yield writer
     writer.flush()
 
 
-def _new_session(session: SessionRef, boundary: Boundary, time: float) -> JsonObject:
+def _new_session(session: SessionRef, masker: StorageMasker, time: float) -> JsonObject:
     return {
         "id": session.id,
         "scope": session.scope,
         "parent_id": session.parent_id,
-        "project_root": texts.storable(str(session.project.root)),
-        "project_path": texts.storable(str(session.project.path)),
+        "project_root": storable(str(session.project.root)),
+        "project_path": storable(str(session.project.path)),
         "adapter": session.adapter,
-        "instance": boundary.label(session.instance or session.adapter),
-        "native_id": boundary.label(session.native_id),
+        "instance": masker.name(session.instance or session.adapter),
+        "native_id": masker.name(session.native_id),
         "binding_state": "bound" if session.native_id else "unbound",
         "binding_revision": 1 if session.native_id else 0,
         "metadata": {},
@@ -96,9 +97,9 @@ class _OpenCall:
 
 
 class SessionWriter:
-    def __init__(self, db: Connection, row: Row[Any], boundary: Boundary) -> None:
-        self._db, self._row, self._boundary = db, row, boundary
-        self._label = cache(boundary.label)
+    def __init__(self, db: Connection, row: Row[Any], masker: StorageMasker) -> None:
+        self._db, self._row, self._masker = db, row, masker
+        self._label = cache(masker.name)
         self.revision: int = row.revision
         """As it was before this write."""
         self.last_seq: int = row.entry_count
@@ -125,13 +126,13 @@ class SessionWriter:
         """When it began, and its status."""
         return self._turns.current.started_at, self._turns.current.status
 
-    def append(self, entry: Entry, parent_seq: int | None, *, scanned: bool = False) -> Entry:
+    def append(self, entry: Entry, parent_seq: int | None, *, known_only: bool = False) -> Entry:
         """Returns the entry as it is stored, under `last_seq`. Its usage is for `add_request`."""
-        return self.append_masked(self._boundary.entry(entry, scanned=scanned), parent_seq)
+        return self.append_masked(self._masker.entry(entry, known_only=known_only), parent_seq)
 
-    def extend(self, entries: list[Entry], *, scanned: bool = False) -> None:
+    def extend(self, entries: list[Entry], *, known_only: bool = False) -> None:
         """Each follows the one before it."""
-        for entry in self._boundary.entries(entries, scanned=scanned):
+        for entry in self._masker.entries(entries, known_only=known_only):
             self.append_masked(entry, self.last_seq or None)
 
     @property
@@ -139,7 +140,7 @@ class SessionWriter:
         return Counts(self._turns.current.number, self.last_seq, self._turns.event_count)
 
     def append_masked(self, entry: Entry, parent_seq: int | None) -> Entry:
-        """For a copy from `Boundary.entries`, which can be made before the store is locked."""
+        """For a copy from `StorageMasker.entries`, which can be made before the store is locked."""
         time = self._last_time = max(self._clock(entry.time), self._last_time)
         self._enter_turn(entry, time)
         self.last_seq += 1
@@ -226,10 +227,10 @@ class SessionWriter:
         """A request that was `refused` left no entry, so after a complete turn it stands for a new one."""
         if not self._turns.current.number or (refused and self._turns.current.status == "completed"):
             self._turns.begin(self._clock(time), None)
-        self._turns.end(self._clock(time), self._boundary.error(error))
+        self._turns.end(self._clock(time), self._masker.error(error))
 
     def add_event(self, event: Event) -> None:
-        data, call_id = self._boundary.value(event.data), self._boundary.label(event.call_id)
+        data, call_id = self._masker.mask(event.data), self._masker.name(event.call_id)
         self._turns.event(Event(event.type, self._clock(event.time), call_id, data))
 
     def add_request(self, request: Request) -> None:
@@ -242,7 +243,7 @@ class SessionWriter:
             self._turns.event(Event("usage", time, data={"model": model, "purpose": request.purpose, **tokens}))
 
     def set_title(self, title: str) -> None:
-        self._changes |= {"title": title_from(self._boundary.text(title)), "title_seq": None}
+        self._changes |= {"title": title_from(self._masker.text(title)), "title_seq": None}
 
     def set_abandoned(self, seqs: Collection[int], abandoned: bool) -> None:
         self._abandoned |= dict.fromkeys(seqs, abandoned)

@@ -76,18 +76,6 @@ class Hit:
     """Of the text that the placeholder stands for."""
 
 
-class Redactor(Protocol):
-    """One session's masking, for whatever stores or prints text. Safe to call from any thread."""
-
-    def redact(self, value: Json, *, known_only: bool = False) -> Json:
-        """A copy of a string or JSON value with every secret masked. Placeholders in it stay.
-
-        With `known_only` no rule runs, which is several times quicker.
-        """
-
-    def hits(self, masked: str) -> list[Hit]: ...
-
-
 class ExchangeSink(Protocol):
     """Where the gateway reports. Both calls come from the event loop: they return at once and never raise."""
 

@@ -1,5 +1,7 @@
 """Profiles: what a session's agent is given. docs/runtimes.md explains each field."""
 
+import re
+from collections.abc import Mapping
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
@@ -10,6 +12,8 @@ Text = Annotated[str, Meta(pattern=r"\S", description="a string that is not blan
 VariableName = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z", description="the name of a variable")]
 ServerName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}\Z")]
 HeaderName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+\Z")]
+
+REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 
 
 class ProfileError(CoatcheckError):
@@ -52,3 +56,10 @@ class Setup(Struct, frozen=True):
     profile: Profile
     instance: Instance
     folder: str
+
+
+def resolve(template: str, env: Mapping[str, str], place: str) -> str:
+    """Fills each `${NAME}` from the environment, which is how a secret reaches a profile without being saved."""
+    if missing := next((name for name in REFERENCE.findall(template) if not env.get(name)), None):
+        raise ProfileError(f"{place} refers to the variable {missing}, which is not set")
+    return REFERENCE.sub(lambda reference: env[reference[1]], template)

@@ -69,3 +69,8 @@ class SessionRef:
     adapter: str | None = None
     instance: str | None = None
     native_id: str | None = None
+
+
+def task_scope(task_id: str) -> str:
+    """A task has guesses of its own, as a session has."""
+    return f"task/{task_id}"

@@ -7,6 +7,8 @@ from msgspec import Meta, Struct, field
 from coatcheck.model.limits import MIB
 from coatcheck.model.profiles import Instance, Text
 
+STORE_FILE = "store.db"
+"""The local store, in the state folder."""
 OWN_VARIABLES = ("COATCHECK_KEY", "COATCHECK_STORE_URL")
 """They hold credentials, so no agent inherits them."""
 

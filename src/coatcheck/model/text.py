@@ -1,6 +1,10 @@
-"""Text as bytes for the scanners. Agents send lone surrogates, which plain UTF-8 rejects."""
+"""Encoding, editing and shortening text. Agents send lone surrogates, which plain UTF-8 rejects."""
 
+import re
 from collections.abc import Iterable
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LONGEST_WORD = 300
 
 
 def to_bytes(text: str) -> bytes:
@@ -19,3 +23,20 @@ def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
         pieces += text[position:start], replacement
         position = end
     return "".join([*pieces, text[position:]])
+
+
+def storable(text: str) -> str:
+    """A database takes no lone surrogate, and ends a text at NUL. Each becomes a visible mark."""
+    if not text.isascii() and _SURROGATE.search(text):
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.replace("\0", "\N{SYMBOL FOR NULL}")
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else between_words(text[:most]) + "…"
+
+
+def between_words(head: str) -> str:
+    """Drops a word that was cut, since half of a secret that is learned later could not be found."""
+    space = max(head.rfind(character, -_LONGEST_WORD) for character in " \t\n")
+    return head[:space] if space > 0 else head

@@ -1,8 +1,7 @@
 """One project's masking: its part of the vault, joined with its `.env` files and the user's lists."""
 
 import threading
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from coatcheck.config import LoadedSettings
 from coatcheck.detect.detector import Detector
@@ -10,19 +9,14 @@ from coatcheck.detect.ner import NameFinder
 from coatcheck.detect.values import is_weak
 from coatcheck.detect.variables import secrets_in_variable
 from coatcheck.masking.knowledge import CONFIGURED, Knowledge
-from coatcheck.masking.masker import Masked, Masker, Mode, Passage, Use
+from coatcheck.masking.masker import Masker, Use
 from coatcheck.masking.placeholders import Placeholder
 from coatcheck.masking.vault_access import PROJECT
-from coatcheck.model.exchange import Hit
 from coatcheck.model.findings import Kind, Secret, Spelling
-from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Project
 from coatcheck.model.text import splice
 from coatcheck.project.env_files import EnvFiles
 from coatcheck.vault.project_vault import ProjectVault
-from coatcheck.wire import structure
-
-_FRESH_SECONDS = 0.05
 
 
 class Protection:
@@ -88,51 +82,5 @@ class Protection:
         return splice(masked, ((start, end, each.spelling.text) for start, end, each in self.located(masked)))
 
 
-class SessionRedactor:
-    """The one boundary that all stored text passes."""
-
-    def __init__(self, protection: Protection, scope: str) -> None:
-        self._protection = protection
-        self._scope = scope
-        self._current: tuple[Masker, float] | None = None
-
-    def _masker(self) -> Masker:
-        """Looking at the files and the vault costs more than masking a short text, and a batch holds thousands."""
-        if not self._current or time.monotonic() > self._current[1]:
-            self._current = self._protection.masker(self._scope, Use.STORAGE), time.monotonic() + _FRESH_SECONDS
-        return self._current[0]
-
-    def _mask(self, passages: Sequence[Passage]) -> Masked:
-        return self._masker().mask(passages)
-
-    def redact(self, value: Json, *, known_only: bool = False) -> Json:
-        mode = Mode.KNOWN if known_only else Mode.VERBATIM
-        if isinstance(value, str):
-            return self._mask([Passage(value, mode)]).changed.get(0, value)
-        holder, document = [_copied(value)], structure.Document()
-        structure.data(document, holder, 0, mode)
-        document.replace(self._mask(document.passages).changed)
-        return holder[0]
-
-    def hits(self, masked: str) -> list[Hit]:
-        return [
-            Hit(
-                start,
-                end,
-                masked[start:end],
-                each.spelling.secret.kind,
-                each.spelling.secret.rule,
-                len(each.spelling.text),
-            )
-            for start, end, each in self._protection.located(masked)
-        ]
-
-
 def _listed(value: str, rule: str, *, weak: bool) -> Spelling:
     return Spelling(value, Secret(value, Kind.SECRET, Kind.SECRET, rule, weak))
-
-
-def _copied(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: _copied(item) for key, item in value.items()}
-    return [_copied(item) for item in value] if isinstance(value, list | tuple) else value

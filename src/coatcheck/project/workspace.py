@@ -12,12 +12,12 @@ from typing import Self
 from coatcheck.config import LoadedSettings, load_settings, state_folder
 from coatcheck.detect.values import is_weak
 from coatcheck.model.errors import ConfigError
-from coatcheck.model.exchange import Redactor
 from coatcheck.model.findings import Kind, Secret, Spelling
 from coatcheck.model.server_url import parse_server_url
 from coatcheck.model.sessions import Project
 from coatcheck.project.location import find_project
-from coatcheck.project.protection import Protection, SessionRedactor
+from coatcheck.project.protection import Protection
+from coatcheck.project.storage import StorageMasker
 from coatcheck.vault.database import Database
 from coatcheck.vault.key import KEY_VARIABLE
 from coatcheck.vault.project_vault import ProjectVault
@@ -74,8 +74,8 @@ class Workspace:
     def sign(self, *parts: str) -> str:
         return self._vault.key.digest("signature", *parts)
 
-    def redactor(self, project: Project, scope: str) -> Redactor:
-        return SessionRedactor(self.protection_of(project), scope)
+    def storage_masker(self, project: Project, scope: str) -> StorageMasker:
+        return StorageMasker(self.protection_of(project), scope)
 
     def reveal(self, project: Project, masked: str) -> str:
         return self.protection_of(project).reveal(masked)

@@ -4,11 +4,10 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from coatcheck.history.boundary import Boundary
 from coatcheck.history.frozen import freeze, read_frozen
 from coatcheck.history.reader import History
 from coatcheck.history.recording import spooling
-from coatcheck.history.recording.notes import Opened
+from coatcheck.history.recording.annotations import Opened
 from coatcheck.history.stores import open_store
 from coatcheck.model.profiles import Setup
 from coatcheck.model.sessions import SessionRef, native_session_id
@@ -25,7 +24,7 @@ def find_binding(
         raise SessionError("a session cannot be continued while history.enabled is false")
     with closing(open_store(workspace)) as store:
         spooling.deliver_waiting(workspace, store)
-        session_id = History(store, workspace.redactor, workspace.project).find(typed).session.id
+        session_id = History(store, workspace).find(typed).session.id
         with store.reading() as db:
             frozen = read_frozen(db, session_id)
     if frozen is None:
@@ -60,10 +59,10 @@ def bind(workspace: Workspace, setup: Setup, native_id: str, resumed: SessionRef
     if resumed and resumed.id != session_id:
         raise SessionError(f"{adapter} opened another session in place of {resumed.id}")
     if workspace.settings.history.enabled and workspace.settings.store.url:
-        spooling.add_note(workspace, session, Opened(setup))
+        spooling.add_annotation(workspace, session, Opened(setup))
     elif workspace.settings.history.enabled:
         with closing(open_store(workspace)) as store, store.writing() as db:
             if not resumed and read_frozen(db, session_id):
                 raise SessionError(f"{adapter} gave a new session the native id of session {session_id}")
-            freeze(db, session, setup, Boundary(workspace.redactor(workspace.project, session_id)))
+            freeze(db, session, setup, workspace.storage_masker(workspace.project, session_id))
     return replace(session, scope=resumed.scope) if resumed else session

@@ -5,10 +5,10 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from coatcheck.config.private_files import make_private_folders
 from coatcheck.model.errors import describe
 from coatcheck.model.limits import MIB
 from coatcheck.model.profiles import ProfileError
-from coatcheck.sessions.private_folder import make_private_folders
 
 MAX_SKILL_FILES = 2048
 MAX_SKILL_BYTES = 64 * MIB

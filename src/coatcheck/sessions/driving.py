@@ -14,9 +14,9 @@ from coatcheck.agents.contract import Invocation
 from coatcheck.agents.drivers import load_driver
 from coatcheck.agents.drivers.contract import ApprovalMode, Driver, DriverError, DriverOptions
 from coatcheck.agents.registry import load_resources
+from coatcheck.config.private_files import write_private
 from coatcheck.gateway.hosting import HostedGateway, host_gateway
 from coatcheck.history.recording.sinks import open_recorder
-from coatcheck.history.recording.worker import RecordingWorker
 from coatcheck.model.bridge import SERVER_NAME, Bridge
 from coatcheck.model.profiles import Setup
 from coatcheck.model.sessions import SessionRef
@@ -31,7 +31,6 @@ from coatcheck.sessions.equipping import instance_variables
 from coatcheck.sessions.generation import Generation, live_generations, open_generation
 from coatcheck.sessions.live import LiveSession, Parts, SessionError, with_last_words
 from coatcheck.sessions.nesting import read_surroundings
-from coatcheck.sessions.private_folder import write_private
 from coatcheck.sessions.processes import MARK_VARIABLE
 from coatcheck.sessions.provisioning import Extras, provision
 from coatcheck.sessions.routing import route_agent
@@ -117,7 +116,7 @@ class _Start:
         program, invocation = self._invoke(source)
 
         recorder = self._hosted.enter_context(open_recorder(workspace))
-        self._notes = TurnNotes(recorder if isinstance(recorder, RecordingWorker) else None)
+        self._notes = TurnNotes(recorder)
         adapter, upstreams = setup.instance.adapter, {**surroundings.upstreams, **opening.upstreams}
         self._gateway = self._hosted.enter_context(
             host_gateway(workspace, upstreams, adapter=adapter, sink=self._notes)
@@ -204,7 +203,9 @@ class _Start:
         return self._session.scope if self._session else self._generation.record.id
 
     def _redact(self, text: str, *, known_only: bool = False) -> str:
-        return str(self._workspace.redactor(self._workspace.project, self._scope).redact(text, known_only=known_only))
+        return str(
+            self._workspace.storage_masker(self._workspace.project, self._scope).mask(text, known_only=known_only)
+        )
 
     def _hide(self, reply: ComingReply) -> str:
         knowledge = self._workspace.protection.knowledge

@@ -1,12 +1,7 @@
-"""A driven agent's environment, and the references through which a profile's secrets reach it."""
+"""The variables of the user's environment that a driven agent gets."""
 
-import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-
-from coatcheck.model.profiles import ProfileError
-
-REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 
 _ALLOWED = (
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_*", "XDG_*", "CI"),
@@ -22,9 +17,3 @@ _ALLOWED = (
 def allowed_variables(env: Mapping[str, str], further: Iterable[str]) -> dict[str, str]:
     patterns = (*_ALLOWED, *further)
     return {name: value for name, value in env.items() if any(fnmatchcase(name, pattern) for pattern in patterns)}
-
-
-def resolve(template: str, env: Mapping[str, str], place: str) -> str:
-    if missing := next((name for name in REFERENCE.findall(template) if not env.get(name)), None):
-        raise ProfileError(f"{place} refers to the variable {missing}, which is not set")
-    return REFERENCE.sub(lambda reference: env[reference[1]], template)

@@ -7,12 +7,11 @@ from pathlib import Path
 from coatcheck.agents.contract import Invocation, Launch
 from coatcheck.agents.registry import load_resources
 from coatcheck.agents.resources import Selection, Server
+from coatcheck.config.private_files import make_private_folders, write_private
 from coatcheck.model.bridge import SERVER_NAME, TOKEN_VARIABLE, Bridge
-from coatcheck.model.profiles import McpServer, Setup
+from coatcheck.model.profiles import McpServer, Setup, resolve
 from coatcheck.sessions.copying import copy_skill, read_context
-from coatcheck.sessions.environment import resolve
 from coatcheck.sessions.generation import Generation
-from coatcheck.sessions.private_folder import make_private_folders, write_private
 
 
 def instance_variables(setup: Setup, source: Mapping[str, str]) -> dict[str, str]:

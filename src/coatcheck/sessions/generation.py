@@ -13,8 +13,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from coatcheck.config.private_files import make_private_folders
 from coatcheck.sessions import processes
-from coatcheck.sessions.private_folder import GENERATIONS, make_private_folders, private_folder, remove_abandoned
+from coatcheck.sessions.private_folder import GENERATIONS, private_folder, remove_abandoned
 
 _RECORD = "generation.json"
 _END_REQUEST = "end"

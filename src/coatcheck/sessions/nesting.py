@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from coatcheck.sessions.private_folder import write_private
+from coatcheck.config.private_files import write_private
 
 _VARIABLE = "COATCHECK_LAUNCH"
 _EARLIER = "COATCHECK_EARLIER_"

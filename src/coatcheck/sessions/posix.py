@@ -1,15 +1,13 @@
-"""All that needs POSIX: running a program in the foreground as if coatcheck were not there, and file locks.
+"""Running a program in the foreground as if coatcheck were not there, which needs POSIX signals.
 
 The program shares our process group, so the terminal's signals reach it directly and pipelines work as they did.
 """
 
-import fcntl
 import gc
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -62,34 +60,6 @@ def exit_like(code: int) -> NoReturn:
     # Everything is closed by now, and the last collections of garbage are most of what an exit takes.
     gc.freeze()
     sys.exit(code if code >= 0 else 128 - code)
-
-
-@contextmanager
-def try_lock(path: Path) -> Iterator[bool]:
-    """Whether the lock on a file or folder was free. It ends with its process, even after `kill -9`."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        yield _take_lock(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def wait_for_lock(path: Path) -> Iterator[None]:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def _take_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        return False
-    return True
 
 
 def _next_signal() -> tuple[int, bool]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from coatcheck.sessions.posix import try_lock, wait_for_lock
+from coatcheck.config.private_files import make_private_folders, try_lock, wait_for_lock
 
 GENERATIONS, LAUNCHES = "generations", "launches"
 """Their parents' names in the state folder."""
@@ -38,16 +38,3 @@ def remove_abandoned(parent: Path, release: Release) -> None:
             if abandoned:
                 release(folder)
                 shutil.rmtree(folder)
-
-
-def make_private_folders(folder: Path) -> None:
-    """`mkdir` would give its mode to the last one alone."""
-    if not folder.is_dir():
-        make_private_folders(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
-
-
-def write_private(path: Path, text: str) -> None:
-    make_private_folders(path.parent)
-    path.touch(mode=0o600)
-    path.write_text(text, encoding="utf-8")

@@ -9,13 +9,12 @@ import msgspec
 
 from coatcheck.agents.registry import AGENT_NAMES, load_resources
 from coatcheck.agents.resources import EVERY_RESOURCE
+from coatcheck.config.private_files import make_private_folders
 from coatcheck.model.bridge import HISTORY_TOOLS, SERVER_NAME
 from coatcheck.model.errors import NotFoundError
-from coatcheck.model.profiles import Instance, McpServer, Profile, ProfileError
+from coatcheck.model.profiles import REFERENCE, Instance, McpServer, Profile, ProfileError
 from coatcheck.sessions.copying import read_context, skill_files
-from coatcheck.sessions.environment import REFERENCE
 from coatcheck.sessions.generation import replace_file
-from coatcheck.sessions.private_folder import make_private_folders
 
 HoldsSecret = Callable[[str, str], bool]
 """Given a name, which may be empty, and its value."""

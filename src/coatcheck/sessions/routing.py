@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from coatcheck.agents.contract import Gateway, Invocation
 from coatcheck.agents.registry import load_adapter
 from coatcheck.agents.upstreams import loopback_exemption
+from coatcheck.config.private_files import write_private
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.variables import secrets_in_variable
 from coatcheck.project.workspace import Workspace
 from coatcheck.sessions.nesting import Surroundings, launch_environment
-from coatcheck.sessions.private_folder import write_private
 
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 

@@ -12,11 +12,10 @@ from coatcheck.detect.detector import Detector
 from coatcheck.detect.variables import secrets_in_variable
 from coatcheck.model.bridge import HISTORY_TOOLS
 from coatcheck.model.errors import LaunchError
-from coatcheck.model.profiles import Instance, Profile, ProfileError, Setup
+from coatcheck.model.profiles import REFERENCE, Instance, Profile, ProfileError, Setup
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes
 from coatcheck.project.location import find_project
-from coatcheck.sessions.environment import REFERENCE
 from coatcheck.sessions.equipping import instance_variables
 from coatcheck.sessions.profiles import Profiles, check_profile
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from coatcheck.config.private_files import try_lock
 from coatcheck.model.sessions import Purpose, SessionRef, native_session_id
-from coatcheck.sessions.posix import try_lock
 from coatcheck.sessions.private_folder import LAUNCHES
 
 _CLAIM = "open-session-"

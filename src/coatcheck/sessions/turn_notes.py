@@ -12,8 +12,8 @@ from coatcheck.agents.drivers.contract import (
     ToolUpdated,
     TurnEnded,
 )
-from coatcheck.history.recording.notes import Happened, Note, TurnOver
-from coatcheck.history.recording.worker import RecordingWorker
+from coatcheck.history.recording.annotations import Annotation, Happened, TurnOver
+from coatcheck.history.recording.sinks import Recording
 from coatcheck.model.entries import Event, EventType
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.jsonio import Json
@@ -30,7 +30,7 @@ _LONGEST_QUESTIONS = 4000
 class TurnNotes:
     """The gateway's `ExchangeSink` too, so that both kinds of writing keep their order in the recorder's queue."""
 
-    def __init__(self, recorder: RecordingWorker | None) -> None:
+    def __init__(self, recorder: Recording | None) -> None:
         self.session: SessionRef | None = None
         self.is_stopping = False
         self.asked_at = 0.0
@@ -99,6 +99,6 @@ class TurnNotes:
         if self._events <= MAX_EVENTS_A_TURN:
             self._write(Happened(Event(kind, time.time(), call_id, data)))
 
-    def _write(self, note: Note) -> None:
+    def _write(self, annotation: Annotation) -> None:
         if self._recorder and self.session:
-            self._recorder.annotate(self.session, note)
+            self._recorder.annotate(self.session, annotation)

@@ -2,11 +2,11 @@
 
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, or_, select, union
 
+from coatcheck.model.text import storable
 from coatcheck.store.database import upsert
 from coatcheck.store.owners import mine, owner_of
 from coatcheck.store.schema import checkouts, sessions
 from coatcheck.store.task_tables import tasks
-from coatcheck.store.texts import storable
 
 _REPOSITORY = select(checkouts.c.repository).filter_by(owner=bindparam("me"), project_path=bindparam("path"))
 _SAME_REPOSITORY = select(checkouts).where(checkouts.c.repository == _REPOSITORY.correlate(None).scalar_subquery())
@@ -21,7 +21,7 @@ def in_project(db: Connection, table: Table, path: str) -> ColumnElement[bool]:
     return or_(*((table.c.owner == owner) & (table.c.project_path == folder) for owner, folder in places))
 
 
-def noted(db: Connection) -> dict[str, str | None]:
+def repositories(db: Connection) -> dict[str, str | None]:
     """The repository of each of the owner's folders."""
     return {row.project_path: row.repository for row in db.execute(select(checkouts).where(mine(db, checkouts)))}
 
@@ -31,6 +31,6 @@ def in_use(db: Connection) -> set[str]:
     return set(db.scalars(union(*(select(table.c.project_path).where(mine(db, table)) for table in (sessions, tasks)))))
 
 
-def note(db: Connection, repositories: dict[str, str | None]) -> None:
-    rows = [{"project_path": path, "repository": repository} for path, repository in repositories.items()]
+def save(db: Connection, by_path: dict[str, str | None]) -> None:
+    rows = [{"project_path": path, "repository": repository} for path, repository in by_path.items()]
     db.execute(upsert(db, checkouts, "repository"), rows)

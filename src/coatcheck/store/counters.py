@@ -22,6 +22,6 @@ def add(db: Connection, name: str, amount: int = 1) -> None:
     db.execute(upsert(db, counters, "value"), {"name": name, "value": read(db, name) + amount})
 
 
-def settle(db: Connection, name: str, seen: int) -> None:
-    """Clears a count of work that is owed, unless it has grown since it was `seen`."""
+def clear_if_unchanged(db: Connection, name: str, seen: int) -> None:
+    """Clears a count of scheduled work, unless more was scheduled since it was `seen`."""
     db.execute(delete(counters).where(mine(db, counters), counters.c.name == name, counters.c.value == seen))

@@ -6,25 +6,25 @@ from pathlib import Path
 
 from coatcheck.model.errors import StoreError
 from coatcheck.model.sessions import Project, stable_id
+from coatcheck.model.text import storable
 from coatcheck.store import checkouts
 from coatcheck.store.database import Store
-from coatcheck.store.texts import storable
 
 _REMOTE = re.compile(r'^[ \t]*\[remote "([^"\n]*)"\].*\n(?:(?![ \t]*\[).*\n)*?[ \t]*url[ \t]*=(.*)', re.MULTILINE)
 _LOGIN_AND_HOST = re.compile(r"\A(?:[\w+]+://[^/]*|[^/]*:)")
 
 
-def note_repositories(store: Store, project: Project) -> None:
+def save_repositories(store: Store, project: Project) -> None:
     """This project's, which may have changed, and those of folders that came by an import, a copy or the spool."""
-    # A role that may only read must still be able to. Without a note, a project is known by its path.
+    # A role that may only read must still be able to. Without its repository, a project is known by its path.
     with suppress(StoreError):
         with store.reading() as db:
-            noted = checkouts.noted(db)
-            paths = checkouts.in_use(db) - noted.keys() | {storable(str(project.path))}
+            saved = checkouts.repositories(db)
+            paths = checkouts.in_use(db) - saved.keys() | {storable(str(project.path))}
         found = {path: repository_id(Path(path)) for path in paths}
-        if not found.items() <= noted.items():
+        if not found.items() <= saved.items():
             with store.writing() as db:
-                checkouts.note(db, found)
+                checkouts.save(db, found)
 
 
 def repository_id(path: Path) -> str | None:

@@ -229,7 +229,7 @@ checkouts = Table(
     Column("repository", Text),
 )
 
-# Named numbers: how far the index has come, work that is owed, failures.
+# Named numbers: how far the index has come, work that is scheduled, failures.
 counters = Table(
     "counters",
     tables,

@@ -16,7 +16,6 @@ from coatcheck.store.index import indexed_form
 from coatcheck.store.owners import Owner
 from coatcheck.store.schema import REVISION, tables
 
-FILE_NAME = "store.db"
 LOCK_WAIT_SECONDS = 5.0
 
 _PRAGMAS = (

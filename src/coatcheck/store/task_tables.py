@@ -1,4 +1,4 @@
-"""The task ledger's tables. Every text in them is masked, and whole: it is cut only to be shown."""
+"""The tables of tasks. Every text in them is masked, and whole: it is cut only to be shown."""
 
 from sqlalchemy import JSON, BigInteger, Column, Double, ForeignKey, Index, Table, Text
 

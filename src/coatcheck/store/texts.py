@@ -1,28 +1,18 @@
 """Bodies of messages, each stored once however many entries hold it."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from sqlalchemy import Connection, delete, exists, select
 
-from coatcheck.model.text import to_bytes
+from coatcheck.model.text import storable, to_bytes
 from coatcheck.store import index
 from coatcheck.store.database import insert_rows
 from coatcheck.store.owners import mine, owner_of
 from coatcheck.store.schema import parts, texts
 
 T = TypeVar("T")
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def storable(text: str) -> str:
-    """A database takes no lone surrogate, and ends a text at NUL. Each becomes a visible mark."""
-    if not text.isascii() and _SURROGATE.search(text):
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text.replace("\0", "\N{SYMBOL FOR NULL}")
 
 
 def digest_of(data: bytes) -> bytes:

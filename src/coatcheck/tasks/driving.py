@@ -1,4 +1,4 @@
-"""`task start`: prompting a task's two agents in turn. The ledger alone says whose turn it is."""
+"""`task start`: prompting a task's two agents in turn. The task's status alone says whose turn it is."""
 
 import asyncio
 from collections import Counter
@@ -141,8 +141,8 @@ class Pair:
             if duty_at(now) != duty:
                 continue
             if prompted[duty] > REMINDERS:
-                owed = "a receipt" if duty.work in ("implement", "review") else "an instruction"
-                return Ending("no-receipt", f"the {duty.slot} ended {prompted[duty]} turns without {owed}")
+                expected = "a receipt" if duty.work in ("implement", "review") else "an instruction"
+                return Ending("no-receipt", f"the {duty.slot} ended {prompted[duty]} turns without {expected}")
             if prompted[duty]:
                 self._workspace.notify(f"{duty.slot}: reminded, as the task is still {now.status}")
             prompt = duty.reminder(now.status) if prompted[duty] else duty.prompt(delivered)

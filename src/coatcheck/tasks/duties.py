@@ -48,7 +48,7 @@ _ASKED: dict[Work, str] = {
     "review": "The implementer has finished round {round}. Get its summary from task_read, and review the work.",
     "rework": "Changes were requested in round {round}: task_read says which. Ask for them with task_send.",
 }
-_OWED: dict[Work, str] = {
+_REMINDERS: dict[Work, str] = {
     "plan": "Send an instruction with task_send.",
     "implement": "Finish the work, then call task_report for round {round} with DONE, or with FAILED.",
     "review": "Call task_report for round {round}: REVIEWING, then APPROVED or CHANGES_REQUESTED. Or report FAILED.",
@@ -76,7 +76,7 @@ class Duty:
         return f"{_ASKED[self.work].format(round=self.round)}\n\n{heading}:\n{delivered}"
 
     def reminder(self, status: Status) -> str:
-        return f"Your turn ended, but the task is still {status}. {_OWED[self.work].format(round=self.round)}"
+        return f"Your turn ended, but the task is still {status}. {_REMINDERS[self.work].format(round=self.round)}"
 
 
 def duty_at(now: Progress) -> Duty | None:

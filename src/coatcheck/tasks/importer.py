@@ -1,4 +1,4 @@
-"""Bringing another tool's tasks into the ledger, each one whole or not at all."""
+"""Bringing another tool's tasks into the store, each one whole or not at all."""
 
 from pathlib import Path
 from typing import Literal
@@ -7,14 +7,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from coatcheck.model.sessions import Project
+from coatcheck.project.protection import Protection
 from coatcheck.store.database import Store, upsert
 from coatcheck.store.task_tables import tasks
 from coatcheck.tasks import rows
 from coatcheck.tasks.coordinate_agents import SourceError, SourceTask, read_task, task_files
-from coatcheck.tasks.ledger import new_row
 from coatcheck.tasks.rounds import TaskError
-from coatcheck.tasks.texts import TaskMasking
+from coatcheck.tasks.texts import task_masker
 from coatcheck.tasks.views import Event
+from coatcheck.tasks.writer import new_row
 
 Outcome = Literal["imported", "updated", "unchanged", "skipped"]
 
@@ -26,22 +27,24 @@ class Imported(Struct):
     reason: str | None = None
 
 
-def import_tasks(store: Store, project: Project, masking: TaskMasking, path: Path) -> list[Imported]:
+def import_tasks(store: Store, project: Project, protection: Protection, path: Path) -> list[Imported]:
     results = []
     for file in task_files(path):
         try:
             source = read_task(file)
             task_id = rows.imported_id(project, source.id)
-            results.append(Imported(file.stem, _import(store, project, masking, task_id, source), task_id))
+            results.append(Imported(file.stem, _import(store, project, protection, task_id, source), task_id))
         except (SourceError, TaskError) as error:
             results.append(Imported(file.stem, "skipped", reason=str(error)))
     return results
 
 
-def _import(store: Store, project: Project, masking: TaskMasking, task_id: str, source: SourceTask) -> Outcome:
-    summary, *summaries = masking.mask(task_id, [source.summary, *(event.summary for event in source.events)])
+def _import(store: Store, project: Project, protection: Protection, task_id: str, source: SourceTask) -> Outcome:
+    summary, *summaries = task_masker(protection, task_id).mask_reversibly(
+        [source.summary, *(event.summary for event in source.events)]
+    )
     events = [replace(event, summary=text) for event, text in zip(source.events, summaries, strict=True)]
-    row = new_row(project, masking, task_id, source.title, source.mode, source.slots) | {"imported_from": source.id}
+    row = new_row(project, protection, task_id, source.title, source.mode, source.slots) | {"imported_from": source.id}
     with store.writing() as db:
         db.execute(upsert(db, tasks), row)
         task = rows.load(db, project, task_id, lock=True)

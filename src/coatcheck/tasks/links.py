@@ -10,10 +10,10 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
 
 from coatcheck.model.sessions import Project
+from coatcheck.model.text import storable
 from coatcheck.store.database import Store
 from coatcheck.store.owners import owner_of
 from coatcheck.store.task_tables import task_links, tasks
-from coatcheck.store.texts import storable
 from coatcheck.tasks import rows
 from coatcheck.tasks.rounds import TaskError
 from coatcheck.tasks.rows import TaskRow

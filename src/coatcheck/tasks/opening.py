@@ -1,4 +1,4 @@
-"""Wiring the task ledger to a workspace, and this process's sessions to their slots.
+"""Opening a project's tasks, and attaching this process's sessions to their slots.
 
 A session's process holds a file lock for as long as it lives, so one that was killed shows as failed at once.
 It also watches its slot in the store, which is how `archive` and `restart` reach it from another process.
@@ -11,23 +11,21 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from coatcheck.agents.registry import AGENT_NAMES
+from coatcheck.config.private_files import try_lock
 from coatcheck.history import retention
 from coatcheck.history.stores import open_store
 from coatcheck.model.bridge import Tool
 from coatcheck.model.errors import StoreError
 from coatcheck.model.sessions import Project, Purpose, SessionRef
 from coatcheck.project.workspace import Workspace, open_workspace
-from coatcheck.sessions.posix import try_lock
-from coatcheck.sessions.private_folder import private_folder, write_private
+from coatcheck.sessions.private_folder import private_folder
 from coatcheck.store.database import Store
 from coatcheck.tasks.importer import Imported, import_tasks
-from coatcheck.tasks.ledger import Ledger
 from coatcheck.tasks.links import Dismissal, Link, Links
-from coatcheck.tasks.masking import VaultMasking
 from coatcheck.tasks.reader import POLL_SECONDS, TaskReader
-from coatcheck.tasks.scrubbing import mark_of, scrub_tasks
 from coatcheck.tasks.tools import SlotTools
 from coatcheck.tasks.views import Progress, SessionState
+from coatcheck.tasks.writer import TaskWriter
 
 _WATCH_SECONDS = 0.25
 _SECONDS_TO_END = 10
@@ -63,7 +61,7 @@ class Attachment:
 
     def tools(self, last_round: int | None = None) -> list[Tool]:
         """For `host_bridge`. No round after `last_round` can be sent with them."""
-        return SlotTools(self._tasks.ledger, self._tasks.reader, self.link, self._scopes.copy, last_round).tools
+        return SlotTools(self._tasks.writer, self._tasks.reader, self.link, self._scopes.copy, last_round).tools
 
     def watch(self, left: threading.Event, on_dismissed: Callable[[Dismissal], object]) -> None:
         while not left.wait(_WATCH_SECONDS):
@@ -79,12 +77,10 @@ class Tasks:
 
     def __init__(self, workspace: Workspace, store: Store, project: Project) -> None:
         self._workspace, self._store, self._project = workspace, store, project
-        if not (mark := mark_of(workspace.home, project)).exists():
-            write_private(mark, "")
         self._locks = workspace.home / "task-sessions"
-        self._masking = VaultMasking(workspace.protection_of(project))
-        self.ledger = Ledger(store, project, self._masking)
-        self.reader = TaskReader(store, project, self._masking, workspace.settings.tasks, self._is_held)
+        self._protection = workspace.protection_of(project)
+        self.writer = TaskWriter(store, project, self._protection)
+        self.reader = TaskReader(store, project, self._protection, workspace.settings.tasks, self._is_held)
         self.links = Links(store, project, self._is_held)
 
     @contextmanager
@@ -116,25 +112,21 @@ class Tasks:
         return list(dict.fromkeys([*AGENT_NAMES, *self._workspace.settings.instances]))
 
     def restart(self, task_id: str) -> Progress:
-        return self._dismissing(task_id, self.ledger.restart)
+        return self._dismissing(task_id, self.writer.restart)
 
     def archive(self, task_id: str) -> Progress:
-        return self._dismissing(task_id, self.ledger.archive)
+        return self._dismissing(task_id, self.writer.archive)
 
     def clear(self, task_ids: Sequence[str] | None) -> list[str]:
         """What is deleted leaves no trace in the store's file."""
-        if deleted := self.ledger.clear(task_ids):
+        if deleted := self.writer.clear(task_ids):
             with self._store.writing() as db:
-                retention.owe_reclaim(db, rewrite=True)
+                retention.schedule_reclaim(db, rewrite=True)
             retention.reclaim(self._store)
         return deleted
 
-    def scrub_every_project(self) -> int:
-        """Returns how many texts held a value that is now known to be secret."""
-        return scrub_tasks(self._workspace, self._store)
-
     def import_from(self, path: Path | None) -> list[Imported]:
-        return import_tasks(self._store, self._project, self._masking, path or self._project.root)
+        return import_tasks(self._store, self._project, self._protection, path or self._project.root)
 
     def _dismissing(self, task_id: str, change: Callable[[str], Progress]) -> Progress:
         """Returns once the sessions have ended."""

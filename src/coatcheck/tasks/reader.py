@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 from coatcheck.model.errors import NotFoundError
 from coatcheck.model.sessions import Project
 from coatcheck.model.settings import TaskSettings
+from coatcheck.project.protection import Protection
 from coatcheck.store.database import Store
 from coatcheck.store.task_tables import task_links, tasks
 from coatcheck.store.texts import batches
@@ -18,7 +19,7 @@ from coatcheck.tasks.health import health
 from coatcheck.tasks.links import IsHeld, Link, LinkRow, check_member, folder_of, session_view
 from coatcheck.tasks.rounds import IMPLEMENTER, TaskError
 from coatcheck.tasks.rows import TaskRow
-from coatcheck.tasks.texts import TaskMasking, one_line
+from coatcheck.tasks.texts import one_line, task_masker
 from coatcheck.tasks.views import ListedTask, Pages, Progress, SlotView, Task
 
 PAGE_SIZE = 128
@@ -26,10 +27,12 @@ POLL_SECONDS = 0.1
 
 
 class TaskReader:
+    """Lists, shows and waits for tasks. Only `deliver` gives real values."""
+
     def __init__(
-        self, store: Store, project: Project, masking: TaskMasking, settings: TaskSettings, is_held: IsHeld
+        self, store: Store, project: Project, protection: Protection, settings: TaskSettings, is_held: IsHeld
     ) -> None:
-        self._store, self._project, self._masking = store, project, masking
+        self._store, self._project, self._protection = store, project, protection
         self._settings, self._is_held = settings, is_held
 
     def find(self, typed: str) -> str:
@@ -63,7 +66,7 @@ class TaskReader:
             links = _links(db, [task])
         prompts = {slot.name: slot.prompt for slot in rows.slots(task) if slot.prompt}
         stored = [task.instruction, task.summary, *prompts.values(), *(event.summary for event in events)]
-        masked = iter(self._masking.mask_again(task.id, stored))
+        masked = iter(task_masker(self._protection, task.id).texts(stored, known_only=True))
         return Task(
             **asdict(self._listed(task, links)),
             instruction=next(masked),
@@ -99,7 +102,7 @@ class TaskReader:
         [text] = [slot.prompt for slot in rows.slots(task) if slot.name == link.slot]
         if task.mode == "default":
             text = task.instruction if link.slot == IMPLEMENTER else text or task.title
-        return rows.progress(task), self._masking.deliver(text)
+        return rows.progress(task), task_masker(self._protection, task.id).restore(text)
 
     def _of_member(self, db: Connection, link: Link) -> TaskRow:
         if (task := rows.load(db, self._project, link.task_id)).archived_at is not None:
@@ -114,7 +117,9 @@ class TaskReader:
             for slot in slots
             if (link := links.get((task.id, slot.name)))
         }
-        title, *agents = self._masking.mask_again(task.id, [task.title, *(slot.agent or "" for slot in slots)])
+        title, *agents = task_masker(self._protection, task.id).texts(
+            [task.title, *(slot.agent or "" for slot in slots)], known_only=True
+        )
         return ListedTask(
             **asdict(rows.progress(task)),
             title=one_line(title),

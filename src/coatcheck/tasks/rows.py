@@ -1,4 +1,4 @@
-"""The queries that the rest of the ledger shares."""
+"""The queries that the rest of the package shares."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 
 from coatcheck.model.errors import NotFoundError
 from coatcheck.model.sessions import Project, stable_id
+from coatcheck.model.text import storable
 from coatcheck.store import checkouts
 from coatcheck.store.task_tables import task_events, tasks
-from coatcheck.store.texts import storable
 from coatcheck.tasks.rounds import Status, TaskError
 from coatcheck.tasks.views import Event, Progress, Slot
 

@@ -1,10 +1,12 @@
 """The texts of a task: their limits, and how they are masked."""
 
 import re
-from typing import Protocol
 
 from coatcheck.model.limits import KIB
+from coatcheck.model.sessions import task_scope
 from coatcheck.model.text import to_bytes
+from coatcheck.project.protection import Protection
+from coatcheck.project.storage import StorageMasker
 from coatcheck.tasks.rounds import TaskError
 
 LONGEST_TEXT = 64 * KIB
@@ -13,17 +15,8 @@ LONGEST_LINE = 240
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
-class TaskMasking(Protocol):
-    """A task has its own guesses, as a session has."""
-
-    def mask(self, task_id: str, texts: list[str], scopes: tuple[str, ...] = ()) -> list[str]:
-        """For storing. What the author's sessions know to be secret is hidden too."""
-
-    def mask_again(self, task_id: str, masked: list[str]) -> list[str]:
-        """For showing: hides what has been learned since."""
-
-    def deliver(self, masked: str) -> str:
-        """The text as its author wrote it, for an agent behind this process's gateway."""
+def task_masker(protection: Protection, task_id: str) -> StorageMasker:
+    return StorageMasker(protection, task_scope(task_id))
 
 
 def check_size(text: str, what: str) -> None:

@@ -7,11 +7,11 @@ import msgspec
 from msgspec import Meta
 
 from coatcheck.model.bridge import Arguments, Call, Result, Tool
-from coatcheck.tasks.ledger import Author, Ledger
 from coatcheck.tasks.links import Link
 from coatcheck.tasks.reader import TaskReader
 from coatcheck.tasks.rounds import FINISHED, IMPLEMENTER, PLANNER, status_named, whose_turn
 from coatcheck.tasks.views import Progress
+from coatcheck.tasks.writer import Author, TaskWriter
 
 # Agents give up on a tool after a minute.
 LONGEST_WAIT_SECONDS = 50
@@ -54,10 +54,10 @@ class Read(Arguments):
 
 class SlotTools:
     def __init__(
-        self, ledger: Ledger, reader: TaskReader, link: Link, scopes: Callable[[], set[str]], last_round: int | None
+        self, writer: TaskWriter, reader: TaskReader, link: Link, scopes: Callable[[], set[str]], last_round: int | None
     ) -> None:
         self._scopes = scopes
-        self._ledger, self._reader, self._link, self._last_round = ledger, reader, link, last_round
+        self._writer, self._reader, self._link, self._last_round = writer, reader, link, last_round
         self._has_rounds = reader.view(link.task_id).mode == "default"
         self.tools = [Tool("task_read", Read, self._read)]
         if self._has_rounds:
@@ -67,11 +67,11 @@ class SlotTools:
 
     def _send(self, arguments: Send, call: Call) -> Result:
         link = self._link
-        return Result(self._ledger.send(link.task_id, arguments.instruction, self._author(call), self._last_round))
+        return Result(self._writer.send(link.task_id, arguments.instruction, self._author(call), self._last_round))
 
     def _report(self, arguments: Report, call: Call) -> Result:
         status, author = status_named(arguments.status), self._author(call)
-        return Result(self._ledger.report(self._link.task_id, arguments.round, status, arguments.summary, author))
+        return Result(self._writer.report(self._link.task_id, arguments.round, status, arguments.summary, author))
 
     def _wait(self, arguments: Wait, call: Call) -> Result:
         def is_due(now: Progress) -> bool:

@@ -7,10 +7,10 @@ from coatcheck.model.sessions import Project
 from coatcheck.project.location import find_project
 from coatcheck.project.workspace import Workspace
 from coatcheck.store.database import Store
-from coatcheck.tasks.masking import VaultMasking
 from coatcheck.tasks.opening import Tasks
 from coatcheck.tasks.projects import projects_with_tasks
 from coatcheck.tasks.reader import TaskReader
+from coatcheck.tasks.texts import task_masker
 from coatcheck.viewer.working_tree import TreeDiff, tree_diff
 
 
@@ -28,9 +28,9 @@ class ViewedTasks:
         reader = self.reader(project)
         task = reader.view(reader.find(typed))
         # By what the folder is now, since it is masked with its own `.env` files and settings.
-        masking = VaultMasking(self._workspace.protection_of(find_project(Path(task.folder))))
+        masker = task_masker(self._workspace.protection_of(find_project(Path(task.folder))), task.id)
         sessions = tuple(slot.session.id for slot in task.slots if slot.session and slot.session.id)
-        return tree_diff(Path(task.folder), lambda texts: masking.mask(task.id, texts, sessions))
+        return tree_diff(Path(task.folder), lambda texts: masker.mask_reversibly(texts, sessions))
 
     def _project(self, path: str | None) -> Project:
         if path is None or path == str(self._workspace.project.path):

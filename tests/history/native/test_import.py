@@ -149,7 +149,7 @@ def test_a_broken_project_file_stops_only_that_project(importing, tmp_path):
     report = importing.run()
     assert (report.imported, [".coatcheck.toml" in error.reason for error in report.errors]) == (1, [True])
     project = replace(importing.workspace.project, root=broken, path=broken)
-    assert TOKEN not in importing.workspace.redactor(project, "s").redact(TOKEN)
+    assert TOKEN not in importing.workspace.storage_masker(project, "s").mask(TOKEN)
 
 
 def test_below_a_home_folder_other_projects_are_not_searched(importing, tmp_path):

@@ -1,10 +1,9 @@
 import pytest
 
+from coatcheck.agents.transcripts.providers import history_provider
 from coatcheck.history import trace
-from coatcheck.history.boundary import Boundary
 from coatcheck.history.native import bindings, merging
 from coatcheck.history.native.cursors import Cursors, Place
-from coatcheck.history.native.paging import NativeHistory
 from coatcheck.history.native.repairing import repair
 from coatcheck.history.views import Request
 from coatcheck.history.writer import write_session
@@ -21,11 +20,11 @@ def record(importing, *turns, native_id=SESSION):
     """As the gateway would have: a moment after the transcript, and with what only it knows."""
     project, session_id = importing.workspace.project, importing.session if native_id else "unnamed"
     session = SessionRef(session_id, session_id, project, None, "claude", None, native_id)
-    boundary = Boundary(importing.workspace.redactor(project, session_id))
+    masker = importing.workspace.storage_masker(project, session_id)
     for n in turns:
         time = START + 10 * n + 0.5
         call = ToolCallPart(f"call{n}", "shell", "pending", {"command": "ls"})
-        with importing.store.writing() as db, write_session(db, session, boundary, time) as writer:
+        with importing.store.writing() as db, write_session(db, session, masker, time) as writer:
             writer.extend([Entry("user", [TextPart(PROMPTS[n])], time)])
             writer.extend(
                 [Entry("assistant", [ReasoningPart("hm"), ReasoningPart("on the wire only"), call], time + 1)]
@@ -93,7 +92,7 @@ def test_a_session_that_began_outside_is_marked_and_pages_back(importing):
     assert (row(importing), native.older_cursor(importing.session)) == (before, None)
 
 
-def test_a_cursor_from_elsewhere_never_reaches_the_provider_whose_failures_are_sanitized(importing):
+def test_a_cursor_from_elsewhere_never_reaches_the_provider_whose_failures_are_sanitized(importing, monkeypatch):
     importing.write(claude_rows(PROMPTS))
     importing.run()
     calls, sign, session = [], importing.workspace.sign, importing.session
@@ -102,8 +101,9 @@ def test_a_cursor_from_elsewhere_never_reaches_the_provider_whose_failures_are_s
         calls.append(adapter)
         raise ValueError(f"{importing.file} holds {PLAIN}")
 
-    native = NativeHistory(importing.store, importing.workspace.redactor, provider, sign)
-    good = importing.archive.native.page(session, None, 1).cursor
+    native = importing.archive.native
+    good = native.page(session, None, 1).cursor
+    monkeypatch.setattr("coatcheck.history.native.paging.history_provider", provider)
     scopes = [("other", "claude", "claude"), (session, "work", "claude"), (session, "claude", "pi")]
     foreign = [Cursors(sign, *scope).wrap(Place(before=1.0)) for scope in scopes]
     for cursor in (*foreign, good[:-1], good.replace(":", ":A"), good.partition(":")[2], "", "é"):
@@ -115,6 +115,7 @@ def test_a_cursor_from_elsewhere_never_reaches_the_provider_whose_failures_are_s
     assert PLAIN not in repr(page)
     assert str(importing.agent_home) not in repr(page)
     importing.file.unlink()
+    monkeypatch.setattr("coatcheck.history.native.paging.history_provider", history_provider)
     assert importing.archive.native.inspect(session).binding_state == "missing"
 
 

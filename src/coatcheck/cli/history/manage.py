@@ -42,12 +42,14 @@ def delete(
     as_json: JsonFlag = False,
 ) -> None:
     """Delete sessions for good, with their sub-agents and their records."""
+    from coatcheck.sessions.deletion import delete_sessions
+
     with archive() as stored:
         sessions = [stored.history.find(typed).session for typed in typed_ids]
         named = ", ".join(f"{session.id} ({printable(session.title or 'untitled')})" for session in sessions)
         # A script names its sessions and has nobody to ask.
         confirm(f"Delete {named}?", yes or not sys.stdin.isatty())
-        deleted = stored.delete_sessions([session.id for session in sessions])
+        deleted = delete_sessions(stored, [session.id for session in sessions])
     if as_json:
         print_json({"deleted": deleted})
     else:
@@ -68,13 +70,8 @@ def scrub(
         spooled = scrub_spools(workspace)
         with open_archive(workspace) as stored:
             done = stored.scrub([stored.history.find(typed).session.id for typed in typed_ids] if typed_ids else None)
-    done.texts += spooled
-    if not typed_ids:
-        from coatcheck.tasks.opening import open_tasks
-
-        with open_tasks() as tasks:
-            done.texts += tasks.scrub_every_project()
+    sessions, changed = done.sessions_read, done.texts_changed + spooled
     if as_json:
-        print_json({"sessions": done.sessions, "changed": done.texts})
+        print_json({"sessions": sessions, "changed": changed})
     else:
-        print(f"Read {counted(done.sessions, 'session')} and masked something more in {counted(done.texts, 'text')}.")
+        print(f"Read {counted(sessions, 'session')} and masked something more in {counted(changed, 'text')}.")

@@ -49,7 +49,7 @@ def create(
     with opened() as tasks:
         if not {planner, implementer} <= {None, *(agents := tasks.agents())}:
             raise TaskError(f"the planner and the implementer must each be one of {', '.join(agents)}")
-        task_id = tasks.ledger.create(no_option(title), "custom" if custom else "default", slots)
+        task_id = tasks.writer.create(no_option(title), "custom" if custom else "default", slots)
         if as_json:
             print_json(tasks.reader.view(task_id))
         else:

@@ -22,7 +22,7 @@ def send(
     """Send the implementer an instruction, which starts a new round."""
     instruction = text_or_input(text)
     with opened() as tasks:
-        print_progress(tasks.ledger.send(tasks.reader.find(typed_id), instruction), as_json)
+        print_progress(tasks.writer.send(tasks.reader.find(typed_id), instruction), as_json)
 
 
 def report(
@@ -37,7 +37,7 @@ def report(
     """Report on the current round, for either slot."""
     receipt = counting_number(round_number, "round"), status_named(status), text_or_input(summary)
     with opened() as tasks:
-        print_progress(tasks.ledger.report(tasks.reader.find(typed_id), *receipt), as_json)
+        print_progress(tasks.writer.report(tasks.reader.find(typed_id), *receipt), as_json)
 
 
 def wait(

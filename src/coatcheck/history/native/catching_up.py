@@ -4,35 +4,39 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, select
 
-from coatcheck.history import scrub
-from coatcheck.history.boundary import Boundary, Redactors
+from coatcheck.history.native.exposure import CountingMasker
+from coatcheck.history.rows import project_of
+from coatcheck.history.scrubbing.scrubber import SCHEDULED, Scrubber
 from coatcheck.model.limits import KIB, MIB
 from coatcheck.model.sessions import Project
+from coatcheck.model.text import storable
+from coatcheck.project.workspace import Workspace
 from coatcheck.store import counters
 from coatcheck.store.database import Store
 from coatcheck.store.owners import mine
 from coatcheck.store.schema import parts, records, sessions, texts
-from coatcheck.store.texts import batches, storable
+from coatcheck.store.texts import batches
 
 _OVERLAP_CHARACTERS = 32 * KIB
 
 
-def pay_scrubs(store: Store, redactors: Redactors, project: Project) -> None:
+def scrub_after_import(store: Store, workspace: Workspace, project: Project) -> None:
     """Searching a session's texts as a few long ones is many times quicker than a scrub, which few then need."""
     path = storable(str(project.path))
     with store.reading() as db:
-        if not (debt := counters.read(db, scrub.OWED + path)):
+        if not (scheduled := counters.read(db, SCHEDULED + path)):
             return
         suspects = set(db.scalars(select(records.c.session_id).where(records.c.project_path == path).distinct()))
         for row in db.execute(select(sessions).where(sessions.c.project_path == path, mine(db, sessions))).all():
-            boundary = Boundary.of(redactors, row)
-            if any(boundary.value(run, scanned=True) != run for run in _runs_of_text(db, row.id)):
+            masker = CountingMasker(workspace.protection_of(project_of(row)), row.scope)
+            if any(masker.mask(run, known_only=True) != run for run in _runs_of_text(db, row.id)):
                 suspects.add(row.id)
+    scrubber = Scrubber(store, workspace, CountingMasker)
+    scrubber.run_on_tasks(path)
     for batch in batches(sorted(suspects)):
-        for _ in scrub.steps(store, redactors, scrub.Scrubbed(), session_ids=list(batch), known_only=True):
-            pass
+        scrubber.run(session_ids=list(batch), known_only=True)
     with store.writing() as db:
-        counters.settle(db, scrub.OWED + path, debt)
+        counters.clear_if_unchanged(db, SCHEDULED + path, scheduled)
 
 
 def _runs_of_text(db: Connection, session_id: str) -> Iterator[str]:

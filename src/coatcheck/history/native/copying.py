@@ -7,10 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from coatcheck.history.boundary import Boundary
 from coatcheck.history.native import bindings, links
 from coatcheck.history.native.indexing import Indexer
-from coatcheck.history.native.links import Checkpoint, Link
+from coatcheck.history.native.links import Checkpoint, TranscriptLink
 from coatcheck.history.native.long_texts import Cut, take_masked
 from coatcheck.history.native.rewinding import imported_requests, rewind
 from coatcheck.history.turns import typed_text
@@ -22,6 +21,7 @@ from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.limits import MIB
 from coatcheck.model.native import HistoryProvider, HistoryStream, Transcript
 from coatcheck.model.sessions import Purpose, SessionRef, stable_id
+from coatcheck.project.storage import StorageMasker
 from coatcheck.store import schema, texts
 from coatcheck.store.database import Store
 
@@ -38,9 +38,15 @@ class BusyError(CoatcheckError):
 
 class Copy:
     def __init__(
-        self, store: Store, session: SessionRef, row: Row[Any] | None, link: Link, boundary: Boundary, cut: Cut
+        self,
+        store: Store,
+        session: SessionRef,
+        row: Row[Any] | None,
+        link: TranscriptLink,
+        masker: StorageMasker,
+        cut: Cut,
     ) -> None:
-        self._store, self._session, self._link, self._boundary = store, session, link, boundary
+        self._store, self._session, self._link, self._masker = store, session, link, masker
         self._cut, self._counts = cut, _counts(row)
         self._recorded_until = row.updated_at if row else 0.0
         self._rewind_to: Checkpoint | None = None
@@ -58,7 +64,7 @@ class Copy:
         progress.fingerprint, started_at = "", stream.inspection.started_at or time.time()
         for batch in _batches(wanted):
             positions = [at for at, _ in batch]
-            masked = take_masked([entry for _, entry in batch], self._boundary, self._cut)
+            masked = take_masked([entry for _, entry in batch], self._masker, self._cut)
             on_batch((positions[-1] + 1) / stream.inspection.entry_count)
             indexer.wait()
             self._write(list(zip(positions, masked, strict=True)), stream, started_at)
@@ -75,7 +81,7 @@ class Copy:
             numbered = enumerate(stream.entries, stream.order_offset)
             rest = dropwhile(lambda each: each[0] < checkpoint.position, numbered)
             for position, entry in islice(rest, 1):
-                if (position, _mark(self._boundary.label(entry.native_id))) == (checkpoint.position, checkpoint.mark):
+                if (position, _mark(self._masker.name(entry.native_id))) == (checkpoint.position, checkpoint.mark):
                     self._rewind_to = checkpoint
                     return stream, chain([(position, entry)], rest)
         progress.checkpoint = progress.resume = None
@@ -92,7 +98,7 @@ class Copy:
             if _counts(bindings.session_row(db, session_id)) != self._counts or (stored and stored.deleted):
                 raise BusyError("another process is writing this session. The next import takes it up")
             loose = rewind(db, session_id, self._rewind_to) if self._rewind_to else set()
-            with write_session(db, self._session, self._boundary, started_at) as writer:
+            with write_session(db, self._session, self._masker, started_at) as writer:
                 if self._rewind_to and not progress.shared:
                     _follow_branches(db, writer, session_id, stream.abandoned_ids)
                 self._append(db, writer, batch, started_at)

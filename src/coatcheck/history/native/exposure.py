@@ -11,7 +11,8 @@ from coatcheck.masking.masker import Masked, Mode, Passage, Use
 from coatcheck.model.findings import Secret
 from coatcheck.model.jsonio import Json
 from coatcheck.model.limits import KIB, MIB
-from coatcheck.project.protection import Protection, SessionRedactor
+from coatcheck.project.protection import Protection
+from coatcheck.project.storage import StorageMasker
 
 PIECE_CHARACTERS = MIB
 _SEAM_CHARACTERS = 32 * KIB
@@ -19,7 +20,9 @@ _CONTEXT_CHARACTERS = 500
 _DIGEST_CHARACTERS = 10
 
 
-class CountingRedactor(SessionRedactor):
+class CountingMasker(StorageMasker):
+    """Masks a transcript for the store, a huge text in pieces, and counts each secret that it meets."""
+
     def __init__(self, protection: Protection, scope: str) -> None:
         super().__init__(protection, scope)
         self._kinds: dict[str, str] = {}

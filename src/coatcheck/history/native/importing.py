@@ -11,17 +11,18 @@ from typing import Any
 from sqlalchemy import Row
 
 from coatcheck.agents.transcripts.providers import history_provider
-from coatcheck.history import retention, scrub
-from coatcheck.history.boundary import Boundary, project_of
+from coatcheck.history import retention
 from coatcheck.history.native import bindings, links, matching, repairing
-from coatcheck.history.native.catching_up import pay_scrubs
+from coatcheck.history.native.catching_up import scrub_after_import
 from coatcheck.history.native.copying import Copy
-from coatcheck.history.native.exposure import CountingRedactor
+from coatcheck.history.native.exposure import CountingMasker
 from coatcheck.history.native.indexing import Indexer
-from coatcheck.history.native.links import Link, Progress
+from coatcheck.history.native.links import ImportProgress, TranscriptLink
 from coatcheck.history.native.locating import Projects, adapter_named, discover
 from coatcheck.history.native.report import FileError, FileSecrets, ImportReport, Outcome, SessionReport
 from coatcheck.history.opening import Archive
+from coatcheck.history.rows import project_of
+from coatcheck.history.scrubbing.scrubber import schedule_scrub
 from coatcheck.history.teammates import require_own
 from coatcheck.model.errors import ConfigError, StoreError, VaultError, describe
 from coatcheck.model.native import Inspection, Transcript, TranscriptError
@@ -41,7 +42,7 @@ class Import:
         self._report, self._indexer = ImportReport(), Indexer(self._store)
         self._waiting: dict[str, Transcript] = {}
         self._secrets: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        self._owing: set[Project] = set()
+        self._to_scrub: set[Project] = set()
         self._silent: list[str] = []
         self._sessions = self._bytes = self._bytes_done = 0
 
@@ -56,7 +57,7 @@ class Import:
         with self._indexer:
             while self._waiting:
                 self._take(self._waiting.popitem()[1])
-        report.missing = repairing.note_missing(self._store, found, adapter_named(self._workspace, agent))
+        report.missing = repairing.mark_missing(self._store, found, adapter_named(self._workspace, agent))
         self._finish()
 
         self._silent += [str(each.path) for each in found.skipped if _is_empty_file(each.path)]
@@ -97,9 +98,9 @@ class Import:
     def _import(self, transcript: Transcript) -> Outcome | None:
         link_id = native_session_id(transcript.adapter, transcript.native_id)
         with self._indexer.writing() as db:
-            link = links.read(db, link_id) or Link(link_id, link_id, transcript.adapter)
+            link = links.read(db, link_id) or TranscriptLink(link_id, link_id, transcript.adapter)
             if link.deleted and self._include_deleted:
-                links.save(db, link := Link(link_id, link_id, transcript.adapter))
+                links.save(db, link := TranscriptLink(link_id, link_id, transcript.adapter))
             row = bindings.session_row(db, link.session_id) or matching.by_native_id(
                 db, transcript.adapter, transcript.native_id
             )
@@ -109,7 +110,7 @@ class Import:
                 require_own(db, row)
             if link.progress.fingerprint == transcript.fingerprint:
                 repairing.bind(db, row, link, transcript)
-                self._note_secrets(transcript, link.progress.secrets)
+                self._count_secrets(transcript, link.progress.secrets)
                 return "unchanged"
         self._indexer.start()
         try:
@@ -128,55 +129,52 @@ class Import:
             return "unchanged"  # An older copy, such as a backup.
         return self._copy(transcript, found, link, row)
 
-    def _copy(self, transcript: Transcript, found: Inspection, link: Link, row: Row[Any] | None) -> Outcome:
+    def _copy(self, transcript: Transcript, found: Inspection, link: TranscriptLink, row: Row[Any] | None) -> Outcome:
         provider = history_provider(transcript.adapter)
         if (session := self._session_of(found, row)) is None:
             return "deleted"
         self._projects.check(session.project)
         if row is None:
-            link.progress, mask = Progress(), Boundary(self._workspace.redactor(session.project, session.scope)).text
+            link.progress, mask = ImportProgress(), self._workspace.storage_masker(session.project, session.scope).text
             with self._store.reading() as db:
                 row = matching.by_opening(db, found, session.parent_id, mask)
             session = _stored(row) if row else session
         link.session_id, link.locator = session.id, transcript.locator
-        redactor = self._redactor(session.project, session.scope)
-        boundary, before = Boundary(redactor), row.entry_count if row else 0
+        masker = CountingMasker(self._workspace.protection_of(session.project), session.scope)
+        before = row.entry_count if row else 0
 
         @cache
         def read_the_rest() -> None:
-            redactor.read_raw(provider.stored_text(transcript))
+            masker.read_raw(provider.stored_text(transcript))
 
         def on_batch(share: float) -> None:
             if share == 1:
                 # Now, since the indexer cannot run beside the writes that follow.
                 read_the_rest()
-            link.progress.secrets = redactor.digests(link.progress.secrets)
+            link.progress.secrets = masker.digests(link.progress.secrets)
             if link.progress.secrets:
-                self._owe_scrub(session.project)
+                self._schedule_scrub(session.project)
             self._tell(share * transcript.size)
 
-        copy = Copy(self._store, session, row, link, boundary, redactor.cut)
+        copy = Copy(self._store, session, row, link, masker, masker.cut)
         entries = copy.run(provider, transcript, self._indexer, on_batch)
         read_the_rest()
         progress = link.progress
-        progress.secrets, progress.updated_at = redactor.digests(progress.secrets), int(found.updated_at or 0)
+        progress.secrets, progress.updated_at = masker.digests(progress.secrets), int(found.updated_at or 0)
         progress.fingerprint = transcript.fingerprint
         progress.has_older = bool(row and progress.shared and repairing.began_outside(transcript, row))
         with self._indexer.writing() as db:
             repairing.bind(db, bindings.session_row(db, session.id), link, transcript, changed=True)
-        self._note_secrets(transcript, progress.secrets)
+        self._count_secrets(transcript, progress.secrets)
 
         outcome: Outcome = (
             "imported" if not before else "recorded" if progress.shared and entries == before else "updated"
         )
-        unknown = dict(found.masked(boundary.text).unknown_rows) if found.unknown_rows else {}
+        unknown = dict(found.masked(masker.text).unknown_rows) if found.unknown_rows else {}
         self._report.sessions.append(
             SessionReport(session.id, found.adapter, outcome, entries, found.broken_rows, unknown, transcript.locator)
         )
         return outcome
-
-    def _redactor(self, project: Project, scope: str) -> CountingRedactor:
-        return CountingRedactor(self._workspace.protection_of(project), scope)
 
     def _session_of(self, found: Inspection, row: Row[Any] | None) -> SessionRef | None:
         """None for a sub-agent of a session that the user deleted."""
@@ -199,20 +197,20 @@ class Import:
             return replace(session, parent_id=parent_id, scope=parent_id)
         return replace(session, parent_id=parent.id, scope=parent.scope, project=project_of(parent))
 
-    def _owe_scrub(self, project: Project) -> None:
+    def _schedule_scrub(self, project: Project) -> None:
         """A value that was just learned may stand, unrecognized, in what was stored earlier."""
-        if project not in self._owing:
-            self._owing.add(project)
+        if project not in self._to_scrub:
+            self._to_scrub.add(project)
             with self._indexer.writing() as db:
-                scrub.owe(db, project)
+                schedule_scrub(db, project)
 
-    def _note_secrets(self, transcript: Transcript, secrets: dict[str, list[str]]) -> None:
+    def _count_secrets(self, transcript: Transcript, secrets: dict[str, list[str]]) -> None:
         for kind, digests in secrets.items():
             self._secrets[transcript.locator][kind].update(digests)
 
     def _finish(self) -> None:
-        for project in self._owing:
-            pay_scrubs(self._store, self._redactor, project)
+        for project in self._to_scrub:
+            scrub_after_import(self._store, self._workspace, project)
         for _ in retention.index_all(self._store):
             pass
         retention.reclaim(self._store)

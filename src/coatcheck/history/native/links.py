@@ -23,7 +23,7 @@ class Checkpoint(Struct):
     requests: int
 
 
-class Progress(Struct):
+class ImportProgress(Struct):
     fingerprint: str = ""
     """Of the transcript when it was last read to its end."""
     updated_at: int = 0
@@ -40,32 +40,32 @@ class Progress(Struct):
     fallback_declined: bool = False
 
 
-class Link(Struct):
+class TranscriptLink(Struct):
     id: str
     session_id: str
     adapter: str
     locator: str = ""
     deleted: bool = False
-    progress: Progress = msgspec.field(default_factory=Progress)
+    progress: ImportProgress = msgspec.field(default_factory=ImportProgress)
 
 
-def read(db: Connection, link_id: str) -> Link | None:
+def read(db: Connection, link_id: str) -> TranscriptLink | None:
     if (
         row := db.execute(select(transcripts).where(transcripts.c.id == link_id, mine(db, transcripts))).first()
     ) is None:
         return None
-    progress = msgspec.convert(row.state, Progress)
-    return Link(row.id, row.session_id, row.adapter, os.fsdecode(row.locator), row.deleted, progress)
+    progress = msgspec.convert(row.state, ImportProgress)
+    return TranscriptLink(row.id, row.session_id, row.adapter, os.fsdecode(row.locator), row.deleted, progress)
 
 
-def save(db: Connection, link: Link) -> None:
+def save(db: Connection, link: TranscriptLink) -> None:
     names = {"id": link.id, "session_id": link.session_id, "adapter": link.adapter, "deleted": link.deleted}
     write = upsert(db, transcripts, "session_id", "locator", "deleted", "state")
     db.execute(write, {**names, "locator": os.fsencode(link.locator), "state": msgspec.to_builtins(link.progress)})
 
 
-def bury(db: Connection, session_id: str) -> None:
-    """For a session that the user is deleting, whether or not it has been imported yet."""
+def mark_deleted(db: Connection, session_id: str) -> None:
+    """Keeps later imports from bringing back a session that the user deletes, even one not imported yet."""
     row = db.execute(select(sessions.c.adapter, sessions.c.native_id).where(sessions.c.id == session_id)).first()
     if row and row.adapter and row.native_id:
-        save(db, Link(native_session_id(row.adapter, row.native_id), session_id, row.adapter, deleted=True))
+        save(db, TranscriptLink(native_session_id(row.adapter, row.native_id), session_id, row.adapter, deleted=True))

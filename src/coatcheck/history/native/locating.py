@@ -10,11 +10,11 @@ from coatcheck.config import load_settings
 from coatcheck.masking.masker import Mode, Passage, Use
 from coatcheck.model.errors import CoatcheckError, describe
 from coatcheck.model.native import Discovery, Transcript
+from coatcheck.model.profiles import resolve
 from coatcheck.model.sessions import Project
+from coatcheck.model.text import storable
 from coatcheck.project.location import find_project
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.environment import resolve
-from coatcheck.store.texts import storable
 
 
 def discover(workspace: Workspace, paths: Sequence[Path], agent: str | None) -> Discovery:

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from coatcheck.history.boundary import Boundary
 from coatcheck.model.entries import Entry, Part, ToolCallPart
 from coatcheck.model.limits import MIB
-from coatcheck.model.text import to_bytes, to_text
-from coatcheck.store.texts import storable
+from coatcheck.model.text import storable, to_bytes, to_text
+from coatcheck.project.storage import StorageMasker
 
 Cut = Callable[[str], Iterator[str]]
 """Divides a text where no secret stands."""
@@ -14,14 +13,14 @@ Cut = Callable[[str], Iterator[str]]
 _LONG_CHARACTERS = 2 * MIB
 
 
-def take_masked(entries: list[Entry], boundary: Boundary, cut: Cut) -> list[Entry]:
+def take_masked(entries: list[Entry], masker: StorageMasker, cut: Cut) -> list[Entry]:
     """Empties the entries, since their provider may hold on to them."""
     for part, name in _bodies(entries):
         if len(getattr(part, name)) > _LONG_CHARACTERS:
             # By way of UTF-8, here and below, so that the text is gone before its pieces are there.
             setattr(part, name, list(map(to_bytes, cut(getattr(part, name)))))
             setattr(part, name, list(map(to_text, getattr(part, name))))
-    masked = boundary.entries(entries)
+    masked = masker.entries(entries)
     for part, name in _bodies(entries):
         setattr(part, name, "")
     for entry in entries:

@@ -1,23 +1,23 @@
 """Reading a session's transcript where it lies, a page at a time, masked on its way out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
 from msgspec import Struct, structs
 from sqlalchemy import Row
 
-from coatcheck.history.boundary import Boundary, Redactors, shorten
+from coatcheck.agents.transcripts.providers import history_provider
 from coatcheck.history.entries import LARGEST_INLINE
 from coatcheck.history.native import bindings, links
 from coatcheck.history.native.cursors import Cursors, Place
+from coatcheck.history.rows import project_of
 from coatcheck.history.views import BindingState, StoredEntry
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Entry, ToolCallPart
 from coatcheck.model.errors import NotFoundError, describe
 from coatcheck.model.native import (
     CursorError,
-    HistoryProvider,
     Inspection,
     PageLimits,
     Transcript,
@@ -25,9 +25,11 @@ from coatcheck.model.native import (
     TranscriptMissingError,
 )
 from coatcheck.model.sessions import native_session_id, stable_id
+from coatcheck.model.text import shorten
+from coatcheck.project.storage import StorageMasker
+from coatcheck.project.workspace import Workspace
 from coatcheck.store.database import Store
 
-Providers = Callable[[str], HistoryProvider]
 Availability = Literal["available", "unknown", "missing", "unreadable"]
 
 _NOT_LOCATED = "No transcript of this session has been found yet. `coatcheck history repair` looks for it."
@@ -61,8 +63,8 @@ class NativePage(Struct):
 class NativeHistory:
     """A transcript that is gone or unreadable is no error here: the inspection says so, and the binding follows."""
 
-    def __init__(self, store: Store, redactors: Redactors, providers: Providers, sign: Callable[..., str]) -> None:
-        self._store, self._redactors, self._providers, self._sign = store, redactors, providers, sign
+    def __init__(self, store: Store, workspace: Workspace) -> None:
+        self._store, self._workspace = store, workspace
 
     def older_cursor(self, session_id: str) -> str | None:
         """For what came before the stored history, in a session that is marked for fallback. Reads no transcript."""
@@ -77,7 +79,7 @@ class NativeHistory:
             return _not_located(row)
         try:
             with sanitized():
-                found = self._providers(row.adapter).inspect_history(_transcript(row, link))
+                found = history_provider(row.adapter).inspect_history(_transcript(row, link))
         except TranscriptError as error:
             return self._failed(row, error)
         return self._described(row, found)
@@ -92,18 +94,18 @@ class NativeHistory:
         try:
             with sanitized():
                 limits = PageLimits(count=limit, before=place.before)
-                page = self._providers(row.adapter).read_history(_transcript(row, link), place.cursor, limits)
+                page = history_provider(row.adapter).read_history(_transcript(row, link), place.cursor, limits)
                 if page.has_more and page.cursor in (None, place.cursor):
                     raise TranscriptError("The transcript cannot be read: its pages do not advance.")
         except TranscriptError as error:
             return NativePage([], None, False, 0, self._failed(row, error))
-        masked = Boundary.of(self._redactors, row).entries(page.entries)
+        masked = self._masker(row).entries(page.entries)
         newest = page.order_offset + len(masked)
         entries = [_placed(row.id, entry if full else _cut(entry), newest - at) for at, entry in enumerate(masked)]
         onward = cursors.wrap(Place(page.cursor, place.before)) if page.has_more else None
         return NativePage(entries, onward, page.has_more, page.order_offset, self._described(row, page.inspection))
 
-    def _session(self, session_id: str) -> tuple[Row[Any], links.Link | None]:
+    def _session(self, session_id: str) -> tuple[Row[Any], links.TranscriptLink | None]:
         with self._store.reading() as db:
             if (row := bindings.session_row(db, session_id)) is None:
                 raise NotFoundError("no session has that id. `coatcheck history list` shows them")
@@ -111,11 +113,14 @@ class NativeHistory:
                 return row, None
             return row, links.read(db, native_session_id(row.adapter or "", row.native_id or ""))
 
+    def _masker(self, row: Row[Any]) -> StorageMasker:
+        return self._workspace.storage_masker(project_of(row), row.scope)
+
     def _cursors(self, row: Row[Any]) -> Cursors:
-        return Cursors(self._sign, row.id, row.instance or "", row.adapter or "")
+        return Cursors(self._workspace.sign, row.id, row.instance or "", row.adapter or "")
 
     def _described(self, row: Row[Any], found: Inspection) -> NativeInspection:
-        found = found.masked(Boundary.of(self._redactors, row).text)
+        found = found.masked(self._masker(row).text)
         diagnostics = [f"broken lines: {found.broken_rows}"] if found.broken_rows else []
         diagnostics += [f"rows of the unknown type {kind}: {count}" for kind, count in found.unknown_rows.items()]
         return NativeInspection(
@@ -136,7 +141,7 @@ class NativeHistory:
     def _failed(self, row: Row[Any], error: TranscriptError) -> NativeInspection:
         is_gone = isinstance(error, TranscriptMissingError)
         state = self._observe(row, "missing" if is_gone else "error")
-        reason = Boundary.of(self._redactors, row).error(str(error))
+        reason = self._masker(row).error(str(error))
         return NativeInspection(row.instance, row.adapter, state, "missing" if is_gone else "unreadable", [reason])
 
     def _observe(self, row: Row[Any], state: BindingState) -> BindingState:
@@ -158,7 +163,7 @@ def sanitized() -> Iterator[None]:
         raise TranscriptError(f"The transcript cannot be read: {describe(error)}.") from None
 
 
-def _transcript(row: Row[Any], link: links.Link) -> Transcript:
+def _transcript(row: Row[Any], link: links.TranscriptLink) -> Transcript:
     return Transcript(row.adapter, row.native_id, link.locator)
 
 

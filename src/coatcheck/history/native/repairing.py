@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, select
 
 from coatcheck.agents.transcripts.providers import HISTORY_ADAPTERS, history_provider
 from coatcheck.history.native import bindings, links
-from coatcheck.history.native.links import Link
+from coatcheck.history.native.links import TranscriptLink
 from coatcheck.history.native.locating import discover
 from coatcheck.history.opening import Archive
 from coatcheck.history.turns import typed_text
@@ -34,7 +34,9 @@ class Repaired(Struct):
     fallback: bool
 
 
-def bind(db: Connection, row: Row[Any] | None, link: Link, transcript: Transcript, *, changed: bool = False) -> None:
+def bind(
+    db: Connection, row: Row[Any] | None, link: TranscriptLink, transcript: Transcript, *, changed: bool = False
+) -> None:
     """The transcript is readable where it was just found. A session that was deleted meanwhile stays so."""
     if row is None:
         return
@@ -61,7 +63,7 @@ def began_outside(transcript: Transcript, row: Row[Any]) -> bool:
     return False
 
 
-def note_missing(store: Store, found: Discovery, adapter: str | None) -> int:
+def mark_missing(store: Store, found: Discovery, adapter: str | None) -> int:
     """Of transcripts that were once found. One file may hold many sessions, and lose one of them."""
     seen = {native_session_id(each.adapter, each.native_id) for each in found.transcripts}
     files = {each.locator for each in found.transcripts}
@@ -119,7 +121,7 @@ def _has_transcript(row: Row[Any]) -> bool:
 def _repair(store: Store, row: Row[Any], transcript: Transcript | None, fallback: bool | None) -> Repaired:
     link_id = native_session_id(row.adapter, row.native_id)
     with store.reading() as db:
-        link = links.read(db, link_id) or Link(link_id, row.id, row.adapter)
+        link = links.read(db, link_id) or TranscriptLink(link_id, row.id, row.adapter)
     if transcript is None and os.path.exists(link.locator):  # noqa: PTH110
         transcript = history_provider(row.adapter).find(row.native_id, [Path(link.locator)])
     is_lost, has_older = transcript is None and not os.path.exists(link.locator), link.progress.has_older  # noqa: PTH110

@@ -1,19 +1,14 @@
 """Tracing on a thread of its own, which neither a request nor the exit waits for long."""
 
 import threading
-from collections.abc import Callable
 from importlib.util import find_spec
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
 
 from coatcheck.model.errors import ConfigError, describe
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.limits import MIB
 from coatcheck.model.sessions import Purpose
-from coatcheck.model.settings import OtlpSettings
-
-if TYPE_CHECKING:
-    from coatcheck.history.boundary import Redactors
+from coatcheck.project.workspace import Workspace
 
 _MOST_WAITING = 512
 _MOST_WAITING_BYTES = 64 * MIB
@@ -22,12 +17,12 @@ _SECONDS_TO_SEND = 1.0
 
 
 class TraceSink:
-    """An `ExchangeSink`."""
+    """The `ExchangeSink` that exports an OpenTelemetry span for each request."""
 
-    def __init__(self, settings: OtlpSettings, redactors: "Redactors", notify: Callable[[str], None]) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         if not _is_installed():
             raise ConfigError("otlp.endpoint needs the OpenTelemetry SDK: pip install 'coatcheck[otlp]'")
-        self._settings, self._redactors, self._notify = settings, redactors, notify
+        self._workspace = workspace
         self._waiting = SimpleQueue[Exchange | None]()
         self._queued_bytes = self._taken_bytes = 0
         self._spans_made = threading.Event()
@@ -61,7 +56,7 @@ class TraceSink:
             try:
                 from coatcheck.history.otlp.spans import Spans
 
-                spans = spans or Spans(self._settings, self._redactors, self._warn)
+                spans = spans or Spans(self._workspace, self._warn)
                 spans.add(exchange)
             except Exception as error:
                 self._warn(describe(error))
@@ -72,7 +67,7 @@ class TraceSink:
     def _warn(self, cause: str) -> None:
         if not self._has_warned:
             self._has_warned = True
-            self._notify(f"warning: traces are not being exported in full: {cause}")
+            self._workspace.notify(f"warning: traces are not being exported in full: {cause}")
 
 
 def _is_installed() -> bool:

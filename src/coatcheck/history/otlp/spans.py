@@ -12,7 +12,6 @@ from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExportResult
 from opentelemetry.trace import SpanKind, StatusCode
 
-from coatcheck.history.boundary import Boundary, Redactors, shorten
 from coatcheck.history.recording.journal import failure_of
 from coatcheck.history.recording.recorder import request_of
 from coatcheck.model import jsonio
@@ -20,7 +19,9 @@ from coatcheck.model.entries import Entry, Part, TextPart, ToolCallPart
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.limits import KIB
-from coatcheck.model.settings import OtlpSettings
+from coatcheck.model.text import shorten
+from coatcheck.project.storage import StorageMasker
+from coatcheck.project.workspace import Workspace
 from coatcheck.wire import normalize
 from coatcheck.wire.registry import APIS
 
@@ -41,13 +42,13 @@ class _Exporter(OTLPSpanExporter):
 
 
 class Spans:
-    def __init__(self, settings: OtlpSettings, redactors: Redactors, warn: Callable[[str], None]) -> None:
+    def __init__(self, workspace: Workspace, warn: Callable[[str], None]) -> None:
         # The SDK logs every retry, which would land in the middle of an agent's screen.
         logging.getLogger("opentelemetry").setLevel(logging.CRITICAL + 1)
-        self._settings, self._redactors = settings, redactors
+        self._settings, self._workspace = workspace.settings.otlp, workspace
         resource = Resource.create({"service.name": "coatcheck", "service.version": version("coatcheck")})
         self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
-        exporter = _Exporter(settings.endpoint or "", warn)
+        exporter = _Exporter(self._settings.endpoint or "", warn)
         self._provider.add_span_processor(
             BatchSpanProcessor(exporter, max_queue_size=512, max_export_batch_size=16, schedule_delay_millis=1000)
         )
@@ -58,18 +59,18 @@ class Spans:
 
     def add(self, exchange: Exchange) -> None:
         session, reply = exchange.session, normalize.read_reply(exchange.api, exchange.reply)
-        boundary = Boundary(self._redactors(session.project, session.scope))
+        masker = self._workspace.storage_masker(session.project, session.scope)
         history = APIS[exchange.api].history
         operation = history.telemetry_operation
-        model = boundary.label(normalize.requested_model(exchange.request, exchange.route))
+        model = masker.name(normalize.requested_model(exchange.request, exchange.route))
         attributes: JsonObject = {
             "gen_ai.operation.name": operation,
             "gen_ai.provider.name": history.telemetry_provider,
             "gen_ai.conversation.id": session.id,
             "gen_ai.agent.name": session.adapter,
             "gen_ai.request.model": model,
-            "gen_ai.response.model": boundary.label(reply.model),
-            "gen_ai.response.id": boundary.label(reply.id),
+            "gen_ai.response.model": masker.name(reply.model),
+            "gen_ai.response.id": masker.name(reply.id),
             "coatcheck.purpose": exchange.purpose.value,
             "coatcheck.masking.status": exchange.status,
             "coatcheck.calls.restored": sum(call.status == "restored" for call in exchange.calls),
@@ -85,7 +86,7 @@ class Spans:
         if error := failure_of(exchange, reply):
             attributes["error.type"] = str(exchange.http_status) if exchange.http_status >= 400 else "_OTHER"
         if self._settings.include_messages:
-            attributes |= _messages(request_of(exchange), reply.parts, boundary, has_failed=bool(error))
+            attributes |= _messages(request_of(exchange), reply.parts, masker, has_failed=bool(error))
         span = self._tracer.start_span(
             f"{operation} {model or ''}".strip(),
             Context(),
@@ -95,15 +96,15 @@ class Spans:
         )
         if error:
             # A provider's error may quote the conversation.
-            span.set_status(StatusCode.ERROR, boundary.error(error) if self._settings.include_messages else None)
+            span.set_status(StatusCode.ERROR, masker.error(error) if self._settings.include_messages else None)
         span.end(int(exchange.finished_at * 1e9))
 
 
-def _messages(request: list[Entry], reply: list[Part], boundary: Boundary, *, has_failed: bool) -> JsonObject:
+def _messages(request: list[Entry], reply: list[Part], masker: StorageMasker, *, has_failed: bool) -> JsonObject:
     """Of the request, only what follows the model's last message: the rest is in earlier spans."""
     recent = [*takewhile(lambda entry: entry.role != "assistant", reversed(request))][:_MOST_MESSAGES]
     asked = [entry for entry in reversed(recent) if entry.role != "system"]
-    *inputs, output = map(_message, boundary.entries([*asked, Entry("assistant", reply)]))
+    *inputs, output = map(_message, masker.entries([*asked, Entry("assistant", reply)]))
     has_called = any(isinstance(part, ToolCallPart) for part in reply)
     output["finish_reason"] = "error" if has_failed else "tool_call" if has_called else "stop"
     return {"gen_ai.input.messages": jsonio.dumps_text(inputs), "gen_ai.output.messages": jsonio.dumps_text([output])}

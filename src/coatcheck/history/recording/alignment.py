@@ -9,7 +9,6 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from coatcheck.history.boundary import Boundary
 from coatcheck.history.recording.conversation import (
     KEPT_CHARACTERS,
     Conversation,
@@ -21,13 +20,14 @@ from coatcheck.history.recording.conversation import (
 )
 from coatcheck.history.writer import SessionWriter
 from coatcheck.model.entries import Entry, Part, TextPart, ToolCallPart
+from coatcheck.project.storage import StorageMasker
 
 _SHORTEST_QUOTED_LINE = 8
 
 
 class Alignment:
-    def __init__(self, known: Conversation, writer: SessionWriter, boundary: Boundary, start: Message) -> None:
-        self._known, self._writer, self._boundary = known, writer, boundary
+    def __init__(self, known: Conversation, writer: SessionWriter, masker: StorageMasker, start: Message) -> None:
+        self._known, self._writer, self._masker = known, writer, masker
         self.at = self._asker = start
         self._used: set[int] = set()
         self._unseen_keys: list[int] = []
@@ -59,16 +59,16 @@ class Alignment:
 
     def add_reply(self, entry: Entry) -> None:
         """A reply that the same request already had is not stored again."""
-        cleaned = self._boundary.entry(entry)
+        cleaned = self._masker.entry(entry)
         keys = [key_of("assistant", part) for part in cleaned.parts]
         if same := _preferred(child for child in self.at.children if child.keys == keys):
             self._enter(same)
         else:
-            self._append(cleaned, scanned=True)
+            self._append(cleaned, known_only=True)
 
     def add_summary(self, entry: Entry) -> None:
         if not (self.at.compaction and entry.parts and self.at.words == words_of(entry.parts)):
-            self._append(replace(entry, compaction=True), scanned=False)
+            self._append(replace(entry, compaction=True), known_only=False)
 
     def _append_prompt(self, entry: Entry, new: list[Part]) -> None:
         """After a compaction the agent sends the summary as a user's text, in words of its own."""
@@ -92,7 +92,7 @@ class Alignment:
             self._enter(alike)
         else:
             # The gateway leaves signed reasoning as it is, so it has not been scanned.
-            self._append(entry, scanned=False)
+            self._append(entry, known_only=False)
         stored = list(self.at.calls)
         self._asker, self._unanswered = self.at, []
         for call in calls:
@@ -102,7 +102,7 @@ class Alignment:
 
     def _is_reshaped(self, entry: Entry, reply: Message) -> bool:
         if calls := calls_in(entry):
-            names = {self._boundary.label(call.name, scanned=True) for call in calls}
+            names = {self._masker.name(call.name, known_only=True) for call in calls}
             ids = {call.id for call in calls}
             return names <= {name for _, name in reply.calls} or any(call_id in ids for call_id, _ in reply.calls)
         new, old = self._plain(words_of(entry.parts)), self._plain(reply.words)
@@ -123,7 +123,7 @@ class Alignment:
         ]
         old = _preferred(answer for answer in answers if key in answer.keys)
         if not old and answers and is_recent:
-            key = key_of("tool", self._boundary.part(result, scanned=True))
+            key = key_of("tool", self._masker.part(result, known_only=True))
             old = _preferred(answer for answer in answers if key in answer.keys)
         elif not old:
             # Agents empty or shorten old results to save room.
@@ -154,7 +154,7 @@ class Alignment:
 
     def _is_new_context(self, entry: Entry, part: Part) -> bool:
         context, key = self._known.context, key_of(entry.role, part)
-        is_new = key not in context and key_of(entry.role, self._boundary.part(part, scanned=True)) not in context
+        is_new = key not in context and key_of(entry.role, self._masker.part(part, known_only=True)) not in context
         context.add(key)
         return is_new
 
@@ -209,9 +209,9 @@ class Alignment:
 
     def _plain(self, text: str, *, labels: bool = False) -> str:
         """Without spacing. Without `labels`, also without placeholders, which a restored reply may come back with."""
-        text = self._boundary.text(text, scanned=True)
+        text = self._masker.text(text, known_only=True)
         if not labels:
-            for placeholder in {hit.placeholder for hit in self._boundary.hits(text)}:
+            for placeholder in {hit.placeholder for hit in self._masker.hits(text)}:
                 text = text.replace(placeholder, "\0")
         return "".join(text.split())
 
@@ -241,10 +241,10 @@ class Alignment:
         self.at, self._jumped, self._unseen_keys = message, jumped, list(message.keys)
         self._used.add(message.seq)
 
-    def _append(self, entry: Entry, *, scanned: bool = True) -> None:
+    def _append(self, entry: Entry, *, known_only: bool = True) -> None:
         if not entry.compaction and not all(is_context(entry.role, part) for part in entry.parts):
             self._leave_branches()
-        stored = self._writer.append(entry, self.at.seq or None, scanned=scanned)
+        stored = self._writer.append(entry, self.at.seq or None, known_only=known_only)
         message = self._known.add(stored, self._writer.last_seq, self.at)
         if message is not self.at:
             self._enter(message)

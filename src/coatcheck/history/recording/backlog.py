@@ -4,11 +4,11 @@ import threading
 from collections import deque
 from dataclasses import dataclass, replace
 
-from coatcheck.history.recording.notes import Note
+from coatcheck.history.recording.annotations import Annotated
 from coatcheck.model import jsonio
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.limits import MIB
-from coatcheck.model.sessions import Purpose, SessionRef
+from coatcheck.model.sessions import Purpose
 
 MOST_WAITING = 2048
 MOST_WAITING_BYTES = 64 * MIB
@@ -17,9 +17,10 @@ _MOST_PARSED = 4
 
 @dataclass(slots=True, eq=False)
 class Job:
+    """The beginning of an exchange, or its end."""
+
     exchange: Exchange
     finished: bool
-    queued_at: float
     packed_request: bytes | None = None
 
     def pack(self) -> None:
@@ -32,17 +33,11 @@ class Job:
             self.exchange.request, self.packed_request = jsonio.loads(self.packed_request), None
 
 
-@dataclass(slots=True)
-class Annotation:
-    session: SessionRef
-    note: Note
-
-
 class Backlog:
     """Waiting requests stay in memory, so their bytes are bounded as well as their number."""
 
     def __init__(self) -> None:
-        self._jobs: deque[Job | Annotation] = deque()
+        self._jobs: deque[Job | Annotated] = deque()
         self._bytes = 0
         self._begun: set[int] = set()
         self._lock = threading.Lock()
@@ -51,7 +46,7 @@ class Backlog:
     def is_half_full(self) -> bool:
         return len(self._jobs) >= MOST_WAITING // 2 or self._bytes >= MOST_WAITING_BYTES // 2
 
-    def put(self, job: Job | Annotation) -> int:
+    def put(self, job: Job | Annotated) -> int:
         """Returns how many finished exchanges found no room.
 
         A turn's request holds all the messages of the earlier ones in its session, so those make way first.
@@ -71,16 +66,12 @@ class Backlog:
             self._bytes += size
             return dropped
 
-    def take(self) -> Job | Annotation | None:
+    def take(self) -> Job | Annotated | None:
         with self._lock:
             job = self._remove(self._jobs[0]) if self._jobs else None
         if isinstance(job, Job):
             job.unpack()
         return job
-
-    def is_next(self, exchange: Exchange) -> bool:
-        with self._lock:
-            return bool(self._jobs) and isinstance(job := self._jobs[0], Job) and job.exchange is exchange
 
     def _stands_alone(self, job: Job) -> bool:
         """True for an end with no beginning ahead of it. It takes the place of one that is the last to wait."""
@@ -92,23 +83,23 @@ class Backlog:
         self._begun.discard(key)
         if isinstance(last, Job) and last.exchange is job.exchange and not last.finished:
             self._remove(last)
-            job.queued_at, has_begun = last.queued_at, False
+            has_begun = False
         return not has_begun
 
     def _has_room(self, size: int) -> bool:
         return len(self._jobs) < MOST_WAITING and (not self._bytes or self._bytes + size <= MOST_WAITING_BYTES)
 
-    def _superseded_by(self, job: Job | Annotation) -> list[Job]:
+    def _superseded_by(self, job: Job | Annotated) -> list[Job]:
         if not (isinstance(job, Job) and job.exchange.purpose == Purpose.TURN and job.exchange.request_bytes):
             return []
         session_id = job.exchange.session.id
         return [old for old in self._jobs if isinstance(old, Job) and old.exchange.session.id == session_id]
 
-    def _remove(self, job: Job | Annotation) -> Job | Annotation:
+    def _remove(self, job: Job | Annotated) -> Job | Annotated:
         self._jobs.remove(job)
         self._bytes -= _size(job)
         return job
 
 
-def _size(job: Job | Annotation) -> int:
+def _size(job: Job | Annotated) -> int:
     return job.exchange.request_bytes if isinstance(job, Job) else 0

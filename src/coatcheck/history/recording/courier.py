@@ -50,6 +50,8 @@ def _deliver_one(spool: Spool, recorder: Recorder, name: str, warn: Callable[[st
 
 
 class Courier:
+    """Delivers the spool whenever it is woken, retries while the server is away, and does the upkeep when idle."""
+
     def __init__(self, spool: Spool, open_recorder: Callable[[], Recorder], notify: Callable[[str], None]) -> None:
         self._spool, self._open_recorder, self._notify = spool, open_recorder, notify
         self._recorder: Recorder | None = None
@@ -63,8 +65,8 @@ class Courier:
     def wake(self) -> None:
         self._wake.set()
 
-    def owe_scrub(self, project: Project) -> None:
-        # With the spool full, the next start in this project finds the debt by the vault.
+    def schedule_scrub(self, project: Project) -> None:
+        # If the spool is full, this scrub is not queued. The project's next gateway sees from the vault that it is due.
         with suppress(StoreError):
             self._spool.add(items.encode(Learned(project)))
         self.wake()
@@ -81,7 +83,7 @@ class Courier:
             self._notify("some history waits on this machine. It goes to the server with a later run or command")
 
     def _run(self) -> None:
-        retry_seconds, has_chores = 0.0, True
+        retry_seconds, needs_upkeep = 0.0, True
         while True:
             is_last = self._closing.is_set()
             is_idle = is_last or not self._wake.is_set()
@@ -89,11 +91,11 @@ class Courier:
             try:
                 recorder = self._recorder = self._recorder or self._open_recorder()
                 for _ in deliver(self._spool, recorder, self._warn):
-                    has_chores, self._is_away = True, False
+                    needs_upkeep, self._is_away = True, False
                 while not self._lost.empty():
                     recorder.count_lost(self._lost.get())
-                while has_chores and is_idle and not self._wake.is_set():
-                    has_chores = recorder.do_chore()
+                while needs_upkeep and is_idle and not self._wake.is_set():
+                    needs_upkeep = recorder.upkeep_step()
                 retry_seconds, self._is_away = 0.0, False
             except Exception as error:
                 retry_seconds, self._is_away = min(retry_seconds * 2 or 0.25, _LONGEST_RETRY_SECONDS), True

@@ -8,23 +8,27 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from coatcheck.history.boundary import Boundary
-from coatcheck.history.recording.notes import Happened, Note, TurnOver
+from coatcheck.history.recording.annotations import Annotated, Happened, TurnOver
 from coatcheck.model.entries import Entry
 from coatcheck.model.errors import RejectedError
 from coatcheck.model.exchange import CallOutcome, Exchange, ToolCall
 from coatcheck.model.jsonio import Decimal
 from coatcheck.model.sessions import Project, SessionRef
-from coatcheck.store.texts import storable
+from coatcheck.model.text import storable
+from coatcheck.project.storage import StorageMasker
 from coatcheck.wire.normalize import Reply
 
 
 class Asked(Struct, tag=True):
+    """A request, with the entries that history reads in it."""
+
     exchange: Exchange
     entries: list[Entry]
 
 
 class Answered(Struct, tag=True):
+    """A reply."""
+
     exchange: Exchange
     reply: Reply
     asked: str
@@ -33,16 +37,13 @@ class Answered(Struct, tag=True):
     """Before it was masked here. Only then was its text restored."""
 
 
-class Noted(Struct, tag=True):
-    session: SessionRef
-    note: Note
-
-
 class Learned(Struct, tag=True):
+    """A project has a new secret, so its rows on the server are to be scrubbed."""
+
     project: Project
 
 
-SessionItem = Asked | Answered | Noted
+SessionItem = Asked | Answered | Annotated
 Item = SessionItem | Learned
 
 
@@ -71,39 +72,44 @@ def decode(data: bytes) -> Item:
 
 
 def session_of(item: SessionItem) -> SessionRef:
-    return item.session if isinstance(item, Noted) else item.exchange.session
+    return item.session if isinstance(item, Annotated) else item.exchange.session
 
 
-def masked(item: SessionItem, boundary: Boundary, *, scanned: bool) -> SessionItem:
-    """`scanned` is as for `Boundary`. The rules have always run on a request."""
+def masked(item: SessionItem, masker: StorageMasker, *, known_only: bool) -> SessionItem:
+    """`known_only` is as for `StorageMasker`. The rules have always run on a request."""
 
     def mask(value: Any) -> Any:
-        return boundary.value(value, scanned=scanned)
+        return masker.mask(value, known_only=known_only)
 
     session = session_of(item)
     session = replace(session, native_id=mask(session.native_id), instance=mask(session.instance))
-    if isinstance(item, Noted):
-        note = item.note
-        if isinstance(note, Happened):
-            note = Happened(structs.replace(note.event, call_id=mask(note.event.call_id), data=mask(note.event.data)))
-        elif isinstance(note, TurnOver):
-            note = structs.replace(note, prompt=mask(note.prompt), error=mask(note.error))
-        return Noted(session, note)
+    if isinstance(item, Annotated):
+        annotation = item.annotation
+        if isinstance(annotation, Happened):
+            annotation = Happened(
+                structs.replace(
+                    annotation.event, call_id=mask(annotation.event.call_id), data=mask(annotation.event.data)
+                )
+            )
+        elif isinstance(annotation, TurnOver):
+            annotation = structs.replace(annotation, prompt=mask(annotation.prompt), error=mask(annotation.error))
+        return Annotated(session, annotation)
     old = item.exchange
     calls = [
         CallOutcome(
             ToolCall(*mask([each.call.id, each.call.name, each.call.arguments])),
             each.status,
-            *mask([each.delivered, each.reason]),
+            mask(each.delivered),
+            mask(each.reason),
             each.uses,
             each.block,
         )
         for each in old.calls
     ]
     texts = {name: mask(getattr(old, name)) for name in ("route", "native_turn_id", "reply", "error")}
-    exchange = replace(old, session=session, request=boundary.value(old.request, scanned=True), calls=calls, **texts)
+    exchange = replace(old, session=session, request=masker.mask(old.request, known_only=True), calls=calls, **texts)
     if isinstance(item, Asked):
-        return Asked(exchange, boundary.entries(item.entries, scanned=True))
-    parts = boundary.entry(Entry("assistant", item.reply.parts), scanned=scanned).parts
+        return Asked(exchange, masker.entries(item.entries, known_only=True))
+    parts = masker.entry(Entry("assistant", item.reply.parts), known_only=known_only).parts
     texts = {name: mask(getattr(item.reply, name)) for name in ("id", "model", "error")}
     return Answered(exchange, replace(item.reply, parts=parts, **texts), item.asked, item.had_placeholders)

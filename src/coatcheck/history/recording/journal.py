@@ -7,17 +7,17 @@ from itertools import chain
 from sqlalchemy import Connection, select
 
 from coatcheck.history import entries
-from coatcheck.history.boundary import Boundary
 from coatcheck.history.frozen import freeze
 from coatcheck.history.recording.alignment import Alignment
+from coatcheck.history.recording.annotations import Annotation, Happened, Opened, TurnOver
 from coatcheck.history.recording.conversation import Conversation, calls_in, words_of
-from coatcheck.history.recording.notes import Happened, Note, Opened, TurnOver
 from coatcheck.history.views import Request
 from coatcheck.history.writer import SessionWriter, write_session
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Entry, TextPart, Usage
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.sessions import Purpose, SessionRef
+from coatcheck.project.storage import StorageMasker
 from coatcheck.store.schema import sessions
 from coatcheck.wire import normalize
 from coatcheck.wire.normalize import Reply
@@ -41,17 +41,17 @@ class Journal:
     def release(self, session_id: str) -> None:
         self._conversations.pop(session_id, None)
 
-    def add_request(self, db: Connection, exchange: Exchange, request: list[Entry], boundary: Boundary) -> int:
+    def add_request(self, db: Connection, exchange: Exchange, request: list[Entry], masker: StorageMasker) -> int:
         """Returns the entry that the reply will follow."""
         for entry in request:
             entry.time, entry.native_turn_id = exchange.started_at, exchange.native_turn_id
-        with self._opened(db, exchange, boundary) as (writer, known):
+        with self._opened(db, exchange, masker) as (writer, known):
             start = known.by_native_id.get(normalize.continued_reply(exchange.api, exchange.request) or "", known.root)
-            alignment = Alignment(known, writer, boundary, start)
+            alignment = Alignment(known, writer, masker, start)
             alignment.add_request(request, compacting=exchange.purpose == Purpose.COMPACTION)
         return alignment.at.seq
 
-    def add_reply(self, db: Connection, exchange: Exchange, reply: Reply, after: int, boundary: Boundary) -> None:
+    def add_reply(self, db: Connection, exchange: Exchange, reply: Reply, after: int, masker: StorageMasker) -> None:
         stored = select(sessions.c.id).where(sessions.c.id == exchange.session.id)
         if not (is_conversation(exchange) or reply.parts or db.scalar(stored)):
             return
@@ -59,12 +59,12 @@ class Journal:
         error, time = failure_of(exchange, reply), exchange.finished_at
         entry = Entry("assistant", reply.parts, time, native_id=reply.id, model=model, error=error or None)
         _mark_calls(entry, exchange)
-        with self._opened(db, exchange, boundary) as (writer, known):
+        with self._opened(db, exchange, masker) as (writer, known):
             is_turn = is_conversation(exchange) and exchange.purpose == Purpose.TURN
             if is_turn and entry.parts:
-                Alignment(known, writer, boundary, known.at(after)).add_reply(entry)
+                Alignment(known, writer, masker, known.at(after)).add_reply(entry)
             elif exchange.purpose == Purpose.COMPACTION and not error:
-                Alignment(known, writer, boundary, known.latest).add_summary(entry)
+                Alignment(known, writer, masker, known.latest).add_summary(entry)
             elif exchange.purpose == Purpose.TITLE and not error and (title := _title(words_of(reply.parts))):
                 writer.set_title(title)
             writer.add_request(_request(exchange, model, reply.usage))
@@ -73,16 +73,18 @@ class Journal:
             elif is_turn:
                 writer.settle_turn(time, called=any(call.status in ("pending", "blocked") for call in calls_in(entry)))
 
-    def add_note(self, db: Connection, session: SessionRef, note: Note, boundary: Boundary) -> None:
-        if isinstance(note, Opened):
-            freeze(db, session, note.setup, boundary)
+    def add_annotation(
+        self, db: Connection, session: SessionRef, annotation: Annotation, masker: StorageMasker
+    ) -> None:
+        if isinstance(annotation, Opened):
+            freeze(db, session, annotation.setup, masker)
             return
-        with write_session(db, session, boundary, 0.0) as writer:
+        with write_session(db, session, masker, 0.0) as writer:
             last_seq = writer.last_seq
-            if isinstance(note, Happened):
-                writer.add_event(note.event)
+            if isinstance(annotation, Happened):
+                writer.add_event(annotation.event)
             else:
-                _settle(writer, note)
+                _end_turn(writer, annotation)
         known = self._conversations.get(session.id)
         # An event does not change the conversation, which would be slow to load again.
         if known and known.revision == writer.revision and writer.last_seq == last_seq:
@@ -90,10 +92,10 @@ class Journal:
 
     @contextmanager
     def _opened(
-        self, db: Connection, exchange: Exchange, boundary: Boundary
+        self, db: Connection, exchange: Exchange, masker: StorageMasker
     ) -> Iterator[tuple[SessionWriter, Conversation]]:
         session_id = exchange.session.id
-        with write_session(db, exchange.session, boundary, exchange.started_at) as writer:
+        with write_session(db, exchange.session, masker, exchange.started_at) as writer:
             known = self._conversations.pop(session_id, None)
             if known is None or known.revision != writer.revision:
                 known = Conversation()
@@ -108,7 +110,7 @@ class Journal:
             del self._conversations[next(iter(self._conversations))]
 
 
-def _settle(writer: SessionWriter, turn: TurnOver) -> None:
+def _end_turn(writer: SessionWriter, turn: TurnOver) -> None:
     """The gateway has the first word on how a turn ended, and this adds only what it could not see."""
     if writer.last_turn[0] < turn.started_at:
         writer.append(Entry("user", [TextPart(turn.prompt)], turn.started_at), writer.last_seq or None)

@@ -1,65 +1,104 @@
-"""Wiring the gateway to history, and to traces."""
+"""Where the gateway's exchanges go: to history and records, and to traces. The store's code is loaded late."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from coatcheck.history.recording.annotations import Annotation
 from coatcheck.history.recording.worker import RecordingWorker, Writer
 from coatcheck.model.exchange import Exchange, ExchangeSink
-from coatcheck.model.settings import Settings
+from coatcheck.model.sessions import Project, SessionRef
+from coatcheck.model.settings import STORE_FILE, Settings
 from coatcheck.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from coatcheck.history.recording.recorder import Recorder
 
+_SECONDS_TO_LAUNCH = 0.7
 
-class _Unrecorded:
+
+class Recording:
+    """The `ExchangeSink` of a workspace: it passes each exchange to the sinks that the settings turn on."""
+
+    def __init__(self, worker: RecordingWorker | None, traces: ExchangeSink | None) -> None:
+        self._worker = worker
+        self._sinks: list[ExchangeSink] = [sink for sink in (worker, traces) if sink]
+
     def begin(self, exchange: Exchange) -> None:
-        pass
+        for sink in self._sinks:
+            sink.begin(exchange)
 
     def finish(self, exchange: Exchange) -> None:
-        pass
+        for sink in self._sinks:
+            sink.finish(exchange)
+
+    def annotate(self, session: SessionRef, annotation: Annotation) -> None:
+        if self._worker:
+            self._worker.annotate(session, annotation)
 
 
 @contextmanager
-def open_recorder(workspace: Workspace) -> Iterator[ExchangeSink]:
-    """Returns at once: the store is opened by the recording thread, when there is something to write."""
-    settings = workspace.settings
+def open_recorder(workspace: Workspace) -> Iterator[Recording]:
+    """Returns at once: the store is opened by the recording thread, when there is something to write or to scrub."""
+    settings, traces = workspace.settings, None
     with ExitStack() as stack:
-        sink: ExchangeSink = _Unrecorded()
         if settings.otlp.endpoint:
             from coatcheck.history.otlp.sink import TraceSink
 
-            sink = stack.enter_context(closing(TraceSink(settings.otlp, workspace.redactor, workspace.notify)))
+            traces = stack.enter_context(closing(TraceSink(workspace)))
+        open_writer = partial(_spooler if settings.store.url else _recorder, workspace)
+        worker = stack.enter_context(closing(RecordingWorker(open_writer, workspace.notify)))
+        if settings.store.url and any(workspace.home.glob("spool/*/*.zst")):
+            worker.request_upkeep()
         if is_recording(settings):
-            start = partial(_spooler if settings.store.url else _recorder, workspace)
-            has_backlog = bool(settings.store.url) and any(workspace.home.glob("spool/*/*.zst"))
-            sink = worker = RecordingWorker(
-                start, workspace.notify, sink.finish, has_chores=has_backlog, prepare=load_recorder
-            )
-            stack.callback(worker.close)
             workspace.on_learned(worker.learned)
-        yield sink
-
-
-def load_recorder() -> None:
-    """Importing the store's code takes half of the second in which a finished turn is to reach the disk."""
-    import_module("coatcheck.history.opening")
+            stack.enter_context(_loading_after_launch())
+        else:
+            # Tasks, and what was recorded earlier, are still scrubbed: at the end too, for what others have learned.
+            workspace.on_learned(partial(_scrub_if_stored, workspace, worker))
+            stack.callback(_scrub_if_stored, workspace, worker, None)
+        yield Recording(worker if is_recording(settings) else None, traces)
 
 
 def is_recording(settings: Settings) -> bool:
     return settings.history.enabled or settings.record.enabled
 
 
+def load_recorder() -> None:
+    """Imports the store's code, which would take half of the second in which the first turn is to reach the disk."""
+    # The first write meets the same fault, and reports it.
+    with suppress(Exception):
+        import_module("coatcheck.history.opening")
+
+
+@contextmanager
+def _loading_after_launch() -> Iterator[None]:
+    timer = threading.Timer(_SECONDS_TO_LAUNCH, load_recorder)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
+
+
+def _scrub_if_stored(workspace: Workspace, worker: RecordingWorker, learner: Project | None) -> None:
+    if not (workspace.settings.store.url or (workspace.home / STORE_FILE).exists()):
+        return
+    if learner:
+        worker.learned(learner)
+    else:
+        worker.request_upkeep()
+
+
 def _recorder(workspace: Workspace) -> "Recorder":
-    from coatcheck.history.opening import notice_learning
     from coatcheck.history.recording.recorder import Recorder
     from coatcheck.history.stores import open_store
 
-    store = open_store(workspace)
-    return Recorder(store, workspace.settings, workspace.redactor, partial(notice_learning, workspace, store))
+    return Recorder(open_store(workspace), workspace)
 
 
 def _spooler(workspace: Workspace) -> Writer:
@@ -68,4 +107,4 @@ def _spooler(workspace: Workspace) -> Writer:
     from coatcheck.history.recording.spooling import spool_of
 
     spool = spool_of(workspace)
-    return Spooler(spool, workspace.redactor, Courier(spool, partial(_recorder, workspace), workspace.notify))
+    return Spooler(spool, workspace, Courier(spool, partial(_recorder, workspace), workspace.notify))

@@ -1,9 +1,16 @@
-"""History on its way to a server: one private file an item, in a folder that all of a user's processes share.
+"""The spool: history on its way to a team's server, kept on this machine until the server has it.
 
-A file appears whole or not at all. Its name gives its order, and the server keeps the name with what it held.
+How it works:
+
+- Each item is one private, compressed file in a folder that all of the user's processes share. It is written as a
+  draft and then renamed, so it appears whole or not at all. Its name begins with the time, which gives the order.
+- The `Spooler` adds items, already masked. The `Courier` of any process delivers them, oldest first.
+- The server stores an item's name in the same transaction as its content, and only then is the file removed. After a
+  crash between the two, the item is delivered again and ignored.
+- The lock on the folder guards changes to the files, and is never held while waiting for the server. The lock on the
+  file `delivering` lets one process deliver at a time.
 """
 
-import fcntl
 import os
 import secrets
 import time
@@ -13,6 +20,7 @@ from pathlib import Path
 
 import zstandard
 
+from coatcheck.config.private_files import make_private_folders, try_lock, wait_for_lock
 from coatcheck.model.errors import RejectedError, StoreError
 from coatcheck.model.limits import MIB
 
@@ -24,7 +32,7 @@ _DRAFT = "draft"
 
 
 class Spool:
-    """It holds bytes: `items` gives them their meaning."""
+    """One server's queue of files. It holds bytes: `items` gives them their meaning."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -69,19 +77,14 @@ class Spool:
     @contextmanager
     def delivering(self) -> Iterator[bool]:
         """Whether nobody else is. One process delivers at a time, which keeps the order."""
-        with self._opened(self.folder / "delivering", os.O_CREAT) as descriptor:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                is_free = True
-            except BlockingIOError:
-                is_free = False
-            yield is_free
+        with self._usable():
+            (lock := self.folder / "delivering").touch(mode=0o600)
+            with try_lock(lock) as is_free:
+                yield is_free
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
-        """Never held while waiting for the server."""
-        with self._opened(self.folder) as descriptor:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        with self._usable(), wait_for_lock(self.folder):
             try:
                 yield
             finally:
@@ -89,15 +92,10 @@ class Spool:
                 (self.folder / _DRAFT).unlink(missing_ok=True)
 
     @contextmanager
-    def _opened(self, path: Path, flags: int = 0) -> Iterator[int]:
+    def _usable(self) -> Iterator[None]:
         try:
-            for folder in (self.folder.parent.parent, self.folder.parent, self.folder):
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            descriptor = os.open(path, os.O_RDONLY | flags, 0o600)
-            try:
-                yield descriptor
-            finally:
-                os.close(descriptor)
+            make_private_folders(self.folder)
+            yield
         except OSError as error:
             raise StoreError(f"cannot use the spool in {self.folder}: {error.strerror}") from None
 

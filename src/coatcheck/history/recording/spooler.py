@@ -3,11 +3,10 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from coatcheck.history.boundary import Boundary, Redactors
 from coatcheck.history.recording import items
+from coatcheck.history.recording.annotations import Annotated, Annotation
 from coatcheck.history.recording.courier import Courier
-from coatcheck.history.recording.items import Answered, Asked, Learned, Noted, SessionItem
-from coatcheck.history.recording.notes import Note
+from coatcheck.history.recording.items import Answered, Asked, Learned, SessionItem
 from coatcheck.history.recording.recorder import InFlight, request_of
 from coatcheck.history.recording.spool import Spool
 from coatcheck.history.records.snapshot import without_opaque
@@ -15,14 +14,16 @@ from coatcheck.model.entries import ReasoningPart, TextPart
 from coatcheck.model.errors import RejectedError
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.sessions import Project, SessionRef
+from coatcheck.project.storage import StorageMasker
+from coatcheck.project.workspace import Workspace
 from coatcheck.wire import normalize
 
 
 class Spooler:
-    """Stands in for a `Recorder` on the recording thread."""
+    """Takes the place of a `Recorder` on the recording thread: it masks each item and writes it to the spool."""
 
-    def __init__(self, spool: Spool, redactors: Redactors, courier: Courier) -> None:
-        self._spool, self._redactors, self._courier = spool, redactors, courier
+    def __init__(self, spool: Spool, workspace: Workspace, courier: Courier) -> None:
+        self._spool, self._workspace, self._courier = spool, workspace, courier
         self._asked = InFlight[str]()
 
     def begin(self, exchange: Exchange) -> None:
@@ -34,45 +35,45 @@ class Spooler:
         reply = normalize.read_reply(exchange.api, exchange.reply)
         refusal = [] if 200 <= exchange.http_status < 300 or reply.error else exchange.reply
         model = None if exchange.request is None else {"model": normalize.requested_model(exchange.request, "")}
-        hits = self._boundary(exchange.session).hits
+        hits = self._masker(exchange.session).hits
         had_placeholders = any(hits(part.text) for part in reply.parts if isinstance(part, TextPart))
         self._add(Answered(replace(exchange, request=model, reply=refusal), reply, asked, had_placeholders))
 
-    def annotate(self, session: SessionRef, note: Note) -> None:
-        self._add(Noted(session, note))
+    def annotate(self, session: SessionRef, annotation: Annotation) -> None:
+        self._add(Annotated(session, annotation))
 
-    def owe_scrub(self, project: Project) -> None:
-        scrub(self._spool, self._redactors, project)
-        self._courier.owe_scrub(project)
+    def schedule_scrub(self, project: Project) -> None:
+        scrub(self._spool, self._workspace, project)
+        self._courier.schedule_scrub(project)
 
     def count_lost(self, exchanges: int) -> None:
         self._courier.count_lost(exchanges)
 
-    def do_chore(self) -> bool:
+    def upkeep_step(self) -> bool:
         return False
 
     def close(self) -> None:
         self._courier.close()
 
     def _add_request(self, exchange: Exchange) -> str:
-        boundary, entries = self._boundary(exchange.session), request_of(exchange)
+        masker, entries = self._masker(exchange.session), request_of(exchange)
         # The gateway passes reasoning and media unread.
         for part in (part for entry in entries for part in entry.parts if isinstance(part, ReasoningPart)):
-            part.text = boundary.value(part.text)
-        body = without_opaque(exchange.request, boundary)
+            part.text = masker.mask(part.text)
+        body = without_opaque(exchange.request, masker)
         return self._add(Asked(replace(exchange, request=body, reply=[], calls=[]), entries))
 
     def _add(self, item: SessionItem) -> str:
-        masked = items.masked(item, self._boundary(items.session_of(item)), scanned=False)
+        masked = items.masked(item, self._masker(items.session_of(item)), known_only=False)
         name = self._spool.add(items.encode(masked))
         self._courier.wake()
         return name
 
-    def _boundary(self, session: SessionRef) -> Boundary:
-        return Boundary(self._redactors(session.project, session.scope))
+    def _masker(self, session: SessionRef) -> StorageMasker:
+        return self._workspace.storage_masker(session.project, session.scope)
 
 
-def scrub(spool: Spool, redactors: Redactors, project: Project | None = None) -> int:
+def scrub(spool: Spool, workspace: Workspace, project: Project | None = None) -> int:
     """Masks what waits with what is known now. Returns how many items changed."""
 
     def remasked(data: bytes) -> bytes:
@@ -82,7 +83,7 @@ def scrub(spool: Spool, redactors: Redactors, project: Project | None = None) ->
         session = items.session_of(item)
         if project and project.path != session.project.path:
             return data
-        new = items.masked(item, Boundary(redactors(session.project, session.scope)), scanned=True)
+        new = items.masked(item, workspace.storage_masker(session.project, session.scope), known_only=True)
         return data if new == item else items.encode(new)
 
     changed = 0

@@ -1,10 +1,9 @@
-"""Wiring the spool to a workspace. Each server has its own, so that history never goes to another team's."""
+"""A workspace's spools. Each server has its own, so that history never goes to another team's."""
 
 import time
 
-from coatcheck.history.boundary import Boundary
 from coatcheck.history.recording import courier, items, spooler
-from coatcheck.history.recording.notes import Note
+from coatcheck.history.recording.annotations import Annotated, Annotation
 from coatcheck.history.recording.recorder import Recorder
 from coatcheck.history.recording.spool import Spool
 from coatcheck.model.server_url import parse_server_url
@@ -27,16 +26,16 @@ def every_spool(workspace: Workspace) -> list[Spool]:
     return [Spool(folder) for folder in sorted((workspace.home / FOLDER).glob("*/"))]
 
 
-def add_note(workspace: Workspace, session: SessionRef, note: Note) -> None:
-    boundary = Boundary(workspace.redactor(session.project, session.scope))
-    spool_of(workspace).add(items.encode(items.masked(items.Noted(session, note), boundary, scanned=False)))
+def add_annotation(workspace: Workspace, session: SessionRef, annotation: Annotation) -> None:
+    masker = workspace.storage_masker(session.project, session.scope)
+    spool_of(workspace).add(items.encode(items.masked(Annotated(session, annotation), masker, known_only=False)))
 
 
 def deliver_waiting(workspace: Workspace, store: Store) -> None:
     """So that a command reads, deletes or copies all that has been recorded."""
     if not store.is_shared:
         return
-    recorder = Recorder(store, workspace.settings, workspace.redactor)
+    recorder = Recorder(store, workspace)
     deadline = time.monotonic() + _SECONDS_BEFORE_READING
     for _ in courier.deliver(spool_of(workspace), recorder, workspace.notify):
         if time.monotonic() > deadline:
@@ -45,4 +44,4 @@ def deliver_waiting(workspace: Workspace, store: Store) -> None:
 
 
 def scrub_spools(workspace: Workspace) -> int:
-    return sum(spooler.scrub(spool, workspace.redactor) for spool in every_spool(workspace))
+    return sum(spooler.scrub(spool, workspace) for spool in every_spool(workspace))

@@ -8,21 +8,22 @@ from msgspec import Struct, structs
 from sqlalchemy import Row, Text, cast, func, select
 
 from coatcheck.history import ids
-from coatcheck.history.boundary import AS_STORED, Boundary, Redactors, project_of
 from coatcheck.history.records import snapshot, trimming
 from coatcheck.history.records.snapshot import Chunk, FieldHit
 from coatcheck.history.records.writer import LOST, Source
+from coatcheck.history.rows import project_of
 from coatcheck.masking.note import note
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.exchange import Status
 from coatcheck.model.jsonio import Json, JsonObject
-from coatcheck.model.sessions import Project
-from coatcheck.model.settings import Settings
+from coatcheck.model.text import storable
+from coatcheck.project.storage import AS_STORED
+from coatcheck.project.workspace import Workspace
 from coatcheck.store import counters
 from coatcheck.store.database import Store
 from coatcheck.store.owners import mine
 from coatcheck.store.schema import chunks, records
-from coatcheck.store.texts import batches, storable
+from coatcheck.store.texts import batches
 
 HIDDEN = "••••••••"
 
@@ -76,10 +77,8 @@ class RecordStatus(Struct):
 
 
 class Records:
-    def __init__(
-        self, store: Store, settings: Settings, redactors: Redactors, reveal: Callable[[Project, str], str]
-    ) -> None:
-        self._store, self._settings, self._redactors, self._reveal = store, settings, redactors, reveal
+    def __init__(self, store: Store, workspace: Workspace) -> None:
+        self._store, self._settings, self._workspace = store, workspace.settings, workspace
 
     def page(self, which: RecordFilter, limit: int, offset: int = 0) -> list[RecordSummary]:
         """The newest first."""
@@ -115,16 +114,16 @@ class Records:
             raise CoatcheckError("this record is a teammate's, and only their vault can reveal it")
         if reveal and not summary["revealable"]:
             raise CoatcheckError("there is no original to reveal: record.include_original is, or was then, false")
-        boundary = Boundary.of(self._redactors, row) if self._store.owns(row) else AS_STORED
+        masker = self._workspace.storage_masker(project_of(row), row.scope) if self._store.owns(row) else AS_STORED
         stored = [Chunk.unpack(data[chunk_id]) for chunk_id in row.chunk_ids]
-        current = [snapshot.remasked(chunk, boundary, known_only=True) for chunk in stored]
+        current = [snapshot.remasked(chunk, masker, known_only=True) for chunk in stored]
         summary["scrubbed"] |= current != stored
         is_restoring = row.source in ("reply", "tool_call")
         has_body = row.revealable and self._settings.record.include_original
         masked = snapshot.assemble(current) if is_restoring or has_body else {}
         hits = [hit for chunk in current for hit in chunk.hits]
         values = {
-            placeholder: self._reveal(project_of(row), placeholder) if reveal else HIDDEN
+            placeholder: self._workspace.reveal(project_of(row), placeholder) if reveal else HIDDEN
             for placeholder in {hit.placeholder for hit in hits}
         }
         before, after = self._sides(row, masked, _substitution(values))

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import zstandard
 from msgspec import Struct
 
-from coatcheck.history.boundary import Boundary, between_words
 from coatcheck.model import jsonio
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.limits import KIB
-from coatcheck.store.texts import storable
+from coatcheck.model.text import between_words, storable
+from coatcheck.project.storage import StorageMasker
 
 Path = tuple[str | int, ...]
 
@@ -113,10 +113,10 @@ def assemble(chunks: list[Chunk]) -> JsonObject:
     return document
 
 
-def without_opaque(value: Json, boundary: Boundary) -> Json:
+def without_opaque(value: Json, masker: StorageMasker) -> Json:
     """Drops media and signatures, and masks reasoning, ids and names. The gateway passes all of them unread."""
     if isinstance(value, list):
-        return [without_opaque(item, boundary) for item in value]
+        return [without_opaque(item, masker) for item in value]
     if isinstance(value, str):
         url = _DATA_URL.match(value) if value.startswith("data:") else None
         return url[0] + _dropped(value[url.end() :]) if url else value
@@ -134,9 +134,9 @@ def without_opaque(value: Json, boundary: Boundary) -> Json:
         if is_dropped and isinstance(item, str) and _ENCODED.match(item):
             kept[key] = _dropped(item)
         else:
-            item = without_opaque(item, boundary)
+            item = without_opaque(item, masker)
             is_name = isinstance(item, str) and (key in _NAME_KEYS or key.endswith("_id"))
-            kept[key] = boundary.value(item) if is_name or is_reasoning or key in _REASONING_KEYS else item
+            kept[key] = masker.mask(item) if is_name or is_reasoning or key in _REASONING_KEYS else item
     return kept
 
 
@@ -161,12 +161,12 @@ def path_text(path: Path) -> str:
     return storable("".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix("."))
 
 
-def find_hits(path: Path, start: int | None, value: Json, boundary: Boundary) -> list[FieldHit]:
+def find_hits(path: Path, start: int | None, value: Json, masker: StorageMasker) -> list[FieldHit]:
     return [
         FieldHit(path_text(place), hit.start, hit.end, hit.placeholder, hit.kind, hit.detector, hit.length)
         for place, text in strings(value, path, start or 0)
         if "_" in text
-        for hit in boundary.hits(text)
+        for hit in masker.hits(text)
     ]
 
 
@@ -175,13 +175,13 @@ def is_second_copy(hit: FieldHit) -> bool:
     return hit.path.startswith("delivered")
 
 
-def remasked(chunk: Chunk, boundary: Boundary, *, known_only: bool) -> Chunk:
+def remasked(chunk: Chunk, masker: StorageMasker, *, known_only: bool) -> Chunk:
     # As at the gateway, no guess is made about a tool's declaration.
     declares_tools = "tools" in chunk.path or (isinstance(chunk.value, dict) and "tools" in chunk.value)
-    value = boundary.value(chunk.value, scanned=known_only or declares_tools)
+    value = masker.mask(chunk.value, known_only=known_only or declares_tools)
     if value == chunk.value:
         return chunk
-    return chunk._replace(value=value, hits=find_hits(chunk.path, chunk.start, value, boundary))
+    return chunk._replace(value=value, hits=find_hits(chunk.path, chunk.start, value, masker))
 
 
 def cut(value: Json, room: int) -> tuple[Json, int]:

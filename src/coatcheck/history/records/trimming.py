@@ -4,7 +4,7 @@ import time
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, true
 
-from coatcheck.history.retention import DAY_SECONDS, owe_reclaim
+from coatcheck.history.retention import DAY_SECONDS, schedule_reclaim
 from coatcheck.model.settings import RecordSettings
 from coatcheck.store.owners import mine
 from coatcheck.store.schema import chunks, records
@@ -64,5 +64,5 @@ def remove(db: Connection, which: ColumnElement[bool]) -> int:
         for batch in batches(sorted(unused)):
             db.execute(delete(chunks).where(chunks.c.id.in_(batch)))
     if owners:
-        owe_reclaim(db)
+        schedule_reclaim(db)
     return len(owners)

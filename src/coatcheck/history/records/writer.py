@@ -8,7 +8,6 @@ from typing import Literal
 
 from sqlalchemy import Connection, insert, select
 
-from coatcheck.history.boundary import Boundary
 from coatcheck.history.records import snapshot
 from coatcheck.history.records.snapshot import Chunk, Piece
 from coatcheck.history.records.trimming import disk_size, slack
@@ -17,8 +16,10 @@ from coatcheck.model.entries import Entry, TextPart, ToolCallPart
 from coatcheck.model.exchange import Exchange, Status
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.settings import Settings
+from coatcheck.model.text import storable
+from coatcheck.project.storage import StorageMasker
 from coatcheck.store.schema import chunks, records
-from coatcheck.store.texts import batches, digest_of, storable
+from coatcheck.store.texts import batches, digest_of
 from coatcheck.wire import normalize
 from coatcheck.wire.normalize import Reply
 
@@ -67,9 +68,9 @@ class RecordWriter:
             self._untrimmed = 0
         return is_due
 
-    def add_request(self, db: Connection, exchange: Exchange, entries: list[Entry], boundary: Boundary) -> None:
+    def add_request(self, db: Connection, exchange: Exchange, entries: list[Entry], masker: StorageMasker) -> None:
         def add(source: Source, subject: str, taken: _Snapshot, reason: str = "") -> None:
-            self._insert(db, exchange, boundary, source, subject, taken, exchange.status, reason)
+            self._insert(db, exchange, masker, source, subject, taken, exchange.status, reason)
 
         body, keep = exchange.request, self._limits.include_original
         if body is None:
@@ -78,37 +79,37 @@ class RecordWriter:
             return
         context = normalize.conversation_fields(exchange.api, body)
         pieces = list(snapshot.pieces(body if isinstance(body, dict) else {"body": body}, context.__contains__))
-        stored = self._store(db, exchange, boundary, pieces, keep=keep)
+        stored = self._store(db, exchange, masker, pieces, keep=keep)
         if context:
             in_context = [one for piece, one in zip(pieces, stored, strict=True) if _field_name(piece) in context]
             add("context", exchange.route, _joined(in_context))
         if results := _new_results(entries):
             document = {"results": [{"id": r.id, "name": r.name, "text": r.result or r.error} for r in results]}
             names = ", ".join(dict.fromkeys(result.name for result in results))
-            add("tool_result", names, self._take(db, exchange, boundary, document, keep=keep))
+            add("tool_result", names, self._take(db, exchange, masker, document, keep=keep))
         add("request", exchange.route, _joined(stored))
 
-    def add_reply(self, db: Connection, exchange: Exchange, reply: Reply, boundary: Boundary) -> None:
+    def add_reply(self, db: Connection, exchange: Exchange, reply: Reply, masker: StorageMasker) -> None:
         text = "\n".join(part.text for part in reply.parts if isinstance(part, TextPart))
-        if self._restores and boundary.hits(text):
-            taken = self._take(db, exchange, boundary, {"text": boundary.value(text)}, keep=True)
-            self._insert(db, exchange, boundary, "reply", exchange.route, taken, "ok", "")
+        if self._restores and masker.hits(text):
+            taken = self._take(db, exchange, masker, {"text": masker.mask(text)}, keep=True)
+            self._insert(db, exchange, masker, "reply", exchange.route, taken, "ok", "")
         for outcome in (outcome for outcome in exchange.calls if outcome.status != "kept"):
             call, is_blocked = outcome.call, outcome.status == "blocked"
             document = {"id": call.id, "name": call.name, "arguments": call.arguments}
             if not is_blocked and outcome.delivered not in (None, call.arguments):
                 document["delivered"] = outcome.delivered
-            taken = self._take(db, exchange, boundary, boundary.value(document), keep=True)
+            taken = self._take(db, exchange, masker, masker.mask(document), keep=True)
             status: Status = "blocked" if is_blocked else "ok"
-            self._insert(db, exchange, boundary, "tool_call", call.name, taken, status, outcome.reason)
+            self._insert(db, exchange, masker, "tool_call", call.name, taken, status, outcome.reason)
 
     def _take(
-        self, db: Connection, exchange: Exchange, boundary: Boundary, document: JsonObject, *, keep: bool
+        self, db: Connection, exchange: Exchange, masker: StorageMasker, document: JsonObject, *, keep: bool
     ) -> _Snapshot:
-        return _joined(self._store(db, exchange, boundary, list(snapshot.pieces(document, lambda _: False)), keep=keep))
+        return _joined(self._store(db, exchange, masker, list(snapshot.pieces(document, lambda _: False)), keep=keep))
 
     def _store(
-        self, db: Connection, exchange: Exchange, boundary: Boundary, pieces: list[Piece], *, keep: bool
+        self, db: Connection, exchange: Exchange, masker: StorageMasker, pieces: list[Piece], *, keep: bool
     ) -> list[_Snapshot]:
         """A snapshot of each piece. Room goes first to the longest list, from its end: the newest messages."""
         session_id, room = exchange.session.id, self._limits.max_record_bytes
@@ -121,11 +122,11 @@ class RecordWriter:
         for number in sorted(range(len(pieces)), key=lambda n: _urgency(pieces[n]), reverse=True):
             piece, chunk = pieces[number], None
             if (stored := self._stored.pop(keys[number], None)) is None:
-                chunk, stored = self._prepare(piece, boundary)
+                chunk, stored = self._prepare(piece, masker)
             fits = keep and stored.size <= room
             room -= stored.size * fits
             if (fits or stored.hit_counts) and stored.chunk_ids.get(fits) not in alive:
-                chunk = chunk or self._prepare(piece, boundary)[0]
+                chunk = chunk or self._prepare(piece, masker)[0]
                 stored.chunk_ids[fits] = self._put(db, session_id, chunk if fits else chunk._replace(value=None))
             ids = [stored.chunk_ids[fits]] if fits or stored.hit_counts else []
             taken[number] = _Snapshot(ids, stored.hit_counts, keep and (stored.is_cut or not fits))
@@ -134,9 +135,9 @@ class RecordWriter:
             del self._stored[next(iter(self._stored))]
         return [taken[number] for number in range(len(pieces))]
 
-    def _prepare(self, piece: Piece, boundary: Boundary) -> tuple[Chunk, _Stored]:
-        value = boundary.value(snapshot.without_opaque(piece.value, boundary), scanned=True)
-        hits = snapshot.find_hits(piece.path, piece.start, value, boundary)
+    def _prepare(self, piece: Piece, masker: StorageMasker) -> tuple[Chunk, _Stored]:
+        value = masker.mask(snapshot.without_opaque(piece.value, masker), known_only=True)
+        hits = snapshot.find_hits(piece.path, piece.start, value, masker)
         counts = Counter(hit.type for hit in hits if not snapshot.is_second_copy(hit))
         size, most = len(jsonio.dumps(value)), self._limits.max_record_bytes * 15 // 16
         if is_cut := size > self._limits.max_record_bytes:
@@ -155,7 +156,7 @@ class RecordWriter:
         self,
         db: Connection,
         exchange: Exchange,
-        boundary: Boundary,
+        masker: StorageMasker,
         source: Source,
         subject: str,
         taken: _Snapshot,
@@ -171,9 +172,9 @@ class RecordWriter:
             "project_path": storable(str(session.project.path)),
             "time": exchange.finished_at if is_restoring else exchange.started_at,
             "source": source,
-            "subject": boundary.label(subject),
+            "subject": masker.name(subject),
             "status": status,
-            "reason": boundary.error(reason),
+            "reason": masker.error(reason),
             "seconds": exchange.restore_seconds if is_restoring else exchange.mask_seconds,
             "hit_counts": dict(taken.hit_counts),
             "revealable": self._limits.include_original,

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, delete, insert
 
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.sessions import Project
+from coatcheck.project.protection import Protection
 from coatcheck.store.database import Store, upsert
 from coatcheck.store.owners import is_mine, mine
 from coatcheck.store.task_tables import task_guests, task_links, tasks
@@ -17,7 +18,7 @@ from coatcheck.tasks import rows
 from coatcheck.tasks.links import Link, check_member
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status, TaskError, check_receipt, whose_turn
 from coatcheck.tasks.rows import TaskRow
-from coatcheck.tasks.texts import TaskMasking, check_size, one_line
+from coatcheck.tasks.texts import check_size, one_line, task_masker
 from coatcheck.tasks.views import Event, Mode, Progress, Slot
 
 DEFAULT_SLOTS = (Slot(PLANNER), Slot(IMPLEMENTER))
@@ -35,12 +36,12 @@ class Author:
 
 
 def new_row(
-    project: Project, masking: TaskMasking, task_id: str, title: str, mode: Mode, slots: Sequence[Slot]
+    project: Project, protection: Protection, task_id: str, title: str, mode: Mode, slots: Sequence[Slot]
 ) -> JsonObject:
     """The columns of a task in which nothing has happened."""
     for text in (typed := [title, *rows.slot_texts(slots)]):
         check_size(text, "title, goal, prompt or agent's name")
-    title, *of_slots = masking.mask(task_id, typed)
+    title, *of_slots = task_masker(protection, task_id).mask_reversibly(typed)
     if mode == "default" and not slots[0].prompt and one_line(title) != title.strip():
         # Without a goal the planner works from the title, so what its one line leaves out is shown as the goal.
         of_slots[1] = title
@@ -57,9 +58,11 @@ def new_row(
     }
 
 
-class Ledger:
-    def __init__(self, store: Store, project: Project, masking: TaskMasking) -> None:
-        self._store, self._project, self._masking = store, project, masking
+class TaskWriter:
+    """Creates tasks and adds their rounds and receipts, masking each text before it is stored."""
+
+    def __init__(self, store: Store, project: Project, protection: Protection) -> None:
+        self._store, self._project, self._protection = store, project, protection
 
     def create(self, title: str, mode: Mode = "default", slots: Sequence[Slot] = DEFAULT_SLOTS) -> str:
         names = [slot.name for slot in slots]
@@ -69,7 +72,7 @@ class Ledger:
             raise TaskError(f"the slots of a default task are {PLANNER} and {IMPLEMENTER}")
         if len(names) != 2 or names[0] == names[1] or not all(map(_SLOT_NAME.fullmatch, names)):
             raise TaskError("a task has two slots, with different names of up to 40 letters, digits, - and _")
-        row = new_row(self._project, self._masking, secrets.token_hex(8), title, mode, slots)
+        row = new_row(self._project, self._protection, secrets.token_hex(8), title, mode, slots)
         with self._store.writing() as db:
             db.execute(insert(tasks).values(row))
         return str(row["id"])
@@ -136,11 +139,13 @@ class Ledger:
 
     def _masked(self, task_id: str, text: str, what: str, author: Author | None) -> str:
         check_size(text, what)
-        return self._masking.mask(task_id, [text], author.scopes if author else ())[0]
+        return task_masker(self._protection, task_id).mask_reversibly([text], author.scopes if author else ())[0]
 
     def _is_no_news(self, task: TaskRow, masked: str) -> bool:
         # A secret that was learned between two identical reports is masked only in the second.
-        return masked in ("", task.summary) or [masked] == self._masking.mask_again(task.id, [task.summary])
+        return masked in ("", task.summary) or [masked] == task_masker(self._protection, task.id).texts(
+            [task.summary], known_only=True
+        )
 
     def _lock_for_round(self, db: Connection, task_id: str, author: Author | None) -> TaskRow:
         task = rows.lock_unarchived(db, self._project, task_id)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, select, update
 
-from coatcheck.history.boundary import Boundary
 from coatcheck.history.records.snapshot import Chunk, remasked
 from coatcheck.history.records.trimming import disk_size
-from coatcheck.history.retention import owe_reclaim
+from coatcheck.history.retention import schedule_reclaim
+from coatcheck.history.scrubbing.sessions import scrub_columns
+from coatcheck.project.storage import StorageMasker
 from coatcheck.store.database import Store
 from coatcheck.store.schema import chunks, records
 from coatcheck.store.texts import batches, digest_of
@@ -16,7 +17,7 @@ from coatcheck.store.texts import batches, digest_of
 _CHUNKS_A_STEP = 20
 
 
-def steps(store: Store, session_id: str, boundary: Boundary, known_only: bool) -> Iterator[int]:
+def steps(store: Store, session_id: str, masker: StorageMasker, known_only: bool) -> Iterator[int]:
     """Yields how many chunks each step changed."""
     with store.reading() as db:
         ids = db.scalars(select(chunks.c.id).where(chunks.c.session_id == session_id)).all()
@@ -26,12 +27,13 @@ def steps(store: Store, session_id: str, boundary: Boundary, known_only: bool) -
         changes = {}
         for chunk_id, data in rows:
             old = Chunk.unpack(data)
-            if (new := remasked(old, boundary, known_only=known_only)) is not old:
+            if (new := remasked(old, masker, known_only=known_only)) is not old:
                 changes[chunk_id] = old, new
         if changes:
             with store.writing() as db:
                 _replace(db, session_id, changes)
         yield len(changes)
+    yield scrub_columns(store, session_id, records, ("subject", "reason"), masker)
 
 
 def _replace(db: Connection, session_id: str, changes: dict[int, tuple[Chunk, Chunk]]) -> None:
@@ -47,4 +49,4 @@ def _replace(db: Connection, session_id: str, changes: dict[int, tuple[Chunk, Ch
             db.execute(
                 update(records).where(records.c.number == row.number), {"scrubbed": True, "hit_counts": dict(+counts)}
             )
-    owe_reclaim(db, rewrite=True)
+    schedule_reclaim(db, rewrite=True)

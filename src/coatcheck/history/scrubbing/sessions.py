@@ -1,0 +1,94 @@
+"""Scrubbing one session's history."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import Connection, Table, select, update
+
+from coatcheck.history import entries as stored_entries
+from coatcheck.history import retention
+from coatcheck.history.turns import typed_text
+from coatcheck.history.writer import title_from
+from coatcheck.model import jsonio
+from coatcheck.project.storage import StorageMasker
+from coatcheck.store import texts
+from coatcheck.store.database import Store
+from coatcheck.store.schema import entries, events, parts, requests, sessions, turns
+from coatcheck.store.schema import texts as bodies
+
+_ENTRIES_A_STEP = 100
+_SHORT_TEXTS = {
+    sessions: ("title", "instance", "native_id", "model", "metadata"),
+    turns: ("native_id", "error"),
+    entries: ("native_id", "native_parent_id", "model", "error"),
+    parts: ("call_id", "name"),
+    events: ("call_id", "data"),
+    requests: ("model",),
+}
+
+
+def steps(store: Store, session_id: str, masker: StorageMasker, known_only: bool) -> Iterator[int]:
+    """Yields how many texts each step changed."""
+    with store.reading() as db:
+        last = db.scalar(select(sessions.c.entry_count).where(sessions.c.id == session_id)) or 0
+    for first in range(1, last + 1, _ENTRIES_A_STEP):
+        yield _scrub_bodies(store, session_id, first, masker, known_only)
+    yield sum(scrub_columns(store, session_id, table, names, masker) for table, names in _SHORT_TEXTS.items())
+
+
+def session_column(table: Table) -> Any:
+    return table.c.id if table is sessions else table.c.session_id
+
+
+def _scrub_bodies(store: Store, session_id: str, first: int, masker: StorageMasker, known_only: bool) -> int:
+    """Texts are shared, also with projects that know other secrets, so a changed one is stored anew."""
+    in_step = (parts.c.session_id == session_id) & parts.c.seq.between(first, first + _ENTRIES_A_STEP - 1)
+    with store.reading() as db:
+        query = select(parts.c.text_id, parts.c.field, bodies.c.body).join(bodies, bodies.c.id == parts.c.text_id)
+        rows = db.execute(query.where(in_step)).all()
+    values = [jsonio.loads(row.body) if row.field == "arguments" else row.body for row in rows]
+    changes = {
+        (row.text_id, row.field): jsonio.dumps_text(new) if row.field == "arguments" else new
+        for row, old, new in zip(rows, values, masker.mask(values, known_only=known_only), strict=True)
+        if new != old
+    }
+    if changes:
+        with store.writing() as db:
+            for (text_id, name), new_id in zip(changes, texts.put(db, list(changes.values())), strict=True):
+                db.execute(
+                    update(parts).where(in_step, parts.c.text_id == text_id, parts.c.field == name), {"text_id": new_id}
+                )
+            texts.drop_unused(db, {text_id for text_id, _ in changes})
+            _retitle(db, session_id)
+            _mark_changed(db, session_id)
+    return len(changes)
+
+
+def _retitle(db: Connection, session_id: str) -> None:
+    """A title that was cut from a prompt may end in half a secret, which masking it again would not find."""
+    if seq := db.scalar(select(sessions.c.title_seq).where(sessions.c.id == session_id)):
+        prompt = "".join(map(typed_text, stored_entries.load(db, session_id, seq, seq, full=False)))
+        db.execute(update(sessions).where(sessions.c.id == session_id), {"title": title_from(prompt)})
+
+
+def scrub_columns(store: Store, session_id: str, table: Table, names: tuple[str, ...], masker: StorageMasker) -> int:
+    keys = list(table.primary_key)
+    with store.reading() as db:
+        rows = db.execute(select(*keys, *(table.c[name] for name in names)).where(session_column(table) == session_id))
+        found = [(row[: len(keys)], list(row[len(keys) :])) for row in rows]
+    # Most values repeat, so each is searched once.
+    distinct = {repr(value): value for _, values in found for value in values}
+    masked = dict(zip(distinct, masker.mask(list(distinct.values()), known_only=True), strict=True))
+    changes = [(key, new) for key, old in found if (new := [masked[repr(value)] for value in old]) != old]
+    if changes:
+        with store.writing() as db:
+            for key, new in changes:
+                same = (column == value for column, value in zip(keys, key, strict=True))
+                db.execute(update(table).where(*same), dict(zip(names, new, strict=True)))
+            _mark_changed(db, session_id)
+    return len(changes)
+
+
+def _mark_changed(db: Connection, session_id: str) -> None:
+    db.execute(update(sessions).where(sessions.c.id == session_id).values(revision=sessions.c.revision + 1))
+    retention.schedule_reclaim(db, rewrite=True)

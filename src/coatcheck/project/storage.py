@@ -1,0 +1,186 @@
+"""The one boundary for stored text: whatever history, records, tasks and traces keep or show passes through it."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from coatcheck.masking.masker import Masked, Masker, Mode, Passage, Use
+from coatcheck.masking.placeholders import literal
+from coatcheck.masking.scanner import Occurrence
+from coatcheck.model.entries import Entry, Part, ToolCallPart
+from coatcheck.model.exchange import Hit
+from coatcheck.model.jsonio import Json
+from coatcheck.model.text import shorten, splice, storable
+from coatcheck.project.protection import Protection
+from coatcheck.wire import structure
+
+_FRESH_SECONDS = 0.05
+_LONGEST_ERROR = 2000
+_LONGEST_NAME = 300
+_ENTRY_FIELDS = {
+    **dict.fromkeys(("native_id", "native_parent_id", "native_turn_id", "model"), _LONGEST_NAME),
+    "error": _LONGEST_ERROR,
+}
+_CALL_FIELDS = {
+    **dict.fromkeys(("id", "name"), _LONGEST_NAME),
+    **dict.fromkeys(("arguments", "result", "error"), sys.maxsize),
+}
+_TEXT_FIELDS = {"text": sys.maxsize}
+
+E = TypeVar("E", bound=Entry)
+
+
+class StorageMasker:
+    """Masks text for the store, with what one project and one of its sessions or tasks know. Safe on any thread.
+
+    No model sees the result, so no placeholder is issued, and a guess made here does not change how requests are
+    masked. Placeholders that a text already holds stay as they are, except in `mask_reversibly`.
+
+    `known_only` is for text on which the rules have already run. It looks only for known values, which is several
+    times quicker.
+    """
+
+    def __init__(self, protection: Protection, scope: str) -> None:
+        self._protection, self._scope = protection, scope
+        self._current: tuple[Masker, float] | None = None
+
+    def mask(self, value: Json, *, known_only: bool = False) -> Json:
+        """A copy of a string or JSON value with every secret masked."""
+        if not value:
+            return value
+        if isinstance(value, str):
+            return self.texts([value], known_only=known_only)[0]
+        holder, document = [_copied(value)], structure.Document()
+        structure.data(document, holder, 0, Mode.KNOWN if known_only else Mode.VERBATIM)
+        document.replace(self._mask(document.passages).changed)
+        return holder[0]
+
+    def texts(self, texts: Sequence[str], *, known_only: bool = False) -> list[str]:
+        mode = Mode.KNOWN if known_only else Mode.VERBATIM
+        changed = self._mask([Passage(text, mode) for text in texts]).changed
+        return [changed.get(at, text) for at, text in enumerate(texts)]
+
+    def text(self, text: str, *, known_only: bool = False) -> str:
+        """Masked, and fit for a column of the database."""
+        return storable(self.mask(text, known_only=known_only))
+
+    def name(self, text: str | None, *, known_only: bool = False) -> str | None:
+        """An id or a name that somebody else chose, masked and shortened."""
+        return text and shorten(self.text(text, known_only=known_only), _LONGEST_NAME)
+
+    def error(self, text: str, *, known_only: bool = False) -> str:
+        return shorten(self.text(text, known_only=known_only), _LONGEST_ERROR)
+
+    def part(self, part: Part, *, known_only: bool = False) -> Part:
+        return self.entry(Entry("user", [part]), known_only=known_only).parts[0]
+
+    def entry(self, entry: E, *, known_only: bool = False) -> E:
+        return self.entries([entry], known_only=known_only)[0]
+
+    def entries(self, entries: list[E], *, known_only: bool = False) -> list[E]:
+        """Masked copies. One pass over many is much quicker than a pass over each."""
+        copies = [replace(entry, parts=[replace(part) for part in entry.parts]) for entry in entries]
+        fields = [
+            (holder, name, longest)
+            for entry in copies
+            for holder in (entry, *entry.parts)
+            for name, longest in _fields_of(holder).items()
+            if getattr(holder, name)
+        ]
+        masked = self.mask([getattr(holder, name) for holder, name, _ in fields], known_only=known_only)
+        for (holder, name, longest), value in zip(fields, masked, strict=True):
+            setattr(holder, name, shorten(storable(value), longest) if isinstance(value, str) else value)
+        return copies
+
+    def hits(self, masked: str) -> list[Hit]:
+        """The placeholders in a text that the vault knows."""
+        return [
+            Hit(start, end, masked[start:end], secret.kind, secret.rule, len(placeholder.spelling.text))
+            for start, end, placeholder in self._protection.located(masked)
+            for secret in [placeholder.spelling.secret]
+        ]
+
+    def mask_reversibly(self, texts: Sequence[str], author_scopes: Iterable[str] = ()) -> list[str]:
+        """Masks text that `restore` must give back exactly, so whatever looks like a placeholder is masked too.
+
+        An agent writes a placeholder, and its tool gets the value with none of the context that gave the value away.
+        So what the author's sessions guessed to be secret is learned here first.
+        """
+        passages, knowledge = [Passage(text) for text in texts], self._protection.knowledge
+        for scope in author_scopes:
+            found = self._protection.masker(scope, Use.SCAN).locate(passages)
+            guesses = [each.spelling for occurrences in found.values() for each in occurrences if not each.certain]
+            knowledge.learn(knowledge.scope(self._scope), guesses)
+        secrets = self._protection.masker(self._scope, Use.STORAGE).locate(passages)
+        hidden = [list(self._with_lookalikes(text, secrets.get(at, []))) for at, text in enumerate(texts)]
+        placeholders = knowledge.placeholders([each.spelling for found in hidden for each in found], None)
+        written = {text: knowledge.write(placeholder) for text, placeholder in placeholders.items()}
+        return [
+            storable(splice(text, ((each.start, each.end, written[each.spelling.text]) for each in found)))
+            for text, found in zip(texts, hidden, strict=True)
+        ]
+
+    def restore(self, masked: str) -> str:
+        """A text of `mask_reversibly` as its author wrote it, for an agent behind this process's gateway."""
+        knowledge = self._protection.knowledge
+        known = {start: placeholder for start, _, placeholder in self._protection.located(masked)}
+
+        def value(match: re.Match[str]) -> str:
+            placeholder = known.get(match.start())
+            if placeholder is None or (knowledge.settings.one_way and not placeholder.is_literal):
+                return f"[hidden: {match[0].partition('_')[2].rpartition('_')[0]}]"
+            if not placeholder.is_literal:
+                # The receiver's session has not seen what made a guess of it, and must still hide it from its model.
+                self._protection.add_unstored(placeholder.spelling)
+            return placeholder.spelling.text
+
+        return knowledge.grammar.exact.sub(value, masked)
+
+    def _with_lookalikes(self, text: str, secrets: list[Occurrence]) -> Iterator[Occurrence]:
+        """Adds all that `restore` would take for a placeholder, or for the start of the one that follows it."""
+        lookalike, position = self._protection.knowledge.grammar.exact_or_open, 0
+        for secret in [*secrets, None]:
+            for match in lookalike.finditer(text, position, secret.start if secret else len(text)):
+                if secret or match["open"] is None:
+                    yield Occurrence(match.start(), match.end(), literal(match[0]))
+            if secret:
+                yield secret
+                position = secret.end
+
+    def _mask(self, passages: Sequence[Passage]) -> Masked:
+        # Looking at the files and the vault costs more than masking a short text, and a batch holds thousands.
+        if not self._current or time.monotonic() > self._current[1]:
+            self._current = self._protection.masker(self._scope, Use.STORAGE), time.monotonic() + _FRESH_SECONDS
+        return self._current[0].mask(passages)
+
+
+class _AsStored(StorageMasker):
+    def __init__(self) -> None:
+        pass
+
+    def hits(self, masked: str) -> list[Hit]:
+        return []
+
+    def _mask(self, passages: Sequence[Passage]) -> Masked:
+        return Masked({}, [], False)
+
+
+AS_STORED: StorageMasker = _AsStored()
+"""For reading a teammate's rows. Their project's path means nothing on this machine, so no file there is read."""
+
+
+def _fields_of(holder: Entry | Part) -> dict[str, int]:
+    """Each field that holds somebody else's text, and how long it may be."""
+    if isinstance(holder, Entry):
+        return _ENTRY_FIELDS
+    return _CALL_FIELDS if isinstance(holder, ToolCallPart) else _TEXT_FIELDS
+
+
+def _copied(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if isinstance(value, list | tuple) else value
