@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 
 from coatcheck.agents.registry import identify
@@ -55,8 +55,7 @@ class Proxy:
             masked, outgoing = await asyncio.to_thread(self._mask, connection, target, route, body, exchange)
             self.tally.masked(masked.placeholders)
             self.sink.begin(exchange)
-            delivery = Delivery(connection, exchange, route.error_body)
-            await _unless_hung_up(connection, self._forward(masked, outgoing, delivery, exchange))
+            await _unless_hung_up(connection, self._forward(connection, masked, outgoing, exchange))
         except HungUp:
             exchange.error = "the agent hung up"
         except Exception as error:
@@ -104,13 +103,22 @@ class Proxy:
         exchange.mask_seconds = time.perf_counter() - began
         return masked, outgoing
 
-    async def _forward(self, masked: MaskedRequest, outgoing: Outgoing, delivery: Delivery, exchange: Exchange) -> None:
+    async def _forward(
+        self, connection: AgentConnection, masked: MaskedRequest, outgoing: Outgoing, exchange: Exchange
+    ) -> None:
+        delivery = Delivery(connection, exchange, masked)
         async with self.client.send(outgoing) as reply:
             exchange.http_status = reply.status
             if masked.request.api and reply.status == HTTPStatus.OK:
-                await delivery.restored(reply, masked.request.api, masked.restorer)
-            else:
-                await delivery.unchanged(reply)
+                await asyncio.to_thread(masked.accepted)
+                return await delivery.restored(reply, masked.request.api)
+            if reply.status < HTTPStatus.BAD_REQUEST:
+                return await delivery.unchanged(reply)
+            error = await delivery.read_error(reply)
+        if reply.status == HTTPStatus.BAD_REQUEST and (body := masked.second_try(exchange.reply[0])):
+            exchange.request, exchange.reply, exchange.http_status = body, [], 0
+            return await self._forward(connection, masked, replace(outgoing, body=jsonio.dumps(body)), exchange)
+        return await connection.reply(reply.status, reply.headers, error)
 
     def _finish(self, exchange: Exchange, masked: MaskedRequest | None) -> None:
         exchange.finished_at = time.time()

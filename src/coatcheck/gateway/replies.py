@@ -2,18 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
-from http import HTTPStatus
 
 from coatcheck.gateway.client import ProviderReply
 from coatcheck.gateway.http import AgentConnection
 from coatcheck.model import jsonio
 from coatcheck.model.errors import RequestError, describe
 from coatcheck.model.exchange import Exchange
-from coatcheck.model.jsonio import JsonObject, objects
+from coatcheck.model.jsonio import objects
 from coatcheck.model.limits import MAX_BODY_BYTES, MIB
-from coatcheck.wire.api import Api, Restorer
+from coatcheck.project.requests import MaskedRequest
+from coatcheck.wire.api import Api
 from coatcheck.wire.reply_stream import ReplyStream
 
 # Agents give up on a silent stream, the most impatient after some 20 seconds.
@@ -24,26 +24,25 @@ _LEADING_JUNK = b"\xef\xbb\xbf \t\r\n"
 class Delivery:
     """Writes one reply to the agent, and notes it in the exchange."""
 
-    def __init__(
-        self, connection: AgentConnection, exchange: Exchange, error_body: Callable[[int, str], JsonObject]
-    ) -> None:
+    def __init__(self, connection: AgentConnection, exchange: Exchange, masked: MaskedRequest) -> None:
         self._connection = connection
         self._exchange = exchange
-        self._error_body = error_body
+        self._masked = masked
+        self._restorer = masked.restorer
+
+    async def read_error(self, reply: ProviderReply) -> bytes:
+        body = await _whole(reply.chunks)
+        self._exchange.reply = [jsonio.loads_or_none(body) or body.decode(errors="replace")]
+        return body
 
     async def unchanged(self, reply: ProviderReply) -> None:
-        """An error, or the reply on a route that we do not know."""
-        if reply.status >= HTTPStatus.BAD_REQUEST:
-            body = await _whole(reply.chunks)
-            self._exchange.reply = [jsonio.loads_or_none(body) or body.decode(errors="replace")]
-            await self._connection.reply(reply.status, reply.headers, body)
-            return
+        """The reply on a route that we do not know."""
         await self._connection.start(reply.status, reply.headers)
         async for chunk in reply.chunks:
             await self._connection.write(chunk)
         await self._connection.write(b"", last=True)
 
-    async def restored(self, reply: ProviderReply, api: Api, restorer: Restorer) -> None:
+    async def restored(self, reply: ProviderReply, api: Api) -> None:
         # Some providers leave the content type out or get it wrong, so the first bytes decide.
         is_labelled_stream = dict(reply.headers).get(b"content-type", b"").startswith(b"text/event-stream")
         if is_labelled_stream:
@@ -53,13 +52,20 @@ class Delivery:
             if first := (first + chunk).lstrip(_LEADING_JUNK):
                 break
         if first.startswith((b"{", b"[")) or not first:
-            await self._whole(reply, first + await _whole(reply.chunks), api, restorer)
+            await self._whole(reply, first + await _whole(reply.chunks), api)
             return
         if not is_labelled_stream:
             await self._connection.start(reply.status, reply.headers)
-        await self._streamed(first, reply.chunks, ReplyStream(api.stream(restorer)), restorer)
+        await self._streamed(first, reply.chunks, ReplyStream(api.stream(self._restorer)))
 
-    async def _whole(self, reply: ProviderReply, body: bytes, api: Api, restorer: Restorer) -> None:
+    async def _whole(self, reply: ProviderReply, body: bytes, api: Api) -> None:
+        body = await asyncio.to_thread(self._restored_body, body, api)
+        if self._connection.has_replied:
+            await self._connection.write(body, last=True)
+        else:
+            await self._connection.reply(reply.status, reply.headers, body)
+
+    def _restored_body(self, body: bytes, api: Api) -> bytes:
         value = jsonio.loads_or_none(body)
         if body and value is None:
             raise RequestError(502, "the provider's reply is not valid JSON")
@@ -67,56 +73,63 @@ class Delivery:
             if isinstance(value, list):
                 # Without `alt=sse`, Gemini streams its events as one array.
                 self._exchange.streamed, self._exchange.reply = True, jsonio.loads(body)
-                stream = api.stream(restorer)
+                stream = api.stream(self._restorer)
                 events = [ready for event in objects(value) for ready in stream.feed(event)]
                 body = jsonio.dumps([*events, *stream.finish(cleanly=True)])
             elif value is not None:
                 self._exchange.reply = [jsonio.loads(body)]
-                api.restore_whole(value, restorer)
+                api.restore_whole(value, self._restorer)
                 body = jsonio.dumps(value)
-        await _committed(restorer)
-        if self._connection.has_replied:
-            await self._connection.write(body, last=True)
-        else:
-            await self._connection.reply(reply.status, reply.headers, body)
+        self._commit_calls()
+        self._masked.replied(self._exchange.reply)
+        return body
 
-    async def _streamed(
-        self, chunk: bytes, rest: AsyncIterator[bytes], stream: ReplyStream, restorer: Restorer
-    ) -> None:
+    async def _streamed(self, chunk: bytes, rest: AsyncIterator[bytes], stream: ReplyStream) -> None:
         self._exchange.streamed = True
         last_write = time.monotonic()
         try:
             while chunk:
-                with self._timed():
-                    ready = stream.feed(chunk)
-                await _committed(restorer)
+                if stream.may_end_call(chunk):
+                    ready = await asyncio.to_thread(self._restored_chunk, stream, chunk)
+                else:
+                    ready = self._restored_chunk(stream, chunk)
                 if not ready and time.monotonic() - last_write >= _NO_OP_SECONDS:
                     ready = stream.no_op()
                 if ready:
                     await self._connection.write(ready)
                     last_write = time.monotonic()
                 chunk = await anext(rest, b"")
-            ready = stream.finish()
-            await _committed(restorer)
-            await self._connection.write(ready, last=True)
+            await self._connection.write(await asyncio.to_thread(self._restored_end, stream), last=True)
         except Exception as error:
             # Some agents ignore an error event, so the connection is also left to break.
             with suppress(Exception):
-                await self._connection.write(stream.fail(self._error_body(502, describe(error))))
+                await self._connection.write(stream.fail(self._masked.request.route.error_body(502, describe(error))))
             raise
         finally:
-            self._exchange.reply = stream.originals()
+            self._exchange.reply = self._exchange.reply or stream.originals()
+
+    def _restored_chunk(self, stream: ReplyStream, chunk: bytes) -> bytes:
+        with self._timed():
+            ready = stream.feed(chunk)
+        self._commit_calls()
+        return ready
+
+    def _restored_end(self, stream: ReplyStream) -> bytes:
+        ready = stream.finish()
+        self._commit_calls()
+        self._exchange.reply = stream.originals()
+        self._masked.replied(self._exchange.reply)
+        return ready
+
+    def _commit_calls(self) -> None:
+        if self._restorer.calls.needs_commit:
+            self._restorer.calls.commit()
 
     @contextmanager
     def _timed(self) -> Iterator[None]:
         began = time.perf_counter()
         yield
         self._exchange.restore_seconds += time.perf_counter() - began
-
-
-async def _committed(restorer: Restorer) -> None:
-    if restorer.calls.needs_commit:
-        await asyncio.to_thread(restorer.calls.commit)
 
 
 async def _whole(chunks: AsyncIterator[bytes]) -> bytes:

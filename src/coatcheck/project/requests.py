@@ -1,5 +1,7 @@
 """The door between the gateway and a project's secrets: a request goes in, and what to send comes out."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,23 +11,57 @@ from coatcheck.masking.note import note
 from coatcheck.masking.numbers import Numbers
 from coatcheck.masking.placeholders import Placeholder
 from coatcheck.masking.text_restorer import TextRestorer
-from coatcheck.model.sessions import SessionRef
+from coatcheck.model import jsonio
+from coatcheck.model.errors import VaultError
+from coatcheck.model.grammar import ID_LENGTH, WITH_ANY_PREFIX
+from coatcheck.model.jsonio import Json, JsonObject
+from coatcheck.model.sessions import Purpose, SessionRef
+from coatcheck.project.kept_prefix import KeptPrefix
 from coatcheck.project.protection import Protection
 from coatcheck.wire.api import Restorer
 from coatcheck.wire.head import Head
 from coatcheck.wire.request import ApiRequest
 
+_REASONING_DROPPED = (
+    "the provider refused the model's earlier reasoning, because the conversation before it has changed. "
+    "coatcheck sent the request again without that reasoning; nothing else was lost."
+)
 
-@dataclass(frozen=True, slots=True, repr=False)
+
+@dataclass(slots=True, repr=False)
 class MaskedRequest:
-    """What to send, and how to restore the reply to it."""
+    """What to send, and how to restore the reply to it. The gateway tells it how the exchange goes on."""
 
-    head: Head
     request: ApiRequest
     placeholders: list[Placeholder]
     rules_only: bool
     """The name-finding model failed."""
     restorer: Restorer
+    _prefix: KeptPrefix | None
+    _notify: Callable[[str], None]
+    _has_tried_again: bool = False
+
+    def second_try(self, error: Json) -> JsonObject | None:
+        """A body that the provider may accept after this error. There is at most one."""
+        if not self._prefix or self._has_tried_again or not (body := self._prefix.without_refused(error)):
+            return None
+        self._has_tried_again = True
+        self._notify(_REASONING_DROPPED)
+        return body
+
+    def accepted(self) -> None:
+        """The provider has begun to answer."""
+        # A count of tokens is followed by no reasoning, and may hold a part without the reasoning that binds it.
+        if self._prefix and self.request.route.purpose is not Purpose.COUNT:
+            # If this is lost, the provider may refuse old reasoning later, which a second try mends.
+            with suppress(VaultError):
+                self._prefix.save()
+
+    def replied(self, reply: list[Json]) -> None:
+        """The reply is complete, and its end is about to go to the agent."""
+        if self._prefix and (api := self.request.api):
+            self._prefix.note_reply(reply, lambda message: api.restore_whole(message, self.restorer))
+            self.accepted()
 
 
 def mask_request(protection: Protection, session: SessionRef, head: Head, request: ApiRequest) -> MaskedRequest:
@@ -36,14 +72,27 @@ def mask_request(protection: Protection, session: SessionRef, head: Head, reques
     masker = protection.masker(session.scope)
     scope, document = masker.session, request.document
 
+    signed = request.api and request.api.signed_prefix
+    prefix = KeptPrefix(protection.vault, signed, session, head.host, request.body) if signed and request.body else None
+
     head.collect(document)
     request.collect(partial(replay.originals, knowledge, scope), partial(replay.blocked_by_id, knowledge.vault, scope))
     masked = masker.mask(document.passages)
     document.replace(masked.changed)
-    request.prepare(note(settings.placeholder_prefix, settings.one_way), lambda text: bool(scope.issued.find(text)))
+    kept = prefix.keep() if prefix else []
+    request.prepare(
+        note(settings.placeholder_prefix, settings.one_way), lambda text: bool(knowledge.grammar.exact.search(text))
+    )
 
     restorer = Restorer(
         TextRestorer(scope.issued, settings.one_way, in_json=request.wants_json),
         CallRestorer(knowledge, scope, protection.notify, Numbers(request.body, document.numbers)),
     )
-    return MaskedRequest(head, request, masked.placeholders, masked.rules_only, restorer)
+    placeholders = _still_in(request.body, masked.placeholders) if kept else masked.placeholders
+    return MaskedRequest(request, placeholders, masked.rules_only, restorer, prefix, protection.notify)
+
+
+def _still_in(body: Json, placeholders: list[Placeholder]) -> list[Placeholder]:
+    """A value that stands only in a part that goes out as before was not masked."""
+    ids = {each[-ID_LENGTH:] for each in WITH_ANY_PREFIX.findall(jsonio.dumps_text(body))}
+    return [each for each in placeholders if each.id in ids]

@@ -36,6 +36,11 @@ CREATE TABLE projects (project TEXT PRIMARY KEY, sealed BLOB NOT NULL);
 -- The former and the present label of each placeholder that `relabelling` mended.
 CREATE TABLE relabelled (project TEXT NOT NULL, id TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id));
 INSERT INTO meta VALUES ('labels unchecked', 1);
+-- How each part of a conversation went out. NULL if masking did not change it.
+CREATE TABLE sent_parts (
+    project TEXT NOT NULL, id TEXT NOT NULL, day INTEGER NOT NULL, sealed BLOB, PRIMARY KEY (project, id)
+);
+CREATE INDEX sent_parts_by_age ON sent_parts (day);
 """
 
 _STEPS = (_FORMAT_1, _FORMAT_2)
@@ -48,6 +53,7 @@ SEALED_BY = {
     "calls": "match",
     "projects": "'location'",
     "relabelled": "id",
+    "sent_parts": "id",
 }
 """For each table with a `sealed` column, the expression that, after `project`, names what the value is bound to."""
 

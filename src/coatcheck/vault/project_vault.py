@@ -15,7 +15,7 @@ from coatcheck.vault.database import Database
 
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 # A call that is no longer remembered is masked like any other text, and a conversation starts a new session.
-_KEEP_DAYS = 90
+KEEP_DAYS = 90
 _DAY_SECONDS = 86400
 
 
@@ -122,7 +122,7 @@ class ProjectVault:
                 "placeholders": call.placeholder_ids,
             }
             row_id = ascii(call.match if call.reason else original.id)
-            rows.append((self.project_id, row_id, call.match, _today(), self.seal(call.match, fields)))
+            rows.append((self.project_id, row_id, call.match, today(), self.seal(call.match, fields)))
         with self.database.writing() as connection:
             _prune(connection)
             connection.executemany(
@@ -152,7 +152,7 @@ class ProjectVault:
     def link(self, link_id: str, target: str) -> None:
         with self.database.writing() as connection:
             _prune(connection)
-            row = (self.project_id, link_id, target, _today())
+            row = (self.project_id, link_id, target, today())
             connection.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)", row)
 
     def links(self, ids: Collection[str]) -> dict[str, str]:
@@ -184,13 +184,13 @@ class ProjectVault:
         return connection.execute(query, (self.project_id, jsonio.dumps_text(list(ids)))).fetchall()
 
 
-def _today() -> int:
+def today() -> int:
     return int(time.time() // _DAY_SECONDS)
 
 
 def _prune(connection: sqlite3.Connection) -> None:
     for table in ("calls", "links"):
-        connection.execute(f"DELETE FROM {table} WHERE day < ?", (_today() - _KEEP_DAYS,))
+        connection.execute(f"DELETE FROM {table} WHERE day < ?", (today() - KEEP_DAYS,))
 
 
 def _spelling_fields(spelling: Spelling) -> JsonObject:

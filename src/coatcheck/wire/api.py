@@ -10,6 +10,7 @@ from coatcheck.model.entries import Entry
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.sessions import Purpose
 from coatcheck.wire.reading import Reply
+from coatcheck.wire.signed_prefix import SignedPrefix
 from coatcheck.wire.sites import CallSite, ResultSite
 from coatcheck.wire.structure import Shape
 
@@ -103,6 +104,9 @@ class Api:
 
     restore_whole: Callable[[JsonObject, Restorer], None]
     stream: Callable[[Restorer], Stream]
+
+    signed_prefix: SignedPrefix | None = None
+    """For an API whose signed reasoning is void once anything before it changes."""
 
     history: HistoryFormat
 

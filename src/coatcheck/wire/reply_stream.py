@@ -1,5 +1,7 @@
 """Restoring a streamed reply, from the provider's bytes to the agent's."""
 
+import re
+
 from coatcheck.model import jsonio
 from coatcheck.model.errors import RequestError
 from coatcheck.model.jsonio import Json, JsonObject, member, objects
@@ -7,21 +9,34 @@ from coatcheck.model.limits import MAX_BODY_BYTES
 from coatcheck.wire.api import Stream
 from coatcheck.wire.sse import SseEvent, SseParser
 
+# How each API announces a tool call. A miss costs only time: the call is then restored on the event loop.
+_CALL = re.compile(rb'"(?:tool_use|tool_calls|\w+_call|functionCall)"')
+_LONGEST_CALL_WORD = 40
 _DONE = b"[DONE]"
 _IDENTIFYING = ("type", "index", "output_index", "content_index", "id", "item_id")
 
 
 class ReplyStream:
+    """One streamed reply: the provider's bytes go in, and the agent's come out."""
+
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
         self._parser = SseParser()
         self._names_events = False
         self._originals: list[bytes] = []
         self._kept_bytes = 0
+        self._tail, self._has_call = b"", False
 
     def originals(self) -> list[Json]:
         """The data of each event as the provider sent it, up to the limit of a body."""
         return list(map(jsonio.loads, self._originals))
+
+    def may_end_call(self, chunk: bytes) -> bool:
+        """Whether feeding this chunk next may restore a tool call, for which files and git may be read."""
+        if not self._has_call:
+            self._has_call = bool(_CALL.search(self._tail + chunk))
+            self._tail = (self._tail + chunk)[-_LONGEST_CALL_WORD:]
+        return self._has_call
 
     def feed(self, chunk: bytes) -> bytes:
         return b"".join(map(self._restored, self._parser.feed(chunk)))

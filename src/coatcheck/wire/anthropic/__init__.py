@@ -7,6 +7,7 @@ from coatcheck.model.sessions import Purpose
 from coatcheck.wire.anthropic.history import read_reply, read_request
 from coatcheck.wire.anthropic.reply import AnthropicStream, restore_whole
 from coatcheck.wire.anthropic.request import REQUEST, prepare, tool_sites
+from coatcheck.wire.anthropic.thinking import SIGNED_PREFIX
 from coatcheck.wire.api import Api, Endpoint, HistoryFormat
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 413: "request_too_large"}
@@ -33,5 +34,6 @@ ANTHROPIC = Api(
     wants_json=lambda request: bool(member(request, "output_config", "format") or member(request, "output_format")),
     restore_whole=restore_whole,
     stream=AnthropicStream,
+    signed_prefix=SIGNED_PREFIX,
     history=HistoryFormat(read_request, read_reply, ("system", "messages"), telemetry_provider="anthropic"),
 )
