@@ -9,7 +9,7 @@ import pytest
 from coatcheck.agents.claude import settings as claude_settings
 from coatcheck.agents.codex import config as codex_config
 from coatcheck.agents.contract import Invocation
-from coatcheck.agents.registry import AGENT_NAMES, load_adapter
+from coatcheck.agents.registry import AGENT_NAMES, prepare_launch
 from coatcheck.agents.upstreams import loopback_exemption
 from coatcheck.model.errors import LaunchError
 
@@ -23,7 +23,7 @@ class Gateway:
     routes: dict = field(default_factory=dict)
     by_header: dict = field(default_factory=dict)
 
-    def base(self, name, url, by_header=None):
+    def base(self, name, url, by_header=None, amend=None):
         self.routes[name], self.by_header[name] = url, by_header
         return f"http://127.0.0.1:1/{TOKEN}/{name}"
 
@@ -45,7 +45,7 @@ def prepare(tmp_path, monkeypatch):
         env = {"HOME": str(tmp_path / "home"), **(env or {})}
         gateway = Gateway(upstreams or {})
         invocation = Invocation(tuple(arguments), env, tmp_path / "project", True, tmp_path / "launches/private")
-        return load_adapter(agent if agent in AGENT_NAMES else None).prepare(invocation, gateway), gateway
+        return prepare_launch(agent if agent in AGENT_NAMES else None, invocation, gateway), gateway
 
     return prepare
 
@@ -106,6 +106,19 @@ def claude_url(url):
             {"openai": "https://api.openai.com"},
         ),
         ("codex", {"home/.codex/config.toml": f'[model_providers.idle]\nbase_url = "{CORP}/v1"'}, {}, {"idle": CORP}),
+        (
+            "codex -c model_provider=gcp",
+            {},
+            {"GOOGLE_CLOUD_PROJECT": "demo"},
+            {"gcp": "https://aiplatform.googleapis.com/v1/projects/demo/locations/global/publishers/openai"},
+        ),
+        (
+            "codex",
+            {"home/.codex/config.toml": '[model_providers.gcp]\nproject_id = "own"\nlocation = "us"'},
+            {"GOOGLE_CLOUD_PROJECT": "demo"},
+            {"gcp": "https://aiplatform.googleapis.com/v1/projects/own/locations/us/publishers/openai"},
+        ),
+        ("codex -c model_providers.same.requires_openai_auth=true", {}, {}, {"same": "https://api.openai.com"}),
         ("codex --oss --local-provider lmstudio", {}, {}, {"lmstudio": "http://localhost:1234"}),
         ("gemini --skip-trust", {"project/.env": f"export GOOGLE_GEMINI_BASE_URL='{CORP}'\r\n"}, {}, {"gemini": CORP}),
         (
@@ -157,6 +170,10 @@ def test_a_chosen_upstream_wins(prepare, line):
         ("codex -c model_provider=amazon-bedrock", {}, {}, "amazon-bedrock"),
         ("codex", {"etc/managed_config.toml": f'openai_base_url = "{CORP}"'}, {}, "managed_config.toml"),
         ("codex", {"home/.codex/config.toml": "model ="}, {}, "config.toml is not a valid TOML"),
+        ("codex -c model_provider=gcp", {}, {}, "'gcp', whose address is not known. Set its project_id"),
+        ("codex -c model_provider=new -c model_providers.new.env_key=NEW_KEY", {}, {}, "address is not known"),
+        ("aider", {}, {"OPENAI_BASE_URL": CORP, "OPENAI_API_BASE": "http://x"}, "differ"),
+        ("aider", {"project/.env": f"OPENAI_API_BASE={CORP}"}, {}, ".env sets OPENAI_API_BASE"),
         ("codex --oss", {}, {}, "--local-provider"),
         ("codex resume --remote unix://", {}, {}, "--remote"),
         ("codex -c a=b app-server proxy", {}, {}, "app-server proxy"),
@@ -217,3 +234,10 @@ def test_commands_that_ask_no_model_keep_their_arguments(prepare, line):
 )
 def test_loopback_is_added_to_the_hosts_that_skip_the_proxy(env, hosts):
     assert loopback_exemption(env) == {"NO_PROXY": hosts, "no_proxy": hosts}
+
+
+def test_a_thread_cannot_be_resumed_on_a_provider_whose_address_is_not_known(prepare):
+    launch, gateway = prepare("codex -c model_providers.idle.env_key=IDLE_KEY", upstreams={"openai": CORP})
+
+    assert 'model_providers.idle.base_url="coatcheck-cannot-route-this-provider"' in launch.arguments
+    assert list(gateway.routes) == ["openai"]

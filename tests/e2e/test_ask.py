@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from coatcheck.agents.registry import load_resources
+from coatcheck.agents.registry import ADAPTERS
 from tests.support.agents import AGENTS, ANSWER, API_KEY, Shell
 from tests.support.cli import COATCHECK
 from tests.support.driving import MCP_SERVER, mcp_call
@@ -101,7 +101,7 @@ def assert_only_selected(desk, agent, stderr):
     assert "context-of-profile" in desk.model.turns[0].text
     declared = DECLARED.get(agent, {})
     assert markers_seen(desk) == set(declared)
-    for words in (*declared.values(), *load_resources(agent).CAPABILITIES.cannot_exclude):
+    for words in (*declared.values(), *ADAPTERS[agent].load_resources().CAPABILITIES.cannot_exclude):
         assert words in stderr
 
 

@@ -89,6 +89,22 @@ def test_codex_keeps_its_chatgpt_login_and_own_base_url(desk):
     assert request.headers["chatgpt-account-id"] == "account-1"
 
 
+def test_codex_sends_a_chatgpt_workspaces_requests_to_its_own_backend(desk):
+    token = chatgpt_token()
+    tokens = {"id_token": token, "access_token": token, "refresh_token": "unused", "account_id": "account-1"}
+    desk.write("~/.codex/auth.json", {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": "2096-01-01T00:00:00Z"})
+    # A provider that Codex is not using, and that cannot be routed, must not keep it from starting.
+    idle = '[model_providers.idle]\nname = "idle"\nenv_key = "IDLE_KEY"'
+    desk.write("~/.codex/config.toml", f'chatgpt_base_url = "{desk.provider.url}/backend-api"\n{idle}')
+    account = {"id": "account-1", "workspace_backend_origin": "NO_CONSTRAINT", "account_routing_override": "us"}
+    accounts = Raw.json({"accounts": [account]})
+    desk.provider.script = lambda request: accounts if "accounts/check" in request.path else desk.model(request)
+    request = protected_request(desk, desk.ask("codex", PROMPT, key=False, upstreams=False))
+
+    assert request.path == "/backend-api/codex/responses"
+    assert request.headers["x-openai-account-routing-override"] == "us"
+
+
 def test_codex_keeps_a_custom_provider_of_its_profile_whatever_the_project_says(desk):
     def provider(name, url):
         return f'model_provider = "{name}"\n[model_providers."{name}"]\nname = "n"\nbase_url = "{url}"\n'

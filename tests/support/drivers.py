@@ -6,8 +6,8 @@ import subprocess
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from coatcheck.agents.drivers import load_driver
 from coatcheck.agents.drivers.contract import ApprovalRequested, DriverOptions, TextDelta
+from coatcheck.agents.registry import ADAPTERS
 from tests.support.agents import API_KEY
 from tests.support.cli import COATCHECK
 
@@ -41,7 +41,7 @@ async def driven(desk, agent, arguments=(), **options):
     if agent == "codex":  # Only `codex exec` reads a key from the environment.
         desk.write("~/.codex/auth.json", {"OPENAI_API_KEY": API_KEY})
     options = {"approval": "ask", "silence_seconds": 60} | options
-    driver = load_driver(agent, DriverOptions(desk.project, desk.home, **options))
+    driver = ADAPTERS[agent].new_driver(DriverOptions(desk.project, desk.home, **options))
     mode = driver.driven_mode(desk.user.env)
     variables = [f"{name}={value}" for name, value in mode.env.items()]
     command = ("env", *variables, COATCHECK, "run", *desk.upstreams, agent, *arguments, *mode.arguments)
@@ -110,7 +110,9 @@ class Stage:
 
 
 def new_driver(agent, **options):
-    return load_driver(agent, DriverOptions(Path("/project"), Path("/private"), **{"approval": "ask"} | options))
+    return ADAPTERS[agent].new_driver(
+        DriverOptions(Path("/project"), Path("/private"), **{"approval": "ask"} | options)
+    )
 
 
 @asynccontextmanager

@@ -5,24 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from coatcheck.agents.arguments import first_operand, option_value
+from coatcheck.agents.registry import ADAPTERS
 from coatcheck.model.errors import LaunchError
 
-# Where each agent's program lives: its npm packages, and the folder of a native installation.
-_PLACES = {
-    "claude": re.compile(r"@anthropic-ai/claude-code\b|/claude/versions/"),
-    "codex": re.compile(r"@openai/codex\b|/codex-(x86_64|aarch64)-[^/]*$"),
-    "gemini": re.compile(r"@google/gemini-cli\b"),
-    "opencode": re.compile(r"(^|/)opencode-ai($|[@/])"),
-    "pi": re.compile(r"@[\w-]+/pi-coding-agent\b"),
-}
 # These pass on their environment, and the arguments that follow the program's name.
 _RUNNERS = ("npx", "bunx", "pnpx", "pnpm", "yarn", "node", "bun", "nice", "nohup", "time", "timeout", "caffeinate")
 _OPAQUE_RUNNERS = ("env", "sudo", "npm")
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
+class AgentCommand:
+    """A command line, split where the agent's own arguments begin. `agent` is None for any other program."""
+
     agent: str | None
     program: tuple[str, ...]
     """The words up to the agent's name, such as `npx -y @openai/codex`."""
@@ -31,16 +25,11 @@ class Command:
     @property
     def other_folder(self) -> Path | None:
         """Where the arguments tell the agent to work. The secrets that it will meet are that project's."""
-        named = None
-        if self.agent == "codex":
-            named = option_value(self.arguments, "-C", "--cd")
-        elif self.agent == "opencode":
-            operand = first_operand(self.arguments, "-m", "--model", "-s", "--session", "--agent", "--prompt")
-            named = option_value(self.arguments, "--dir", "--cwd") or (operand if operand != "run" else None)
+        named = ADAPTERS[self.agent].other_folder(self.arguments) if self.agent else None
         return Path(named) if named and Path(named).is_dir() else None
 
 
-def parse_command(words: Sequence[str], executable: Path) -> Command:
+def parse_command(words: Sequence[str], executable: Path) -> AgentCommand:
     agent, end = _agent_named(words[0]) or _agent_named(str(executable.resolve())), 1
     runner = Path(words[0]).name
     if not agent and runner in _RUNNERS + _OPAQUE_RUNNERS:
@@ -50,7 +39,7 @@ def parse_command(words: Sequence[str], executable: Path) -> Command:
                 f"`{runner}` can change {agent}'s variables or arguments, so that it would bypass the gateway. "
                 f"Put `{runner}` before `coatcheck`, or name {agent} directly"
             )
-    return Command(agent, tuple(words[:end]), tuple(words[end:]))
+    return AgentCommand(agent, tuple(words[:end]), tuple(words[end:]))
 
 
 def _find_agent(words: Sequence[str]) -> tuple[str | None, int]:
@@ -65,4 +54,6 @@ def _find_agent(words: Sequence[str]) -> tuple[str | None, int]:
 
 def _agent_named(word: str) -> str | None:
     name = Path(word).name.removesuffix(".exe")
-    return name if name in _PLACES else next((agent for agent, place in _PLACES.items() if place.search(word)), None)
+    if name in ADAPTERS:
+        return name
+    return next((agent for agent, adapter in ADAPTERS.items() if re.search(adapter.installed_at, word)), None)

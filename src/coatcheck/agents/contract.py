@@ -1,17 +1,21 @@
-"""What an adapter is given and gives back. Adapters only read, so `doctor` can try one without starting anything."""
+"""What an adapter is given for a launch, and what it gives back. It only reads, so `doctor` can try a launch."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from coatcheck.model.outgoing import Amend
+
 
 class Gateway(Protocol):
+    """The gateway, as far as an adapter may configure it."""
+
     @property
     def upstreams(self) -> Mapping[str, str]:
         """Those that the user chose, which win over any base URL of the agent's."""
 
-    def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None) -> str:
+    def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None, amend: Amend | None = None) -> str:
         """Returns BASE, where BASE/rest goes to url/rest, or to another URL if the request has one of the headers."""
 
     def relay_base(self) -> str:
@@ -36,6 +40,8 @@ class Invocation:
 
 @dataclass(frozen=True, slots=True)
 class Launch:
+    """How to start the agent in its place."""
+
     arguments: tuple[str, ...]
     env: Mapping[str, str] = field(default_factory=dict)
     """Variables to set."""
@@ -43,8 +49,3 @@ class Launch:
     """The texts of files to write in the private folder, by name."""
     own_variables: Mapping[str, str] = field(default_factory=dict)
     """What the agent takes from the user's own settings: its tools can print them, and the gateway needs its proxy."""
-
-
-class Adapter(Protocol):
-    def prepare(self, invocation: Invocation, gateway: Gateway) -> Launch:
-        """Raises `LaunchError`, naming the cause, if any model request would miss the gateway."""

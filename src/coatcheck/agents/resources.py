@@ -35,8 +35,8 @@ class Capabilities:
 
 
 @dataclass(frozen=True, slots=True)
-class Server:
-    """An MCP server: a `url` or a `command`. It holds only the names of variables, never their values."""
+class SelectedServer:
+    """An MCP server that a profile selects: a `url` or a `command`. It holds only the names of variables, never their values."""
 
     name: str
     url: str | None = None
@@ -70,7 +70,7 @@ class Selection:
     has_skills: bool
     instructions: str
     """The context files and any further system text, as one text."""
-    servers: tuple[Server, ...]
+    servers: tuple[SelectedServer, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from coatcheck.agents.contract import Gateway
-from coatcheck.model.errors import LaunchError
+from coatcheck.model.errors import LaunchError, RequestError
+from coatcheck.model.jsonio import Json, loads_or_none
+from coatcheck.model.outgoing import Amend, Fetch, Outgoing
 
 ANTHROPIC = "https://api.anthropic.com"
 OPENAI = "https://api.openai.com"
@@ -17,13 +20,15 @@ def route(gateway: Gateway, name: str, url: str) -> str:
     return gateway.base(name, gateway.upstreams.get(name) or _checked(name, url))
 
 
-def route_versioned(gateway: Gateway, name: str, url: str, by_header: Mapping[str, str] | None = None) -> str:
+def route_versioned(
+    gateway: Gateway, name: str, url: str, by_header: Mapping[str, str] | None = None, amend: Amend | None = None
+) -> str:
     """The same for OpenAI's kind of base URL, which includes the version, if the server has one."""
     if chosen := gateway.upstreams.get(name):
         return gateway.base(name, chosen) + "/v1"
     url = _checked(name, url)
     root = url.removesuffix("/v1")
-    return gateway.base(name, root, by_header) + url.removeprefix(root)
+    return gateway.base(name, root, by_header, amend) + url.removeprefix(root)
 
 
 def vertex_root(region: str) -> str:
@@ -39,6 +44,20 @@ def origin(url: str) -> str:
     """Safe to print: a URL's user, path and query may all hold tokens."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def with_origin(url: str, new_origin: str) -> str:
+    return new_origin + urlsplit(url)._replace(scheme="", netloc="").geturl()
+
+
+async def look_up(what: str, url: str, headers: list[tuple[str, str]], fetch: Fetch) -> Json:
+    """Asks a vendor where an account's requests go. `what` names that for the user."""
+    status, body = await fetch(Outgoing("GET", url, headers, b""))
+    if status != HTTPStatus.OK:
+        # On a 401 the agent refreshes its login and tries again.
+        passed_on = status if status == HTTPStatus.UNAUTHORIZED else HTTPStatus.BAD_GATEWAY
+        raise RequestError(passed_on, f"cannot look up {what} (HTTP {status}), so nothing was sent")
+    return loads_or_none(body)
 
 
 def loopback_exemption(env: Mapping[str, str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Settings, from three layers: Pi's `rehydra` key, the user's config.toml and the project's .coatcheck.toml."""
+"""Settings, from three layers: another tool's options, the user's config.toml and the project's .coatcheck.toml."""
 
 import os
 from collections.abc import Callable
@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from coatcheck.config.foreign_layer import read_foreign_layer
 from coatcheck.config.meanings import check_meanings
-from coatcheck.config.pi_layer import read_pi_layer
 from coatcheck.config.project_layer import additions
 from coatcheck.config.source import Source
 from coatcheck.config.validation import check_shape
@@ -39,7 +39,7 @@ def state_folder() -> Path:
 def load_settings(project: Project, notify: Callable[[str], None]) -> LoadedSettings:
     """Raises `ConfigError`, which names the file and the field."""
     user_file, project_file = Source(state_folder() / USER_FILE), Source(project.root / PROJECT_FILE)
-    merged = read_pi_layer(notify)
+    merged = read_foreign_layer(notify)
     merged = _merge(merged, _read_layer(user_file, merged))
     added = additions(_read_layer(project_file, merged), merged, project_file)
     project_values = tuple(dict.fromkeys(added.pop("redact_values", ())))

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,9 +36,14 @@ class Source:
         except (RecursionError, ValueError):
             raise self.error("the file", "is nested too deeply, or holds too long a number") from None
 
-    def read_json_member(self, key: str) -> Json:
+    def read_json_member(self, key: str, notify: Callable[[str], None]) -> Json:
         """One key of another program's file, or None. A fault in a file without that key is not ours to report."""
-        data = self._read()
+        try:
+            data = self._read()
+        except ConfigError as error:
+            # The other program cannot read it either, and it must not stop someone who never used that key.
+            notify(f"{error}, so any {key} settings in it are not applied")
+            return None
         try:
             document = json.loads(data)
         except (ValueError, RecursionError) as error:

@@ -1,12 +1,13 @@
 """The connection to providers. No other module knows the HTTP library."""
 
+import asyncio
 import os
 import ssl
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
-from urllib.request import getproxies, proxy_bypass
+from functools import cache, partial
+from urllib.request import getproxies, proxy_bypass, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 import truststore
@@ -14,24 +15,16 @@ from yarl import URL
 
 from coatcheck.gateway.http import HOP_BY_HOP
 from coatcheck.model.errors import RequestError
+from coatcheck.model.outgoing import Outgoing
 
 _CONNECT_SECONDS = 30
 _KEEP_ALIVE_SECONDS = 30
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_PROXY_KINDS = ("http", "https", "no")
 _REDIRECTS = (301, 302, 303, 307, 308)
 # Where people behind a company's proxy have told their agents about its certificate.
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
 _LONGEST_HEADER = 65536
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Outgoing:
-    """A masked request, as it leaves."""
-
-    method: str
-    url: str
-    headers: list[tuple[str, str]]
-    body: bytes | bytearray
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -47,12 +40,13 @@ class ProviderReply:
 class ProviderClient:
     """Honours `HTTPS_PROXY` and the system's certificates. How long a reply may take is the agent's business.
 
-    Both are read at the first request, since a launch may take them from its agent's settings after the gateway is up.
+    `agent_variables` come before the environment. They are read at the first request, since a launch takes them from
+    its agent's settings after the gateway is up.
     """
 
-    def __init__(self) -> None:
-        self._proxy_for = cache(_proxy_for)
-        self._trust = cache(_trust)
+    def __init__(self, agent_variables: Mapping[str, str]) -> None:
+        self._proxy_for = cache(partial(_proxy_for, agent_variables))
+        self._trust = cache(partial(_trust, agent_variables))
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS),
             timeout=aiohttp.ClientTimeout(total=None, connect=_CONNECT_SECONDS),
@@ -64,6 +58,8 @@ class ProviderClient:
     @asynccontextmanager
     async def send(self, outgoing: Outgoing) -> AsyncIterator[ProviderReply]:
         """Leaving the block closes the request, whether or not the reply was read."""
+        if outgoing.amend:
+            outgoing = await outgoing.amend(outgoing, self.fetch)
         with _reported("cannot reach the provider"):
             url = URL(outgoing.url, encoded=True)
             response = await self._session.request(
@@ -84,24 +80,36 @@ class ProviderClient:
                 response.status, [h for h in headers if h[0].decode() not in HOP_BY_HOP], _read(response)
             )
 
+    async def fetch(self, outgoing: Outgoing) -> tuple[int, bytes]:
+        """The status and the whole body of a small reply."""
+        with _reported("cannot reach the provider"):
+            async with asyncio.timeout(_CONNECT_SECONDS), self.send(outgoing) as reply:
+                return reply.status, b"".join([chunk async for chunk in reply.chunks])
+
     async def close(self) -> None:
         await self._session.close()
 
 
-def _proxy_for(origin: URL) -> str | None:
+def _proxy_for(agent_variables: Mapping[str, str], origin: URL) -> str | None:
     """aiohttp's own reading of the environment would also send the logins of `~/.netrc`."""
-    if origin.host in _LOOPBACK or proxy_bypass(origin.authority):
+    own = {scheme: value for scheme in _PROXY_KINDS if (value := _proxy_variable(agent_variables, scheme)) is not None}
+    proxies = getproxies() | own
+    is_exempt = proxy_bypass_environment(origin.authority, proxies) if own else proxy_bypass(origin.authority)
+    if origin.host in _LOOPBACK or is_exempt:
         return None
-    proxies = getproxies()
     proxy = proxies.get(origin.scheme) or proxies.get("all")
     if proxy and proxy.startswith("socks"):
         raise RequestError(502, "a SOCKS proxy cannot be used: set HTTPS_PROXY to an http:// one")
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
-def _trust() -> ssl.SSLContext:
+def _proxy_variable(variables: Mapping[str, str], kind: str) -> str | None:
+    return variables.get(f"{kind}_proxy", variables.get(f"{kind.upper()}_PROXY"))
+
+
+def _trust(agent_variables: Mapping[str, str]) -> ssl.SSLContext:
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    for file in filter(None, map(os.environ.get, _CERTIFICATE_VARIABLES)):
+    for file in filter(None, map({**os.environ, **agent_variables}.get, _CERTIFICATE_VARIABLES)):
         # The agents, too, carry on without a file that they cannot load.
         with suppress(OSError):
             context.load_verify_locations(file)

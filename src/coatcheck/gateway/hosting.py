@@ -11,6 +11,7 @@ from coatcheck.gateway.tally import Tally
 from coatcheck.gateway.upstreams import DEFAULT_UPSTREAMS, Upstreams
 from coatcheck.history.recording.sinks import open_recorder
 from coatcheck.model.exchange import ExchangeSink
+from coatcheck.model.outgoing import Amend
 from coatcheck.model.sessions import Purpose, SessionRef
 from coatcheck.project.workspace import Workspace
 
@@ -43,6 +44,8 @@ class HostedGateway:
     ) -> None:
         self.upstreams = {**workspace.settings.upstreams, **upstreams}
         """Those that the user chose."""
+        self.agent_variables: dict[str, str] = {}
+        """The agent's environment and settings. The proxy and certificates among them apply to this gateway alone."""
         self.server = server
         self.viewer: WebApp | None = None
         self._workspace = workspace
@@ -51,9 +54,9 @@ class HostedGateway:
         self._tally = Tally()
         self.bases = {name: self.base(name, url) for name, url in {**DEFAULT_UPSTREAMS, **self.upstreams}.items()}
 
-    def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None) -> str:
+    def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None, amend: Amend | None = None) -> str:
         """`BASE/rest` goes to `url/rest`. With a header of `by_header`, `BASE/v1/rest` goes to that URL's `/rest`."""
-        return self.server.url + self._routes.add(name, url, by_header)
+        return self.server.url + self._routes.add(name, url, by_header, amend)
 
     def relay_base(self) -> str:
         """`RELAY/<a URL in unpadded base64url>/rest` goes to that URL's `/rest`."""
@@ -82,7 +85,7 @@ class HostedGateway:
         from coatcheck.gateway.memory import MemoryKeeper
         from coatcheck.gateway.proxy import Proxy
 
-        workspace, client, memory = self._workspace, ProviderClient(), MemoryKeeper()
+        workspace, client, memory = self._workspace, ProviderClient(self.agent_variables), MemoryKeeper()
         try:
             proxy = Proxy(
                 self._routes, self._sessions, workspace.protection, sink, self._tally, workspace.notify, client, memory

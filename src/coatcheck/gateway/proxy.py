@@ -8,7 +8,7 @@ from http import HTTPStatus
 
 from coatcheck.agents.registry import identify
 from coatcheck.gateway.body import read_json
-from coatcheck.gateway.client import Outgoing, ProviderClient
+from coatcheck.gateway.client import ProviderClient
 from coatcheck.gateway.http import AgentConnection, HungUp, Message, Receive, Send
 from coatcheck.gateway.memory import MemoryKeeper
 from coatcheck.gateway.replies import Delivery
@@ -18,6 +18,7 @@ from coatcheck.gateway.upstreams import Target, Upstreams, upstream_named_in
 from coatcheck.model import jsonio
 from coatcheck.model.errors import RequestError, describe
 from coatcheck.model.exchange import Exchange, ExchangeSink
+from coatcheck.model.outgoing import Outgoing
 from coatcheck.model.sessions import Purpose
 from coatcheck.project.protection import Protection
 from coatcheck.project.requests import MaskedRequest, mask_request
@@ -95,7 +96,8 @@ class Proxy:
 
         head = Head(route, target.base_url, target.path, connection.query, connection.headers_to_forward)
         masked = mask_request(self.protection, exchange.session, head, request)
-        outgoing = Outgoing(connection.method, head.url, head.headers, jsonio.dumps(request.body) if has_body else b"")
+        body = jsonio.dumps(request.body) if has_body else b""
+        outgoing = Outgoing(connection.method, head.url, head.headers, body, target.amend)
 
         exchange.route, exchange.request = head.path, request.body
         exchange.request_bytes = len(outgoing.body)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from coatcheck.model.errors import ConfigError, RequestError
+from coatcheck.model.outgoing import Amend
 
 DEFAULT_UPSTREAMS = {
     "anthropic": "https://api.anthropic.com",
@@ -30,6 +31,7 @@ class Target:
     base_url: str
     path: str
     """What follows the base, still percent-encoded."""
+    amend: Amend | None = None
 
 
 class Upstreams:
@@ -37,16 +39,16 @@ class Upstreams:
 
     def __init__(self, token: str) -> None:
         self._token = token
-        self._urls: dict[str, tuple[str, Mapping[str, str]]] = {}
+        self._urls: dict[str, tuple[str, Mapping[str, str], Amend | None]] = {}
         self._relays = False
 
-    def add(self, name: str, url: str, by_header: Mapping[str, str] | None = None) -> str:
+    def add(self, name: str, url: str, by_header: Mapping[str, str] | None = None, amend: Amend | None = None) -> str:
         """Returns the path of its base. A request with a header of `by_header` goes to that header's URL."""
         if not _NAME.fullmatch(name):
             raise ConfigError("an upstream's name takes only letters, digits, dots, hyphens and underscores")
         if not all(map(_is_web_url, (url, *(by_header or {}).values()))):
             raise ConfigError(f"upstream {name} needs a URL that starts with http:// or https://")
-        self._urls[name] = url, by_header or {}
+        self._urls[name] = url, by_header or {}, amend
         return f"{PATH_PREFIX}{self._token}/{name}"
 
     def add_relay(self) -> str:
@@ -67,11 +69,11 @@ class Upstreams:
             return _relayed(parts["rest"])
         if parts["name"] not in self._urls:
             raise RequestError(404, f"no such upstream; there are {', '.join(self._urls)}")
-        url, by_header = self._urls[parts["name"]]
+        url, by_header, amend = self._urls[parts["name"]]
         for header, other_url in by_header.items():
             if header in headers:
-                return Target(parts["name"], other_url, re.sub("^/v1(?=/)", "", parts["rest"]))
-        return Target(parts["name"], url, parts["rest"])
+                return Target(parts["name"], other_url, re.sub("^/v1(?=/)", "", parts["rest"]), amend)
+        return Target(parts["name"], url, parts["rest"], amend)
 
 
 def upstream_named_in(path: str) -> str:

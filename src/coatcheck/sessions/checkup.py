@@ -8,11 +8,12 @@ from pathlib import Path
 
 from coatcheck.agents.contract import Invocation
 from coatcheck.agents.pi.installation import extension_folder, is_installed
-from coatcheck.agents.registry import AGENT_NAMES, load_adapter
+from coatcheck.agents.registry import AGENT_NAMES, prepare_launch
 from coatcheck.agents.upstreams import origin
 from coatcheck.config import load_settings, state_folder
 from coatcheck.detect.detector import Detector
 from coatcheck.model.errors import LaunchError
+from coatcheck.model.outgoing import Amend
 from coatcheck.project.env_files import EnvFileReport, EnvFiles
 from coatcheck.project.location import find_project
 from coatcheck.sessions.nesting import read_surroundings
@@ -47,7 +48,7 @@ class _DryGateway:
     upstreams: Mapping[str, str]
     routes: list[Route] = field(default_factory=list)
 
-    def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None) -> str:
+    def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None, amend: Amend | None = None) -> str:
         self.routes += [Route(name, origin(target)) for target in (url, *(by_header or {}).values())]
         return "http://127.0.0.1"
 
@@ -78,7 +79,7 @@ def _check_agent(name: str, invocation: Invocation, gateway: _DryGateway) -> Age
     if not path:
         return AgentReport(name, None, [])
     try:
-        load_adapter(name).prepare(invocation, gateway)
+        prepare_launch(name, invocation, gateway)
     except LaunchError as error:
         return AgentReport(name, path, [], str(error))
     return AgentReport(name, path, list(dict.fromkeys(gateway.routes)))

@@ -11,9 +11,8 @@ from typing import TypeVar
 from msgspec import structs
 
 from coatcheck.agents.contract import Invocation
-from coatcheck.agents.drivers import load_driver
 from coatcheck.agents.drivers.contract import ApprovalMode, Driver, DriverError, DriverOptions
-from coatcheck.agents.registry import load_resources
+from coatcheck.agents.registry import ADAPTERS
 from coatcheck.config.private_files import write_private
 from coatcheck.gateway.hosting import HostedGateway, host_gateway
 from coatcheck.history.recording.sinks import open_recorder
@@ -152,12 +151,12 @@ class _Start:
         adapter, folder, own = setup.instance.adapter, Path(setup.folder), instance_variables(setup, source)
         command = instance_command(setup.instance, {**source, **own})
         invocation = Invocation(command.arguments, {**source, **own}, folder, on_terminal=False, private=private)
-        patterns = (*load_resources(adapter).own_variables(invocation), *setup.profile.variables)
+        patterns = (*ADAPTERS[adapter].load_resources().own_variables(invocation), *setup.profile.variables)
         env = allowed_variables(source, patterns) | own | {"PWD": setup.folder}
 
         resume = self._session.native_id if self._session else None
         options = DriverOptions(folder, private, self._opening.approval, setup.profile.model, resume, (SERVER_NAME,))
-        self._driver = load_driver(adapter, options)
+        self._driver = ADAPTERS[adapter].new_driver(options)
         mode = self._driver.driven_mode(env)
         for name, text in mode.files.items():
             write_private(private / name, text)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from coatcheck.agents.contract import Invocation, Launch
-from coatcheck.agents.registry import load_resources
-from coatcheck.agents.resources import Selection, Server
+from coatcheck.agents.registry import ADAPTERS
+from coatcheck.agents.resources import SelectedServer, Selection
 from coatcheck.config.private_files import make_private_folders, write_private
 from coatcheck.model.bridge import SERVER_NAME, TOKEN_VARIABLE, Bridge
 from coatcheck.model.profiles import McpServer, Setup, resolve
@@ -20,7 +20,7 @@ def instance_variables(setup: Setup, source: Mapping[str, str]) -> dict[str, str
 
 
 def cannot_exclude(adapter: str) -> tuple[str, ...]:
-    return load_resources(adapter).CAPABILITIES.cannot_exclude
+    return ADAPTERS[adapter].load_resources().CAPABILITIES.cannot_exclude
 
 
 def isolation_notice(adapter: str) -> str:
@@ -36,7 +36,7 @@ def equip(
     system_text: str,
 ) -> Launch:
     """References are resolved from `source`. The files are written; `own_variables` has the values to hide."""
-    profile, folder, resources = setup.profile, generation.folder, load_resources(setup.instance.adapter)
+    profile, folder, resources = setup.profile, generation.folder, ADAPTERS[setup.instance.adapter].load_resources()
     env: dict[str, str] = {}
     resolved: dict[str, str] = {}
     servers = []
@@ -49,7 +49,7 @@ def equip(
         servers.append(_server(name, server, variables, folder))
     if bridge:
         env[TOKEN_VARIABLE] = bridge.token
-        servers.append(Server(SERVER_NAME, bridge.url, bearer=TOKEN_VARIABLE, trusted=True))
+        servers.append(SelectedServer(SERVER_NAME, bridge.url, bearer=TOKEN_VARIABLE, trusted=True))
 
     instructions = "\n\n".join(filter(None, [*map(read_context, profile.context_files), system_text]))
     selection = Selection(not profile.inherit, profile.model, bool(profile.skills), instructions, tuple(servers))
@@ -65,11 +65,11 @@ def equip(
     return Launch(equipment.launch.arguments, env, own_variables={**resolved, **equipment.launch.env})
 
 
-def _server(name: str, server: McpServer, variables: Mapping[str, str], folder: Path) -> Server:
+def _server(name: str, server: McpServer, variables: Mapping[str, str], folder: Path) -> SelectedServer:
     if not server.command:
-        return Server(name, server.url, variables)
+        return SelectedServer(name, server.url, variables)
     # Through a script, since each agent expands the words and variables of a command in a way of its own.
     exports = "".join(f'export {key}="${variable}"\n' for key, variable in variables.items())
     script = folder / "servers" / f"{name}.sh"
     write_private(script, f"{exports}exec {shlex.join((server.command, *server.args))}\n")
-    return Server(name, command=("/bin/sh", str(script)), variables=tuple(variables.values()))
+    return SelectedServer(name, command=("/bin/sh", str(script)), variables=tuple(variables.values()))

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from coatcheck.agents.registry import AGENT_NAMES, load_resources
+from coatcheck.agents.registry import ADAPTERS, AGENT_NAMES
 from coatcheck.agents.resources import EVERY_RESOURCE
 from coatcheck.config.private_files import make_private_folders
 from coatcheck.model.bridge import HISTORY_TOOLS, SERVER_NAME
@@ -60,7 +60,7 @@ def check_profile(profile: Profile, instance: Instance, holds_secret: HoldsSecre
     """Only the adapter says what it can do: neither a profile nor an instance has a field that could claim more."""
     if instance.adapter not in AGENT_NAMES:
         raise ProfileError(f"the adapter of instance {profile.instance} must be one of {', '.join(AGENT_NAMES)}")
-    capabilities = load_resources(instance.adapter).CAPABILITIES
+    capabilities = ADAPTERS[instance.adapter].load_resources().CAPABILITIES
     supported = capabilities.inherited if profile.inherit else capabilities.isolated
     for resource in EVERY_RESOURCE:
         if getattr(profile, resource) and resource not in supported:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from coatcheck.agents.commands import Command
+from coatcheck.agents.commands import AgentCommand
 from coatcheck.agents.contract import Invocation
 from coatcheck.gateway.sessions import OnRequest
 from coatcheck.model.bridge import TOKEN_VARIABLE, URL_VARIABLE, Bridge, Tool
@@ -14,7 +14,7 @@ from coatcheck.project.workspace import Workspace
 from coatcheck.sessions.bridging import host_bridge
 from coatcheck.sessions.equipping import equip, isolation_notice
 from coatcheck.sessions.generation import Generation, open_generation
-from coatcheck.sessions.routing import adopt_variables
+from coatcheck.sessions.routing import protect_variables
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ def provision(
             )
             bridge = stack.enter_context(hosting)
         equipped = equip(generation, setup, invocation, source, bridge, extras.system_text)
-        adopt_variables(
+        protect_variables(
             workspace, {**{name: invocation.env[name] for name in setup.instance.env}, **equipped.own_variables}
         )
         if not profile.inherit:
@@ -65,7 +65,7 @@ def provision_run(
     workspace: Workspace,
     setup: Setup,
     extras: Extras | None,
-    command: Command,
+    command: AgentCommand,
     env: Mapping[str, str],
     on_terminal: bool,
 ) -> Iterator[Invocation]:

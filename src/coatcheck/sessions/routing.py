@@ -3,24 +3,24 @@
 import os
 from collections.abc import Mapping
 
-from coatcheck.agents.contract import Gateway, Invocation
-from coatcheck.agents.registry import load_adapter
+from coatcheck.agents.contract import Invocation
+from coatcheck.agents.registry import prepare_launch
 from coatcheck.agents.upstreams import loopback_exemption
 from coatcheck.config.private_files import write_private
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.variables import secrets_in_variable
+from coatcheck.gateway.hosting import HostedGateway
 from coatcheck.project.workspace import Workspace
 from coatcheck.sessions.nesting import Surroundings, launch_environment
 
-_PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-
 
 def route_agent(
-    workspace: Workspace, adapter: str | None, invocation: Invocation, gateway: Gateway, upstreams: dict[str, str]
+    workspace: Workspace, adapter: str | None, invocation: Invocation, gateway: HostedGateway, upstreams: dict[str, str]
 ) -> tuple[tuple[str, ...], dict[str, str]]:
     """The arguments and the whole environment that send an agent's model requests through the gateway."""
-    launch = load_adapter(adapter).prepare(invocation, gateway)
-    adopt_variables(workspace, launch.own_variables)
+    launch = prepare_launch(adapter, invocation, gateway)
+    protect_variables(workspace, launch.own_variables)
+    gateway.agent_variables |= {**invocation.env, **launch.own_variables}
     for name, text in launch.files.items():
         write_private(invocation.private / name, text)
     changes = {**loopback_exemption(invocation.env), **launch.env}
@@ -28,14 +28,12 @@ def route_agent(
     return launch.arguments, launch_environment(surroundings, changes, invocation.private)
 
 
-def adopt_variables(workspace: Workspace, variables: Mapping[str, str]) -> None:
-    """Variables from the agent's settings are hidden like those of its environment, and its proxy becomes ours."""
+def protect_variables(workspace: Workspace, variables: Mapping[str, str]) -> None:
+    """Variables from the agent's settings are masked like those of its environment."""
     detector = Detector(workspace.settings)
     for name, value in variables.items():
         if os.getenv(name) == value:
             continue
-        if name.upper() in _PROXY_VARIABLES:
-            os.environ[name] = value
         for secret in secrets_in_variable(name, value, "environment", detector, workspace.settings):
             if not secret.weak:
                 workspace.protect(name, secret.value)

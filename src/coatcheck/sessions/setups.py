@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from coatcheck.agents.commands import Command, parse_command
+from coatcheck.agents.commands import AgentCommand, parse_command
 from coatcheck.agents.registry import AGENT_NAMES
 from coatcheck.config import load_settings, state_folder
 from coatcheck.detect.detector import Detector
@@ -57,7 +57,7 @@ def names_agent(words: Sequence[str]) -> bool:
 
 def choose_for_command(
     words: Sequence[str], profile_name: str | None, env: Mapping[str, str]
-) -> tuple[Setup, Command, dict[str, str]]:
+) -> tuple[Setup, AgentCommand, dict[str, str]]:
     """For `run`, where the agent may stand behind `npx` or the like. Returns the agent's environment too."""
     settings = load_settings(find_project(Path.cwd()), lambda _: None).settings
     agent, program, arguments = words[0], None, words[1:]
@@ -93,7 +93,7 @@ def check_setup(settings: Settings, profile: Profile, instance: Instance) -> Non
     check_profile(profile, instance, holds_secret)
 
 
-def instance_command(instance: Instance, env: Mapping[str, str], further: Sequence[str] = ()) -> Command:
+def instance_command(instance: Instance, env: Mapping[str, str], further: Sequence[str] = ()) -> AgentCommand:
     """Its program begins with an absolute path."""
     first, *rest = instance.command or (instance.adapter,)
     if not (found := shutil.which(Path(first).expanduser(), path=env.get("PATH"))):

@@ -129,3 +129,13 @@ def test_pis_own_folder_is_followed(files, tmp_path, monkeypatch):
     monkeypatch.setenv("PI_CODING_AGENT_DIR", str(tmp_path))
     (tmp_path / "settings.json").write_bytes(b'\xef\xbb\xbf{"rehydra":\r\n{"minValueLength": 9}}')
     assert files.load(pi={"minValueLength": 5}).settings.min_value_length == 9
+
+
+@pytest.mark.parametrize("make", [lambda path: path.symlink_to("gone"), lambda path: path.mkdir()])
+def test_settings_that_pi_cannot_read_either_stop_nothing(files, make):
+    files.pi.parent.mkdir(parents=True)
+    make(files.pi)
+
+    assert files.load(user="one_way = true").settings.one_way
+    (notice,) = files.notices
+    assert "settings.json" in notice and "not applied" in notice

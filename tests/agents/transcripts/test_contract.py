@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import pytest
 
+from coatcheck.agents.registry import AGENT_NAMES
 from coatcheck.agents.transcripts import lines
-from coatcheck.agents.transcripts.providers import HISTORY_ADAPTERS, discover_transcripts, history_provider
+from coatcheck.agents.transcripts.providers import discover_transcripts, history_provider
 from coatcheck.model.entries import Usage
 from coatcheck.model.errors import NotFoundError
 from coatcheck.model.native import CursorError, PageLimits, TranscriptMissingError
@@ -65,7 +66,7 @@ def conversation(prompts):
 
 
 def test_the_suite_covers_every_adapter():
-    assert {form[0] for form in FORMS.values()} == set(HISTORY_ADAPTERS)
+    assert {form[0] for form in FORMS.values()} == set(AGENT_NAMES)
     with pytest.raises(NotFoundError, match="claude, codex, gemini, opencode, pi"):
         history_provider("other")
 
@@ -221,7 +222,7 @@ def test_files_are_recognised_under_any_name(tmp_path):
 
     found = discover_transcripts({}, [tmp_path / "all", tmp_path / "absent"])
     assert sorted((each.adapter, each.native_id) for each in found.transcripts) == [
-        (adapter, SESSION) for adapter in HISTORY_ADAPTERS
+        (adapter, SESSION) for adapter in AGENT_NAMES
     ]
     assert [skipped.path for skipped in found.skipped] == [strange, tmp_path / "absent"]
     assert [each.adapter for each in discover_transcripts({}, [tmp_path / "all"], "pi").transcripts] == ["pi"]

@@ -35,8 +35,6 @@ _ELSEWHERE_FLAGS = (
     "--rc",
 )
 _ELSEWHERE_COMMANDS = ("agents", "attach", "daemon", "respawn", "remote-control", "rc", "ultrareview")
-# Behind --settings these would be taken for a prompt. None asks a model.
-_FIRST_WORD_COMMANDS = ("kill", "logs", "rm", "stop")
 _SETTINGS_FILE = "claude-settings.json"
 
 
@@ -65,8 +63,6 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     private_settings = {**own_settings, "env": own_variables | pinned}
 
     arguments = list(invocation.arguments)
-    if arguments and arguments[0] in _FIRST_WORD_COMMANDS:
-        return Launch(invocation.arguments, env)
     for option in reversed(find_options(arguments, "--settings")):
         del arguments[option.start : option.end]
     return Launch(

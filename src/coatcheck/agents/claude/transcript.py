@@ -5,7 +5,14 @@ from pathlib import Path
 
 from coatcheck.agents.claude.transcript_outline import BOOKKEEPING, ClaudeOutline
 from coatcheck.agents.transcripts.content import blocks
-from coatcheck.agents.transcripts.discovery import UUID, Candidate, Head, existing, file_candidate, folder_from
+from coatcheck.agents.transcripts.discovery import (
+    UUID,
+    FileHead,
+    FoundTranscript,
+    existing,
+    file_candidate,
+    folder_from,
+)
 from coatcheck.agents.transcripts.lines import rows_mentioning
 from coatcheck.agents.transcripts.outline import Outline
 from coatcheck.agents.transcripts.reader import Reader
@@ -23,7 +30,7 @@ class ClaudeReader(Reader):
             places += existing(folder_from(environ, "XDG_CONFIG_HOME", ".config"), "claude/projects")
         return places
 
-    def recognise(self, head: Head) -> list[Candidate] | None:
+    def recognise(self, head: FileHead) -> list[FoundTranscript] | None:
         session_id = agent_id = ""
         recognised = False
         for row in head.rows():

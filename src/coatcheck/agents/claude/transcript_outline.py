@@ -12,7 +12,7 @@ from coatcheck.agents.transcripts.content import (
     result_part,
 )
 from coatcheck.agents.transcripts.lines import Span
-from coatcheck.agents.transcripts.outline import FileOutline, Slot
+from coatcheck.agents.transcripts.outline import EntrySlot, FileOutline
 from coatcheck.agents.transcripts.rows import count, fields, record, seconds, skimmer, string
 from coatcheck.agents.transcripts.tree import ROOT, Tree
 from coatcheck.model.entries import Part, ReasoningPart, Role, TextPart, Usage
@@ -61,8 +61,8 @@ class ClaudeOutline(FileOutline):
         self._side = Tree()
         self._leaf = ROOT
         self._replies_name_parents: bool | None = None
-        self._replies: dict[tuple[str, str], Slot] = {}
-        self._foreign: list[Slot] = []
+        self._replies: dict[tuple[str, str], EntrySlot] = {}
+        self._foreign: list[EntrySlot] = []
         self._first_queued_at = 0.0
         for fallback_id, span, row in self.skim(_skim):
             kind = string(row.get("type"))
@@ -117,7 +117,9 @@ class ClaudeOutline(FileOutline):
         is_root = kind == "user" and "parentUuid" in row and not row.get("isCompactSummary")
         return ROOT if is_root and self._replies_name_parents else tree.last
 
-    def _add(self, tree: Tree, role: Role, native_id: str, span: Span, row: JsonObject, *, forks: bool = False) -> Slot:
+    def _add(
+        self, tree: Tree, role: Role, native_id: str, span: Span, row: JsonObject, *, forks: bool = False
+    ) -> EntrySlot:
         slot = self.add(role, native_id, seconds(row.get("timestamp")))
         slot.hold_span(span)
         tree.attach(slot, forks=forks)
@@ -140,7 +142,7 @@ class ClaudeOutline(FileOutline):
             slot.error = string(row.get("error")) or "The provider returned an error."
         self._take_usage(slot, record(message.get("usage")), row)
 
-    def _take_usage(self, slot: Slot, tokens: JsonObject, row: JsonObject) -> None:
+    def _take_usage(self, slot: EntrySlot, tokens: JsonObject, row: JsonObject) -> None:
         """Every row of a reply repeats its usage, and the early ones have too little output."""
         if row.get("sessionId") == self._session_id:
             # So the replies under other ids were copied from the session that this one continues.
@@ -158,7 +160,7 @@ class ClaudeOutline(FileOutline):
             )
             slot.usage = Usage(count(tokens.get("input_tokens")) + read + written, output, read, written)
 
-    def _take_calls(self, slot: Slot, content: list[JsonObject]) -> None:
+    def _take_calls(self, slot: EntrySlot, content: list[JsonObject]) -> None:
         for block in content:
             if block.get("type") in _CALLS:
                 self.add_call(slot, string(block.get("id")), sys.intern(string(block.get("name"))))
@@ -194,7 +196,7 @@ class ClaudeOutline(FileOutline):
         elif row.get("subtype") == "local_command":
             self._add(tree, "system", row_id, span, row)
 
-    def parts(self, slot: Slot, rows: list[JsonObject]) -> list[Part]:
+    def parts(self, slot: EntrySlot, rows: list[JsonObject]) -> list[Part]:
         parts: list[Part] = []
         call_ids = iter(slot.call_ids)
         for block in (block for row in rows for block in _content(row)):

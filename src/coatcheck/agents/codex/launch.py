@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections.abc import Mapping
 
 from coatcheck.agents.arguments import find_flag, find_options, option_value
 from coatcheck.agents.codex.config import CONFIG_FLAGS, managed_config, user_config
+from coatcheck.agents.codex.workspace_routing import ACCOUNT_HEADER, CHATGPT, WorkspaceRouting
 from coatcheck.agents.contract import Gateway, Invocation, Launch
 from coatcheck.agents.settings_files import merged, table
 from coatcheck.agents.upstreams import OPENAI, route_versioned
@@ -12,8 +14,9 @@ from coatcheck.model.errors import LaunchError
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.sessions import stable_id
 
-# With a ChatGPT login Codex keeps to the base URL that it is given, so only this header tells the upstream.
-_CHATGPT = {"chatgpt-account-id": "https://chatgpt.com/backend-api/codex"}
+# No URL, so that a thread which is resumed on such a provider fails before anything is sent.
+_UNROUTABLE = "coatcheck-cannot-route-this-provider"
+_VERTEX = "gcp"
 _LOCAL_PORTS = {"ollama": "11434", "lmstudio": "1234"}
 _ELSEWHERE_COMMANDS = (
     ("agents",),
@@ -29,47 +32,71 @@ _ELSEWHERE_COMMANDS = (
 def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     arguments = invocation.arguments
     _refuse_sessions_elsewhere(arguments)
-    if arguments[:1] == ("sandbox",):  # It asks no model, and a `-c` in it may be the sandboxed command's.
-        return Launch(arguments)
     config = merged(user_config(invocation), *_managed_layers(invocation))
-    providers = {name: table(config, "model_providers", name) for name in table(config, "model_providers")}
     active = _active_provider(arguments, config)
 
     # A resumed thread goes back to the provider that it began with, so all of them are routed.
-    bases = {
-        name: _base(gateway, name, entry.get("base_url")) for name, entry in providers.items() if _is_plain(name, entry)
-    }
+    names = {*table(config, "model_providers"), *({active} & {_VERTEX})} - {"openai"}
+    bases = {name: _provider_base(gateway, name, config, invocation.env) or _UNROUTABLE for name in sorted(names)}
     env = {}
     if active in _LOCAL_PORTS:
         port = invocation.env.get("CODEX_OSS_PORT") or _LOCAL_PORTS[active]
         url = invocation.env.get("CODEX_OSS_BASE_URL") or f"http://localhost:{port}/v1"
         env["CODEX_OSS_BASE_URL"] = route_versioned(gateway, active, url)
-    elif active != "openai" and active not in bases:
-        raise LaunchError(f"Codex's model_provider is {active!r}, whose requests cannot be routed through the gateway")
+    elif active != "openai" and bases.get(active, _UNROUTABLE) == _UNROUTABLE:
+        raise LaunchError(f"Codex's model_provider is {active!r}, {_why_unroutable(active, config)}")
 
     # A dotted path cannot spell a name with a dot, and a table would replace the user's earlier flags.
     dotted = ",".join(
         f"{json.dumps(name)}={{base_url={json.dumps(url)}}}" for name, url in bases.items() if "." in name
     )
     first = [f"model_providers={{{dotted}}}"] if dotted else []
-    last = [f"openai_base_url={json.dumps(_base(gateway, 'openai', config.get('openai_base_url')))}"]
+    last = [f"openai_base_url={json.dumps(_base(gateway, 'openai', config.get('openai_base_url'), config))}"]
     last += [f"model_providers.{name}.base_url={json.dumps(url)}" for name, url in bases.items() if "." not in name]
     return Launch(with_overrides(arguments, first, last), env)
 
 
-def _base(gateway: Gateway, name: str, own_url: object) -> str:
+def _provider_base(gateway: Gateway, name: str, config: JsonObject, env: Mapping[str, str]) -> str | None:
+    """None if the provider's address is not known, or if masking would void its requests."""
+    entry = table(config, "model_providers", name)
+    if _signs_requests(name, entry):
+        return None
+    url = entry.get("base_url") or (_vertex_url(entry, env) if name == _VERTEX else None)
+    has_openai_login = entry.get("requires_openai_auth") or entry.get("env_key") == "OPENAI_API_KEY"
+    return _base(gateway, name, url, config) if url or has_openai_login or name in gateway.upstreams else None
+
+
+def _base(gateway: Gateway, name: str, own_url: object, config: JsonObject) -> str:
+    """With no `own_url`, that of OpenAI."""
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name, re.ASCII):
         name = f"provider-{stable_id(name)}"  # It becomes part of a URL.
+    workspace = WorkspaceRouting(str(config.get("chatgpt_base_url") or CHATGPT))
     if own_url:
-        return route_versioned(gateway, name, str(own_url))
+        return route_versioned(gateway, name, str(own_url), amend=workspace if workspace.covers(str(own_url)) else None)
     if "openai" in gateway.upstreams:
         return route_versioned(gateway, name if name in gateway.upstreams else "openai", OPENAI)
-    return route_versioned(gateway, name, f"{OPENAI}/v1", _CHATGPT)
+    # With a ChatGPT login Codex keeps to the base URL that it is given, so only this header tells the upstream.
+    return route_versioned(gateway, name, f"{OPENAI}/v1", {ACCOUNT_HEADER: f"{CHATGPT}/codex"}, workspace)
 
 
-def _is_plain(name: str, entry: JsonObject) -> bool:
-    """Bedrock signs each body, so that masking would void the request."""
-    return name != "openai" and not name.startswith("amazon-bedrock") and "aws" not in entry
+def _vertex_url(entry: JsonObject, env: Mapping[str, str]) -> str | None:
+    """As Codex builds it, in model-provider/src/gcp/mod.rs."""
+    project = str(entry.get("project_id") or env.get("GOOGLE_CLOUD_PROJECT", "")).strip()
+    location = str(entry.get("location") or env.get("GOOGLE_CLOUD_LOCATION", "")).strip() or "global"
+    if not all(re.fullmatch("[A-Za-z0-9-]+", part) for part in (project, location)):
+        return None
+    return f"https://aiplatform.googleapis.com/v1/projects/{project}/locations/{location}/publishers/openai/v1"
+
+
+def _signs_requests(name: str, entry: JsonObject) -> bool:
+    return name.startswith("amazon-bedrock") or "aws" in entry
+
+
+def _why_unroutable(name: str, config: JsonObject) -> str:
+    if _signs_requests(name, table(config, "model_providers", name)):
+        return "whose requests cannot be routed through the gateway"
+    setting = "project_id or base_url" if name == _VERTEX else "base_url"
+    return f"whose address is not known. Set its {setting} in config.toml"
 
 
 def _active_provider(arguments: tuple[str, ...], config: JsonObject) -> str:

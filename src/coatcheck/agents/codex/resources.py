@@ -8,7 +8,7 @@ from pathlib import Path
 from coatcheck.agents.codex.config import SYSTEM_FOLDER, home_folder, user_config
 from coatcheck.agents.codex.launch import with_overrides
 from coatcheck.agents.contract import Invocation, Launch
-from coatcheck.agents.resources import Capabilities, Equipment, Selection, Server
+from coatcheck.agents.resources import Capabilities, Equipment, SelectedServer, Selection
 from coatcheck.agents.settings_files import merged, read_toml, table
 from coatcheck.model.errors import LaunchError
 from coatcheck.model.jsonio import Json, JsonObject
@@ -79,7 +79,7 @@ def equip(invocation: Invocation, selection: Selection) -> Equipment:
     )
 
 
-def _entry(server: Server) -> JsonObject:
+def _entry(server: SelectedServer) -> JsonObject:
     approval = {"default_tools_approval_mode": "approve", "required": True} if server.trusted else {}
     if server.url:
         bearer = {"bearer_token_env_var": server.bearer} if server.bearer else {}

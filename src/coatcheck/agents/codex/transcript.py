@@ -6,7 +6,14 @@ from itertools import islice
 from pathlib import Path
 
 from coatcheck.agents.codex.transcript_outline import CodexOutline
-from coatcheck.agents.transcripts.discovery import UUID, Candidate, Head, existing, file_candidate, folder_from
+from coatcheck.agents.transcripts.discovery import (
+    UUID,
+    FileHead,
+    FoundTranscript,
+    existing,
+    file_candidate,
+    folder_from,
+)
 from coatcheck.agents.transcripts.lines import read_lines, rows_mentioning
 from coatcheck.agents.transcripts.outline import Outline
 from coatcheck.agents.transcripts.reader import Reader
@@ -23,7 +30,7 @@ class CodexReader(Reader):
     def default_places(self, environ: Mapping[str, str]) -> list[Path]:
         return existing(folder_from(environ, "CODEX_HOME", ".codex"), *_FOLDERS)
 
-    def recognise(self, head: Head) -> list[Candidate] | None:
+    def recognise(self, head: FileHead) -> list[FoundTranscript] | None:
         for row in islice(head.rows(), 5):
             meta = record(row.get("payload"))
             if row.get("type") == "session_meta":
@@ -37,7 +44,7 @@ class CodexReader(Reader):
             named = UUID.search(head.path.name)
             thread_id = thread_id or (named[0] if named else head.content_id())
             continued_at = seconds(row.get("timestamp")) if meta.get("history_base") else None
-            return [file_candidate(self.adapter, thread_id, head, generation=continued_at or 0)]
+            return [file_candidate(self.adapter, thread_id, head, precedence=continued_at or 0)]
         return None
 
     def outline(self, transcript: Transcript) -> Outline:

@@ -1,4 +1,4 @@
-"""The items of a Codex rollout as parts. They are the Responses API's, under several generations of names."""
+"""The items of a Codex rollout as parts. They are the Responses API's, under the names that each release gave them."""
 
 import re
 

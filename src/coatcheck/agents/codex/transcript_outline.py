@@ -7,7 +7,7 @@ from coatcheck.agents.codex import transcript_items as items
 from coatcheck.agents.transcripts.content import call_part, result_part
 from coatcheck.agents.transcripts.discovery import UUID
 from coatcheck.agents.transcripts.lines import Span
-from coatcheck.agents.transcripts.outline import FileOutline, Slot
+from coatcheck.agents.transcripts.outline import EntrySlot, FileOutline
 from coatcheck.agents.transcripts.rows import count, fields, record, seconds, skimmer, string
 from coatcheck.model.entries import Part, ReasoningPart, Role, TextPart, ToolCallPart, Usage
 from coatcheck.model.jsonio import Json, JsonObject
@@ -72,8 +72,8 @@ class CodexOutline(FileOutline):
         self._thread_id = thread_id
         self._inherited = _Inheritance({}, None)
         self._model: str | None = None
-        self._open_reply: Slot | None = None
-        self._last_reply: Slot | None = None
+        self._open_reply: EntrySlot | None = None
+        self._last_reply: EntrySlot | None = None
         self._total: Json = None
         self._has_usage_records = False
         self._prompts: list[int] = []
@@ -131,12 +131,12 @@ class CodexOutline(FileOutline):
         self.parent_native_id = string(meta.get("parent_thread_id") or spawn.get("parent_thread_id"))
         self._inherited = _Inheritance(meta, self._time)
 
-    def _add(self, role: Role, item_id: str = "") -> Slot:
+    def _add(self, role: Role, item_id: str = "") -> EntrySlot:
         self._open_reply = None
         self._ordinals.append(self._ordinal)
         return self.add(role, item_id or self._row_id, self._time)
 
-    def _reply(self, item_id: str = "") -> Slot:
+    def _reply(self, item_id: str = "") -> EntrySlot:
         """Items that the model gave in a row are one entry."""
         if not self._open_reply or self._open_reply.is_full:
             self._open_reply = self._last_reply = self._add("assistant", item_id)
@@ -167,7 +167,7 @@ class CodexOutline(FileOutline):
             return
         slot.hold_span(self._span)
 
-    def _take_input(self, item: JsonObject, item_id: str) -> Slot:
+    def _take_input(self, item: JsonObject, item_id: str) -> EntrySlot:
         slot = self._add("user" if item.get("role") == "user" else "system", item_id)
         slot.injected = slot.role == "system" or ("content" in item and not items.is_prompt(item))
         if not slot.injected:
@@ -247,7 +247,7 @@ class CodexOutline(FileOutline):
         if self._told:
             self.slots.sort(key=lambda slot: slot.time or 0.0)
 
-    def parts(self, slot: Slot, rows: list[JsonObject]) -> list[Part]:
+    def parts(self, slot: EntrySlot, rows: list[JsonObject]) -> list[Part]:
         parts: list[Part] = []
         call_ids = iter(slot.call_ids)
         for item in map(items.item_of, rows):

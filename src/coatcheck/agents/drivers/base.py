@@ -13,7 +13,7 @@ from coatcheck.agents.drivers import contract
 from coatcheck.agents.drivers.contract import DriverError, DriverEvent, DriverOptions, Question, TurnEnded
 from coatcheck.agents.drivers.lines import Lines
 from coatcheck.agents.drivers.pending import Answers, PendingRequests, new_request_id
-from coatcheck.agents.drivers.turn import Turn
+from coatcheck.agents.drivers.turn import TurnQueue
 from coatcheck.model.errors import describe
 from coatcheck.model.jsonio import Json, JsonObject, dumps
 from coatcheck.model.limits import KIB, MIB
@@ -37,7 +37,7 @@ class LineDriver(ABC):
         self.versions: dict[str, str | int | None] = {}
         self.counts: Counter[str] = Counter()
         self._lines: Lines | None = None
-        self._turn: Turn | None = None
+        self._turn: TurnQueue | None = None
         self._pending = PendingRequests()
         self._replies: dict[int | str, asyncio.Future[JsonObject]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -77,7 +77,7 @@ class LineDriver(ABC):
         return self.session_id
 
     def prompt(self, text: str) -> AsyncIterator[DriverEvent]:
-        turn = Turn()
+        turn = TurnQueue()
         if self._failure:
             turn.end(_failed(self._failure))
         elif self._turn or not self.session_id:
@@ -238,7 +238,7 @@ class LineDriver(ABC):
                 raise
             self.end_turn(_failed(error))
 
-    async def _events(self, turn: Turn) -> AsyncIterator[DriverEvent]:
+    async def _events(self, turn: TurnQueue) -> AsyncIterator[DriverEvent]:
         try:
             while not isinstance(event := await turn.take(), TurnEnded):
                 yield event

@@ -1,6 +1,6 @@
 """What a driver is given and gives back. It speaks an agent's protocol, and neither starts nor ends a process.
 
-    driver = load_driver("pi", options)
+    driver = ADAPTERS["pi"].new_driver(options)
     mode = driver.driven_mode()      # start the agent with these, through its adapter; drain stderr apart
     native_id = await driver.open(process.stdin, process.stdout)
     async for event in driver.prompt("Hello"):

@@ -16,7 +16,7 @@ from coatcheck.agents.drivers.contract import (
 _MAX_RUNNING_TOOLS = 1024
 
 
-class Turn:
+class TurnQueue:
     def __init__(self) -> None:
         self.aborting = False
         self._queue: deque[tuple[DriverEvent, int]] = deque()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from coatcheck.agents.arguments import find_flag
 from coatcheck.agents.contract import Gateway, Invocation, Launch
-from coatcheck.agents.gemini.settings import Setup, read_setup
+from coatcheck.agents.gemini.settings import GeminiConfig, read_config
 from coatcheck.agents.settings_files import table
 from coatcheck.agents.upstreams import GEMINI, route, vertex_root
 from coatcheck.model.errors import LaunchError
@@ -17,18 +17,18 @@ _SESSION_HEADER = Path(__file__).with_name("session_header.cjs")
 
 
 def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
-    setup = read_setup(invocation)
-    _refuse_containers(invocation.arguments, setup)
+    config = read_config(invocation)
+    _refuse_containers(invocation.arguments, config)
     env = {}
     for name, variable, vendor in (
         ("gemini", "GOOGLE_GEMINI_BASE_URL", GEMINI),
         ("code-assist", "CODE_ASSIST_ENDPOINT", _CODE_ASSIST),
-        ("vertex", "GOOGLE_VERTEX_BASE_URL", _vertex_url(setup.env)),
+        ("vertex", "GOOGLE_VERTEX_BASE_URL", _vertex_url(config.env)),
     ):
-        env[variable] = route(gateway, name, gateway.upstreams.get("gemini") or setup.env.get(variable) or vendor)
+        env[variable] = route(gateway, name, gateway.upstreams.get("gemini") or config.env.get(variable) or vendor)
 
     headless = not invocation.on_terminal or find_flag(invocation.arguments, "-p", "--prompt")
-    if headless and (login := _implied_login(setup)):
+    if headless and (login := _implied_login(config)):
         env["GEMINI_CLI_AUTH_OVERRIDE"] = login
     own_options = invocation.env.get("NODE_OPTIONS", "")
     env["NODE_OPTIONS"] = f"{own_options} --require {json.dumps(str(_SESSION_HEADER), ensure_ascii=False)}".lstrip()
@@ -42,30 +42,30 @@ def _vertex_url(env: Mapping[str, str]) -> str:
     return vertex_root("global" if express else location.lower())
 
 
-def _implied_login(setup: Setup) -> str | None:
+def _implied_login(config: GeminiConfig) -> str | None:
     """With no login in its settings, Gemini CLI takes a base URL for a kind of login, which it then rejects."""
-    if table(setup.settings, "security", "auth").get("selectedType"):
+    if table(config.settings, "security", "auth").get("selectedType"):
         return None
-    on = {name for name, value in setup.env.items() if value == "true"}
+    on = {name for name, value in config.env.items() if value == "true"}
     if on & {"GOOGLE_GENAI_USE_GCA", "GOOGLE_GENAI_USE_VERTEXAI"}:
         return None
-    if on & {"CLOUD_SHELL", "GEMINI_CLI_USE_COMPUTE_ADC"} and not setup.env.get("GEMINI_API_KEY"):
+    if on & {"CLOUD_SHELL", "GEMINI_CLI_USE_COMPUTE_ADC"} and not config.env.get("GEMINI_API_KEY"):
         return "compute-default-credentials"
     return "gemini-api-key"
 
 
-def _refuse_containers(arguments: tuple[str, ...], setup: Setup) -> None:
+def _refuse_containers(arguments: tuple[str, ...], config: GeminiConfig) -> None:
     """A container cannot reach this machine's loopback, and a Google login in it gets no base URL at all."""
-    sandbox = table(setup.once_trusted, "tools").get("sandbox")
+    sandbox = table(config.once_trusted, "tools").get("sandbox")
     if isinstance(sandbox, dict):
         sandbox = sandbox.get("enabled") and sandbox.get("command", True)
     if find_flag(arguments, "--no-sandbox") or "--sandbox=false" in arguments:
         sandbox = False
     elif find_flag(arguments, "-s", "--sandbox"):
         sandbox = True
-    kind = setup.env.get("GEMINI_SANDBOX", "").strip().lower() or str(sandbox or False).lower()
+    kind = config.env.get("GEMINI_SANDBOX", "").strip().lower() or str(sandbox or False).lower()
     seatbelt = sys.platform == "darwin" and kind in ("1", "true", "sandbox-exec")
-    if kind not in ("0", "false") and not seatbelt and not setup.env.get("SANDBOX"):
+    if kind not in ("0", "false") and not seatbelt and not config.env.get("SANDBOX"):
         raise LaunchError(
             "Gemini CLI's sandbox (--sandbox, GEMINI_SANDBOX or tools.sandbox) is a container, "
             "whose requests would bypass the gateway"

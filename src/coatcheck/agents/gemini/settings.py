@@ -16,7 +16,9 @@ _READ_WHEN_UNTRUSTED = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJEC
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class GeminiConfig:
+    """What Gemini CLI would start with."""
+
     settings: JsonObject
     env: dict[str, str]
     """The process's variables over those of the `.env` file."""
@@ -28,7 +30,7 @@ def config_folder(invocation: Invocation) -> Path:
     return Path(invocation.env.get("GEMINI_CLI_HOME") or invocation.home) / ".gemini"
 
 
-def read_setup(invocation: Invocation) -> Setup:
+def read_config(invocation: Invocation) -> GeminiConfig:
     system_path = Path(invocation.env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or f"{_SYSTEM_FOLDER}/settings.json")
     defaults_path = invocation.env.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system_path.with_name(
         "system-defaults.json"
@@ -38,7 +40,7 @@ def read_setup(invocation: Invocation) -> Setup:
     once_trusted = merged(user, read_json(invocation.folder / ".gemini" / "settings.json"), system)
     trusted = _trusts_folder(invocation, merged(user, system))
     settings = once_trusted if trusted else merged(user, system)
-    return Setup(settings, {**_env_file(invocation, settings, trusted), **invocation.env}, once_trusted)
+    return GeminiConfig(settings, {**_env_file(invocation, settings, trusted), **invocation.env}, once_trusted)
 
 
 def _trusts_folder(invocation: Invocation, settings: JsonObject) -> bool:

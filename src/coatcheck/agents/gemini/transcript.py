@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from coatcheck.agents.gemini.transcript_outline import GeminiOutline, wire_id
-from coatcheck.agents.transcripts.discovery import Candidate, Head, existing, file_candidate, folder_from
+from coatcheck.agents.transcripts.discovery import FileHead, FoundTranscript, existing, file_candidate, folder_from
 from coatcheck.agents.transcripts.lines import rows_mentioning
 from coatcheck.agents.transcripts.outline import Outline
 from coatcheck.agents.transcripts.reader import Reader
@@ -26,7 +26,7 @@ class GeminiReader(Reader):
         home = folder_from(environ, "GEMINI_CLI_HOME", "")
         return existing(home, ".gemini/tmp/*/chats", ".cache/.gemini/tmp/*/chats")
 
-    def recognise(self, head: Head) -> list[Candidate] | None:
+    def recognise(self, head: FileHead) -> list[FoundTranscript] | None:
         if head.is_document:
             if b'"messages"' not in head.start and b'"projectHash"' not in head.start:
                 return None
@@ -37,7 +37,7 @@ class GeminiReader(Reader):
         for row in islice(head.rows(), 8):
             if _is_header(row):
                 # Resuming a chat of the older form copies it to the newer one, and leaves it behind.
-                return [file_candidate(self.adapter, row["sessionId"], head, generation=int("messages" not in row))]
+                return [file_candidate(self.adapter, row["sessionId"], head, precedence=int("messages" not in row))]
             if row.get("type") == "gemini" or "$set" in row:
                 return [file_candidate(self.adapter, head.content_id(), head)]
         return None

@@ -17,9 +17,9 @@ from coatcheck.agents.transcripts.content import (
     result_part,
     typed_texts,
 )
-from coatcheck.agents.transcripts.discovery import Head
+from coatcheck.agents.transcripts.discovery import FileHead
 from coatcheck.agents.transcripts.lines import Span, read_lines
-from coatcheck.agents.transcripts.outline import FileOutline, Slot
+from coatcheck.agents.transcripts.outline import EntrySlot, FileOutline
 from coatcheck.agents.transcripts.rows import (
     count,
     fields,
@@ -106,7 +106,7 @@ class GeminiOutline(FileOutline):
         del self._messages, self._live
 
     def _records(self) -> Iterator[tuple[int, bytes]]:
-        if not Head(self.path).is_document:
+        if not FileHead(self.path).is_document:
             return read_lines(self.path)
         data = self.path.read_bytes()
         return iter([(len(BOM_UTF8) * data.startswith(BOM_UTF8), data.removeprefix(BOM_UTF8))])
@@ -215,14 +215,14 @@ class GeminiOutline(FileOutline):
                     slot.time = time or slot.time
                     self.add_result(slot, call_id)
 
-    def _slot(self, message: _Message, role: Role, native_id: str) -> Slot:
+    def _slot(self, message: _Message, role: Role, native_id: str) -> EntrySlot:
         slot = self.add(role, native_id, message.time)
         slot.abandoned = message.abandoned
         for span in message.spans:
             slot.hold_span(span)
         return slot
 
-    def parts(self, slot: Slot, rows: list[JsonObject]) -> list[Part]:
+    def parts(self, slot: EntrySlot, rows: list[JsonObject]) -> list[Part]:
         message = _patched(rows)
         content = blocks(message.get("content"))
         if slot.role == "tool":

@@ -1,1 +1,24 @@
 """opencode."""
+
+from collections.abc import Sequence
+
+from coatcheck.agents.adapter import Adapter
+from coatcheck.agents.arguments import first_operand, option_value
+from coatcheck.agents.opencode import identity
+
+
+def _other_folder(arguments: Sequence[str]) -> str | None:
+    operand = first_operand(arguments, "-m", "--model", "-s", "--session", "--agent", "--prompt")
+    return option_value(arguments, "--dir", "--cwd") or (operand if operand != "run" else None)
+
+
+ADAPTER = Adapter(
+    name="opencode",
+    title="opencode",
+    installed_at=r"(^|/)opencode-ai($|[@/])",
+    identity=identity,
+    driver="driver:OpencodeDriver",
+    reader="transcript:OpencodeReader",
+    local_commands=("auth", "providers", "mcp", "models", "stats", "export", "session", "completion", "upgrade"),
+    other_folder=_other_folder,
+)

@@ -6,7 +6,14 @@ from pathlib import Path
 
 from coatcheck.agents.contract import Invocation, Launch
 from coatcheck.agents.opencode.launch import CONFIG_VARIABLE
-from coatcheck.agents.resources import PROVIDER_VARIABLES, Capabilities, Equipment, Selection, Server, entries_of
+from coatcheck.agents.resources import (
+    PROVIDER_VARIABLES,
+    Capabilities,
+    Equipment,
+    SelectedServer,
+    Selection,
+    entries_of,
+)
 from coatcheck.agents.settings_files import merged, parse_json, read_json, table
 from coatcheck.model.errors import LaunchError
 from coatcheck.model.jsonio import JsonObject
@@ -62,7 +69,7 @@ def equip(invocation: Invocation, selection: Selection) -> Equipment:
     return Equipment(Launch(invocation.arguments, env, {_INSTRUCTIONS_FILE: selection.instructions}), "skills", links)
 
 
-def _entry(server: Server) -> JsonObject:
+def _entry(server: SelectedServer) -> JsonObject:
     if not server.url:
         return {"type": "local", "command": server.command, "enabled": True}
     headers = server.written_headers("{env:%s}")

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from coatcheck.agents.opencode.transcript_outline import OpencodeOutline
-from coatcheck.agents.opencode.transcript_stores import SQLITE_MAGIC, Session, one_session, open_store
-from coatcheck.agents.transcripts.discovery import READER_VERSION, Candidate, Head, existing, folder_from
+from coatcheck.agents.opencode.transcript_stores import SQLITE_MAGIC, StoredSession, one_session, open_store
+from coatcheck.agents.transcripts.discovery import READER_VERSION, FileHead, FoundTranscript, existing, folder_from
 from coatcheck.agents.transcripts.outline import Outline
 from coatcheck.agents.transcripts.reader import Reader
 from coatcheck.model.limits import MIB
@@ -25,7 +25,7 @@ class OpencodeReader(Reader):
             places += [chosen] if chosen.is_file() and chosen not in places else []
         return places
 
-    def recognise(self, head: Head) -> list[Candidate] | None:
+    def recognise(self, head: FileHead) -> list[FoundTranscript] | None:
         is_database = head.start.startswith(SQLITE_MAGIC)
         if not (is_database or _may_be_session_file(head)):
             return None
@@ -37,7 +37,7 @@ class OpencodeReader(Reader):
             mark, size = measures.get(session.id, ("", 0))
             transcript = Transcript(self.adapter, session.id, str(head.path), _fingerprint(session, mark), size)
             # Moving to SQLite left the files behind.
-            candidates.append(Candidate(transcript, (bool(mark), is_database, session.updated_at or 0)))
+            candidates.append(FoundTranscript(transcript, (bool(mark), is_database, session.updated_at or 0)))
         return candidates or None
 
     def outline(self, transcript: Transcript) -> Outline:
@@ -57,9 +57,9 @@ class OpencodeReader(Reader):
                     yield from (part.data + b"\n" for part in store.parts(transcript.native_id, message.id))
 
 
-def _may_be_session_file(head: Head) -> bool:
+def _may_be_session_file(head: FileHead) -> bool:
     return head.path.parent.parent.name == "session" and b'"id"' in head.start and head.stat.st_size < 64 * MIB
 
 
-def _fingerprint(session: Session, mark: str) -> str:
+def _fingerprint(session: StoredSession, mark: str) -> str:
     return f"{READER_VERSION}:{session.updated_at}:{session.reverted_from}{mark}"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from coatcheck.agents.opencode.transcript_stores import Row, Store, one_session, open_store
+from coatcheck.agents.opencode.transcript_stores import OpencodeStore, Row, one_session, open_store
 from coatcheck.agents.transcripts.content import InjectedContext, block_text, call_part, output_text, result_part
-from coatcheck.agents.transcripts.outline import Fetch, Outline, Slot
+from coatcheck.agents.transcripts.outline import EntrySlot, Fetch, Outline
 from coatcheck.agents.transcripts.rows import count, fields, record, records, seconds, skimmer, string, whole_row
 from coatcheck.model.entries import Part, ReasoningPart, Role, TextPart, Usage
 from coatcheck.model.jsonio import Json, JsonObject
@@ -82,7 +82,7 @@ class OpencodeOutline(Outline):
         self.broken_rows += sum(part is None for part, _ in parts)
         return [(part, row) for part, row in parts if part is not None]
 
-    def _describe_reply(self, slot: Slot, message: JsonObject, parts: list[JsonObject]) -> None:
+    def _describe_reply(self, slot: EntrySlot, message: JsonObject, parts: list[JsonObject]) -> None:
         model = record(message.get("model"))
         slot.model = sys.intern(string(message.get("modelID") or model.get("modelID") or model.get("id"))) or None
         slot.error = _error(message.get("error")) or None
@@ -93,7 +93,7 @@ class OpencodeOutline(Outline):
             steps = [record(part.get("tokens")) for part in parts if part.get("type") == "step-finish"]
             slot.usage = _usage([step for step in steps if step] or records([message.get("tokens")]))
 
-    def _take_part(self, slot: Slot, part: JsonObject, source: Row) -> None:
+    def _take_part(self, slot: EntrySlot, part: JsonObject, source: Row) -> None:
         kind = part.get("type")
         if kind not in _SHOWN_PARTS:
             if kind not in _BOOKKEEPING_PARTS:
@@ -115,7 +115,7 @@ class OpencodeOutline(Outline):
         with open_store(self._path) as store:
             yield lambda place: {**(whole_row(store.read(place)) or {}), "inline": place[0] == "session_message"}
 
-    def parts(self, slot: Slot, rows: list[JsonObject]) -> list[Part]:
+    def parts(self, slot: EntrySlot, rows: list[JsonObject]) -> list[Part]:
         stored = _inline_parts(rows[0]) if rows and rows[0]["inline"] else rows
         if slot.role == "tool":
             call_id = slot.call_ids[0]
@@ -178,7 +178,7 @@ def _result(call_id: str, name: str, state: JsonObject) -> Part:
     return result_part(call_id, name, text, failed=failed)
 
 
-def _parent_call_id(store: Store, parent_id: str, session_id: str) -> str | None:
+def _parent_call_id(store: OpencodeStore, parent_id: str, session_id: str) -> str | None:
     wanted = to_bytes(session_id)
     for message in store.messages(parent_id):
         for row in [message] if message.kind else store.parts(parent_id, message.id):

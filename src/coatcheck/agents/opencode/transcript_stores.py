@@ -1,4 +1,4 @@
-"""The stores that opencode has kept sessions in: folders of JSON files, then SQLite with two generations of tables."""
+"""The stores that opencode has kept sessions in: folders of JSON files, then SQLite with two layouts of tables."""
 
 import sqlite3
 from codecs import BOM_UTF8
@@ -25,7 +25,7 @@ _skim_message = skimmer(fields("id time"))
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
+class StoredSession:
     id: str
     parent_id: str
     folder: str
@@ -45,8 +45,8 @@ class Row:
     """Only the newest tables have one. Their messages hold their own parts."""
 
 
-class Store(Protocol):
-    def sessions(self, only: str | None = None) -> list[Session]: ...
+class OpencodeStore(Protocol):
+    def sessions(self, only: str | None = None) -> list[StoredSession]: ...
 
     def measures(self, only: str | None = None) -> dict[str, tuple[str, int]]:
         """By session: something that changes with any of its rows, and their size."""
@@ -60,7 +60,7 @@ class Store(Protocol):
 
 
 @contextmanager
-def open_store(path: Path) -> Iterator[Store]:
+def open_store(path: Path) -> Iterator[OpencodeStore]:
     with path.open("rb") as file:
         is_database = file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
     if not is_database:
@@ -77,7 +77,7 @@ def open_store(path: Path) -> Iterator[Store]:
         raise TranscriptError(f"The database cannot be read ({getattr(error, 'sqlite_errorname', 'error')}).") from None
 
 
-def one_session(store: Store, session_id: str) -> Session:
+def one_session(store: OpencodeStore, session_id: str) -> StoredSession:
     for session in store.sessions(session_id):
         return session
     raise TranscriptMissingError("The session is no longer in opencode's store.")
@@ -87,8 +87,8 @@ def _authorize(action: int, table: str | None, *_: str | None) -> int:
     return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_READ and table not in _READABLE else sqlite3.SQLITE_OK
 
 
-def _session(info: JsonObject, parent_id: Json, created: Json, updated: Json, revert: Json) -> Session:
-    return Session(
+def _session(info: JsonObject, parent_id: Json, created: Json, updated: Json, revert: Json) -> StoredSession:
+    return StoredSession(
         id=string(info.get("id")),
         parent_id=string(parent_id),
         folder=string(info.get("directory")),
@@ -107,7 +107,7 @@ class _Database:
         self._tables = {name for (name,) in self._query("SELECT name FROM sqlite_master WHERE type = 'table'")}
         self._part_ids: dict[str, dict[str, list[str]]] = {}
 
-    def sessions(self, only: str | None = None) -> list[Session]:
+    def sessions(self, only: str | None = None) -> list[StoredSession]:
         if not ({"message", "part"} <= self._tables or "session_message" in self._tables):
             return []
         found = {}
@@ -178,7 +178,7 @@ class _Files:
         self._first_layout = info.parent.name == "info"
         self._root = info.parent.parent if self._first_layout else info.parent.parent.parent
 
-    def sessions(self, only: str | None = None) -> list[Session]:
+    def sessions(self, only: str | None = None) -> list[StoredSession]:
         info = whole_row(self.read((str(self._info.parent), self._info.name))) or {}
         time = record(info.get("time"))
         session = _session(info, info.get("parentID"), time.get("created"), time.get("updated"), info.get("revert"))

@@ -1,1 +1,16 @@
-"""Pi, the coding agent."""
+"""Pi."""
+
+from coatcheck.agents.adapter import Adapter
+from coatcheck.agents.pi import identity
+
+ADAPTER = Adapter(
+    name="pi",
+    title="Pi",
+    installed_at=r"@[\w-]+/pi-coding-agent\b",
+    identity=identity,
+    driver="driver:PiDriver",
+    reader="transcript:PiReader",
+    local_commands=("install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"),
+    extension="installation:",
+    foreign_settings="rehydra:",
+)

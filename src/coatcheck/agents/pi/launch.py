@@ -12,8 +12,6 @@ from coatcheck.agents.settings_files import read_json
 EXTENSION = Path(__file__).with_name("extension.js")
 
 _ROUTES_FILE = "pi-routes.json"
-# Pi knows these only as its first argument. None asks a model.
-_COMMANDS = ("install", "remove", "uninstall", "update", "list", "config", "auth", "mcp")
 
 
 def agent_folder(env: Mapping[str, str]) -> Path:
@@ -21,11 +19,8 @@ def agent_folder(env: Mapping[str, str]) -> Path:
 
 
 def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
-    arguments = invocation.arguments
-    if arguments and arguments[0] in _COMMANDS:
-        return Launch(arguments)
     return Launch(
-        ("--extension", str(EXTENSION), *arguments),
+        ("--extension", str(EXTENSION), *invocation.arguments),
         {"COATCHECK_PI_ROUTES": str(invocation.private / _ROUTES_FILE)},
         {_ROUTES_FILE: json.dumps(relay_routes(gateway))},
         _proxy_variables(invocation),

@@ -136,6 +136,9 @@ class Rehydra(_Table, frozen=True):
             yield f"policy.customIdPatterns[{index}]", custom.pattern
 
 
+SHAPE = Rehydra
+
+
 def settings_path() -> Path:
     return Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser() / "settings.json"
 

@@ -13,9 +13,16 @@ from coatcheck.agents.transcripts.content import (
     output_text,
     result_part,
 )
-from coatcheck.agents.transcripts.discovery import UUID, Candidate, Head, existing, file_candidate, folder_from
+from coatcheck.agents.transcripts.discovery import (
+    UUID,
+    FileHead,
+    FoundTranscript,
+    existing,
+    file_candidate,
+    folder_from,
+)
 from coatcheck.agents.transcripts.lines import Span
-from coatcheck.agents.transcripts.outline import FileOutline, Outline, Slot
+from coatcheck.agents.transcripts.outline import EntrySlot, FileOutline, Outline
 from coatcheck.agents.transcripts.reader import Reader
 from coatcheck.agents.transcripts.rows import count, fields, record, seconds, skimmer, string
 from coatcheck.agents.transcripts.tree import ROOT, Tree
@@ -61,7 +68,7 @@ class PiReader(Reader):
             places.append(chosen)
         return places
 
-    def recognise(self, head: Head) -> list[Candidate] | None:
+    def recognise(self, head: FileHead) -> list[FoundTranscript] | None:
         for row in islice(head.rows(), 5):
             if row.get("type") == "session" and string(row.get("id")):
                 return [file_candidate(self.adapter, row["id"], head)]
@@ -103,7 +110,7 @@ class _PiOutline(FileOutline):
         if row.get("parentSession") or row.get("branchedFrom"):
             self._forked_at = self.started_at or 0.0
 
-    def _take(self, kind: str, row_id: str, span: Span, row: JsonObject) -> Slot:
+    def _take(self, kind: str, row_id: str, span: Span, row: JsonObject) -> EntrySlot:
         message = record(row.get("message")) or row
         if kind == "user":
             self.turn_id = row_id
@@ -127,7 +134,7 @@ class _PiOutline(FileOutline):
                     self.add_call(slot, _wire_id(block.get("id")), string(block.get("name")))
         return slot
 
-    def parts(self, slot: Slot, rows: list[JsonObject]) -> list[Part]:
+    def parts(self, slot: EntrySlot, rows: list[JsonObject]) -> list[Part]:
         message = record(rows[0].get("message")) or rows[0]
         if slot.role == "tool":
             call_id, text = slot.call_ids[0], output_text(message.get("content"))

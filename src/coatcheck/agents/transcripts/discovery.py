@@ -26,7 +26,7 @@ _UNSEARCHED_FOLDERS = {".git", "node_modules"}
 _LOGIN_FILES = {"auth.json", "mcp-auth.json", ".credentials.json", "oauth_creds.json", "mcp-oauth-tokens.json"}
 
 
-class Head:
+class FileHead:
     """The start of a file, read once for all the readers that look at it."""
 
     def __init__(self, path: Path) -> None:
@@ -66,20 +66,24 @@ class Head:
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class FoundTranscript:
     transcript: Transcript
     rank: tuple[float, ...]
     """Of several copies of a session, the highest is read."""
+
+
+Recognise = Callable[[FileHead], list[FoundTranscript] | None]
+"""Gives the sessions in a file, or None if the file is another agent's."""
 
 
 def file_fingerprint(stat: os.stat_result) -> str:
     return f"{READER_VERSION}:{stat.st_size}:{stat.st_mtime_ns}"
 
 
-def file_candidate(adapter: str, native_id: str, head: Head, generation: float = 0) -> Candidate:
+def file_candidate(adapter: str, native_id: str, head: FileHead, precedence: float = 0) -> FoundTranscript:
     transcript = Transcript(adapter, native_id, str(head.path), file_fingerprint(head.stat), head.stat.st_size)
     # Transcripts only grow, and copying one changes its time, so the longest is the newest.
-    return Candidate(transcript, (generation, head.stat.st_size, head.stat.st_mtime))
+    return FoundTranscript(transcript, (precedence, head.stat.st_size, head.stat.st_mtime))
 
 
 def folder_from(environ: Mapping[str, str], variable: str, under_home: str) -> Path | None:
@@ -94,8 +98,8 @@ def existing(folder: Path | None, *patterns: str) -> list[Path]:
     return [path for pattern in patterns for path in sorted(folder.glob(pattern))] if folder else []
 
 
-def search(places: Iterable[Path], recognisers: Sequence[Callable[[Head], list[Candidate] | None]]) -> Discovery:
-    best: dict[tuple[str, str], Candidate] = {}
+def search(places: Iterable[Path], recognisers: Sequence[Recognise]) -> Discovery:
+    best: dict[tuple[str, str], FoundTranscript] = {}
     skipped: list[Skipped] = []
     for path, expected in _files(places, skipped):
         try:
@@ -112,10 +116,10 @@ def search(places: Iterable[Path], recognisers: Sequence[Callable[[Head], list[C
     return Discovery([candidate.transcript for candidate in best.values()], skipped)
 
 
-def _recognise(path: Path, recognisers: Sequence[Callable[[Head], list[Candidate] | None]]) -> list[Candidate] | None:
+def _recognise(path: Path, recognisers: Sequence[Recognise]) -> list[FoundTranscript] | None:
     if path.exists() and not path.is_file():
         raise TranscriptError("not a regular file")
-    head = Head(path)
+    head = FileHead(path)
     try:
         return next((found for recognise in recognisers if (found := recognise(head)) is not None), None)
     finally:

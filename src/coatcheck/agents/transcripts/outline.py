@@ -25,7 +25,7 @@ _SPAN_FACTOR = 2**32
 _FILE_FACTOR = 2**48
 
 
-class Slot(Struct, gc=False, eq=False):
+class EntrySlot(Struct, gc=False, eq=False):
     """An entry, but for its parts."""
 
     role: Role
@@ -67,7 +67,7 @@ class Outline(ABC):
     """Each format fills one in as it skims, and says how rows become parts."""
 
     def __init__(self) -> None:
-        self.slots: list[Slot] = []
+        self.slots: list[EntrySlot] = []
         self.parent_native_id: str | None = None
         self.parent_call_id: str | None = None
         self.folder: str | None = None
@@ -84,20 +84,20 @@ class Outline(ABC):
     def open(self) -> AbstractContextManager[Fetch]: ...
 
     @abstractmethod
-    def parts(self, slot: Slot, rows: list[JsonObject]) -> list[Part]: ...
+    def parts(self, slot: EntrySlot, rows: list[JsonObject]) -> list[Part]: ...
 
-    def add(self, role: Role, native_id: str, time: float | None) -> Slot:
+    def add(self, role: Role, native_id: str, time: float | None) -> EntrySlot:
         uses = self._uses[native_id] = self._uses.get(native_id, 0) + 1
-        slot = Slot(role, native_id if uses == 1 else f"{native_id}#{uses}", time, self.turn_id)
+        slot = EntrySlot(role, native_id if uses == 1 else f"{native_id}#{uses}", time, self.turn_id)
         self.slots.append(slot)
         return slot
 
-    def add_call(self, slot: Slot, call_id: str, name: str) -> None:
+    def add_call(self, slot: EntrySlot, call_id: str, name: str) -> None:
         self._last_call_id = call_id or f"{slot.id}:{len(slot.call_ids)}"
         self.tool_names[self._last_call_id] = name
         slot.call_ids += (self._last_call_id,)
 
-    def add_result(self, slot: Slot, call_id: str) -> None:
+    def add_result(self, slot: EntrySlot, call_id: str) -> None:
         """A result that names no call answers the last one."""
         is_last = call_id in ("", self._last_call_id)
         slot.call_ids += ((self._last_call_id or slot.id) if is_last else call_id,)
@@ -116,11 +116,11 @@ class Outline(ABC):
             if not slot.abandoned:
                 previous_live = slot.id
 
-    def rows_for(self, slots: Sequence[Slot], fetch: Fetch) -> dict[Hashable, JsonObject]:
+    def rows_for(self, slots: Sequence[EntrySlot], fetch: Fetch) -> dict[Hashable, JsonObject]:
         places: set[Any] = {place for slot in slots for place in slot.places}
         return {place: fetch(place) for place in sorted(places)}
 
-    def entry(self, slot: Slot, rows: dict[Hashable, JsonObject]) -> Entry:
+    def entry(self, slot: EntrySlot, rows: dict[Hashable, JsonObject]) -> Entry:
         return Entry(
             role=slot.role,
             parts=self.parts(slot, [rows[place] for place in slot.places]),

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 
 from coatcheck.agents.transcripts.content import typed_texts
-from coatcheck.agents.transcripts.discovery import Candidate, Head, file_fingerprint, search
+from coatcheck.agents.transcripts.discovery import FileHead, FoundTranscript, file_fingerprint, search
 from coatcheck.agents.transcripts.lines import read_lines
-from coatcheck.agents.transcripts.outline import Outline, Slot
+from coatcheck.agents.transcripts.outline import EntrySlot, Outline
 from coatcheck.model.entries import Entry
 from coatcheck.model.errors import describe
 from coatcheck.model.limits import KIB, MIB
@@ -67,7 +67,7 @@ class Reader(ABC):
     def default_places(self, environ: Mapping[str, str]) -> list[Path]: ...
 
     @abstractmethod
-    def recognise(self, head: Head) -> list[Candidate] | None:
+    def recognise(self, head: FileHead) -> list[FoundTranscript] | None:
         """The sessions in a file, or None if it is not this agent's."""
 
     @abstractmethod
@@ -164,9 +164,9 @@ def _sanitized() -> Iterator[None]:
         raise TranscriptError(f"The transcript cannot be read: {describe(error)}.") from None
 
 
-def _batches(slots: Iterable[Slot], size: int) -> Iterator[list[Slot]]:
+def _batches(slots: Iterable[EntrySlot], size: int) -> Iterator[list[EntrySlot]]:
     """Runs of slots within a size. A larger slot comes alone."""
-    batch: list[Slot] = []
+    batch: list[EntrySlot] = []
     room = size
     for slot in slots:
         if batch and slot.size > room:
@@ -178,7 +178,7 @@ def _batches(slots: Iterable[Slot], size: int) -> Iterator[list[Slot]]:
         yield batch
 
 
-def _entries(outline: Outline, slots: Iterable[Slot], batch_bytes: int = _BATCH_BYTES) -> Iterator[Entry]:
+def _entries(outline: Outline, slots: Iterable[EntrySlot], batch_bytes: int = _BATCH_BYTES) -> Iterator[Entry]:
     with _sanitized(), outline.open() as fetch:
         for batch in _batches(slots, batch_bytes):
             rows = outline.rows_for(batch, fetch)
@@ -187,7 +187,7 @@ def _entries(outline: Outline, slots: Iterable[Slot], batch_bytes: int = _BATCH_
             yield from entries
 
 
-def _older_than(slots: Sequence[Slot], end: int, cutoff: float) -> int:
+def _older_than(slots: Sequence[EntrySlot], end: int, cutoff: float) -> int:
     """How many slots precede the cutoff. One without a time goes with the one before it."""
     for position in reversed(range(end)):
         if (moment := slots[position].time) is not None:

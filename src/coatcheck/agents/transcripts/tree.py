@@ -2,7 +2,7 @@
 
 from array import array
 
-from coatcheck.agents.transcripts.outline import Slot
+from coatcheck.agents.transcripts.outline import EntrySlot
 
 ROOT = -1
 _BARE, _FOLLOWS, _FORKS = range(3)
@@ -19,7 +19,7 @@ class Tree:
         self._parents = array("q")
         self._stamps = array("q")
         self._kinds = bytearray()
-        self._slots: list[Slot | None] = []
+        self._slots: list[EntrySlot | None] = []
         """Each row's own entry, or else that of its nearest ancestor with one."""
 
     @property
@@ -41,7 +41,7 @@ class Tree:
         self._kinds.append(_BARE)
         self._slots.append(None if parent == ROOT else self._slots[parent])
 
-    def attach(self, slot: Slot, *, forks: bool) -> None:
+    def attach(self, slot: EntrySlot, *, forks: bool) -> None:
         """The last row belongs to this entry.
 
         Unless it `forks`, an entry beside the live path shares the fate of its parent, as parallel tool results do.

@@ -17,7 +17,7 @@ def adapter(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: JsonF
     """What an agent's adapter can do, and how its protocol last fared."""
     from pathlib import Path
 
-    from coatcheck.agents.registry import AGENT_NAMES, load_resources
+    from coatcheck.agents.registry import ADAPTERS, AGENT_NAMES
     from coatcheck.config import load_settings, state_folder
     from coatcheck.project.location import find_project
     from coatcheck.sessions.diagnostics import last_diagnostics
@@ -26,7 +26,7 @@ def adapter(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: JsonF
     if name not in AGENT_NAMES:
         raise NotFoundError(f"the adapters are {', '.join(AGENT_NAMES)}")
     known = instances(load_settings(find_project(Path.cwd()), notice).settings)
-    capabilities = load_resources(name).CAPABILITIES
+    capabilities = ADAPTERS[name].load_resources().CAPABILITIES
     facts = {
         "adapter": name,
         "path": shutil.which(name),

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from coatcheck.agents.transcripts.providers import HISTORY_ADAPTERS, discover_transcripts
+from coatcheck.agents.registry import AGENT_NAMES
+from coatcheck.agents.transcripts.providers import discover_transcripts
 from coatcheck.config import load_settings
 from coatcheck.masking.masker import Mode, Passage, Use
 from coatcheck.model.errors import CoatcheckError, describe
@@ -37,7 +38,7 @@ def adapter_named(workspace: Workspace, agent: str | None) -> str | None:
 def _environments(workspace: Workspace, adapter: str | None) -> Iterator[tuple[dict[str, str], str | None]]:
     yield dict(os.environ), adapter
     for name, instance in workspace.settings.instances.items():
-        if instance.env and instance.adapter in HISTORY_ADAPTERS and adapter in (None, instance.adapter):
+        if instance.env and instance.adapter in AGENT_NAMES and adapter in (None, instance.adapter):
             environ = dict(os.environ)
             for variable, value in instance.env.items():
                 # A key that is not set just now does not keep the instance's folder from being found.

@@ -9,7 +9,8 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import Connection, Row, select
 
-from coatcheck.agents.transcripts.providers import HISTORY_ADAPTERS, history_provider
+from coatcheck.agents.registry import AGENT_NAMES
+from coatcheck.agents.transcripts.providers import history_provider
 from coatcheck.history.native import bindings, links
 from coatcheck.history.native.links import TranscriptLink
 from coatcheck.history.native.locating import discover
@@ -107,7 +108,7 @@ def repair(archive: Archive, session_id: str | None, paths: Sequence[Path], fall
 def locate(archive: Archive, session: Session) -> None:
     """Looks for a session's transcript, unless its place is known."""
     native_id = session.binding.adapter_native_id
-    if session.adapter in HISTORY_ADAPTERS and native_id:
+    if session.adapter in AGENT_NAMES and native_id:
         with archive.store.reading() as db:
             link = links.read(db, native_session_id(session.adapter, native_id))
         if not (link and os.path.exists(link.locator)):  # noqa: PTH110
@@ -115,7 +116,7 @@ def locate(archive: Archive, session: Session) -> None:
 
 
 def _has_transcript(row: Row[Any]) -> bool:
-    return bool(row.adapter in HISTORY_ADAPTERS and row.native_id)
+    return bool(row.adapter in AGENT_NAMES and row.native_id)
 
 
 def _repair(store: Store, row: Row[Any], transcript: Transcript | None, fallback: bool | None) -> Repaired:
