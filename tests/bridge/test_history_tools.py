@@ -7,7 +7,7 @@ from coatcheck.bridge import payloads
 from coatcheck.bridge.toolbox import Toolbox
 from coatcheck.model.bridge import Call, Grant, Result, Tool
 from coatcheck.model.errors import CoatcheckError
-from coatcheck.sessions.bridging import tool_names
+from coatcheck.sessions.profiles.bridging import tool_names
 from tests.history.recorded import Recorded
 from tests.support.bridge import Refused, call, hosted, texts_of, tools_of
 from tests.support.dialects import Reply

@@ -22,7 +22,9 @@ def desk(desk):
 
 def gateways(process):
     return [
-        child for child in psutil.Process(process.pid).children() if "coatcheck.sessions.sidecar" in child.cmdline()
+        child
+        for child in psutil.Process(process.pid).children()
+        if "coatcheck.sessions.always_on.sidecar" in child.cmdline()
     ]
 
 

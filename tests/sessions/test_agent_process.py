@@ -2,7 +2,7 @@ import asyncio
 import os
 import signal
 
-from coatcheck.sessions.agent_process import AgentProcess
+from coatcheck.sessions.driven.agent_process import AgentProcess
 
 
 def test_an_agent_hears_signals_that_its_starter_holds(tmp_path):

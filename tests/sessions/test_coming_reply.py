@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coatcheck.sessions.coming_reply import LONGEST_SHOWN, ComingReply
+from coatcheck.sessions.driven.coming_reply import LONGEST_SHOWN, ComingReply
 
 PLACEHOLDERS = {"abc": "<1>", "abcde": "<2>", "dex\ny": "<3>", "aab": "<4>"}
 

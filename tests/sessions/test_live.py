@@ -16,10 +16,10 @@ from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.profiles import McpServer, Profile
 from coatcheck.project.workspace import open_workspace
 from coatcheck.sessions.deletion import delete_sessions
-from coatcheck.sessions.driving import Opening, start_session
+from coatcheck.sessions.driven.starting import Opening, start_session
 from coatcheck.sessions.generation import clean_up_crashed, open_generation
 from coatcheck.sessions.processes import MARK_VARIABLE, end_processes
-from coatcheck.sessions.profiles import Profiles
+from coatcheck.sessions.profiles.saved import Profiles
 from tests.support.cli import COATCHECK, User
 from tests.support.driving import SCRIPTED_INSTANCES, is_running, leftovers, seen_by_agents, wait_until
 from tests.support.secrets import PLAIN, random_text
@@ -106,7 +106,7 @@ def test_a_failed_start_leaves_no_process_port_or_folder(user, workspace):
 
 
 def test_nor_does_one_that_hangs(user, workspace, monkeypatch):
-    monkeypatch.setattr("coatcheck.sessions.driving.SECONDS_TO_OPEN", 2)
+    monkeypatch.setattr("coatcheck.sessions.driven.starting.SECONDS_TO_OPEN", 2)
     with pytest.raises(CoatcheckError, match="did not answer"):
         converse(workspace, agent="mute")
     assert seen_by_agents(user.project)
@@ -234,11 +234,11 @@ def test_a_refreshed_login_reaches_the_users_own_copy_however_it_is_saved(tmp_pa
         linked.write_text("in place")
         assert own.read_text() == "in place"
         save_by_renaming("renamed")
-        generation.look_around()
+        generation.track()
         assert own.read_text() == "renamed"
         save_by_renaming("older than the user's")
         os.utime(linked, (0, 0))
-        generation.look_around()
+        generation.track()
         assert linked.read_text() == "renamed"
         save_by_renaming("at the end")
         clean_up_crashed(tmp_path)

@@ -6,8 +6,8 @@ import pytest
 
 from coatcheck.model.profiles import Instance, McpServer, Profile, ProfileError
 from coatcheck.model.settings import Settings
-from coatcheck.sessions.copying import MAX_SKILL_BYTES, MAX_SKILL_FILES, copy_skill, read_context
-from coatcheck.sessions.setups import check_setup
+from coatcheck.sessions.profiles.setups import check_setup
+from coatcheck.sessions.profiles.sources import MAX_SKILL_BYTES, MAX_SKILL_FILES, copy_skill, read_context
 from tests.support.cli import User
 from tests.support.secrets import PLAIN
 

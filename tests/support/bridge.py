@@ -8,7 +8,7 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from coatcheck.sessions.bridging import host_bridge
+from coatcheck.sessions.profiles.bridging import host_bridge
 
 
 def hosted(workspace, tools=(), **options):

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from coatcheck.model.errors import CoatcheckError
-from coatcheck.sessions.driving import Opening
+from coatcheck.sessions.driven.starting import Opening
 from coatcheck.tasks import driving as task_driving
 from coatcheck.tasks.driving import Pair
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER

@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 from coatcheck.model.entries import Entry, TextPart
 from coatcheck.model.profiles import Profile
 from coatcheck.model.sessions import native_session_id
+from coatcheck.sessions.foreground.claims import Claims
 from coatcheck.sessions.private_folder import LAUNCHES, private_folder
-from coatcheck.sessions.profiles import Profiles
-from coatcheck.sessions.terminals import Claims
+from coatcheck.sessions.profiles.saved import Profiles
 from coatcheck.viewer.chats import LONGEST_PROMPT, MOST_OPEN
 from tests.support.driving import SCRIPTED_INSTANCES
 from tests.support.secrets import AWKWARD

@@ -36,7 +36,7 @@ class Capabilities:
 
 @dataclass(frozen=True, slots=True)
 class SelectedServer:
-    """An MCP server that a profile selects: a `url` or a `command`. It holds only the names of variables, never their values."""
+    """An MCP server that a profile selects: a `url` or a `command`. It names variables, and holds no value."""
 
     name: str
     url: str | None = None

@@ -26,7 +26,7 @@ def ask(
     from pathlib import Path
 
     from coatcheck.cli.turn import run_turn
-    from coatcheck.sessions.driving import Opening
+    from coatcheck.sessions.driven.starting import Opening
     from coatcheck.sessions.posix import exit_like
 
     if not prompt.strip():

@@ -8,7 +8,7 @@ from coatcheck.cli.common import (
     print_table,
     printable,
 )
-from coatcheck.sessions.checkup import AgentReport, check_up
+from coatcheck.sessions.always_on.checkup import AgentReport, check_up
 
 app = new_app()
 

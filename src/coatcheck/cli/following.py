@@ -20,7 +20,7 @@ from coatcheck.cli.common import notice, printable
 from coatcheck.cli.reading import one_line
 from coatcheck.model import jsonio
 from coatcheck.model.jsonio import Json
-from coatcheck.sessions.live import LiveSession
+from coatcheck.sessions.driven.live import LiveSession
 
 _KEYBOARD = asyncio.Lock()
 

@@ -5,7 +5,7 @@ import typer
 
 from coatcheck.agents.pi import installation
 from coatcheck.cli.common import new_app
-from coatcheck.sessions.sidecar import COMMAND
+from coatcheck.sessions.always_on.sidecar import COMMAND
 
 app = new_app()
 

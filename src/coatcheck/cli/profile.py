@@ -17,10 +17,10 @@ from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.profiles import Profile, ProfileError
 from coatcheck.model.settings import Settings
 from coatcheck.project.location import find_project
-from coatcheck.sessions.copying import read_context
-from coatcheck.sessions.equipping import cannot_exclude, isolation_notice
-from coatcheck.sessions.profiles import Profiles
-from coatcheck.sessions.setups import check_setup, find_instance, instances
+from coatcheck.sessions.profiles.equipping import cannot_exclude, isolation_notice
+from coatcheck.sessions.profiles.saved import Profiles
+from coatcheck.sessions.profiles.setups import check_setup, find_instance, instances
+from coatcheck.sessions.profiles.sources import read_context
 
 app = new_app("Choose an agent's model, skills, context files, MCP servers and bridge tools.")
 

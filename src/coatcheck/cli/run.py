@@ -21,7 +21,7 @@ def run(
 
     AGENT is pi, claude, codex, opencode, gemini or any program. Everything after it is the agent's.
     """
-    from coatcheck.sessions.launching import run_agent
+    from coatcheck.sessions.foreground.running import run_agent
     from coatcheck.sessions.posix import exit_like
     from coatcheck.viewer.viewing import Viewer
 

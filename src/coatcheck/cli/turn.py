@@ -9,8 +9,8 @@ from coatcheck.agents.drivers.contract import TurnEnded
 from coatcheck.cli.common import printable
 from coatcheck.cli.following import Follower, on_interrupt, tell
 from coatcheck.project.workspace import Workspace, open_workspace
-from coatcheck.sessions.driving import Opening, start_session
-from coatcheck.sessions.live import LiveSession
+from coatcheck.sessions.driven.live import LiveSession
+from coatcheck.sessions.driven.starting import Opening, start_session
 
 _FAILED = 1
 

@@ -22,7 +22,9 @@ _END_REQUEST = "end"
 _SECONDS_TO_END = 20.0
 
 
-class Record(Struct):
+class GenerationRecord(Struct):
+    """What a generation owns, as it is kept in its folder."""
+
     id: str
     started_at: float
     state: str = "starting"
@@ -33,11 +35,11 @@ class Record(Struct):
 
 
 class Generation:
-    """Safe to use from any thread."""
+    """One live opening of a session: its folder, and the processes that it owns. Safe to use from any thread."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.record = Record(secrets.token_hex(8), time.time())
+        self.record = GenerationRecord(secrets.token_hex(8), time.time())
         self._lock = threading.RLock()
         self.update()
 
@@ -59,13 +61,13 @@ class Generation:
     def adopt(self, pid: int) -> None:
         self.update(pid=pid, processes=processes.identify(pid))
 
-    def look_around(self) -> None:
-        """Notes the agent's children while they can still be traced to it, and passes on a refreshed login."""
+    def track(self) -> None:
+        """Records the agent's children while they can still be traced to it, and passes on a refreshed login."""
         with self._lock:
             running = processes.owned(self.record.processes, since=self.record.started_at)
             if not set(running) <= set(self.record.processes):
                 self.update(processes=running)
-            _carry_back(self.folder, self.record)
+            _save_replaced_links(self.folder, self.record)
 
     def end_processes(self) -> None:
         processes.end_processes(self.record.processes, self.record.id, self.record.started_at)
@@ -83,7 +85,7 @@ def clean_up_crashed(home: Path) -> None:
         remove_abandoned(home / GENERATIONS, _release)
 
 
-def live_generations(home: Path, session_ids: Collection[str]) -> dict[Path, Record]:
+def live_generations(home: Path, session_ids: Collection[str]) -> dict[Path, GenerationRecord]:
     clean_up_crashed(home)
     records = {path.parent: _read_record(path.parent) for path in (home / GENERATIONS).glob(f"*/{_RECORD}")}
     return {folder: record for folder, record in records.items() if record and record.session_id in session_ids}
@@ -113,9 +115,9 @@ def replace_file(path: Path, data: bytes) -> None:
         Path(draft).unlink(missing_ok=True)
 
 
-def _read_record(folder: Path) -> Record | None:
+def _read_record(folder: Path) -> GenerationRecord | None:
     try:
-        return msgspec.json.decode((folder / _RECORD).read_bytes(), type=Record)
+        return msgspec.json.decode((folder / _RECORD).read_bytes(), type=GenerationRecord)
     except (OSError, msgspec.DecodeError):
         return None
 
@@ -123,10 +125,10 @@ def _read_record(folder: Path) -> Record | None:
 def _release(folder: Path) -> None:
     if record := _read_record(folder):
         processes.end_processes(record.processes, record.id, record.started_at)
-        _carry_back(folder, record)
+        _save_replaced_links(folder, record)
 
 
-def _carry_back(folder: Path, record: Record) -> None:
+def _save_replaced_links(folder: Path, record: GenerationRecord) -> None:
     """An agent that saves a file by renaming another over it replaces the link. The newer of the two copies wins."""
     for name, target in record.links.items():
         saved, own = folder / name, Path(os.path.realpath(target))

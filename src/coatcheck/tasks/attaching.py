@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.foreground import end_foreground
-from coatcheck.sessions.provisioning import Extras
+from coatcheck.sessions.foreground.ending import end_foreground
+from coatcheck.sessions.profiles.provisioning import Extras
 from coatcheck.tasks.duties import role_text
 from coatcheck.tasks.links import DISMISSALS
 from coatcheck.tasks.opening import Attachment, open_tasks

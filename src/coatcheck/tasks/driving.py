@@ -9,8 +9,8 @@ from typing import Literal
 
 from coatcheck.agents.drivers.contract import TurnEnded
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.driving import Opening
-from coatcheck.sessions.live import LiveSession, SessionError
+from coatcheck.sessions.driven.live import LiveSession, SessionError
+from coatcheck.sessions.driven.starting import Opening
 from coatcheck.tasks.duties import Duty, duty_at
 from coatcheck.tasks.links import DISMISSALS, Dismissal, Link
 from coatcheck.tasks.opening import Tasks

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 from coatcheck.model.profiles import ProfileError
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.driving import Opening, start_session
-from coatcheck.sessions.equipping import instance_variables
-from coatcheck.sessions.live import LiveSession
-from coatcheck.sessions.provisioning import Extras
-from coatcheck.sessions.setups import choose_setup, instance_command
+from coatcheck.sessions.driven.live import LiveSession
+from coatcheck.sessions.driven.starting import Opening, start_session
+from coatcheck.sessions.profiles.equipping import instance_variables
+from coatcheck.sessions.profiles.provisioning import Extras
+from coatcheck.sessions.profiles.setups import choose_setup, instance_command
 from coatcheck.tasks.duties import role_text
 from coatcheck.tasks.links import Link
 from coatcheck.tasks.opening import Attachment

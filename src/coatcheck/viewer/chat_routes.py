@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Body
 from pydantic import StrictBool
 
-from coatcheck.sessions.coming_reply import ComingReply
+from coatcheck.sessions.driven.coming_reply import ComingReply
 from coatcheck.viewer.chat_requests import Answer
 from coatcheck.viewer.chats import Start
 from coatcheck.viewer.routing import Routes

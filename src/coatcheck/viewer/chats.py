@@ -23,8 +23,8 @@ from coatcheck.agents.drivers.contract import (
 from coatcheck.model.errors import NotFoundError, describe
 from coatcheck.model.limits import MIB
 from coatcheck.model.text import to_bytes
-from coatcheck.sessions.coming_reply import ComingReply
-from coatcheck.sessions.live import LiveSession, SessionError, State
+from coatcheck.sessions.driven.coming_reply import ComingReply
+from coatcheck.sessions.driven.live import LiveSession, SessionError, State
 from coatcheck.viewer.chat_requests import Answer, Approval, Questions, masked_request, real_answers
 
 MOST_OPEN = 8

@@ -9,7 +9,7 @@ from coatcheck.history.native.paging import NativePage
 from coatcheck.history.overview import Choices, Overview, Pulse
 from coatcheck.history.views import Session, SessionFilter, Turn
 from coatcheck.model.grammar import Grammar
-from coatcheck.sessions.turn_notes import STOPPED
+from coatcheck.sessions.driven.turn_recorder import STOPPED
 from coatcheck.viewer import markup
 from coatcheck.viewer.chats import ChatView
 from coatcheck.viewer.routing import LARGEST_PAGE, Limit, Offset, Page, Routes, page_of

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.live import LiveSession, SessionError
-from coatcheck.sessions.profiles import Profiles
-from coatcheck.sessions.setups import instances
+from coatcheck.sessions.driven.live import LiveSession, SessionError
+from coatcheck.sessions.profiles.saved import Profiles
+from coatcheck.sessions.profiles.setups import instances
 from coatcheck.viewer.chats import Start
 
 
@@ -24,7 +24,7 @@ def startable(workspace: Workspace) -> dict[str, list[str]]:
 
 async def start_chat(workspace: Workspace, upstreams: Mapping[str, str], start: Start) -> LiveSession:
     # A driven session has a gateway, which has a viewer, which leads here.
-    from coatcheck.sessions.driving import Opening, start_session
+    from coatcheck.sessions.driven.starting import Opening, start_session
 
     if not workspace.settings.history.enabled:
         raise SessionError("the chat is read from history, so it needs history.enabled = true")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from coatcheck.gateway.serving import LoopbackServer
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.terminals import open_in_terminals
+from coatcheck.sessions.foreground.claims import open_in_terminals
 from coatcheck.viewer.guard import Application, Guard, Message, Receive, Send, is_viewer_path
 
 if TYPE_CHECKING:

@@ -20,8 +20,8 @@ def adapter(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: JsonF
     from coatcheck.agents.registry import ADAPTERS, AGENT_NAMES
     from coatcheck.config import load_settings, state_folder
     from coatcheck.project.location import find_project
-    from coatcheck.sessions.diagnostics import last_diagnostics
-    from coatcheck.sessions.setups import instances
+    from coatcheck.sessions.driven.diagnostics import last_diagnostics
+    from coatcheck.sessions.profiles.setups import instances
 
     if name not in AGENT_NAMES:
         raise NotFoundError(f"the adapters are {', '.join(AGENT_NAMES)}")

@@ -13,8 +13,8 @@ from coatcheck.cli.reading import one_line, say
 from coatcheck.cli.task.common import standing
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.driving import Opening
-from coatcheck.sessions.live import LiveSession
+from coatcheck.sessions.driven.live import LiveSession
+from coatcheck.sessions.driven.starting import Opening
 from coatcheck.tasks.driving import Ending, Pair
 from coatcheck.tasks.opening import Tasks
 from coatcheck.tasks.texts import LONGEST_LINE

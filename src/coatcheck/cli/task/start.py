@@ -26,7 +26,7 @@ def start(
     from coatcheck.cli.following import tell
     from coatcheck.cli.task.commentary import Commentary
     from coatcheck.project.workspace import open_workspace
-    from coatcheck.sessions.driving import Opening
+    from coatcheck.sessions.driven.starting import Opening
     from coatcheck.sessions.posix import exit_like
     from coatcheck.tasks.opening import open_tasks
 

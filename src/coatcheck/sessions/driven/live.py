@@ -18,16 +18,16 @@ from coatcheck.agents.drivers.contract import (
 )
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.profiles import Setup
-from coatcheck.sessions.agent_process import AgentProcess
-from coatcheck.sessions.coming_reply import ComingReply
+from coatcheck.sessions.driven.agent_process import AgentProcess
+from coatcheck.sessions.driven.coming_reply import ComingReply
+from coatcheck.sessions.driven.turn_recorder import TurnRecorder
 from coatcheck.sessions.generation import Generation
-from coatcheck.sessions.turn_notes import TurnNotes
 
 State = Literal["idle", "working", "waiting", "closed", "exited", "failed"]
 """`waiting` is for a person. The last three are final: we ended it, it ended by itself with 0, or it broke."""
 
 _WATCH_SECONDS = 0.2
-_LOOK_AROUND_SECONDS = 1.0
+_TRACK_SECONDS = 1.0
 _SECONDS_TO_FINISH = 3.0
 
 
@@ -40,7 +40,7 @@ class Parts:
     driver: Driver
     process: AgentProcess
     generation: Generation
-    notes: TurnNotes
+    recorder: TurnRecorder
     redact: Callable[[str], str]
     hide: Callable[[ComingReply], str]
     release: Callable[[], Awaitable[None]]
@@ -90,7 +90,7 @@ class LiveSession:
         ended: TurnEnded | None = None
         self._is_idle.clear()
         try:
-            parts.notes.begin_turn()
+            parts.recorder.begin_turn()
             self._reply = ComingReply()
             self._publish()
             async for event in parts.driver.prompt(text):
@@ -105,7 +105,7 @@ class LiveSession:
             if ended is None or _is_fatal(ended):
                 self._begin_closing("failed" if ended and ended.status == "failed" else "closed")
             try:
-                await parts.notes.end_turn(text, started_at, ended or TurnEnded("aborted"))
+                await parts.recorder.end_turn(text, started_at, ended or TurnEnded("aborted"))
             finally:
                 self._is_idle.set()
                 self._publish()
@@ -114,7 +114,7 @@ class LiveSession:
     async def stop(self) -> None:
         """Ends the turn as aborted. The session goes on."""
         if self.state in ("working", "waiting"):
-            self._parts.notes.is_stopping = True
+            self._parts.recorder.is_stopping = True
             await self._parts.driver.abort()
 
     async def approve(self, request_id: str, granted: bool) -> bool:
@@ -140,9 +140,9 @@ class LiveSession:
         await asyncio.shield(self._watching)
 
     def _follow(self, event: DriverEvent) -> None:
-        self._parts.notes.add(event)
+        self._parts.recorder.add(event)
         if isinstance(event, TextDelta):
-            self._reply = self._reply.extended(event.text, self._parts.notes.asked_at)
+            self._reply = self._reply.extended(event.text, self._parts.recorder.asked_at)
         elif isinstance(event, InputRequested) or (isinstance(event, ApprovalRequested) and event.granted is None):
             self.pending[event.request_id] = event
             self._publish()
@@ -150,7 +150,7 @@ class LiveSession:
             self._settle(event.request_id, "withdrawn")
 
     def _settle(self, request_id: str, status: str) -> None:
-        self._parts.notes.add_request(self.pending.pop(request_id), status)
+        self._parts.recorder.add_request(self.pending.pop(request_id), status)
         self._publish()
 
     async def _explained(self, ended: TurnEnded) -> TurnEnded:
@@ -158,7 +158,7 @@ class LiveSession:
             return ended
         error = await asyncio.to_thread(self.redact, ended.error)
         if _is_fatal(ended):
-            error = await with_last_words(error, self._parts.process, self.redact)
+            error = await with_stderr_tail(error, self._parts.process, self.redact)
         return replace(ended, error=error)
 
     def _publish(self) -> None:
@@ -168,7 +168,7 @@ class LiveSession:
 
     def _begin_closing(self, state: State) -> None:
         self._final_state = self._final_state or state
-        self._parts.notes.is_stopping |= self._final_state == "closed"
+        self._parts.recorder.is_stopping |= self._final_state == "closed"
         self._should_close.set()
 
     async def _watch(self) -> None:
@@ -176,7 +176,7 @@ class LiveSession:
         try:
             await self._wait_for_reason_to_close()
             # While they are still the agent's children.
-            await self._look_around()
+            await self._track()
             if self.exit_code is None:
                 await parts.driver.dispose()
             else:
@@ -189,7 +189,7 @@ class LiveSession:
             await parts.release()
 
     async def _wait_for_reason_to_close(self) -> None:
-        looked_at = time.monotonic()
+        tracked_at = time.monotonic()
         while not self._should_close.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._should_close.wait(), _WATCH_SECONDS)
@@ -197,19 +197,19 @@ class LiveSession:
                 self._begin_closing("exited" if self.exit_code == 0 and self._is_idle.is_set() else "failed")
             elif self._parts.generation.is_asked_to_end:
                 self._begin_closing("closed")
-            elif time.monotonic() - looked_at > _LOOK_AROUND_SECONDS:
-                await self._look_around()
-                looked_at = time.monotonic()
+            elif time.monotonic() - tracked_at > _TRACK_SECONDS:
+                await self._track()
+                tracked_at = time.monotonic()
 
-    async def _look_around(self) -> None:
+    async def _track(self) -> None:
         with suppress(OSError):
-            await asyncio.to_thread(self._parts.generation.look_around)
+            await asyncio.to_thread(self._parts.generation.track)
 
 
-async def with_last_words(error: str, process: AgentProcess, redact: Callable[[str], str]) -> str:
-    last_words = await process.last_words(redact)
+async def with_stderr_tail(error: str, process: AgentProcess, redact: Callable[[str], str]) -> str:
+    stderr_tail = await process.stderr_tail(redact)
     code = "" if process.exit_code is None else f" (exit code {process.exit_code})"
-    return error + code + (f". Its last words:\n{last_words}" if last_words else "")
+    return error + code + (f". Its last words:\n{stderr_tail}" if stderr_tail else "")
 
 
 def _is_fatal(ended: TurnEnded) -> bool:

@@ -12,8 +12,8 @@ from coatcheck.history.stores import open_store
 from coatcheck.model.profiles import Setup
 from coatcheck.model.sessions import SessionRef, native_session_id
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.live import SessionError
-from coatcheck.sessions.setups import choose_setup, name_agent
+from coatcheck.sessions.driven.live import SessionError
+from coatcheck.sessions.profiles.setups import choose_setup, name_agent
 
 
 def find_binding(

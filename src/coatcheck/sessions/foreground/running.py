@@ -12,11 +12,11 @@ from coatcheck.gateway.hosting import Mount, host_gateway
 from coatcheck.model.errors import describe
 from coatcheck.model.settings import OWN_VARIABLES
 from coatcheck.project.workspace import open_workspace
+from coatcheck.sessions.foreground.claims import Claims
 from coatcheck.sessions.nesting import read_surroundings
 from coatcheck.sessions.posix import hold_signals, run_foreground
 from coatcheck.sessions.private_folder import GENERATIONS, LAUNCHES, private_folder
 from coatcheck.sessions.routing import route_agent
-from coatcheck.sessions.terminals import Claims
 
 # A shell's codes.
 _CANNOT_EXECUTE = 126
@@ -40,7 +40,7 @@ def run_agent(
     upstreams = {**surroundings.upstreams, **upstreams}
     setup = None
     if profile is not None or (task_and_slot and _names_agent(words)):
-        from coatcheck.sessions.setups import choose_for_command
+        from coatcheck.sessions.profiles.setups import choose_for_command
 
         setup, command, env = choose_for_command(words, profile, env)
         executable = Path(command.program[0])
@@ -68,20 +68,20 @@ def run_agent(
             if command.agent:
                 claims.presume(command.agent, command.arguments)
             if setup:
-                from coatcheck.sessions.provisioning import provision_run
+                from coatcheck.sessions.profiles.provisioning import provision_run
 
                 invocation = stack.enter_context(provision_run(workspace, setup, extras, command, env, on_terminal()))
             else:
                 _clean_up_crashed(workspace.home)
                 invocation = Invocation(command.arguments, env, Path.cwd(), on_terminal(), private)
                 if extras:
-                    from coatcheck.sessions.provisioning import provision_program
+                    from coatcheck.sessions.profiles.provisioning import provision_program
 
                     invocation = stack.enter_context(provision_program(workspace, extras, invocation))
             gateway = stack.enter_context(host_gateway(workspace, upstreams, adapter=command.agent, viewer=viewer))
             if setup:
                 gateway.name_instance(setup.profile.instance)
-            gateway.watch_requests(claims.note_request, extras.on_request if extras else None)
+            gateway.watch_requests(claims.on_request, extras.on_request if extras else None)
             arguments, env = route_agent(workspace, command.agent, invocation, gateway, upstreams)
             if gateway.viewer:
                 notify(f"see what the provider sees: {gateway.viewer.url}")
@@ -107,7 +107,7 @@ def _clean_up_crashed(home: Path) -> None:
 
 
 def _names_agent(words: Sequence[str]) -> bool:
-    from coatcheck.sessions.setups import names_agent
+    from coatcheck.sessions.profiles.setups import names_agent
 
     return names_agent(words)
 

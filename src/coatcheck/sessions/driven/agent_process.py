@@ -56,7 +56,7 @@ class AgentProcess:
                 return
             await asyncio.sleep(_POLL_SECONDS)
 
-    async def last_words(self, redact: Callable[[str], str]) -> str:
+    async def stderr_tail(self, redact: Callable[[str], str]) -> str:
         """Masked before they are cut, since part of a secret would not be found."""
         await asyncio.wait([self._draining], timeout=0.5)
         text = self._stderr.decode(errors="replace")

@@ -16,8 +16,8 @@ from coatcheck.model.profiles import REFERENCE, Instance, Profile, ProfileError,
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes
 from coatcheck.project.location import find_project
-from coatcheck.sessions.equipping import instance_variables
-from coatcheck.sessions.profiles import Profiles, check_profile
+from coatcheck.sessions.profiles.equipping import instance_variables
+from coatcheck.sessions.profiles.saved import Profiles, check_profile
 
 
 def instances(settings: Settings) -> dict[str, Instance]:

@@ -13,8 +13,8 @@ from coatcheck.config.private_files import make_private_folders
 from coatcheck.model.bridge import HISTORY_TOOLS, SERVER_NAME
 from coatcheck.model.errors import NotFoundError
 from coatcheck.model.profiles import REFERENCE, Instance, McpServer, Profile, ProfileError
-from coatcheck.sessions.copying import read_context, skill_files
 from coatcheck.sessions.generation import replace_file
+from coatcheck.sessions.profiles.sources import read_context, skill_files
 
 HoldsSecret = Callable[[str, str], bool]
 """Given a name, which may be empty, and its value."""

@@ -11,9 +11,9 @@ from coatcheck.gateway.sessions import OnRequest
 from coatcheck.model.bridge import TOKEN_VARIABLE, URL_VARIABLE, Bridge, Tool
 from coatcheck.model.profiles import Setup
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.bridging import host_bridge
-from coatcheck.sessions.equipping import equip, isolation_notice
 from coatcheck.sessions.generation import Generation, open_generation
+from coatcheck.sessions.profiles.bridging import host_bridge
+from coatcheck.sessions.profiles.equipping import equip, isolation_notice
 from coatcheck.sessions.routing import protect_variables
 
 

@@ -10,7 +10,7 @@ from coatcheck.model.errors import describe
 from coatcheck.sessions.nesting import read_surroundings
 
 # -P: a project's own modules must not shadow ours.
-COMMAND = (sys.executable, "-P", "-m", "coatcheck.sessions.sidecar")
+COMMAND = (sys.executable, "-P", "-m", "coatcheck.sessions.always_on.sidecar")
 
 
 def _notify(message: str) -> None:

@@ -10,8 +10,8 @@ from coatcheck.agents.resources import SelectedServer, Selection
 from coatcheck.config.private_files import make_private_folders, write_private
 from coatcheck.model.bridge import SERVER_NAME, TOKEN_VARIABLE, Bridge
 from coatcheck.model.profiles import McpServer, Setup, resolve
-from coatcheck.sessions.copying import copy_skill, read_context
 from coatcheck.sessions.generation import Generation
+from coatcheck.sessions.profiles.sources import copy_skill, read_context
 
 
 def instance_variables(setup: Setup, source: Mapping[str, str]) -> dict[str, str]:

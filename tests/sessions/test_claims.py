@@ -3,8 +3,8 @@
 import json
 
 from coatcheck.model.sessions import Project, Purpose, SessionRef
+from coatcheck.sessions.foreground.claims import Claims, open_in_terminals
 from coatcheck.sessions.private_folder import LAUNCHES, private_folder
-from coatcheck.sessions.terminals import Claims, open_in_terminals
 from tests.support.agents import ANSWER, Desk
 from tests.support.cli import COATCHECK
 
@@ -43,11 +43,11 @@ def test_only_the_latest_conversation_of_a_living_launch_counts(tmp_path):
     with private_folder(tmp_path / LAUNCHES) as folder:
         claims = Claims(folder)
         for name in ("cleared", "current"):
-            claims.note_request(session(name), Purpose.TURN)
-        claims.note_request(session("title"), Purpose.TITLE)
-        claims.note_request(session("child", "current"), Purpose.TURN)
+            claims.on_request(session(name), Purpose.TURN)
+        claims.on_request(session("title"), Purpose.TITLE)
+        claims.on_request(session("child", "current"), Purpose.TURN)
         crashed = tmp_path / LAUNCHES / "crashed"
         crashed.mkdir()
-        Claims(crashed).note_request(session("lost"), Purpose.TURN)
+        Claims(crashed).on_request(session("lost"), Purpose.TURN)
         assert open_in_terminals(tmp_path) == ["current"]
     assert open_in_terminals(tmp_path) == []

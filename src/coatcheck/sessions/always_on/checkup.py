@@ -20,7 +20,7 @@ from coatcheck.sessions.nesting import read_surroundings
 
 
 @dataclass(frozen=True, slots=True)
-class Route:
+class RouteReport:
     name: str
     upstream: str | None
     """Its scheme and host alone. None stands for the provider's own address, whichever provider is picked."""
@@ -30,7 +30,7 @@ class Route:
 class AgentReport:
     name: str
     path: str | None
-    routes: list[Route]
+    routes: list[RouteReport]
     refusal: str | None = None
 
 
@@ -46,14 +46,14 @@ class Checkup:
 @dataclass(slots=True)
 class _DryGateway:
     upstreams: Mapping[str, str]
-    routes: list[Route] = field(default_factory=list)
+    routes: list[RouteReport] = field(default_factory=list)
 
     def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None, amend: Amend | None = None) -> str:
-        self.routes += [Route(name, origin(target)) for target in (url, *(by_header or {}).values())]
+        self.routes += [RouteReport(name, origin(target)) for target in (url, *(by_header or {}).values())]
         return "http://127.0.0.1"
 
     def relay_base(self) -> str:
-        self.routes.append(Route("*", None))
+        self.routes.append(RouteReport("*", None))
         return "http://127.0.0.1"
 
 

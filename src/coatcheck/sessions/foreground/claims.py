@@ -27,7 +27,7 @@ class Claims:
         words = {argument.rpartition("=")[2] for argument in arguments}
         self._hold({native_session_id(adapter, word) for word in words if _NATIVE_ID.fullmatch(word)})
 
-    def note_request(self, session: SessionRef, purpose: Purpose) -> None:
+    def on_request(self, session: SessionRef, purpose: Purpose) -> None:
         """An agent that goes on to another conversation has left the last."""
         if purpose is Purpose.TURN and session.parent_id is None:
             self._hold({session.id})

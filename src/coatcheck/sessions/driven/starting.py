@@ -21,21 +21,21 @@ from coatcheck.model.profiles import Setup
 from coatcheck.model.sessions import SessionRef
 from coatcheck.model.settings import OWN_VARIABLES
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.agent_process import AgentProcess
-from coatcheck.sessions.bindings import bind, find_binding
-from coatcheck.sessions.coming_reply import ComingReply
-from coatcheck.sessions.diagnostics import keep_diagnostics
-from coatcheck.sessions.environment import allowed_variables
-from coatcheck.sessions.equipping import instance_variables
+from coatcheck.sessions.driven.agent_process import AgentProcess
+from coatcheck.sessions.driven.bindings import bind, find_binding
+from coatcheck.sessions.driven.coming_reply import ComingReply
+from coatcheck.sessions.driven.diagnostics import keep_diagnostics
+from coatcheck.sessions.driven.environment import allowed_variables
+from coatcheck.sessions.driven.live import LiveSession, Parts, SessionError, with_stderr_tail
+from coatcheck.sessions.driven.turn_recorder import TurnRecorder
+from coatcheck.sessions.foreground.claims import open_in_terminals
 from coatcheck.sessions.generation import Generation, live_generations, open_generation
-from coatcheck.sessions.live import LiveSession, Parts, SessionError, with_last_words
 from coatcheck.sessions.nesting import read_surroundings
 from coatcheck.sessions.processes import MARK_VARIABLE
-from coatcheck.sessions.provisioning import Extras, provision
+from coatcheck.sessions.profiles.equipping import instance_variables
+from coatcheck.sessions.profiles.provisioning import Extras, provision
+from coatcheck.sessions.profiles.setups import check_setup, choose_setup, instance_command
 from coatcheck.sessions.routing import route_agent
-from coatcheck.sessions.setups import check_setup, choose_setup, instance_command
-from coatcheck.sessions.terminals import open_in_terminals
-from coatcheck.sessions.turn_notes import TurnNotes
 
 SECONDS_TO_OPEN = 120.0
 
@@ -73,7 +73,7 @@ class _Start:
 
     _setup: Setup
     _generation: Generation
-    _notes: TurnNotes
+    _recorder: TurnRecorder
     _gateway: HostedGateway
     _driver: Driver
     _bridge: Bridge | None
@@ -92,12 +92,12 @@ class _Start:
         self._generation.adopt(process.pid)
         native_id = await self._open(process)
         session = await _in_thread(lambda: bind(self._workspace, self._setup, native_id, self._session))
-        self._session = self._notes.session = session
+        self._session = self._recorder.session = session
         self._generation.update(session_id=session.id)
         self._gateway.name_session(native_id)
         if self._bridge:
             self._bridge.bind_session(session.id)
-        parts = Parts(self._driver, process, self._generation, self._notes, self._redact, self._hide, self.release)
+        parts = Parts(self._driver, process, self._generation, self._recorder, self._redact, self._hide, self.release)
         return LiveSession(session.id, self._setup, parts)
 
     async def release(self) -> None:
@@ -115,10 +115,10 @@ class _Start:
         program, invocation = self._invoke(source)
 
         recorder = self._hosted.enter_context(open_recorder(workspace))
-        self._notes = TurnNotes(recorder)
+        self._recorder = TurnRecorder(recorder)
         adapter, upstreams = setup.instance.adapter, {**surroundings.upstreams, **opening.upstreams}
         self._gateway = self._hosted.enter_context(
-            host_gateway(workspace, upstreams, adapter=adapter, sink=self._notes)
+            host_gateway(workspace, upstreams, adapter=adapter, sink=self._recorder)
         )
         self._gateway.watch_requests(opening.extras.on_request)
         # The driver chooses the model.
@@ -168,7 +168,7 @@ class _Start:
         try:
             async with asyncio.timeout(SECONDS_TO_OPEN):
                 while not (await asyncio.wait([opened], timeout=0.5))[0]:
-                    await _in_thread(self._generation.look_around)
+                    await _in_thread(self._generation.track)
                     if process.exit_code is not None:  # A child is holding its output open.
                         await _in_thread(self._generation.end_processes)
                 return opened.result()
@@ -178,7 +178,7 @@ class _Start:
             cause = ": ".join(filter(None, [str(error), await asyncio.to_thread(self._redact, error.detail)]))
         finally:
             opened.cancel()
-        cause = await with_last_words(cause, process, self._redact)
+        cause = await with_stderr_tail(cause, process, self._redact)
         raise SessionError(f"{self._setup.profile.instance} did not start: {cause}")
 
     async def _end_agent(self, process: AgentProcess) -> None:

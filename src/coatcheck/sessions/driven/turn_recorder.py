@@ -27,7 +27,7 @@ _SECONDS_FOR_GATEWAY = 1.0
 _LONGEST_QUESTIONS = 4000
 
 
-class TurnNotes:
+class TurnRecorder:
     """The gateway's `ExchangeSink` too, so that both kinds of writing keep their order in the recorder's queue."""
 
     def __init__(self, recorder: Recording | None) -> None:
@@ -66,12 +66,12 @@ class TurnNotes:
                 self._event("tool.started", event.call_id, name=event.name)
             case ToolUpdated() if event.call_id in self._output:
                 # Only its length: a secret that is split between two pieces could not be masked.
-                length, noted_at = self._output[event.call_id]
+                length, recorded_at = self._output[event.call_id]
                 length += len(event.output)
-                if time.time() - noted_at > _SECONDS_BETWEEN_UPDATES:
-                    noted_at = time.time()
+                if time.time() - recorded_at > _SECONDS_BETWEEN_UPDATES:
+                    recorded_at = time.time()
                     self._event("tool.updated", event.call_id, characters=length)
-                self._output[event.call_id] = (length, noted_at)
+                self._output[event.call_id] = (length, recorded_at)
             case ToolFinished():
                 self._output.pop(event.call_id, None)
             case ApprovalRequested():
