@@ -1,4 +1,15 @@
-"""What one project knows to be secret, and what each of its sessions was issued: the vault's contents, in memory."""
+"""What one project knows to be secret, and what each of its sessions was issued: the vault's contents, in memory.
+
+How it works:
+
+- A *scope* is the project, or one session. It holds secrets, their spellings, and the placeholders issued to it.
+- Every change is committed to the vault first and held in memory second, so no placeholder is sent that a crash could
+  lose. Only *pinned* values, such as the environment's, are held without being stored.
+- Other processes write to the same vault. Its *version* changes whenever they do, and a scope then reads the rows past
+  its *cursor*. Its *revision* changes when a value is allowed or forgotten, and all scopes are then read afresh.
+- One index finds the values of all scopes in a text, and it only grows. A match counts only if the project or the
+  request's own session holds that value.
+"""
 
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -7,15 +18,19 @@ from itertools import chain
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.known import KnownValues
 from coatcheck.detect.labels import with_safe_labels
-from coatcheck.masking.placeholders import Issued, Placeholder, label_for
+from coatcheck.masking.authorship import Authorship
+from coatcheck.masking.placeholders import LITERAL, Issued, Placeholder, label_for
 from coatcheck.masking.scanner import Scanner
 from coatcheck.masking.vault_access import PROJECT, VaultAccess
-from coatcheck.model.findings import Kind, Secret, Spelling
+from coatcheck.model.findings import PERSONAL_KINDS, Kind, Secret, Spelling
 from coatcheck.model.grammar import ID_LENGTH, Grammar
 from coatcheck.model.settings import Settings
 
 CONFIGURED = "redact-values"
 """The rule of a value in the user's configuration, which is a secret for as long as it stands there."""
+
+_BY_MODEL = "/written by the model"
+"""The scope of the secrets that the model made up."""
 
 
 class Scope:
@@ -36,7 +51,7 @@ class Scope:
 
 
 class Knowledge:
-    """The lock guards changes only, and is never held during a scan."""
+    """One project's secrets and placeholders. Its lock guards changes only, and is never held during a scan."""
 
     def __init__(
         self, vault: VaultAccess, settings: Settings, detector: Detector, on_learned: Callable[[], None]
@@ -46,7 +61,9 @@ class Knowledge:
         self.grammar = Grammar(settings.placeholder_prefix)
         self._known = KnownValues()
         self.scanner = Scanner(detector, self.grammar, self._known)
+        self.authorship = Authorship()
         self._on_learned = on_learned
+        self._own_patterns = {"deny-pattern", *(pattern.name for pattern in settings.custom_patterns)}
         self._allowed_terms = {term.casefold() for term in settings.allow_terms}
         self._configured = set(settings.redact_values)
         # What the user lists, and our own tokens, are of this kind.
@@ -77,7 +94,19 @@ class Knowledge:
         """The text that the provider sees."""
         return placeholder.written(self.grammar)
 
+    def is_credential(self, secret: Secret) -> bool:
+        """Whether it has destinations and exposures."""
+        is_other = secret.kind in PERSONAL_KINDS or secret.kind == LITERAL or secret.rule in self._own_patterns
+        return not is_other and secret.value not in self.scope(_BY_MODEL).secrets
+
+    def note_authors(self, occurrences: Iterable[tuple[Secret, bool]]) -> None:
+        """Given a request's secrets in order, each with whether it stands in the model's words."""
+        with self._lock:
+            if written := self.authorship.written_by_model(occurrences):
+                self.learn(self.scope(_BY_MODEL), [Spelling(secret.value, secret) for secret in written])
+
     def is_exempt(self, secret: Secret) -> bool:
+        """Whether the user has said not to mask it."""
         if secret.value in self._configured:
             return False
         return (
@@ -98,6 +127,7 @@ class Knowledge:
             is_news = scope.name == PROJECT and any(each.secret.value not in scope.secrets for each in new.values())
             if scope.name is not None:
                 self.vault.learn(scope.name, new.values())
+            self.authorship.learned(each.secret for each in new.values())
             self._hold(scope, new.values())
         if is_news:
             self._on_learned()
@@ -156,6 +186,7 @@ class Knowledge:
         if not wanted:
             return
         self._known.add(wanted)
+        self.authorship.now_known(each.secret for each in wanted)
         for spelling in wanted:
             scope.spellings.add(spelling.text)
             held = scope.secrets.get(spelling.secret.value)

@@ -31,6 +31,8 @@ class Mode(StrEnum):
 
 
 class Use(StrEnum):
+    """What the masked text is for."""
+
     REQUEST = "request"
     STORAGE = "storage"
     """The model never sees the result, so nothing is issued, and no guess changes how requests are masked."""
@@ -38,10 +40,13 @@ class Use(StrEnum):
     """Nothing is remembered."""
 
 
+_OWN_WORDS = (Mode.REPLY, Mode.VERBATIM)
 _DEPTHS = {Mode.DECLARATION: Depth.SHAPED, Mode.KNOWN: Depth.KNOWN}
 
 
 class Passage(NamedTuple):
+    """One text to mask, with what is known of where it stands."""
+
     text: str
     mode: Mode = Mode.INPUT
     name: str = ""
@@ -50,6 +55,8 @@ class Passage(NamedTuple):
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Masked:
+    """The result of masking some passages."""
+
     changed: dict[int, str]
     """The new text of each passage that held something, by its position."""
     placeholders: list[Placeholder]
@@ -72,7 +79,9 @@ class Masker:
         self._project = self._certainties = knowledge.scope(PROJECT)
         self.session = self._guesses = knowledge.scope(scope)
         self._issue_to = self.session if use is Use.REQUEST else None
-        if use is Use.STORAGE:
+        if use is Use.REQUEST:
+            knowledge.authorship.is_watching = True
+        elif use is Use.STORAGE:
             self._guesses = knowledge.scope(f"{scope}/stored")
         elif use is Use.SCAN:
             self._certainties = self._guesses = Scope(None, knowledge.grammar)
@@ -88,6 +97,10 @@ class Masker:
         scans = [self._scan(passage) for passage in passages]
         hits = self._locate(passages, scans)
         placeholders = self._placeholders(hits.values())
+        if self._issue_to:
+            self._knowledge.note_authors(
+                (hit.spelling.secret, passages[at].mode in _OWN_WORDS) for at in hits for hit in hits[at]
+            )
 
         # What looks like a placeholder depends on what is issued, this request's secrets included.
         for mode in (Mode.INPUT, Mode.DECLARATION, Mode.REPLY):

@@ -23,13 +23,15 @@ _UNCACHED = -1
 
 
 class Depth(IntEnum):
+    """How far a text is searched: for known values, for vendors' tokens too, or by every rule."""
+
     KNOWN = 0
     SHAPED = 1
     ALL = 2
 
 
 class Occurrence(NamedTuple):
-    """Offsets count characters."""
+    """A spelling at its place in a text. Offsets count characters."""
 
     start: int
     end: int
@@ -53,6 +55,8 @@ class Scan:
 
 
 class Scanner:
+    """Runs the rules and the search for known values, and remembers the result for each text."""
+
     def __init__(self, detector: Detector, grammar: Grammar, known: KnownValues) -> None:
         self._detector = detector
         self._grammar = grammar
