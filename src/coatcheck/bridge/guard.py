@@ -26,7 +26,7 @@ _NOT_VALID = "the credential is missing, wrong, expired or revoked"
 _TOO_LARGE = f"the request is over the limit of {MAX_REQUEST_BYTES // MIB} MiB"
 
 
-class Guard:
+class BridgeGuard:
     def __init__(self, inner: ASGIApp, url: str, credential: Credential) -> None:
         self._inner, self._credential = inner, credential
         self._url = urlsplit(url)

@@ -15,7 +15,7 @@ from mcp.server.lowlevel.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from coatcheck.bridge.credential import Credential
-from coatcheck.bridge.guard import CALL_KEY, Guard
+from coatcheck.bridge.guard import CALL_KEY, BridgeGuard
 from coatcheck.bridge.toolbox import Toolbox
 from coatcheck.model.bridge import SERVER_NAME, Call, Tool
 from coatcheck.model.errors import describe
@@ -28,7 +28,7 @@ Context = ServerRequestContext[Any, Any]
 
 
 @asynccontextmanager
-async def application(url: str, credential: Credential, toolbox: Toolbox) -> AsyncIterator[Guard]:
+async def application(url: str, credential: Credential, toolbox: Toolbox) -> AsyncIterator[BridgeGuard]:
     # The SDK's log lines quote requests.
     logging.getLogger("mcp").addHandler(logging.NullHandler())
     logging.getLogger("mcp").propagate = False
@@ -55,7 +55,7 @@ async def application(url: str, credential: Credential, toolbox: Toolbox) -> Asy
     manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
     with ThreadPoolExecutor(MAX_RUNNING_CALLS, "bridge") as workers:
         async with manager.run():
-            yield Guard(manager.handle_request, url, credential)
+            yield BridgeGuard(manager.handle_request, url, credential)
 
 
 def _call(context: Context) -> Call:

@@ -31,7 +31,7 @@ class ToolUse(Struct):
     error: str | None = None
 
 
-class Failure(Struct):
+class FailedStep(Struct):
     kind: Literal["turn", "tool", "blocked"]
     turn: int
     time: float
@@ -70,15 +70,17 @@ def tool_uses(nodes: list[trace.Node]) -> list[ToolUse]:
     return list(uses.values())
 
 
-def failures(reader: SessionReader, nodes: list[trace.Node]) -> list[Failure]:
+def failures(reader: SessionReader, nodes: list[trace.Node]) -> list[FailedStep]:
     """Each failed request counts, also one that a retry made good."""
-    found = [Failure("tool", u.turn, u.time, u.name, u.error or "") for u in tool_uses(nodes) if u.status == "failed"]
+    found = [
+        FailedStep("tool", u.turn, u.time, u.name, u.error or "") for u in tool_uses(nodes) if u.status == "failed"
+    ]
     for event in reader.events():
         time, data = event.time or 0.0, event.data
         if event.type == "turn.failed":
-            found.append(Failure("turn", event.turn, time, "", data.get("error") or ""))
+            found.append(FailedStep("turn", event.turn, time, "", data.get("error") or ""))
         elif event.type == "tool.blocked":
-            found.append(Failure("blocked", event.turn, time, data.get("name") or "", data.get("reason") or ""))
+            found.append(FailedStep("blocked", event.turn, time, data.get("name") or "", data.get("reason") or ""))
     return sorted(found, key=lambda failure: failure.time)
 
 

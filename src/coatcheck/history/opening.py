@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 
 from coatcheck.history import retention
 from coatcheck.history.native import links
@@ -28,6 +29,16 @@ class Archive:
         self.history = History(store, workspace)
         self.native = NativeHistory(store, workspace)
         self.records = Records(store, workspace)
+
+    def catch_up(self) -> None:
+        """Before the first read: delivers what waits in the spool, and mends the labels that the vault has mended."""
+        spooling.deliver_waiting(self.workspace, self.store)
+        if (scrubber := Scrubber(self.store, self.workspace)).schedule_if_relabelled():
+            self.workspace.notify("mending placeholders whose label held a piece of a secret. This is done once")
+            spooling.scrub_spools(self.workspace)
+            for _ in chain(scrubber.scheduled_steps(), retention.index_all(self.store)):
+                pass
+            self._reclaim()
 
     def records_session(self, typed: str) -> str:
         """The id of a session that has history, records, or both."""
@@ -77,8 +88,9 @@ def open_archive(workspace: Workspace | None = None) -> Iterator[Archive]:
             yield archive
     else:
         with closing(open_store(workspace)) as store:
-            spooling.deliver_waiting(workspace, store)
-            yield Archive(workspace, store)
+            archive = Archive(workspace, store)
+            archive.catch_up()
+            yield archive
 
 
 def scrub_learned(workspace: Workspace) -> None:

@@ -34,6 +34,8 @@ from coatcheck.store.schema import events, requests, sessions, turns
 
 
 class History:
+    """Finds, lists and searches the sessions in the store."""
+
     def __init__(self, store: Store, workspace: Workspace) -> None:
         self._store, self._workspace, self._project = store, workspace, workspace.project
 
@@ -118,7 +120,7 @@ class History:
 
 
 class SessionReader:
-    """Entries, turns and events are each numbered from 1, without gaps, so a page is a range of numbers."""
+    """Reads one session. Its entries, turns and events are numbered from 1 without gaps, so a page is a range."""
 
     def __init__(self, store: Store, session: Session, masker: StorageMasker) -> None:
         self._store, self._masker = store, masker

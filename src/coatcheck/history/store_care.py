@@ -21,7 +21,6 @@ from coatcheck.store.check import check
 from coatcheck.store.database import Store
 from coatcheck.store.repositories import save_repositories
 from coatcheck.store.sqlite import SqliteStore, is_foreign
-from coatcheck.vault.check import check_vault
 
 LOCAL, SERVER = "local", "server"
 
@@ -41,7 +40,7 @@ def check_all(workspace: Workspace) -> Checked:
             problems = check(store)
     except StoreError as error:
         problems = {"database": [str(error)]}
-    problems["vault"] = check_vault(workspace.protection.vault.database)
+    problems["vault"] = workspace.check_vault()
     spooled = sum(len(spool.names()) for spool in spooling.every_spool(workspace))
     return Checked(not any(problems.values()), problems, spooled)
 

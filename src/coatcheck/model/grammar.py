@@ -1,6 +1,7 @@
 """The grammar of placeholders: `PREFIX_<LABEL>_<id>`. No other module spells it out."""
 
 import re
+from collections.abc import Iterable
 
 ID_LENGTH = 12
 MAX_NAME_LENGTH = 40
@@ -49,6 +50,13 @@ class Grammar:
 
     def write(self, label: str, placeholder_id: str) -> str:
         return f"{self.prefix}_{label}_{placeholder_id}"
+
+    def with_label(self, labels: Iterable[str]) -> re.Pattern[str]:
+        """A placeholder with one of these labels, as a model may write it. Its id may be cut short or left out."""
+        choices = "|".join(label.replace("_", _UNDERSCORE) for label in sorted(labels, key=len, reverse=True))
+        end = f"{_UNDERSCORE}(?P<id>{_ID_LETTER}{{0,{ID_LENGTH}}})"
+        pattern = f"(?P<start>{self.prefix}{_UNDERSCORE})(?P<label>{choices})(?P<end>{end})?"
+        return re.compile(pattern, re.IGNORECASE | re.ASCII)
 
     def may_occur_in(self, text: bytes) -> bool:
         return self._lowered in text.lower()

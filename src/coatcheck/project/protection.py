@@ -16,6 +16,7 @@ from coatcheck.model.findings import Kind, Secret, Spelling
 from coatcheck.model.sessions import Project
 from coatcheck.model.text import splice
 from coatcheck.project.env_files import EnvFiles
+from coatcheck.project.former_labels import FormerLabels
 from coatcheck.vault.project_vault import ProjectVault
 
 
@@ -34,6 +35,7 @@ class Protection:
         self.notify = notify
         self.detector = Detector(settings)
         self.knowledge = Knowledge(vault, settings, self.detector, on_learned)
+        self.former_labels = FormerLabels(self.knowledge.grammar, vault.relabelled())
         self.env_files = EnvFiles(project.root, settings, self.detector, notify)
         self._find_names = NameFinder(settings).find if settings.ner.enabled else None
         self._unread_environment = environment

@@ -1,5 +1,6 @@
 """The one boundary for stored text: whatever history, records, tasks and traces keep or show passes through it."""
 
+import dataclasses
 import re
 import sys
 import time
@@ -38,7 +39,8 @@ class StorageMasker:
     """Masks text for the store, with what one project and one of its sessions or tasks know. Safe on any thread.
 
     No model sees the result, so no placeholder is issued, and a guess made here does not change how requests are
-    masked. Placeholders that a text already holds stay as they are, except in `mask_reversibly`.
+    masked. Placeholders that a text already holds stay, except in `mask_reversibly`; a former label in one is
+    mended.
 
     `known_only` is for text on which the rules have already run. It looks only for known values, which is several
     times quicker.
@@ -155,7 +157,12 @@ class StorageMasker:
         # Looking at the files and the vault costs more than masking a short text, and a batch holds thousands.
         if not self._current or time.monotonic() > self._current[1]:
             self._current = self._protection.masker(self._scope, Use.STORAGE), time.monotonic() + _FRESH_SECONDS
-        return self._current[0].mask(passages)
+        if not (former_labels := self._protection.former_labels):
+            return self._current[0].mask(passages)
+        mended = [passage._replace(text=former_labels.mend(passage.text)) for passage in passages]
+        masked = self._current[0].mask(mended)
+        changed = {at: new.text for at, new in enumerate(mended) if new != passages[at]}
+        return dataclasses.replace(masked, changed=changed | masked.changed)
 
 
 class _AsStored(StorageMasker):

@@ -18,10 +18,11 @@ from coatcheck.model.sessions import Project
 from coatcheck.project.location import find_project
 from coatcheck.project.protection import Protection
 from coatcheck.project.storage import StorageMasker
+from coatcheck.vault.check import check_vault
 from coatcheck.vault.database import Database
 from coatcheck.vault.key import KEY_VARIABLE
 from coatcheck.vault.project_vault import ProjectVault
-from coatcheck.vault.relabelling import mend_labels
+from coatcheck.vault.relabelling import mend_labels, relabelled_projects
 
 
 def _to_stderr(message: str) -> None:
@@ -79,6 +80,14 @@ class Workspace:
 
     def reveal(self, project: Project, masked: str) -> str:
         return self.protection_of(project).reveal(masked)
+
+    def relabelled_projects(self) -> set[str]:
+        """The ids of the projects whose stored text may hold a label with a piece of a secret in it."""
+        return relabelled_projects(self._vault)
+
+    def check_vault(self) -> list[str]:
+        """The problems of the whole vault."""
+        return check_vault(self._vault)
 
     def on_learned(self, callback: Callable[[Project], None]) -> None:
         self._listeners.append(callback)

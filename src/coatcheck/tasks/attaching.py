@@ -26,6 +26,6 @@ def attach_foreground(workspace: Workspace, typed_id: str, slot: str, agent: str
         task = tasks.reader.view(tasks.reader.find(typed_id))
         with tasks.attach(task.id, slot, agent, lambda _: end_foreground(), folder) as attachment:
             role = role_text(task.mode, slot, is_driven=False)
-            yield Attached(attachment, Extras(attachment.tools(), role, attachment.note_request))
+            yield Attached(attachment, Extras(attachment.tools(), role, attachment.on_request))
     if attachment.dismissal:
         workspace.notify(f"{DISMISSALS[attachment.dismissal]}, so this session was ended")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from coatcheck.tasks.rounds import ACTIVE, WAITING, Status
 from coatcheck.tasks.rows import TaskRow
-from coatcheck.tasks.views import Health, LinkedSession, MemberSession
+from coatcheck.tasks.views import Health, LinkedSession
 
 
 def health(task: TaskRow, sessions: Iterable[LinkedSession], overdue_before: float) -> Health:
@@ -14,7 +14,7 @@ def health(task: TaskRow, sessions: Iterable[LinkedSession], overdue_before: flo
         return "reported-failure"
     if task.archived_at is not None:
         return "normal"
-    all_run = all(isinstance(session, MemberSession) and session.state == "running" for session in sessions)
+    all_run = all(session.state == "running" for session in sessions)
     if not all_run and (status in ACTIVE or task.mode == "custom"):
         return "session"
     if status in ACTIVE and task.receipt_at is not None and task.receipt_at <= overdue_before:

@@ -17,7 +17,7 @@ from coatcheck.store.task_tables import task_links, tasks
 from coatcheck.tasks import rows
 from coatcheck.tasks.rounds import TaskError
 from coatcheck.tasks.rows import TaskRow
-from coatcheck.tasks.views import LinkedSession, MemberSession, SessionState
+from coatcheck.tasks.views import LinkedSession, SessionState
 
 LinkRow = Row[Any]
 IsHeld = Callable[[str], bool]
@@ -69,7 +69,7 @@ def session_view(link: LinkRow, task: TaskRow, slot: str, me: str, is_held: IsHe
     if not belongs(link, task, slot, me):
         return LinkedSession(link.session_id, False)
     state: SessionState = "failed" if link.state == "running" and not _is_alive(link, me, is_held) else link.state
-    return MemberSession(link.session_id, True, link.agent, state, link.exit_code, link.started_at, link.ended_at)
+    return LinkedSession(link.session_id, True, link.agent, state, link.exit_code, link.started_at, link.ended_at)
 
 
 def check_member(db: Connection, task: TaskRow, link: Link) -> None:
@@ -88,6 +88,8 @@ def _is(link: Link) -> ColumnElement[bool]:
 
 
 class Links:
+    """Puts sessions into their slots, and takes them out."""
+
     def __init__(self, store: Store, project: Project, is_held: IsHeld) -> None:
         self._store, self._project, self._is_held = store, project, is_held
 

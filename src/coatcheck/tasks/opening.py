@@ -47,7 +47,7 @@ class Attachment:
         self._tasks.links.name_session(self.link, session_id)
         self._session_id = session_id
 
-    def note_request(self, session: SessionRef, purpose: Purpose) -> None:
+    def on_request(self, session: SessionRef, purpose: Purpose) -> None:
         """For the gateway, which alone sees an agent begin another conversation."""
         self._scopes.add(session.scope)
         if purpose is Purpose.TURN and session.parent_id is None and session.id != self._session_id:

@@ -17,7 +17,7 @@ from coatcheck.tasks.duties import role_text
 from coatcheck.tasks.links import Link
 from coatcheck.tasks.opening import Attachment
 from coatcheck.tasks.rounds import TaskError
-from coatcheck.tasks.views import MemberSession, Mode, Task
+from coatcheck.tasks.views import Mode, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ def check_seats(workspace: Workspace, task: Task, openings: Mapping[str, Opening
     for slot in task.slots:
         if (opening := openings.get(slot.name)) is None:
             continue
-        if isinstance(slot.session, MemberSession) and slot.session.state == "running":
+        if slot.session and slot.session.state == "running":
             raise TaskError(f"a session is running as {slot.name}. End it, or run `coatcheck task restart`")
         try:
             setup = choose_setup(workspace.settings, workspace.home, opening.agent or "", None, workspace.project.root)
@@ -54,7 +54,7 @@ async def take_seat(
 ) -> AsyncIterator[Seat]:
     # The other agent is prompted only once this one's turn has ended, so waiting for it would never end.
     tools = [tool for tool in attachment.tools(last_round) if tool.name != "task_wait"]
-    extras = Extras(tools, role_text(mode, attachment.link.slot, is_driven=True), attachment.note_request)
+    extras = Extras(tools, role_text(mode, attachment.link.slot, is_driven=True), attachment.on_request)
     try:
         session = await start_session(workspace, replace(opening, extras=extras))
     except Exception:

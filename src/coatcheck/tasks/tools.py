@@ -20,13 +20,13 @@ _EVENTS_SHOWN = 8
 _SHOWN = ("id", "title", "status", "round", "revision", "health", "summary")
 
 
-class Send(Arguments):
+class SendInstruction(Arguments):
     """Sends the implementer an instruction, which starts a new round. To ask for rework, send again."""
 
     instruction: Annotated[str, Meta(description="All that the implementer needs to know, in 64 KiB at most.")]
 
 
-class Report(Arguments):
+class ReportRound(Arguments):
     """Reports on the current round. Nothing else changes its status: what you say or leave unsaid does not.
 
     The implementer reports WORKING, then DONE. The planner-reviewer reports REVIEWING, then APPROVED or
@@ -38,14 +38,14 @@ class Report(Arguments):
     summary: Annotated[str, Meta(description="What was done or found, or why it failed.")] = ""
 
 
-class Wait(Arguments):
+class WaitForTurn(Arguments):
     """Waits until it is your turn or the task is approved or failed, then reads it. Call again if timed_out."""
 
     after_revision: Annotated[int, Meta(description="Also wait until the revision is above this one.")] = -1
     seconds: Annotated[int, Meta(ge=0, description=f"At most {LONGEST_WAIT_SECONDS}.")] = LONGEST_WAIT_SECONDS
 
 
-class Read(Arguments):
+class ReadTask(Arguments):
     """Reads your task: its status, round and latest events. What you are to work on follows as plain text."""
 
     all_events: Annotated[bool, Meta(description="Give all recent events, and the number of the page before.")] = False
@@ -59,31 +59,34 @@ class SlotTools:
         self._scopes = scopes
         self._writer, self._reader, self._link, self._last_round = writer, reader, link, last_round
         self._has_rounds = reader.view(link.task_id).mode == "default"
-        self.tools = [Tool("task_read", Read, self._read)]
+        self.tools = [Tool("task_read", ReadTask, self._read)]
         if self._has_rounds:
-            self.tools += [Tool("task_wait", Wait, self._wait), Tool("task_report", Report, self._report, False)]
+            self.tools += [
+                Tool("task_wait", WaitForTurn, self._wait),
+                Tool("task_report", ReportRound, self._report, False),
+            ]
         if self._has_rounds and link.slot == PLANNER:
-            self.tools.append(Tool("task_send", Send, self._send, False))
+            self.tools.append(Tool("task_send", SendInstruction, self._send, False))
 
-    def _send(self, arguments: Send, call: Call) -> Result:
+    def _send(self, arguments: SendInstruction, call: Call) -> Result:
         link = self._link
         return Result(self._writer.send(link.task_id, arguments.instruction, self._author(call), self._last_round))
 
-    def _report(self, arguments: Report, call: Call) -> Result:
+    def _report(self, arguments: ReportRound, call: Call) -> Result:
         status, author = status_named(arguments.status), self._author(call)
         return Result(self._writer.report(self._link.task_id, arguments.round, status, arguments.summary, author))
 
-    def _wait(self, arguments: Wait, call: Call) -> Result:
+    def _wait(self, arguments: WaitForTurn, call: Call) -> Result:
         def is_due(now: Progress) -> bool:
             self._reader.check_member(self._link)
             concerns_us = now.status in FINISHED or whose_turn(now.status) == self._link.slot
             return concerns_us and now.revision > arguments.after_revision
 
         if self._reader.wait(self._link.task_id, is_due, min(arguments.seconds, LONGEST_WAIT_SECONDS), call.ended):
-            return self._read(Read(), call)
+            return self._read(ReadTask(), call)
         return Result({"timed_out": True, **msgspec.structs.asdict(self._reader.progress(self._link.task_id))})
 
-    def _read(self, arguments: Read, _: Call) -> Result:
+    def _read(self, arguments: ReadTask, _: Call) -> Result:
         task = self._reader.view(self._link.task_id, arguments.page or None)
         delivered_at, delivered = self._reader.deliver(self._link)
         if delivered_at.round != task.round:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from coatcheck.tasks.rounds import Status
 
@@ -18,18 +18,15 @@ class Slot(Struct, frozen=True):
 
 
 class LinkedSession(Struct):
-    """By itself, one that does not belong to the task: nothing more is told of it."""
+    """The session in a slot. Of one that is not `available`, since it does not belong to the task, no more is told."""
 
     id: str | None
     available: bool
-
-
-class MemberSession(LinkedSession):
-    agent: str
-    state: SessionState
-    exit_code: int | None
-    started_at: float
-    ended_at: float | None
+    agent: str | UnsetType = UNSET
+    state: SessionState | UnsetType = UNSET
+    exit_code: int | UnsetType | None = UNSET
+    started_at: float | UnsetType = UNSET
+    ended_at: float | UnsetType | None = UNSET
 
 
 class SlotView(Struct):

@@ -29,6 +29,12 @@ def mend_labels(database: Database) -> None:
                 _mend_project(connection, ProjectVault(database, project_id))
 
 
+def relabelled_projects(database: Database) -> set[str]:
+    """The ids of the projects in which a label was mended."""
+    with database.reading() as connection:
+        return {project_id for (project_id,) in connection.execute("SELECT DISTINCT project FROM relabelled")}
+
+
 def _mend_project(connection: sqlite3.Connection, vault: ProjectVault) -> None:
     project = vault.project_id
     known, placeholders = vault.every_spelling(), vault.every_placeholder()

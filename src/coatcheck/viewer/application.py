@@ -1,4 +1,4 @@
-"""The FastAPI application. It checks no token: it is served only behind a `Guard`."""
+"""The FastAPI application. It checks no token: it is served only behind a `ViewerGuard`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +11,7 @@ from coatcheck.model.errors import CoatcheckError, ConfigError, NotFoundError, S
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.viewer import api, chat_routes, page_data, record_routes, task_api
 from coatcheck.viewer.routing import Failure, json_response
-from coatcheck.viewer.sources import Sources
+from coatcheck.viewer.sources import ViewerSources
 
 _STATIC = Path(__file__).with_name("static")
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -19,18 +19,9 @@ _STATUSES = ((NotFoundError, 404), (StoreError | VaultError | ConfigError, 503),
 _ROUTING_CAUSES = {404: "no such route. /api/v1/openapi.json lists them", 405: "this route does not take that method"}
 
 
-def create_app(open_sources: Callable[[], Sources]) -> FastAPI:
-    app = FastAPI(
-        title="coatcheck",
-        version="1",
-        description="Sessions, masking records and tasks. Times are seconds since the epoch.",
-        openapi_url=None,
-        redirect_slashes=False,
-    )
+def create_app(open_sources: Callable[[], ViewerSources]) -> FastAPI:
+    app, schemas = _with_routes(describe_private=False)
     app.state.open_sources = open_sources
-    schemas: JsonObject = {}
-    for routes in (api.routes, task_api.routes, page_data.routes, record_routes.routes, chat_routes.routes):
-        routes.install(app, schemas)
     for kind in (CoatcheckError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _failure)
     files = {
@@ -51,10 +42,34 @@ def create_app(open_sources: Callable[[], Sources]) -> FastAPI:
 
     @app.get("/api/v1/openapi.json", include_in_schema=False)
     def description() -> Response:
-        components = {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
-        return json_response(app.openapi() | {"components": components, "security": [{"token": []}]})
+        return json_response(_description(app, schemas))
 
     return app
+
+
+def whole_description() -> JsonObject:
+    """The OpenAPI description with the page's private routes too. scripts/viewer-types makes the page's types of it."""
+    return _description(*_with_routes(describe_private=True))
+
+
+def _with_routes(*, describe_private: bool) -> tuple[FastAPI, JsonObject]:
+    """The application, and the schemas that its described routes refer to."""
+    app = FastAPI(
+        title="coatcheck",
+        version="1",
+        description="Sessions, masking records and tasks. Times are seconds since the epoch.",
+        openapi_url=None,
+        redirect_slashes=False,
+    )
+    schemas: JsonObject = {}
+    for module in (api, task_api, page_data, record_routes, chat_routes):
+        module.routes.install(app, schemas, describe=module.routes.is_public or describe_private)
+    return app, schemas
+
+
+def _description(app: FastAPI, schemas: JsonObject) -> JsonObject:
+    components = {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
+    return app.openapi() | {"components": components, "security": [{"token": []}]}
 
 
 async def _failure(_: Request, error: Exception) -> Response:

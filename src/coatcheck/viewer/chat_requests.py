@@ -36,15 +36,15 @@ class Questions(Struct, tag="questions"):
 class _Showing:
     """Masks each text whole, and only then cuts it to what room is left."""
 
-    def __init__(self, redact: Callable[[str], str]) -> None:
-        self._redact, self._room = redact, _MOST_CHARACTERS
+    def __init__(self, mask: Callable[[str], str]) -> None:
+        self._mask, self._room = mask, _MOST_CHARACTERS
         self.is_cut = False
 
     def __call__(self, text: str) -> str:
         if not self._room:
             self.is_cut = True
             return ""
-        masked = _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], self._redact(text))
+        masked = _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], self._mask(text))
         kept = masked[: self._room]
         self._room -= len(kept)
         self.is_cut |= kept != masked
@@ -52,9 +52,9 @@ class _Showing:
 
 
 def masked_request(
-    request: ApprovalRequested | InputRequested, shown_id: str, redact: Callable[[str], str]
+    request: ApprovalRequested | InputRequested, shown_id: str, mask: Callable[[str], str]
 ) -> Approval | Questions:
-    show = _Showing(redact)
+    show = _Showing(mask)
     if isinstance(request, InputRequested):
         asked = [Question(show(each.text), tuple(map(show, each.choices)), each.multiple) for each in request.questions]
         return Questions(shown_id, asked, show.is_cut)

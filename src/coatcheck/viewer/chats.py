@@ -69,7 +69,7 @@ class _Chat:
 
 
 class Chats:
-    """`call` runs one of the coroutines from another thread."""
+    """The open chats. `call` runs one of the coroutines from another thread."""
 
     def __init__(self, start: Callable[[Start], Awaitable[LiveSession]]) -> None:
         self.revision = 0

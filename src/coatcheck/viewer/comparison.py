@@ -28,7 +28,7 @@ class Mark(NamedTuple):
 Segments = list[str | Mark]
 
 
-class Field(Struct):
+class ComparedField(Struct):
     path: str
     before: Segments
     after: Segments
@@ -37,8 +37,8 @@ class Field(Struct):
 class Comparison(Struct):
     record: Record
     """Without its bodies and fields."""
-    fields: list[Field]
-    noted: list[str]
+    fields: list[ComparedField]
+    with_note: list[str]
     """The fields that changed only by the note about placeholders."""
     before: Segments | None
     after: Segments | None
@@ -50,16 +50,16 @@ def compare(record: Record, *, bodies: bool) -> Comparison:
     sides = [_Side(masked, masked, places, None), _Side(plain, masked, places, record.revealed)]
     before, after = sides[::-1] if record.direction == "mask" else sides
 
-    fields, noted = [], []
+    fields, with_note = [], []
     for (path, old), (_, new) in zip(before.strings(), after.strings(), strict=False):
         if path in places:
-            fields.append(Field(path, _shortened(old), _shortened(new)))
+            fields.append(ComparedField(path, _shortened(old), _shortened(new)))
         elif old != new and record.direction == "mask":
-            noted.append(path)
+            with_note.append(path)
     return Comparison(
         structs.replace(record, before=None, after=None, fields=[]),
         fields[-_MOST_FIELDS:],
-        noted,
+        with_note,
         before.whole() if bodies else None,
         after.whole() if bodies else None,
     )

@@ -54,7 +54,7 @@ def is_viewer_path(path: str) -> bool:
     return bool(_OWN_PATH.match(path))
 
 
-class Guard:
+class ViewerGuard:
     """An ASGI application around another."""
 
     def __init__(self, application: Application, port: int) -> None:

@@ -10,7 +10,9 @@ from coatcheck.history.overview import Choices, Overview, Pulse
 from coatcheck.history.views import Session, SessionFilter, Turn
 from coatcheck.model.grammar import Grammar
 from coatcheck.sessions.driven.turn_recorder import STOPPED
+from coatcheck.sessions.foreground.claims import open_in_terminals
 from coatcheck.viewer import markup
+from coatcheck.viewer.chat_agents import startable
 from coatcheck.viewer.chats import ChatView
 from coatcheck.viewer.routing import LARGEST_PAGE, Limit, Offset, Page, Routes, page_of
 from coatcheck.viewer.sources import Stored
@@ -22,7 +24,7 @@ _YEAR_SECONDS = 366 * 86_400
 _LATEST_TIME = 2**35
 
 
-class Setup(Struct):
+class PageSetup(Struct):
     choices: Choices
     titles: dict[str, str | None]
     placeholder_pattern: str
@@ -37,30 +39,30 @@ class Setup(Struct):
 
 
 @routes.add("GET", "/setup")
-def setup(stored: Stored) -> Setup:
-    settings, latest = stored.settings, stored.history.sessions(SessionFilter(), LARGEST_PAGE)
-    return Setup(
+def setup(stored: Stored) -> PageSetup:
+    settings, latest = stored.workspace.settings, stored.history.sessions(SessionFilter(), LARGEST_PAGE)
+    return PageSetup(
         stored.figures.choices(),
         {session.id: session.title for session in latest},
         Grammar(settings.placeholder_prefix).source,
         settings.history.enabled,
         settings.record.enabled,
         settings.record.keep_days,
-        stored.project,
+        str(stored.workspace.project.path),
         stored.chats.call(stored.chats.listed()),
-        stored.open_in_terminals(),
+        open_in_terminals(stored.workspace.home),
         STOPPED,
     )
 
 
 @routes.add("GET", "/pulse")
 def pulse(stored: Stored) -> tuple[Pulse, int, list[str]]:
-    return stored.figures.pulse(), stored.chats.revision, stored.open_in_terminals()
+    return stored.figures.pulse(), stored.chats.revision, open_in_terminals(stored.workspace.home)
 
 
 @routes.add("GET", "/agents")
 def agents(stored: Stored) -> dict[str, list[str]]:
-    return stored.agents()
+    return startable(stored.workspace)
 
 
 @routes.add("GET", "/task-projects")

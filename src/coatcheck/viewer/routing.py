@@ -3,13 +3,14 @@
 A handler is a plain function. It runs, and its result is encoded, on a worker thread: the event loop is the gateway's.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Annotated, Any, Generic, TypeVar, get_type_hints
 
 import msgspec
 from fastapi import FastAPI, Query, Response
+from msgspec import inspect
 
 from coatcheck.model import jsonio
 from coatcheck.model.jsonio import JsonObject
@@ -57,11 +58,11 @@ class Routes:
 
         return register
 
-    def install(self, app: FastAPI, schemas: JsonObject) -> None:
-        """Adds what the public results refer to, to `schemas`."""
+    def install(self, app: FastAPI, schemas: JsonObject, *, describe: bool) -> None:
+        """With `describe`, the routes are in the OpenAPI description, and what they refer to is added to `schemas`."""
         for method, path, handler in self._handlers:
             result, responses = get_type_hints(handler)["return"], dict[int | str, JsonObject]()
-            if self.is_public:
+            if describe:
                 responses["4XX"] = _described("The cause.", Failure, schemas)
                 if result is not Response:
                     responses[200] = _described("The result.", result, schemas)
@@ -73,14 +74,32 @@ class Routes:
                 response_model=None,
                 response_class=Response,
                 responses=responses,
-                include_in_schema=self.is_public,
+                include_in_schema=describe,
             )
 
 
 def _described(description: str, kind: Any, schemas: JsonObject) -> JsonObject:
     [schema], components = msgspec.json.schema_components([kind], ref_template="#/components/schemas/{name}")
+    # msgspec describes what may be read. In what is written, a field with a default is there too.
+    for struct in _structs_in(inspect.type_info(kind)):
+        if (described := components.get(struct.cls.__name__)) and not struct.cls.__struct_config__.omit_defaults:
+            defaulted = [each.encode_name for each in struct.fields if _has_default(each)]
+            described["required"] = list(dict.fromkeys([*described["required"], *defaulted]))
     schemas.update(components)
     return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+
+def _structs_in(info: object) -> Iterator[inspect.StructType]:
+    """No result's type contains itself."""
+    if isinstance(info, inspect.StructType):
+        yield info
+    inner = msgspec.structs.astuple(info) if isinstance(info, msgspec.Struct) else info
+    for each in inner if isinstance(inner, tuple) else ():
+        yield from _structs_in(each)
+
+
+def _has_default(described: inspect.Field) -> bool:
+    return described.default is not msgspec.NODEFAULT or described.default_factory is not msgspec.NODEFAULT
 
 
 def _encoding(handler: Callable[..., Any]) -> Callable[..., Response]:

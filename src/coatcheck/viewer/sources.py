@@ -1,53 +1,36 @@
-"""All that the viewer can reach. `app` provides it."""
+"""All that the viewer's routes read and change."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Protocol
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Annotated
 
 from fastapi import Depends, Request
 
-from coatcheck.history.native.paging import NativeHistory
+from coatcheck.history.opening import Archive
 from coatcheck.history.overview import Figures
-from coatcheck.history.reader import History
-from coatcheck.history.records.reader import Records
-from coatcheck.model.settings import Settings
-from coatcheck.tasks.reader import TaskReader
+from coatcheck.project.workspace import Workspace
+from coatcheck.store.database import Store
+from coatcheck.viewer.chat_agents import start_chat
 from coatcheck.viewer.chats import Chats
-from coatcheck.viewer.working_tree import TreeDiff
+from coatcheck.viewer.viewed_tasks import ViewedTasks
 
 
-class TaskSources(Protocol):
-    """A project is named by its path. None is the viewer's own."""
+class ViewerSources(Archive):
+    """The archive, with the tasks of every project and the sessions that the page drives."""
 
-    def projects(self) -> list[str]: ...
+    def __init__(self, workspace: Workspace, store: Store, upstreams: Mapping[str, str]) -> None:
+        super().__init__(workspace, store)
+        self.catch_up()
+        self.figures, self.tasks = Figures(store), ViewedTasks(workspace, store)
+        self.chats = Chats(partial(start_chat, workspace, upstreams))
 
-    def reader(self, project: str | None) -> TaskReader: ...
-
-    def diff(self, project: str | None, typed: str) -> TreeDiff: ...
-
-
-@dataclass(frozen=True, slots=True)
-class Sources:
-    settings: Settings
-    history: History
-    native: NativeHistory
-    records: Records
-    figures: Figures
-    records_session: Callable[[str], str]
-    """The whole id of a session that has history, records, or both."""
-    clear_records: Callable[[str | None], int]
-    project: str
-    """The path of the viewer's own, in which its chats work."""
-    agents: Callable[[], dict[str, list[str]]]
-    """Those that a chat can start, each with its profiles."""
-    chats: Chats
-    open_in_terminals: Callable[[], list[str]]
-    tasks: TaskSources
+    def close(self) -> None:
+        self.chats.close()
 
 
-def _opened(request: Request) -> Sources:
-    open_sources: Callable[[], Sources] = request.app.state.open_sources
+def _opened(request: Request) -> ViewerSources:
+    open_sources: Callable[[], ViewerSources] = request.app.state.open_sources
     return open_sources()
 
 
-Stored = Annotated[Sources, Depends(_opened)]
+Stored = Annotated[ViewerSources, Depends(_opened)]

@@ -15,6 +15,8 @@ from coatcheck.viewer.working_tree import TreeDiff, tree_diff
 
 
 class ViewedTasks:
+    """Reads any project's tasks. A project is named by its path, and None is the viewer's own."""
+
     def __init__(self, workspace: Workspace, store: Store) -> None:
         self._workspace, self._store = workspace, store
 

@@ -8,7 +8,7 @@ from coatcheck.cli.common import JsonFlag, notice, print_json, print_table
 from coatcheck.cli.reading import Limit, counted, one_line, say, when
 from coatcheck.cli.task.common import TaskId, opened, standing
 from coatcheck.tasks.texts import counting_number
-from coatcheck.tasks.views import MemberSession, SlotView, Task
+from coatcheck.tasks.views import SlotView, Task
 
 
 def show(
@@ -83,7 +83,7 @@ def _print_task(task: Task) -> None:
 def _occupant(slot: SlotView) -> str:
     if (session := slot.session) is None:
         return f"{slot.agent}, not attached" if slot.agent else "not attached"
-    if not isinstance(session, MemberSession):
+    if not session.available:
         return "its session is unavailable"
     code = "" if session.exit_code is None else f" with code {session.exit_code}"
     return f"{session.agent}, {session.state}{code}" + (f", session {session.id}" if session.id else "")

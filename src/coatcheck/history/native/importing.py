@@ -35,6 +35,8 @@ _NO_MESSAGES = "no messages were found in it"
 
 
 class Import:
+    """One run of `history import`."""
+
     def __init__(self, archive: Archive, on_progress: OnProgress, *, include_deleted: bool = False) -> None:
         self._workspace, self._store = archive.workspace, archive.store
         self._on_progress, self._include_deleted = on_progress, include_deleted

@@ -61,7 +61,7 @@ class NativePage(Struct):
 
 
 class NativeHistory:
-    """A transcript that is gone or unreadable is no error here: the inspection says so, and the binding follows."""
+    """Reads transcripts. A lost or unreadable one is no error: the inspection says so, and the binding follows."""
 
     def __init__(self, store: Store, workspace: Workspace) -> None:
         self._store, self._workspace = store, workspace

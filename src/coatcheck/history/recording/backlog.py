@@ -34,7 +34,7 @@ class Job:
 
 
 class Backlog:
-    """Waiting requests stay in memory, so their bytes are bounded as well as their number."""
+    """The worker's queue. Waiting requests stay in memory, so their bytes are bounded as well as their number."""
 
     def __init__(self) -> None:
         self._jobs: deque[Job | Annotated] = deque()

@@ -31,6 +31,8 @@ def is_conversation(exchange: Exchange) -> bool:
 
 
 class Journal:
+    """Adds exchanges to their sessions. It keeps the latest conversations in memory, to see what is new."""
+
     def __init__(self) -> None:
         self._conversations: dict[str, Conversation] = {}
 

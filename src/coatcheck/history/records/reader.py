@@ -77,6 +77,8 @@ class RecordStatus(Struct):
 
 
 class Records:
+    """Lists the records in the store, and rebuilds both sides of one."""
+
     def __init__(self, store: Store, workspace: Workspace) -> None:
         self._store, self._settings, self._workspace = store, workspace.settings, workspace
 

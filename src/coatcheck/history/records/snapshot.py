@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import zstandard
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from coatcheck.model import jsonio
 from coatcheck.model.jsonio import Json, JsonObject
@@ -180,7 +180,10 @@ def remasked(chunk: Chunk, masker: StorageMasker, *, known_only: bool) -> Chunk:
     declares_tools = "tools" in chunk.path or (isinstance(chunk.value, dict) and "tools" in chunk.value)
     value = masker.mask(chunk.value, known_only=known_only or declares_tools)
     if value == chunk.value:
-        return chunk
+        # A chunk that was cut, or keeps no text, has hits that stand in no text.
+        placeholders = masker.texts([hit.placeholder for hit in chunk.hits], known_only=True)
+        hits = [structs.replace(hit, placeholder=text) for hit, text in zip(chunk.hits, placeholders, strict=True)]
+        return chunk if hits == chunk.hits else chunk._replace(hits=hits)
     return chunk._replace(value=value, hits=find_hits(chunk.path, chunk.start, value, masker))
 
 

@@ -50,6 +50,8 @@ class _Snapshot:
 
 
 class RecordWriter:
+    """Adds records. It remembers the pieces that it has stored, since each request repeats most of the last."""
+
     def __init__(self, settings: Settings) -> None:
         self._limits, self._restores = settings.record, not settings.one_way
         self._stored: dict[tuple[str, snapshot.Path, int | None, bytes], _Stored] = {}

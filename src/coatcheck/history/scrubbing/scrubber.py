@@ -56,12 +56,29 @@ class Scrubber:
 
     def scheduled_steps(self) -> Iterator[None]:
         self._schedule_if_learned()
+        self.schedule_if_relabelled()
         with self._store.reading() as db:
             scheduled = scheduled_scrubs(db)
         for path, seen in scheduled.items():
             yield from self._steps(path, None, known_only=True)
             with self._store.writing() as db:
                 counters.clear_if_unchanged(db, SCHEDULED + path, seen)
+
+    def schedule_if_relabelled(self) -> bool:
+        """Once for each vault and store, schedules the projects in which a label was mended. True if it did."""
+        if not (project_ids := self._workspace.relabelled_projects()):
+            return False
+        name = f"relabelled:{self._workspace.sign('relabelled')}"
+        with self._store.reading() as db:
+            if counters.read(db, name):
+                return False
+        with self._store.writing() as db:
+            rows = [row for table in (schema.records, schema.sessions) for row in _own_sessions(db, table, None, None)]
+            for project in set(map(project_of, [*rows, *tasks.own_tasks(db, None)])):
+                if project.id in project_ids:
+                    schedule_scrub(db, project)
+            counters.add(db, name)
+        return True
 
     def _schedule_if_learned(self) -> None:
         """Commands that do not record, such as `mask`, teach the vault without scheduling anything."""

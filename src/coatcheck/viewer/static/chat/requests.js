@@ -7,7 +7,7 @@ import { action, notice } from "../shell/states.js";
 
 /** @typedef {(rest: string, body: unknown) => Promise<unknown>} Post */
 
-/** @param {Approval | Questions} request @param {Post} post */
+/** @param {Api.Approval | Api.Questions} request @param {Post} post */
 export function requestCard(request, post) {
   const [title, body, choices] = request.type === "approval" ? approval(request, post) : questions(request, post);
   return h(
@@ -20,7 +20,7 @@ export function requestCard(request, post) {
   );
 }
 
-/** @param {Approval} request @param {Post} post @returns {Child[]} */
+/** @param {Api.Approval} request @param {Post} post @returns {Child[]} */
 function approval({ id, tool, arguments: given }, post) {
   const row = (/** @type {string[]} */ [name, text]) => [
     h("dt", {}, name),
@@ -36,7 +36,7 @@ function approval({ id, tool, arguments: given }, post) {
   ];
 }
 
-/** @param {Questions} request @param {Post} post @returns {Child[]} */
+/** @param {Api.Questions} request @param {Post} post @returns {Child[]} */
 function questions({ id, questions: asked }, post) {
   const fields = asked.map((each, number) => question(each, `${id}-${number}`));
   const answer = async () => {
@@ -54,8 +54,8 @@ function questions({ id, questions: asked }, post) {
   ];
 }
 
-/** Its answer is the numbers of the choices, or a text. @param {Question} question @param {string} name */
-function question({ text, choices, multiple }, name) {
+/** Its answer is the numbers of the choices, or a text. @param {Api.Question} question @param {string} name */
+function question({ text, choices = [], multiple }, name) {
   const label = choices.length ? t("Another answer") : t("Your answer");
   const oninput = () => {
     for (const box of boxes) box.checked = false;

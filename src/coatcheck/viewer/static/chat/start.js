@@ -13,14 +13,14 @@ export const APPROVALS = {
   none: t("Refuse tools that ask"),
 };
 
-/** @type {Partial<Record<Chat["state"], [string, string]>>} */
+/** @type {Partial<Record<Api.ChatView["state"], [string, string]>>} */
 const OPEN_STATES = {
   idle: [t("Ready"), ""],
   working: [t("Working"), "good live"],
   waiting: [t("Waiting for you"), "warn"],
 };
 
-/** Nothing, once it has ended. @param {Chat | undefined} chat */
+/** Nothing, once it has ended. @param {Api.ChatView | undefined} chat */
 export function stateBadge(chat) {
   const state = chat && OPEN_STATES[chat.state];
   return state && badge(...state);

@@ -73,7 +73,7 @@ export function columns(series, periods, { overlaid = false, unit = "" } = {}) {
   ];
 }
 
-/** @param {Overview["models"]} models */
+/** @param {Api.Overview["models"]} models */
 export function tokenBars(models) {
   const totals = models.map(({ usage }) => usage.input_tokens + usage.output_tokens);
   if (!totals.some(Boolean)) return nothingToDraw();

@@ -33,13 +33,13 @@ export function overviewPage(closed) {
 async function overview({ step, count }, signal) {
   const zone = new Date().getTimezoneOffset() * 60;
   const since = (Math.floor((Date.now() / 1000 - zone) / step) + 1 - count) * step + zone;
-  /** @type {[Overview, RecordStatus]} */
+  /** @type {[Api.Overview, Api.RecordStatus]} */
   const [figures, status] = await Promise.all([
     api("/page/overview", { params: { since, step, count }, signal }),
     api("/page/storage", { signal }),
   ]);
   const id = figures.last_masked_record;
-  /** @type {Comparison | null} */
+  /** @type {Api.Comparison | null} */
   const latest = id && (await api(`/page/comparisons/${id}`, { params: { bodies: false }, signal }));
   const ranges = switcher(
     "range",
@@ -64,7 +64,7 @@ async function overview({ step, count }, signal) {
   ];
 }
 
-/** @param {Overview} figures */
+/** @param {Api.Overview} figures */
 function verdict({ total, last_request_at: last }) {
   /** @param {string} tone @param {string} title @param {string} text */
   const say = (tone, title, text) =>
@@ -89,7 +89,7 @@ function verdict({ total, last_request_at: last }) {
   return say("good", t("Requests are checked. No secret was found."), lastSeen);
 }
 
-/** @param {Period} total @param {RecordStatus} status */
+/** @param {Api.Period} total @param {Api.RecordStatus} status */
 function warnings({ unsent, rules_only }, { failed_to_persist: lost }) {
   const link = (/** @type {Params} */ params) =>
     h("a", { href: href("records", "", { source: "request", ...params }) }, t("See why"));
@@ -113,7 +113,7 @@ function warnings({ unsent, rules_only }, { failed_to_persist: lost }) {
 /** @param {number[]} numbers */
 const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 
-/** @param {Period} total */
+/** @param {Api.Period} total */
 function tiles(total) {
   /** @param {string} label @param {string} value @param {Params} [params] */
   const tile = (label, value, params) =>
@@ -134,7 +134,7 @@ function tiles(total) {
   );
 }
 
-/** The field with the most hits in the latest request that had any. @param {Comparison} comparison */
+/** The field with the most hits in the latest request that had any. @param {Api.Comparison} comparison */
 function proof({ record, fields }) {
   if (!fields.length) return null;
   const field = fields.reduce((best, each) => (each.after.length >= best.after.length ? each : best));
@@ -148,13 +148,13 @@ function proof({ record, fields }) {
   return linkHits(h("section", { class: "proof" }, heading, fieldTable(record, [field])));
 }
 
-/** @param {Overview} figures @param {number} step */
+/** @param {Api.Overview} figures @param {number} step */
 function charts({ total, periods, models }, step) {
   const axis = periods.map(({ start }) => ({
     label: dayAndMinute(start),
     tick: step > HOUR ? day(start) : minute(start),
   }));
-  /** @param {string} name @param {string} tone @param {(period: Period) => number} count */
+  /** @param {string} name @param {string} tone @param {(period: Api.Period) => number} count */
   const counts = (name, tone, count) => ({ name, tone, values: periods.map(count), legend: number(count(total)) });
   /** @param {string} name @param {string} tone @param {"median" | "p95"} which */
   const timings = (name, tone, which) => {

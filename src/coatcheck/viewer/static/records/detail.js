@@ -18,11 +18,11 @@ const MORE_AT_ONCE = 200;
 /** @param {string} id @param {AbortSignal} signal */
 export async function recordDetail(id, signal) {
   const path = `/page/comparisons/${encodeURIComponent(id)}`;
-  /** @type {Comparison} */
+  /** @type {Api.Comparison} */
   const hidden = await api(path, { signal });
   const node = linkHits(h("article", { class: "record" }));
   const reveal = async () => show(await api(`${path}/reveal`, { method: "POST", signal }));
-  /** @param {Comparison} comparison */
+  /** @param {Api.Comparison} comparison */
   function show(comparison) {
     const { record } = comparison;
     const toggle = record.revealed
@@ -43,7 +43,7 @@ export async function recordDetail(id, signal) {
   return node;
 }
 
-/** @param {Comparison["record"]} record @param {Child} toggle */
+/** @param {Api.Record} record @param {Child} toggle */
 function header(record, toggle) {
   const session = setup.titles[record.session_id] || record.session_id;
   return h(
@@ -65,7 +65,7 @@ function header(record, toggle) {
   );
 }
 
-/** @param {Comparison["record"]} record */
+/** @param {Api.Record} record */
 function notices(record) {
   return [
     notice(TONES[record.status], explanation(record), record.reason && h("p", { class: "reason" }, record.reason)),
@@ -80,11 +80,11 @@ function notices(record) {
   ];
 }
 
-/** @param {Comparison} comparison */
-function byField({ record, fields, noted }) {
+/** @param {Api.Comparison} comparison */
+function byField({ record, fields, with_note }) {
   const note =
-    noted.length > 0 &&
-    t("coatcheck added its note about placeholders to this field: {path}", { path: noted.join(", ") });
+    with_note.length > 0 &&
+    t("coatcheck added its note about placeholders to this field: {path}", { path: with_note.join(", ") });
   if (!fields.length) return note && h("p", { class: "aside" }, note);
   // A conversation grows at its end, so the last fields are the news.
   const table = growing(fields.length, FIRST_FIELDS, (count) => fieldTable(record, fields.slice(-count)));
@@ -97,11 +97,11 @@ function byField({ record, fields, noted }) {
   );
 }
 
-/** @param {Hit[]} hits */
+/** @param {Api.FieldHit[]} hits */
 function hitTable(hits) {
   if (!hits.length) return null;
   const headings = [t("Placeholder"), t("Type"), t("Detector"), t("Length"), t("Field"), t("Position")];
-  const rowOf = (/** @type {Hit} */ hit, /** @type {number} */ number) => {
+  const rowOf = (/** @type {Api.FieldHit} */ hit, /** @type {number} */ number) => {
     const cells = [hit.type, hit.detector, `${hit.length}`, hit.path, `${hit.start}–${hit.end}`];
     const link = h("button", { type: "button", class: "placeholder" }, hit.placeholder);
     return h(

@@ -34,7 +34,7 @@ export function recordsPage(closed) {
     storage.node,
   );
   const node = h("div", { class: "split" }, side, detail.node);
-  /** @type {RecordSummary[]} */
+  /** @type {Api.RecordSummary[]} */
   let listed = [];
   /** What opens when the address names nothing. New records do not take its place. */
   let first = "";
@@ -67,7 +67,7 @@ export function recordsPage(closed) {
     [shownParams, listed, first] = [JSON.stringify(params), [], ""];
     select();
     await list.load(async (signal) => {
-      /** @type {Paged<RecordSummary>} */
+      /** @type {Paged<Api.RecordSummary>} */
       const page = await api("/api/v1/records", { params: { ...params, limit: PAGE_SIZE }, signal });
       listed = page.items;
       return listed.length ? rowsOf(listed.map(recordRow), Number(params.offset ?? 0), page) : nothing(params);
@@ -84,7 +84,7 @@ export function recordsPage(closed) {
   return { node, show, refresh };
 }
 
-/** @param {RecordSummary} record */
+/** @param {Api.RecordSummary} record */
 function recordRow(record) {
   const hits = Object.entries(record.hit_counts).map(([type, count]) =>
     h("span", { class: "type" }, type, h("b", {}, `${count}`)),

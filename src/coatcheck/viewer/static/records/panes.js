@@ -9,7 +9,7 @@ const BLOCK_CHARACTERS = 8000;
 const MOST_MATCHES = 1000;
 const COPIED_MILLISECONDS = 1500;
 
-/** @param {Comparison} comparison */
+/** @param {Api.Comparison} comparison */
 export function panes({ record, before, after }) {
   const masks = record.direction === "mask";
   const headings = sideHeadings(record);
@@ -35,7 +35,7 @@ export function panes({ record, before, after }) {
   return h("section", {}, h("header", { class: "heading" }, h("h3", {}, title), finding, wrap), both);
 }
 
-/** The browser lays out only the blocks in view, which keeps a body of megabytes quick. @param {Segment[]} segments @param {boolean} isMasked @param {Hit[]} hits */
+/** The browser lays out only the blocks in view, which keeps a body of megabytes quick. @param {Segment[]} segments @param {boolean} isMasked @param {Api.FieldHit[]} hits */
 function blocks(segments, isMasked, hits) {
   const all = [h("div")];
   let length = 0;

@@ -4,7 +4,7 @@ import { h } from "../shell/dom.js";
 import { t } from "../shell/i18n.js";
 import { sideNames } from "./words.js";
 
-/** @param {Segment} segment @param {boolean} isMasked @param {Hit[]} hits */
+/** @param {Segment} segment @param {boolean} isMasked @param {Api.FieldHit[]} hits */
 export function marked(segment, isMasked, hits) {
   if (typeof segment === "string") return segment;
   const [text, hit] = segment;
@@ -13,13 +13,13 @@ export function marked(segment, isMasked, hits) {
   return h("mark", { class: isMasked ? "placeholder" : "value", "data-hit": hit, title }, text);
 }
 
-/** @param {Comparison["record"]} record */
+/** @param {Api.Record} record */
 export function sideHeadings(record) {
   const masks = record.direction === "mask";
   return sideNames(record).map((name, side) => h("h4", { class: masks === Boolean(side) ? "far" : "near" }, name));
 }
 
-/** @param {Comparison["record"]} record @param {Field[]} fields */
+/** @param {Api.Record} record @param {Api.ComparedField[]} fields */
 export function fieldTable(record, fields) {
   const masks = record.direction === "mask";
   const rows = fields.map(({ path, before, after }) =>

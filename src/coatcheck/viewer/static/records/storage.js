@@ -6,7 +6,7 @@ import { size } from "../shell/format.js";
 import { counted, t } from "../shell/i18n.js";
 import { action } from "../shell/states.js";
 
-/** @param {RecordStatus} status @param {() => unknown} clear */
+/** @param {Api.RecordStatus} status @param {() => unknown} clear */
 export function storageStatus(status, clear) {
   const used = t("{used} of {most}", { used: size(status.disk_bytes), most: size(status.keep_bytes) });
   return [

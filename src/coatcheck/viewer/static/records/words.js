@@ -13,7 +13,7 @@ export const SOURCES = {
 export const STATUSES = { ok: t("OK"), "rules-only": t("Rules only"), failed: t("Failed"), blocked: t("Blocked") };
 export const TONES = { ok: "good", "rules-only": "warn", failed: "bad", blocked: "bad" };
 
-/** What came in, and what went out. @param {RecordSummary} record @returns {[string, string]} */
+/** What came in, and what went out. @param {Api.RecordSummary} record @returns {[string, string]} */
 export function sideNames({ source, status }) {
   if (source === "tool_call") return [t("What the model wrote"), t("What the tool got")];
   if (source === "reply") return [t("What the model wrote"), t("What you saw")];
@@ -21,7 +21,7 @@ export function sideNames({ source, status }) {
   return [t("What the agent sent"), wasSent ? t("What the provider saw") : t("What was not sent")];
 }
 
-/** @param {Comparison["record"]} record */
+/** @param {Api.Record} record */
 export function explanation(record) {
   if (record.status === "failed") return t("This request could not be masked or forwarded, so nothing was sent.");
   if (record.status === "rules-only") {

@@ -45,12 +45,12 @@ export async function sessionDetail(id, params, signal) {
   return { node: h("article", { class: "session" }, head, scroller, foot?.node), refresh, drawHead };
 }
 
-/** @param {Session} session */
+/** @param {Api.Session} session */
 export function titleOf(session) {
   return session.title || t("Untitled session");
 }
 
-/** @param {Session} session */
+/** @param {Api.Session} session */
 export function bindingBadge({ binding: { state } }) {
   return (
     (state === "missing" && badge(t("Binding missing"), "warn")) ||
@@ -58,7 +58,7 @@ export function bindingBadge({ binding: { state } }) {
   );
 }
 
-/** @param {Session} session @param {boolean} isRunning */
+/** @param {Api.Session} session @param {boolean} isRunning */
 function heading(session, isRunning) {
   const { id, usage, binding } = session;
   const exports = Object.entries(FORMATS).map(([format, name]) =>

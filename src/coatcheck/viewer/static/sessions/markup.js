@@ -74,7 +74,7 @@ export class Texts {
     }
   }
 
-  /** A body as it is. Of a payload, its preview, with a button that loads the next chunk. @param {string} text @param {Payload} [payload] */
+  /** A body as it is. Of a payload, its preview, with a button that loads the next chunk. @param {string} text @param {Api.Payload} [payload] */
   plain(text, payload) {
     const body = h("pre", { class: "plain", tabindex: text.length > 600 && 0 }, withPlaceholders(text));
     if (!payload) return body;
@@ -82,7 +82,7 @@ export class Texts {
     const progress = h("span", { class: "aside" }, t("A preview of {size}", { size: size(payload.length) }));
     const load = async () => {
       const path = sessionPath(this.#session, `/payloads/${payload.id}`);
-      /** @type {PayloadChunk} */
+      /** @type {Api.PayloadChunk} */
       const chunk = await api(path, { params: { offset }, signal: this.#signal });
       if (!offset) body.replaceChildren();
       body.append(h("span", {}, withPlaceholders(chunk.text)));

@@ -17,7 +17,7 @@ export async function nativeHistory(session, nodeOf, signal) {
   /** @type {string | null} */
   let cursor = await api(`${path}/cursor`, { signal });
   if (!cursor) return null;
-  /** @type {Entry[]} */
+  /** @type {Api.StoredEntry[]} */
   const entries = [];
   const steps = h("div", { class: "steps" });
   const end = h(
@@ -26,7 +26,7 @@ export async function nativeHistory(session, nodeOf, signal) {
     t("Above: from the agent's own transcript. Below: recorded by coatcheck."),
   );
   const load = async () => {
-    /** @type {NativePage} */
+    /** @type {Api.NativePage} */
     const page = await api(path, { params: { cursor }, signal });
     if (page.inspection.availability !== "available") {
       throw new Error([t("The agent's transcript cannot be read."), ...page.inspection.diagnostics].join(" "));

@@ -129,7 +129,7 @@ async function listing({ q, project, agent, user, machine, from, to, offset }, s
   const page = await api(q ? "/api/v1/search" : "/api/v1/sessions", { params, signal });
   return {
     ...page,
-    items: q ? page.items.map((/** @type {Match} */ match) => matchRow(match, q)) : nested(page.items),
+    items: q ? page.items.map((/** @type {Api.Match} */ match) => matchRow(match, q)) : nested(page.items),
   };
 }
 
@@ -139,10 +139,10 @@ function midnight(date, laterDays) {
   return time.setDate(time.getDate() + laterDays) / 1000 || null;
 }
 
-/** Sub-agents under their parents, where those are on the page. @param {Session[]} sessions */
+/** Sub-agents under their parents, where those are on the page. @param {Api.Session[]} sessions */
 function nested(sessions) {
   const left = new Set(sessions);
-  /** @param {Session} session @param {number} depth @returns {Listed[]} */
+  /** @param {Api.Session} session @param {number} depth @returns {Listed[]} */
   const family = (session, depth) => {
     if (!left.delete(session)) return [];
     const children = sessions.filter((each) => each.parent_id === session.id);
@@ -152,7 +152,7 @@ function nested(sessions) {
   return [...roots, ...sessions].flatMap((session) => family(session, 0));
 }
 
-/** @param {Session} session @param {number} depth @returns {Listed} */
+/** @param {Api.Session} session @param {number} depth @returns {Listed} */
 function sessionRow(session, depth) {
   const { id } = session;
   const about = session.parent_id ? [t("Sub-agent")] : [session.adapter, lastName(session.project)];
@@ -176,7 +176,7 @@ function sessionRow(session, depth) {
   return { id, node };
 }
 
-/** @param {Match} match @param {string} text @returns {Listed} */
+/** @param {Api.Match} match @param {string} text @returns {Listed} */
 function matchRow({ session_id: id, seq, title, time, snippet }, text) {
   const start = snippet.toLowerCase().indexOf(text.toLowerCase());
   const end = start + text.length;

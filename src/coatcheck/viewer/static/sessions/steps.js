@@ -3,16 +3,16 @@
 import { setup } from "../shell/api.js";
 
 /**
- * @typedef {{text: string, payload?: Payload}} Body
- * @typedef {{key: string, entry: Entry, seqs: number[]}} Placed
+ * @typedef {{text: string, payload?: Api.Payload}} Body
+ * @typedef {{key: string, entry: Api.StoredEntry, seqs: number[]}} Placed
  * @typedef {Placed & {kind: "prompt" | "answer" | "reasoning" | "instructions" | "injected" | "summary", body: Body}} Said
- * @typedef {Placed & {kind: "call", name: string, status: CallPart["status"], arguments?: unknown, large?: Payload, outputs: Body[]}} Call
+ * @typedef {Placed & {kind: "call", name: string, status: Api.ToolCallPart["status"], arguments?: unknown, large?: Api.Payload, outputs: Body[]}} Call
  * @typedef {Placed & {kind: "error" | "stopped", body: Body}} Failed
- * @typedef {Placed & {kind: "agent", session: Session}} SubAgent
+ * @typedef {Placed & {kind: "agent", session: Api.Session}} SubAgent
  * @typedef {Said | Call | Failed | SubAgent} Step
  */
 
-/** @param {Entry} entry @param {TextPart} part @returns {Said["kind"]} */
+/** @param {Api.StoredEntry} entry @param {Api.TextPart | Api.ReasoningPart} part @returns {Said["kind"]} */
 function kindOf(entry, part) {
   if (part.type === "reasoning") return "reasoning";
   if (entry.compaction) return "summary";
@@ -21,15 +21,16 @@ function kindOf(entry, part) {
   return entry.role === "user" ? "prompt" : "answer";
 }
 
-/** The turns from `first` to just before `next`. @param {Map<number, Turn>} turns @param {number} first @param {number} next */
+/** The turns from `first` to just before `next`. @param {Map<number, Api.Turn>} turns @param {number} first @param {number} next */
 function* turnsFrom(turns, first, next) {
-  for (let number = first; number < next && turns.has(number); number++) yield/** @type {Turn} */ (turns.get(number));
+  for (let number = first; number < next && turns.has(number); number++)
+    yield/** @type {Api.Turn} */ (turns.get(number));
 }
 
 /**
- * @param {Entry[]} entries In order.
- * @param {Map<number, Turn>} turns
- * @param {Session[]} children Those that began among these entries.
+ * @param {Api.StoredEntry[]} entries In order.
+ * @param {Map<number, Api.Turn>} turns
+ * @param {Api.Session[]} children Those that began among these entries.
  * @param {boolean} isEnd Whether the session has no later entry.
  */
 export function stepsOf(entries, turns, children, isEnd) {
@@ -73,8 +74,8 @@ export function stepsOf(entries, turns, children, isEnd) {
       if (entry.role !== "tool") unanswered.set(part.id, step);
     }
     const next = entries[at + 1];
-    while (waiting.length && (!next || waiting[0].started_at < next.time)) {
-      const session = /** @type {Session} */ (waiting.shift());
+    while (waiting.length && (!next || waiting[0].started_at < (next.time ?? 0))) {
+      const session = /** @type {Api.Session} */ (waiting.shift());
       steps.push({ key: session.id, entry, seqs: [], kind: "agent", session });
     }
     const ended = turnsFrom(turns, entry.turn, next?.turn ?? (isEnd ? Infinity : 0));

@@ -15,11 +15,11 @@ const RUNNING_SECONDS = 600;
 
 export class Transcript {
   onDraw = () => {};
-  /** @type {Map<number, Entry>} */
+  /** @type {Map<number, Api.StoredEntry>} */
   #entries = new Map();
-  /** @type {Map<number, Turn>} */
+  /** @type {Map<number, Api.Turn>} */
   #turns = new Map();
-  /** @type {Session[]} */
+  /** @type {Api.Session[]} */
   #children = [];
   /** @type {Map<string, {node: HTMLElement, source: string}>} */
   #shown = new Map();
@@ -38,7 +38,7 @@ export class Transcript {
   #target = 0;
   #repliedAt = 0;
 
-  /** @param {Session} session @param {"chat" | "terminal"} view @param {AbortSignal} signal */
+  /** @param {Api.Session} session @param {"chat" | "terminal"} view @param {AbortSignal} signal */
   constructor(session, view, signal) {
     this.session = session;
     this.#view = view;
@@ -105,7 +105,7 @@ export class Transcript {
 
   /** @param {number} first @param {number} last @param {() => () => void} [keepPlace] */
   async #load(first, last, keepPlace) {
-    /** @type {[Entry[], Session[]]} */
+    /** @type {[Api.StoredEntry[], Api.Session[]]} */
     const [entries, children] = await Promise.all([
       this.#page("/entries", first - 1, last - first + 1),
       this.#page("/children", 0, LARGEST_PAGE),
@@ -127,10 +127,11 @@ export class Transcript {
   async #draw(keepPlace) {
     const entries = [...this.#entries.values()].sort((a, b) => a.seq - b.seq);
     const [hasOlder, hasNewer] = [this.#first > 1, this.#last < this.session.counts.entries];
-    const [since, until] = [hasOlder ? entries[0].time : 0, hasNewer ? entries[entries.length - 1].time : Infinity];
+    const [since, until] = [(hasOlder && entries[0].time) || 0, (hasNewer && entries.at(-1)?.time) || Infinity];
     const children = this.#children.filter(({ started_at }) => started_at >= since && started_at <= until);
     // A session whose every request was refused has turns that failed, and no entry to hang them on.
-    if (!entries.length) entries.push({ seq: 0, turn: 1, role: "system", parts: [], time: this.session.started_at });
+    const place = { id: "", seq: 0, parent_seq: null, turn: 1, turn_id: "", time: this.session.started_at };
+    if (!entries.length) entries.push({ ...place, role: "system", parts: [] });
     const nodes = stepsOf(entries, this.#turns, children, !hasNewer).map((step) => this.#nodeOf(step));
     this.#drawn = nodes;
     await this.#texts.settled();
@@ -163,7 +164,7 @@ export class Transcript {
     return node;
   }
 
-  #nest = (/** @type {Session} */ child) => {
+  #nest = (/** @type {Api.Session} */ child) => {
     const slot = new Slot(h("div"), this.#signal);
     slot.load(async (signal) => {
       const nested = new Transcript(child, this.#view, signal);

@@ -8,7 +8,7 @@ import { callBody, gist, isEdit } from "./calls.js";
 import { withPlaceholders } from "./markup.js";
 
 /** @import { Step, Call, SubAgent } from "./steps.js" */
-/** @typedef {{session: string, texts: import("./markup.js").Texts, open?: boolean, nest: (child: Session) => Child}} Context */
+/** @typedef {{session: string, texts: import("./markup.js").Texts, open?: boolean, nest: (child: Api.Session) => Child}} Context */
 
 const ASIDES = {
   reasoning: t("Reasoning"),
@@ -51,6 +51,8 @@ function subAgent({ session }, { open, nest }) {
 
 /** A link to this very entry. @param {Step} step @param {Context} context @param {(time: number) => string} format */
 function timeLink({ entry }, context, format) {
+  // An agent's own transcript may give no time.
+  if (!entry.time) return h("span", { class: "time" });
   const address = entry.seq > 0 && href("sessions", context.session, { entry: entry.seq });
   return h("a", { class: "time", href: address, title: fullTime(entry.time), tabindex: -1 }, format(entry.time));
 }

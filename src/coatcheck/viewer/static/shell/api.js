@@ -58,7 +58,7 @@ export function sessionPath(id, rest = "", root = "/api/v1") {
   return `${root}/sessions/${encodeURIComponent(id)}${rest}`;
 }
 
-/** Loaded before the first page, and again whenever the store changes. @type {Setup} */
+/** Loaded before the first page, and again whenever the store changes. @type {Api.PageSetup} */
 export let setup;
 
 let [asked, taken] = [0, 0];

@@ -20,7 +20,7 @@ const SESSION_STATES = {
 
 /** @param {string} id @param {Params} params @param {AbortSignal} signal Aborted when the task or the project changes. */
 export async function taskDetail(id, params, signal) {
-  /** @type {(rest?: string) => Promise<Task>} */
+  /** @type {(rest?: string) => Promise<Api.Task>} */
   const read = (rest = "") => api(`/api/v1/tasks/${encodeURIComponent(id)}${rest}`, { params, signal });
   let task = await read();
   const timeline = new Timeline((page) => read(`/pages/${page}`));
@@ -61,7 +61,7 @@ export async function taskDetail(id, params, signal) {
   return { node: h("article", { class: "session" }, head, scroller), draw, poll };
 }
 
-/** @param {Task} task */
+/** @param {Api.Task} task */
 function heading(task) {
   const views = switcher("view", t("View"), [
     ["timeline", t("Timeline")],
@@ -75,7 +75,7 @@ function heading(task) {
   ];
 }
 
-/** @param {Task} task */
+/** @param {Api.Task} task */
 function slots(task) {
   const [, tone, advice] = HEALTH[task.health];
   const cards = task.slots.map(({ name, agent, session }) => {
@@ -97,7 +97,7 @@ function slots(task) {
   return [advice && notice(tone, advice), h("div", { class: "slots" }, cards)];
 }
 
-/** What no event tells whole, since an event has one short line and an edit makes none. @param {Task} task */
+/** What no event tells whole, since an event has one short line and an edit makes none. @param {Api.Task} task */
 function latest({ mode, round, instruction, summary, events }) {
   if (mode === "custom") return empty(t("No rounds"), t("A custom task has only its two sessions."));
   if (!round) return empty(t("No rounds"), t("`coatcheck task start` or `coatcheck task send` begins the first."));

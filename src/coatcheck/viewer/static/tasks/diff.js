@@ -21,7 +21,7 @@ const LINES = { "+": "added", "-": "removed", "@": "hunk", "\\": "hunk" };
 export function treeDiff(id, params, closed) {
   const slot = new Slot(h("div", { class: "changes" }), closed);
   slot.load(async (signal) => {
-    /** @type {TreeDiff} */
+    /** @type {Api.TreeDiff} */
     const { files, has_more } = await api(`/page/diffs/${id}`, { params, signal });
     const again = button(t("Refresh"), () => slot.refresh(), { "data-key": "refresh" });
     if (!files.length) return empty(t("No changes"), t("The working tree is the same as its last commit."), again);
@@ -35,7 +35,7 @@ export function treeDiff(id, params, closed) {
   return slot.node;
 }
 
-/** @param {ChangedFile} file @param {number} number */
+/** @param {Api.ChangedFile} file @param {number} number */
 function changedFile({ path, change, omitted, patch }, number) {
   const [name, tone] = CHANGES[change];
   const open = number < OPEN_FILES && patch.length < OPEN_CHARACTERS;

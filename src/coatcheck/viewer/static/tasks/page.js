@@ -57,7 +57,7 @@ export function tasksPage(closed) {
       let shown = "";
       /** Null if nothing has changed. */
       const read = async () => {
-        /** @type {Paged<ListedTask>} */
+        /** @type {Paged<Api.ListedTask>} */
         const page = await api("/api/v1/tasks", { params, signal });
         first ??= page.items[0]?.id;
         const source = JSON.stringify([page, currentRoute().params]);
@@ -100,7 +100,7 @@ export function tasksPage(closed) {
   return { node, show, refresh: async () => {} };
 }
 
-/** @param {ListedTask} task */
+/** @param {Api.ListedTask} task */
 function taskRow(task) {
   return row(
     task.id,

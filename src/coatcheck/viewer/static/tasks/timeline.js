@@ -11,7 +11,7 @@ const PAGE_EVENTS = 128;
 
 export class Timeline {
   node = h("ol", { class: "timeline" });
-  /** @type {Map<number, TaskEvent>} */
+  /** @type {Map<number, Api.Event>} */
   #events = new Map();
   /** Each page's first revision. The recent events count as the next page. @type {Map<number, number>} */
   #starts = new Map();
@@ -21,12 +21,12 @@ export class Timeline {
   #nodes = new Map();
   #readPage;
 
-  /** @param {(page: number) => Promise<Task>} readPage */
+  /** @param {(page: number) => Promise<Api.Task>} readPage */
   constructor(readPage) {
     this.#readPage = readPage;
   }
 
-  /** @param {Task} task With its recent events, or with a page's. */
+  /** @param {Api.Task} task With its recent events, or with a page's. */
   merge({ events, history }) {
     for (const event of events) this.#events.set(event.revision, event);
     const page = (history.previous_page ?? 0) + 1;
@@ -64,7 +64,7 @@ export class Timeline {
   }
 }
 
-/** @param {TaskEvent} event */
+/** @param {Api.Event} event */
 function eventRow({ revision, time, slot, new_status, summary }) {
   const [status, tone] = STATUSES[new_status];
   return h(

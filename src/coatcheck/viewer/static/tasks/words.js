@@ -3,7 +3,7 @@
 import { badge } from "../shell/dom.js";
 import { t } from "../shell/i18n.js";
 
-/** @type {Record<TaskStatus, [string, string]>} */
+/** @type {Record<Api.Status, [string, string]>} */
 export const STATUSES = {
   IDLE: [t("Not started"), ""],
   SENT: [t("Sent"), ""],
@@ -15,7 +15,7 @@ export const STATUSES = {
   FAILED: [t("Failed"), "bad"],
 };
 
-/** A name, a tone, and what to do about it. @type {Record<ListedTask["health"], [string, string, string?]>} */
+/** A name, a tone, and what to do about it. @type {Record<Api.ListedTask["health"], [string, string, string?]>} */
 export const HEALTH = {
   "reported-failure": [t("Failure reported"), "bad", t("This round failed. `coatcheck task send` starts another.")],
   session: [t("Session lost"), "bad", t("A session has ended or is unavailable. Go on with `coatcheck task start`.")],
@@ -32,12 +32,12 @@ export function slotName(name) {
   return Object.hasOwn(SLOTS, name) ? SLOTS[name] : name;
 }
 
-/** @param {ListedTask} task */
+/** @param {Api.ListedTask} task */
 export function healthBadge({ health, archived_at }) {
   return archived_at ? badge(t("Archived")) : badge(HEALTH[health][0], HEALTH[health][1]);
 }
 
-/** @param {ListedTask} task */
+/** @param {Api.ListedTask} task */
 export function standing({ mode, round, status }) {
   return mode === "custom" ? [t("Custom")] : [round > 0 && t("Round {n}", { n: round }), STATUSES[status][0]];
 }

@@ -1,0 +1,377 @@
+// Generated from the OpenAPI description by `scripts/viewer-types --write`. Do not edit.
+
+declare namespace Api {
+  interface Approval {
+    type: "approval";
+    id: string;
+    tool: string;
+    arguments: Array<[string, string]>;
+    is_cut: boolean;
+  }
+  interface Binding {
+    state: "bound" | "error" | "missing" | "unbound";
+    revision: number;
+    adapter_native_id: string | null;
+  }
+  interface ChangedFile {
+    path: string;
+    change: "added" | "changed" | "deleted";
+    omitted: "binary" | "large" | "unreadable" | null;
+    patch: string;
+  }
+  interface ChatView {
+    id: string;
+    agent: string;
+    approval: "all" | "ask" | "none";
+    state: "closed" | "exited" | "failed" | "idle" | "waiting" | "working";
+    requests: Array<Approval | Questions>;
+    error: string;
+  }
+  interface Choices {
+    projects: Array<string>;
+    agents: Array<string>;
+    users: Array<string>;
+    machines: Array<string>;
+    types: Array<string>;
+    record_sessions: Array<string>;
+  }
+  interface ComingReply {
+    since?: number;
+    text?: string;
+    is_whole?: boolean;
+  }
+  interface ComparedField {
+    path: string;
+    before: Array<string | Mark>;
+    after: Array<string | Mark>;
+  }
+  interface Comparison {
+    record: Record;
+    fields: Array<ComparedField>;
+    with_note: Array<string>;
+    before: Array<string | Mark> | null;
+    after: Array<string | Mark> | null;
+  }
+  interface Counts {
+    turns: number;
+    entries: number;
+    events: number;
+  }
+  interface Event {
+    round: number;
+    revision: number;
+    time: number;
+    slot: string;
+    old_status: Status;
+    new_status: Status;
+    summary: string;
+  }
+  interface Failure {
+    error: string;
+  }
+  interface FieldChange {
+    path: string;
+    before: string;
+    after: string;
+  }
+  interface FieldHit {
+    path: string;
+    start: number;
+    end: number;
+    placeholder: string;
+    type: string;
+    detector: string;
+    length: number;
+  }
+  interface Latency {
+    median: number;
+    p95: number;
+  }
+  interface LinkedSession {
+    id: string | null;
+    available: boolean;
+    agent?: string;
+    state?: "exited" | "failed" | "running";
+    exit_code?: number | null;
+    started_at?: number;
+    ended_at?: number | null;
+  }
+  interface ListedTask {
+    id: string;
+    status: Status;
+    round: number;
+    revision: number;
+    archived_at: number | null;
+    title: string;
+    mode: "custom" | "default";
+    health: "attention" | "normal" | "reported-failure" | "session" | "waiting";
+    folder: string;
+    slots: Array<SlotView>;
+    created_at: number;
+    updated_at: number;
+    receipt_at: number | null;
+    imported_from: string | null;
+  }
+  type Mark = [string, number];
+  interface Match {
+    session_id: string;
+    title: string | null;
+    entry_id: string;
+    seq: number;
+    role: "assistant" | "system" | "tool" | "user";
+    time: number;
+    snippet: string;
+  }
+  interface NativeInspection {
+    instance: string | null;
+    adapter: string | null;
+    binding_state: "bound" | "error" | "missing" | "unbound";
+    availability: "available" | "missing" | "unknown" | "unreadable";
+    diagnostics: Array<string>;
+    title: string | null;
+    first_message: string | null;
+    started_at: number | null;
+    updated_at: number | null;
+    entry_count: number;
+    size: number;
+    version: string | null;
+  }
+  interface NativePage {
+    entries: Array<StoredEntry>;
+    cursor: string | null;
+    has_more: boolean;
+    order_offset: number;
+    inspection: NativeInspection;
+  }
+  interface Overview {
+    total: Period;
+    periods: Array<Period>;
+    models: Array<UsageTotal>;
+    last_request_at: number | null;
+    last_masked_record: string | null;
+  }
+  interface PageSetup {
+    choices: Choices;
+    titles: { [key: string]: string | null };
+    placeholder_pattern: string;
+    keeps_history: boolean;
+    keeps_records: boolean;
+    record_days: number;
+    project: string;
+    chats: Array<ChatView>;
+    open_in_terminals: Array<string>;
+    stopped: string;
+  }
+  interface Page_ListedTask_ {
+    items: Array<ListedTask>;
+    next_offset: number | null;
+  }
+  interface Page_Match_ {
+    items: Array<Match>;
+    next_offset: number | null;
+  }
+  interface Page_RecordSummary_ {
+    items: Array<RecordSummary>;
+    next_offset: number | null;
+  }
+  interface Page_Session_ {
+    items: Array<Session>;
+    next_offset: number | null;
+  }
+  interface Page_StoredEntry_ {
+    items: Array<StoredEntry>;
+    next_offset: number | null;
+  }
+  interface Page_Turn_ {
+    items: Array<Turn>;
+    next_offset: number | null;
+  }
+  interface Pages {
+    archived_events: number;
+    previous_page: number | null;
+  }
+  interface Payload {
+    id: string;
+    position: number;
+    field: string;
+    content_type: string;
+    encoding: string;
+    length: number;
+  }
+  interface PayloadChunk {
+    text: string;
+    offset: number;
+    next_offset: number | null;
+    length: number;
+  }
+  interface Period {
+    start: number;
+    requests: number;
+    masked: { [key: string]: number };
+    restored_calls: number;
+    blocked_calls: number;
+    unsent: number;
+    rules_only: number;
+    latency: Latency | null;
+  }
+  interface Pulse {
+    sessions: string;
+    records: string;
+  }
+  interface Question {
+    text: string;
+    choices?: Array<string>;
+    multiple?: boolean;
+  }
+  interface Questions {
+    type: "questions";
+    id: string;
+    questions: Array<Question>;
+    is_cut: boolean;
+  }
+  interface ReasoningPart {
+    type: "reasoning";
+    text: string;
+  }
+  interface Record {
+    id: string;
+    session_id: string;
+    time: number;
+    source: "context" | "reply" | "request" | "tool_call" | "tool_result";
+    subject: string;
+    status: "blocked" | "failed" | "ok" | "rules-only";
+    reason: string;
+    seconds: number;
+    hit_counts: { [key: string]: number };
+    revealable: boolean;
+    truncated: boolean;
+    scrubbed: boolean;
+    direction: "mask" | "restore";
+    revealed: boolean;
+    before: any;
+    after: any;
+    fields: Array<FieldChange>;
+    hits: Array<FieldHit>;
+  }
+  interface RecordStatus {
+    records: number;
+    disk_bytes: number;
+    keep_bytes: number;
+    failed_to_persist: number;
+  }
+  interface RecordSummary {
+    id: string;
+    session_id: string;
+    time: number;
+    source: "context" | "reply" | "request" | "tool_call" | "tool_result";
+    subject: string;
+    status: "blocked" | "failed" | "ok" | "rules-only";
+    reason: string;
+    seconds: number;
+    hit_counts: { [key: string]: number };
+    revealable: boolean;
+    truncated: boolean;
+    scrubbed: boolean;
+  }
+  interface Session {
+    id: string;
+    parent_id: string | null;
+    title: string | null;
+    project: string;
+    user: string;
+    machine: string;
+    adapter: string | null;
+    instance: string | null;
+    binding: Binding;
+    metadata_keys: Array<string>;
+    model: string | null;
+    started_at: number;
+    updated_at: number;
+    counts: Counts;
+    usage: Usage;
+  }
+  interface SlotView {
+    name: string;
+    agent: string | null;
+    session: LinkedSession | null;
+  }
+  type Status = "APPROVED" | "CHANGES_REQUESTED" | "DONE" | "FAILED" | "IDLE" | "REVIEWING" | "SENT" | "WORKING";
+  interface StoredEntry {
+    role: "assistant" | "system" | "tool" | "user";
+    parts: Array<TextPart | ReasoningPart | ToolCallPart>;
+    time?: number | null;
+    native_id?: string | null;
+    native_parent_id?: string | null;
+    native_turn_id?: string | null;
+    model?: string | null;
+    usage?: Usage | null;
+    error?: string | null;
+    compaction?: boolean;
+    abandoned?: boolean;
+    id: string;
+    seq: number;
+    turn: number;
+    turn_id: string;
+    parent_seq: number | null;
+    payloads?: Array<Payload>;
+  }
+  interface Task {
+    id: string;
+    status: Status;
+    round: number;
+    revision: number;
+    archived_at: number | null;
+    title: string;
+    mode: "custom" | "default";
+    health: "attention" | "normal" | "reported-failure" | "session" | "waiting";
+    folder: string;
+    slots: Array<SlotView>;
+    created_at: number;
+    updated_at: number;
+    receipt_at: number | null;
+    imported_from: string | null;
+    instruction: string;
+    summary: string;
+    prompts: { [key: string]: string };
+    events: Array<Event>;
+    history: Pages;
+  }
+  interface TextPart {
+    type: "text";
+    text: string;
+    injected?: boolean;
+  }
+  interface ToolCallPart {
+    type: "tool_call";
+    id: string;
+    name: string;
+    status: "blocked" | "completed" | "failed" | "pending";
+    arguments?: any;
+    result?: string | null;
+    error?: string | null;
+  }
+  interface TreeDiff {
+    files: Array<ChangedFile>;
+    has_more: boolean;
+  }
+  interface Turn {
+    id: string;
+    number: number;
+    native_id: string | null;
+    status: "completed" | "failed" | "running";
+    started_at: number;
+    finished_at: number | null;
+    error: string | null;
+  }
+  interface Usage {
+    input_tokens: number;
+    output_tokens: number;
+    cache_read_tokens: number;
+    cache_write_tokens: number;
+  }
+  interface UsageTotal {
+    key: string | null;
+    requests: number;
+    usage: Usage;
+  }
+}
