@@ -153,7 +153,7 @@ def test_media_and_signed_reasoning_pass_unchanged(served):
 
     pdf = base64.b64encode(b"%PDF-1.7 \xe2\xe3 " + TOKEN.encode()).decode()
     parts = [{"image_url": f"data:image/png;base64,{chance}"}, {"file": {"file_data": pdf}}]
-    assert served.client(CHAT).forwarded({"messages": [{"content": parts}]}).body["messages"][1]["content"] == parts
+    assert served.client(CHAT).forwarded({"messages": [{"content": parts}]}).body["messages"][0]["content"] == parts
 
     parts = [{"inline_data": {"mime_type": "image/png", "data": chance}}, {"text": "", "thoughtSignature": chance}]
     assert served.client(GEMINI).forwarded({"contents": [{"parts": parts}]}).body["contents"][0]["parts"] == parts
@@ -177,9 +177,13 @@ def test_unsigned_reasoning_is_masked_but_keeps_its_placeholders(served):
 def test_an_attached_text_file_is_read(served, encode, charset):
     data = encode(f"???>>> café {TOKEN} {PLAIN}\n".encode(charset)).decode()
     parts = [{"inlineData": {"mimeType": "text/plain", "data": data}}]
-    (blob,) = served.client(GEMINI).forwarded({"contents": [{"parts": parts}]}).body["contents"][0]["parts"]
+    blob, _note = served.client(GEMINI).forwarded({"contents": [{"parts": parts}]}).body["contents"][0]["parts"]
     files = [{"type": "input_file", "file_data": head + data} for head in ("", "data:text/plain;base64,")]
-    files = served.client(RESPONSES).forwarded({"input": [{"content": files}]}).body["input"][0]["content"]
+    files = (
+        served.client(RESPONSES)
+        .forwarded({"instructions": "Hi.", "input": [{"content": files}]})
+        .body["input"][0]["content"]
+    )
 
     for sent in (blob["inlineData"]["data"], *(file["file_data"].rpartition(",")[2] for file in files)):
         assert PLACEHOLDER.sub("X", base64.b64decode(sent).decode(charset)) == "???>>> café X X\n"

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 
 from coatcheck.agents.registry import identify
@@ -14,6 +14,7 @@ from coatcheck.gateway.memory import MemoryKeeper
 from coatcheck.gateway.replies import Delivery
 from coatcheck.gateway.sessions import SessionFinder
 from coatcheck.gateway.tally import Tally
+from coatcheck.gateway.unrestored import UnrestoredRoutes
 from coatcheck.gateway.upstreams import Target, Upstreams, upstream_named_in
 from coatcheck.model import jsonio
 from coatcheck.model.errors import RequestError, describe
@@ -26,6 +27,7 @@ from coatcheck.wire.api import Route
 from coatcheck.wire.head import Head
 from coatcheck.wire.registry import route_for
 from coatcheck.wire.request import ApiRequest
+from coatcheck.wire.threads import Threads
 
 
 @dataclass(slots=True, repr=False)
@@ -40,6 +42,8 @@ class Proxy:
     notify: Callable[[str], None]
     client: ProviderClient
     memory: MemoryKeeper
+    threads: Threads = field(default_factory=Threads)
+    unrestored: UnrestoredRoutes = field(default_factory=UnrestoredRoutes)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         await self.handle(AgentConnection(scope, receive, send))
@@ -85,7 +89,8 @@ class Proxy:
         self, connection: AgentConnection, target: Target, route: Route, raw: bytearray, exchange: Exchange
     ) -> tuple[MaskedRequest, Outgoing]:
         began, has_body = time.perf_counter(), bool(raw)
-        request = ApiRequest(route, read_json(raw, connection.headers.get("content-encoding", "")) if raw else None)
+        encoding = connection.headers.get("content-encoding", "")
+        request = ApiRequest(route, read_json(raw, encoding) if raw else None, self.threads)
         raw.clear()
 
         caller = identify(connection.headers, request.body, target.path, self.sessions.adapter)
@@ -96,6 +101,8 @@ class Proxy:
 
         head = Head(route, target.base_url, target.path, connection.query, connection.headers_to_forward)
         masked = mask_request(self.protection, exchange.session, head, request)
+        if masked.placeholders and not route.restores_reply:
+            self.unrestored.report(head.path, self.notify)
         body = jsonio.dumps(request.body) if has_body else b""
         outgoing = Outgoing(connection.method, head.url, head.headers, body, target.amend)
 

@@ -51,6 +51,8 @@ class Passage(NamedTuple):
     mode: Mode = Mode.INPUT
     name: str = ""
     """The key that the text is the value of, where that is data."""
+    producer: str = ""
+    """For a tool's result, the command or path of its call."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -127,12 +129,12 @@ class Masker:
         scanner = self._knowledge.scanner
         if self._find_names and depth is Depth.ALL and not self._rules_only:
             try:
-                return scanner.by_rules(passage.text, passage.name, depth, self._find_names)
+                return scanner.by_rules(passage.text, passage.name, depth, self._find_names, passage.producer)
             except NerError:
                 if self._knowledge.settings.ner.on_failure == "block":
                     raise
                 self._rules_only = True
-        return scanner.by_rules(passage.text, passage.name, depth, None)
+        return scanner.by_rules(passage.text, passage.name, depth, None, passage.producer)
 
     def _findings(self, passage: Passage, scan: Scan) -> list[Occurrence]:
         spans = [span for span in scan.findings if not self._knowledge.is_exempt(span.spelling.secret)]

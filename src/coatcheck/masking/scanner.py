@@ -72,19 +72,22 @@ class Scanner:
             while self._cache and next(iter(self._cache.values())).last_request < self._requests - _KEPT_REQUESTS:
                 self._evict()
 
-    def by_rules(self, text: str, name: str, depth: Depth, extra: Callable[[bytes], list[Detection]] | None) -> Scan:
+    def by_rules(
+        self, text: str, name: str, depth: Depth, extra: Callable[[bytes], list[Detection]] | None, producer: str = ""
+    ) -> Scan:
         if depth is Depth.KNOWN and len(text) <= _SHORT:
             # Stored ids and names are many, and are seen once.
             return Scan([], self._grammar.may_occur_in(to_bytes(text)), size=_UNCACHED)
         # A long text is known by its length and its randomly keyed SipHash, so the cache does not keep it alive.
-        key = (depth, name, extra is None, text if len(text) <= _SHORT else (len(text), hash(text)))
+        key = (depth, name, hash(producer), extra is None, text if len(text) <= _SHORT else (len(text), hash(text)))
         with self._lock:
             if scan := self._cache.get(key):
                 self._cache.move_to_end(key)
                 scan.last_request = self._requests
                 return scan
         data = to_bytes(text)
-        findings = self._detector.scan(data, name=name, shaped_only=depth is Depth.SHAPED) if depth else []
+        shaped_only = depth is Depth.SHAPED
+        findings = self._detector.scan(data, name=name, shaped_only=shaped_only, produced_by=producer) if depth else []
         if extra:
             findings = [*findings, *extra(data)]
         spans = _in_characters(text, data, [_as_span(finding, data) for finding in findings])

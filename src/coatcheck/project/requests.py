@@ -10,7 +10,6 @@ from coatcheck.masking.call_restorer import CallRestorer
 from coatcheck.masking.note import note
 from coatcheck.masking.numbers import Numbers
 from coatcheck.masking.placeholders import Placeholder
-from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.model import jsonio
 from coatcheck.model.errors import VaultError
 from coatcheck.model.grammar import ID_LENGTH, WITH_ANY_PREFIX
@@ -19,7 +18,7 @@ from coatcheck.model.sessions import Purpose, SessionRef
 from coatcheck.project.kept_prefix import KeptPrefix
 from coatcheck.project.protection import Protection
 from coatcheck.wire.api import Restorer
-from coatcheck.wire.head import Head
+from coatcheck.wire.head import Head, as_credentials
 from coatcheck.wire.request import ApiRequest
 
 _REASONING_DROPPED = (
@@ -77,17 +76,17 @@ def mask_request(protection: Protection, session: SessionRef, head: Head, reques
 
     head.collect(document)
     request.collect(partial(replay.originals, knowledge, scope), partial(replay.blocked_by_id, knowledge.vault, scope))
+    knowledge.pin(as_credentials(document.credentials))
     masked = masker.mask(document.passages)
     document.replace(masked.changed)
+    request.prepare(scope.issued)
     kept = prefix.keep() if prefix else []
-    request.prepare(
+    request.add_note(
         note(settings.placeholder_prefix, settings.one_way), lambda text: bool(knowledge.grammar.exact.search(text))
     )
 
-    restorer = Restorer(
-        TextRestorer(scope.issued, settings.one_way, in_json=request.wants_json),
-        CallRestorer(knowledge, scope, protection.notify, Numbers(request.body, document.numbers)),
-    )
+    calls = CallRestorer(knowledge, scope, protection.notify, Numbers(request.body, document.numbers))
+    restorer = request.restorer(scope.issued, calls, one_way=settings.one_way)
     placeholders = _still_in(request.body, masked.placeholders) if kept else masked.placeholders
     return MaskedRequest(request, placeholders, masked.rules_only, restorer, prefix, protection.notify)
 

@@ -18,6 +18,7 @@ from coatcheck.model.jsonio import Json
 from coatcheck.model.text import shorten, splice, storable
 from coatcheck.project.protection import Protection
 from coatcheck.wire import structure
+from coatcheck.wire.producers import RecentCalls
 
 _FRESH_SECONDS = 0.05
 _LONGEST_ERROR = 2000
@@ -49,6 +50,7 @@ class StorageMasker:
     def __init__(self, protection: Protection, scope: str) -> None:
         self._protection, self._scope = protection, scope
         self._current: tuple[Masker, float] | None = None
+        self._recent_calls = RecentCalls()
 
     def mask(self, value: Json, *, known_only: bool = False) -> Json:
         """A copy of a string or JSON value with every secret masked."""
@@ -56,10 +58,7 @@ class StorageMasker:
             return value
         if isinstance(value, str):
             return self.texts([value], known_only=known_only)[0]
-        holder, document = [_copied(value)], structure.Document()
-        structure.data(document, holder, 0, Mode.KNOWN if known_only else Mode.VERBATIM)
-        document.replace(self._mask(document.passages).changed)
-        return holder[0]
+        return self._values([value], {}, known_only)[0]
 
     def texts(self, texts: Sequence[str], *, known_only: bool = False) -> list[str]:
         mode = Mode.KNOWN if known_only else Mode.VERBATIM
@@ -93,7 +92,13 @@ class StorageMasker:
             for name, longest in _fields_of(holder).items()
             if getattr(holder, name)
         ]
-        masked = self.mask([getattr(holder, name) for holder, name, _ in fields], known_only=known_only)
+        of_part = {} if known_only else self._recent_calls.producers(copies)
+        producers = {
+            at: of_part[id(holder)]
+            for at, (holder, name, _) in enumerate(fields)
+            if name in ("result", "error") and id(holder) in of_part
+        }
+        masked = self._values([getattr(holder, name) for holder, name, _ in fields], producers, known_only)
         for (holder, name, longest), value in zip(fields, masked, strict=True):
             setattr(holder, name, shorten(storable(value), longest) if isinstance(value, str) else value)
         return copies
@@ -153,6 +158,16 @@ class StorageMasker:
                 yield secret
                 position = secret.end
 
+    def _values(self, values: list[Json], producers: dict[int, str], known_only: bool) -> list[Json]:
+        """Masked copies. `producers` has the command or path behind each value that is a tool's result."""
+        copies, document = list(map(_copied, values)), structure.Document()
+        for at in range(len(copies)):
+            document.producer = producers.get(at, "")
+            structure.data(document, copies, at, Mode.KNOWN if known_only else Mode.VERBATIM)
+        if passages := document.passages:
+            document.replace(self._mask(passages).changed)
+        return copies
+
     def _mask(self, passages: Sequence[Passage]) -> Masked:
         # Looking at the files and the vault costs more than masking a short text, and a batch holds thousands.
         if not self._current or time.monotonic() > self._current[1]:
@@ -167,7 +182,7 @@ class StorageMasker:
 
 class _AsStored(StorageMasker):
     def __init__(self) -> None:
-        pass
+        self._recent_calls = RecentCalls()
 
     def hits(self, masked: str) -> list[Hit]:
         return []

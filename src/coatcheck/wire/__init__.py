@@ -8,6 +8,9 @@
 - An *opaque* field holds an id, a signature or something else that the provider must get unchanged.
   Whatever a shape does not declare opaque is masked.
 - A *site* is the object that holds a tool call, or a tool's result.
+- A result's *producer* is the command or path of its call, which detection takes as evidence.
+- An *attachment* is an inline image or PDF, which `media` reads and may replace.
+- A *thread* is a conversation that the provider keeps, so that a request holds only its newest messages.
 - The *note* is the constant text that tells the model what placeholders are.
 - A *stream* restores a reply event by event, and holds a tool call back until it is whole.
 

@@ -2,17 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from coatcheck.masking.call_restorer import CallRestorer
+from coatcheck.masking.placeholders import Issued
 from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.model.entries import Entry
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.sessions import Purpose
+from coatcheck.wire.note import HoldsPlaceholder, NotePlace
+from coatcheck.wire.offsets import Offsets
+from coatcheck.wire.producers import producer_of
 from coatcheck.wire.reading import Reply
 from coatcheck.wire.signed_prefix import SignedPrefix
 from coatcheck.wire.sites import CallSite, ResultSite
 from coatcheck.wire.structure import Shape
+from coatcheck.wire.threads import Thread
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +26,18 @@ class Restorer:
 
     text: TextRestorer
     calls: CallRestorer
+    request: JsonObject = field(default_factory=dict, repr=False)
+    """The masked request that the reply answers."""
+    thread: Thread | None = None
+    """What to remember, if the provider keeps this conversation."""
+    name_thread: Callable[[Json], None] = lambda _: None
+    """Takes an id by which a later request may continue from this reply."""
+
+    def offsets(self, masked: str, measure: Callable[[str], int] = len) -> Offsets:
+        """From a text of the reply to what restoring makes of it."""
+        found = self.text.restorable(self.text.issued.find(masked))
+        edits = [(start, end, self.text.restore(masked[start:end])) for start, end, _ in found]
+        return Offsets.between(masked, edits, measure)
 
     def restore_text(self, holder: JsonObject, key: str) -> None:
         if isinstance(holder.get(key), str):
@@ -29,6 +46,8 @@ class Restorer:
     def restore_call(self, site: CallSite, *, whole: bool = True) -> bool:
         """Whether the call changed."""
         call = site.read()
+        if self.thread:
+            self.thread.producers[call.id] = producer_of(call.name, call.arguments)
         parses = site.free_form or not isinstance(call.arguments, str)
         restored = self.calls.restore(call, whole=whole and parses)
         if restored is not call:
@@ -55,11 +74,20 @@ class Stream(ABC):
 
 
 @dataclass(frozen=True, slots=True)
+class Batch:
+    """A body that holds many requests. Their replies are fetched later as a file, which is not restored."""
+
+    shape: Shape
+    requests: Callable[[JsonObject], list[JsonObject]]
+
+
+@dataclass(frozen=True, slots=True)
 class Endpoint:
     """What the requests to one of an API's paths are for."""
 
     purpose: Purpose = Purpose.TURN
     takes_note: bool = True
+    batch: Batch | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,11 +124,22 @@ class Api:
     """The messages of a request, oldest first."""
     tool_sites: Callable[[JsonObject], Iterator[CallSite | ResultSite]]
     """The calls and results in one of those messages."""
-    continued_from: Callable[[JsonObject], Json] = lambda _: None
-    """The id of the reply or thread that a request goes on from, where the provider keeps the earlier messages."""
-    prepare: Callable[[JsonObject, str], None]
-    """Adds the note after the agent's own system text."""
+    user_texts: Callable[[JsonObject], list[list[str]]]
+    """The texts of each message in the user's name, without results and files."""
     wants_json: Callable[[JsonObject], bool]
+    prepare: Callable[[JsonObject, Issued], None] = lambda request, issued: None
+    """Edits that the masked request needs besides the note."""
+    add_note_to_system: Callable[[JsonObject, str], NotePlace]
+    """After the agent's own system text, if it has any."""
+    add_note_to_message: Callable[[JsonObject, str, HoldsPlaceholder], bool]
+    """At the end of the first message that holds a placeholder. Whether one did."""
+
+    is_kept: Callable[[JsonObject], bool] = lambda _: False
+    """The provider keeps this request and its reply as a thread."""
+    continued_from: Callable[[JsonObject], Json] = lambda _: None
+    """The id of the thread that a request goes on from."""
+    may_begin_thread: Callable[[JsonObject], bool] = lambda _: False
+    """That id may be one of a thread that is still empty."""
 
     restore_whole: Callable[[JsonObject, Restorer], None]
     stream: Callable[[Restorer], Stream]
@@ -109,6 +148,9 @@ class Api:
     """For an API whose signed reasoning is void once anything before it changes."""
 
     history: HistoryFormat
+
+    def sites_in(self, request: JsonObject) -> list[CallSite | ResultSite]:
+        return [site for message in self.conversation(request) for site in self.tool_sites(message)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +173,7 @@ class Route:
 
     @property
     def restores_reply(self) -> bool:
-        return self.api is not None
+        return self.api is not None and self.endpoint.batch is None
 
     @property
     def takes_key_parameter(self) -> bool:

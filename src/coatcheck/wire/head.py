@@ -39,6 +39,15 @@ def _other_credentials(name: str, value: str) -> list[str]:
     return [value.rpartition(" ")[2]] if name.endswith("-authorization") or is_sensitive_name(name) else []
 
 
+def as_credentials(values: list[str]) -> list[Spelling]:
+    """Values that go to the provider for its own use, and are a secret anywhere else."""
+    return [
+        Spelling(value, Secret(value, "API_KEY", Kind.API_KEY, "credential", is_weak(value)))
+        for value in values
+        if len(value) >= _SHORTEST_CREDENTIAL and not is_stand_in(value)
+    ]
+
+
 class Head:
     """A request's path, query and headers, on their way to the provider at `base_url`."""
 
@@ -55,11 +64,7 @@ class Head:
         values = [value.rpartition(" ")[2] for name, value in self._headers if name in _API_KEY_HEADERS]
         values += [unquote(pair[-1]) for pair in self._parameters if self._is_credential(pair[0])]
         values += [value for header in self._headers for value in _other_credentials(*header) if not is_weak(value)]
-        return [
-            Spelling(value, Secret(value, "API_KEY", Kind.API_KEY, "credential", is_weak(value)))
-            for value in values
-            if len(value) >= _SHORTEST_CREDENTIAL and not is_stand_in(value)
-        ]
+        return as_credentials(values)
 
     def collect(self, document: Document) -> None:
         if not self._route.api:

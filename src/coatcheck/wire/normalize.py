@@ -1,11 +1,21 @@
 """Requests and replies of the provider APIs as entries. A body of any shape gives what can be read of it."""
 
-from coatcheck.model.entries import Entry
+from msgspec.structs import replace
+
+from coatcheck.model.entries import Entry, Part, ToolCallPart
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.wire.reading import Reply, error_text, objects, string, table
 from coatcheck.wire.registry import APIS
 
-__all__ = ["Reply", "continued_reply", "conversation_fields", "read_reply", "read_request", "requested_model"]
+__all__ = [
+    "Reply",
+    "continued_reply",
+    "conversation_fields",
+    "read_reply",
+    "read_request",
+    "requested_model",
+    "without_note",
+]
 
 
 def read_request(api_name: str, body: Json) -> list[Entry]:
@@ -31,6 +41,23 @@ def read_reply(api_name: str, events: list[Json]) -> Reply:
         if chunk.get("error") or chunk.get("type") == "error":
             reply.error = error_text(chunk)
     return reply
+
+
+def without_note(entries: list[Entry], note: str) -> list[Entry]:
+    """A request's entries as the agent sent them. The note ends a system text, a message or a tool's result."""
+    return [
+        replace(entry, parts=parts) if parts != entry.parts else entry
+        for entry in entries
+        if (parts := [each for part in entry.parts if (each := _without_note(part, note))])
+    ]
+
+
+def _without_note(part: Part, note: str) -> Part | None:
+    for name in ("result", "error") if isinstance(part, ToolCallPart) else ("text",):
+        if (text := getattr(part, name)) and text.endswith(note):
+            own = text.removesuffix(note).removesuffix("\n").removesuffix("\n")
+            return replace(part, **{name: own}) if own or isinstance(part, ToolCallPart) else None
+    return part
 
 
 def requested_model(body: Json, route: str) -> str | None:

@@ -4,7 +4,6 @@ A shape says what a JSON value is. Whatever a shape does not expect is still sea
 declared opaque, and that holds what such a position should, is passed over.
 """
 
-import base64
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -14,16 +13,16 @@ from coatcheck.masking.masker import Mode, Passage
 from coatcheck.model import jsonio
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.limits import MAX_JSON_DEPTH
+from coatcheck.wire.attachments import DATA_URL, Attachment, PartPlace
 
 Container: TypeAlias = Any
 Shape: TypeAlias = Callable[["Document", Container, Any, Mode], None]
 """Collects the texts of `container[key]`."""
 
-_DATA_URL = re.compile(r"data:(?P<type>[^,]{0,200});base64,")
-_BINARY_TYPES = ("image/", "audio/", "video/", "application/pdf")
+_READABLE_TYPES = ("image/", "application/pdf")
+_BINARY_TYPES = (*_READABLE_TYPES, "audio/", "video/")
 _BASE64 = re.compile("[A-Za-z0-9+/=_-]*")
 _SHORTEST_NUMBER = 4
-_ANY_BYTES = "surrogateescape"
 
 
 @dataclass(slots=True)
@@ -42,13 +41,23 @@ class Document:
     """The distinct passages of a JSON value, and the places where each stands."""
 
     def __init__(self) -> None:
-        self._places: dict[tuple[str, Mode, str], list[tuple[Container, Any, bool, _Envelope | None]]] = {}
+        self._places: dict[tuple[str, Mode, str, str], list[tuple[Container, Any, bool, _Envelope | None]]] = {}
         self._envelopes: list[_Envelope] = []
         self._envelope: _Envelope | None = None
         self.verbatim: set[int] = set()
         """The `id` of each object whose arguments have been put back as the model wrote them."""
         self.numbers: set[tuple[str, str]] = set()
         """The key and the new text of each number that was replaced."""
+        self.masked_encodings: list[str] = []
+        """The new text of each string whose encoded content was masked."""
+        self.attachments: list[Attachment] = []
+        self.credentials: list[str] = []
+        """Those that pass unchanged, since the provider must use them."""
+        self.producers: dict[int, str] = {}
+        """What produced each tool result, by the `id` of the object that holds it."""
+        # Where the walk is.
+        self.producer = ""
+        self.part_place: PartPlace | None = None
 
     @property
     def passages(self) -> list[Passage]:
@@ -56,10 +65,18 @@ class Document:
 
     def add(self, container: Container, key: Any, text: str, mode: Mode, name: str = "") -> None:
         if text:
-            self._places.setdefault((text, mode, name), []).append((container, key, False, self._envelope))
+            self._places.setdefault((text, mode, name, self.producer), []).append(
+                (container, key, False, self._envelope)
+            )
 
     def add_key(self, container: JsonObject, key: str, mode: Mode) -> None:
-        self._places.setdefault((key, mode, ""), []).append((container, key, True, self._envelope))
+        self._places.setdefault((key, mode, "", ""), []).append((container, key, True, self._envelope))
+
+    def add_attachment(self, container: Container, key: Any, mode: Mode, media_type: str, type_key: str = "") -> None:
+        """Audio and video are opaque, and so are a tool's settings and what the provider's own tools returned."""
+        media_type = media_type.partition(";")[0].strip().lower()
+        if media_type.startswith(_READABLE_TYPES) and mode in (Mode.INPUT, Mode.REPLY) and not self._envelope:
+            self.attachments.append(Attachment(media_type, container, key, type_key, self.part_place))
 
     def add_encoded(
         self, container: Container, key: Any, content: Json, encode: Callable[[Json], str], mode: Mode
@@ -75,7 +92,7 @@ class Document:
         places = list(self._places.items())
         renamed: dict[int, tuple[JsonObject, dict[str, str]]] = {}
         for position, text in changed.items():
-            (_, _, name), where = places[position]
+            (_, _, name, _), where = places[position]
             for container, key, is_key, envelope in where:
                 if is_key:
                     renamed.setdefault(id(container), (container, {}))[1][key] = text
@@ -92,6 +109,7 @@ class Document:
         for envelope in reversed(self._envelopes):
             if envelope.changed:
                 envelope.container[envelope.key] = envelope.encode(envelope.content[0])
+                self.masked_encodings.append(envelope.container[envelope.key])
 
 
 def anything(document: Document, container: Container, key: Any, mode: Mode) -> None:
@@ -107,7 +125,9 @@ def data(document: Document, container: Container, key: Any, mode: Mode) -> None
 def _walk(document: Document, container: Container, key: Any, mode: Mode, name: str, *, with_numbers: bool) -> None:
     value = container[key]
     if isinstance(value, str):
-        if not (value.startswith("data:") and _is_binary_data_url(value)):
+        if value.startswith("data:") and (media_type := _binary_type_of(value)):
+            document.add_attachment(container, key, mode, media_type)
+        else:
             document.add(container, key, value, mode, "" if mode is Mode.DECLARATION else name)
     elif isinstance(value, dict):
         for inner in value:
@@ -122,9 +142,14 @@ def _walk(document: Document, container: Container, key: Any, mode: Mode, name: 
             document.add(container, key, digits, mode, name)
 
 
-def _is_binary_data_url(value: str) -> bool:
-    url = _DATA_URL.match(value)
-    return bool(url and url["type"].startswith(_BINARY_TYPES) and _BASE64.fullmatch(value, url.end()))
+def is_binary(media_type: str) -> bool:
+    """SVG is an image by its type, but text by its content."""
+    return media_type.lower().startswith(_BINARY_TYPES) and "svg" not in media_type.lower()
+
+
+def _binary_type_of(data_url: str) -> str:
+    url = DATA_URL.match(data_url)
+    return url["type"] if url and is_binary(url["type"]) and _BASE64.fullmatch(data_url, url.end()) else ""
 
 
 def text(document: Document, container: Container, key: Any, mode: Mode) -> None:
@@ -159,58 +184,16 @@ def parse_arguments(source: str) -> JsonObject | None:
     return parsed if isinstance(parsed, dict) and not jsonio.is_deeper_than(parsed, MAX_JSON_DEPTH) else None
 
 
-def media(type_key: str) -> Shape:
-    """Base64 beside its media type. A text file is read; other bytes are opaque."""
+def result(inner: Shape) -> Shape:
+    """A member that is a tool's result if the object around it is the site of one."""
 
     def shape(document: Document, container: Container, key: Any, mode: Mode) -> None:
-        if isinstance(container[key], str):
-            _add_file(document, container, key, str(container.get(type_key, "")), "", mode)
-        else:
-            anything(document, container, key, mode)
+        outer = document.producer
+        document.producer = document.producers.get(id(container), outer)
+        inner(document, container, key, mode)
+        document.producer = outer
 
     return shape
-
-
-def media_url(document: Document, container: Container, key: Any, mode: Mode) -> None:
-    """A `data:` URL holds a file; any other is text."""
-    value = container[key]
-    if isinstance(value, str) and (url := _DATA_URL.match(value)):
-        _add_file(document, container, key, url["type"], url[0], mode)
-    else:
-        text(document, container, key, mode)
-
-
-def file_data(document: Document, container: Container, key: Any, mode: Mode) -> None:
-    """A file as a `data:` URL, or as bare base64."""
-    if isinstance(container[key], str) and not container[key].startswith("data:"):
-        _add_file(document, container, key, "", "", mode)
-    else:
-        media_url(document, container, key, mode)
-
-
-def _add_file(document: Document, container: Container, key: Any, media_type: str, head: str, mode: Mode) -> None:
-    if media_type.startswith(_BINARY_TYPES):
-        return
-    # Google's SDK uses the URL-safe alphabet, and `base64` wraps its lines.
-    letters = "".join(container[key][len(head) :].split()).rstrip("=")
-    try:
-        raw = base64.b64decode(letters + "=" * (-len(letters) % 4), b"-_", validate=True)
-    except ValueError:
-        text(document, container, key, mode)
-        return
-    try:
-        content = raw.decode()
-    except UnicodeDecodeError:
-        if b"\0" in raw or raw.startswith(b"%PDF-"):
-            return
-        # Text in an older encoding, or a word that was never base64.
-        content = raw.decode(errors=_ANY_BYTES)
-        document.add(container, key, container[key], Mode.DECLARATION)
-
-    def encode(masked: str) -> str:
-        return head + base64.b64encode(masked.encode(errors=_ANY_BYTES)).decode()
-
-    document.add_encoded(container, key, content, encode, mode)
 
 
 def fields(known: Mapping[str, Shape], *, plain: str = "", rest: Shape = anything, bare: Shape = text) -> Shape:

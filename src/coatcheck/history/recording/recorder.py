@@ -19,7 +19,7 @@ from coatcheck.history.records.writer import LOST, RecordWriter
 from coatcheck.history.scrubbing.scrubber import Scrubber, schedule_scrub, scheduled_scrubs
 from coatcheck.history.teammates import own_session
 from coatcheck.masking.note import note
-from coatcheck.model.entries import Entry, TextPart
+from coatcheck.model.entries import Entry
 from coatcheck.model.errors import RejectedError
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.jsonio import Json
@@ -124,7 +124,7 @@ class Recorder:
         if self._settings.record.enabled:
             self._records.add_request(db, exchange, request, masker)
         if self._settings.history.enabled and request:
-            own = [self._without_note(entry) for entry in request]
+            own = normalize.without_note(request, self._note)
             reply_follows = self._journal.add_request(db, exchange, own, masker)
         return _Begun(session.id, session.parent_id, reply_follows)
 
@@ -161,12 +161,6 @@ class Recorder:
     ) -> None:
         if self._settings.history.enabled:
             self._journal.add_annotation(db, own_session(db, session), annotation, masker)
-
-    def _without_note(self, entry: Entry) -> Entry:
-        if entry.role != "system":
-            return entry
-        texts = (part.text.replace(self._note, "").rstrip() for part in entry.parts if isinstance(part, TextPart))
-        return Entry("system", [TextPart(text) for text in texts if text])
 
     @contextmanager
     def _writing(self, session: SessionRef) -> Iterator[tuple[Connection, StorageMasker]]:

@@ -4,11 +4,12 @@ from http import HTTPStatus
 
 from coatcheck.model.jsonio import JsonObject, member, objects
 from coatcheck.model.sessions import Purpose
+from coatcheck.wire.anthropic import request
+from coatcheck.wire.anthropic.citations import shift_citations_back
 from coatcheck.wire.anthropic.history import read_reply, read_request
 from coatcheck.wire.anthropic.reply import AnthropicStream, restore_whole
-from coatcheck.wire.anthropic.request import REQUEST, prepare, tool_sites
 from coatcheck.wire.anthropic.thinking import SIGNED_PREFIX
-from coatcheck.wire.api import Api, Endpoint, HistoryFormat
+from coatcheck.wire.api import Api, Batch, Endpoint, HistoryFormat
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 413: "request_too_large"}
 
@@ -22,16 +23,22 @@ ANTHROPIC = Api(
     name="anthropic",
     endpoints={
         r"/messages/count_tokens|/count-tokens:rawPredict": Endpoint(Purpose.COUNT),
+        r"/messages/batches": Endpoint(Purpose.OTHER, batch=Batch(request.BATCH, request.batched_requests)),
         # `/threads/ID/messages` belongs to OpenAI's Assistants API.
         r"^(?!.*/threads/[^/]+/messages$).*/messages|/publishers/anthropic/.*:(streamR|r)awPredict": Endpoint(),
     },
     upstream="anthropic",
     error_body=_error_body,
-    request=REQUEST,
-    conversation=lambda request: objects(request.get("messages")),
-    tool_sites=tool_sites,
-    prepare=prepare,
-    wants_json=lambda request: bool(member(request, "output_config", "format") or member(request, "output_format")),
+    request=request.REQUEST,
+    conversation=lambda body: objects(body.get("messages")),
+    tool_sites=request.tool_sites,
+    user_texts=request.user_texts,
+    wants_json=lambda body: bool(member(body, "output_config", "format") or member(body, "output_format")),
+    prepare=shift_citations_back,
+    add_note_to_system=request.add_note_to_system,
+    add_note_to_message=request.add_note_to_message,
+    is_kept=lambda body: bool(member(body, "thread")),
+    continued_from=request.continued_from,
     restore_whole=restore_whole,
     stream=AnthropicStream,
     signed_prefix=SIGNED_PREFIX,

@@ -2,6 +2,7 @@
 
 from coatcheck.masking.text_restorer import TextStream
 from coatcheck.model.jsonio import Json, JsonObject, member, objects
+from coatcheck.wire.anthropic.citations import CitedDocuments
 from coatcheck.wire.anthropic.request import call_site
 from coatcheck.wire.api import Restorer, Stream
 from coatcheck.wire.hold import Hold
@@ -9,9 +10,12 @@ from coatcheck.wire.sites import CallSite
 
 
 def restore_whole(message: JsonObject, restorer: Restorer) -> None:
+    restorer.name_thread(message.get("id"))
+    documents = CitedDocuments(restorer.request, restorer.text.issued)
     for block in objects(message.get("content")):
         if block.get("type") == "text":
             restorer.restore_text(block, "text")
+            documents.restore(block.get("citations"), restorer)
         elif block.get("type") == "tool_use":
             is_cut = message.get("stop_reason") == "max_tokens" and block is message["content"][-1]
             restorer.restore_call(call_site(block), whole=not is_cut)
@@ -22,6 +26,7 @@ class AnthropicStream(Stream):
         super().__init__(restorer)
         self._texts: dict[Json, TextStream] = {}
         self._hold = Hold()
+        self._documents = CitedDocuments(restorer.request, restorer.text.issued)
 
     def feed(self, event: JsonObject) -> list[JsonObject]:
         kind, index = event.get("type"), event.get("index")
@@ -55,6 +60,7 @@ class AnthropicStream(Stream):
         return {"type": "ping"} if self._hold.open else None
 
     def _restore_text(self, index: Json, holder: JsonObject) -> None:
+        self._documents.restore(holder.get("citations") or [holder.get("citation")], self.restorer)
         if holder.get("type") in ("text", "text_delta") and isinstance(holder.get("text"), str):
             if index not in self._texts:
                 self._texts[index] = TextStream(self.restorer.text)

@@ -4,9 +4,9 @@ from http import HTTPStatus
 
 from coatcheck.model.jsonio import JsonObject, member, objects
 from coatcheck.wire.api import Api, Endpoint, HistoryFormat
+from coatcheck.wire.chat import request
 from coatcheck.wire.chat.history import read_reply, read_request
 from coatcheck.wire.chat.reply import ChatStream, restore_whole
-from coatcheck.wire.chat.request import REQUEST, prepare, tool_sites
 
 
 def _error_body(status: int, message: str) -> JsonObject:
@@ -18,11 +18,13 @@ CHAT = Api(
     name="chat",
     endpoints={r"/chat/completions": Endpoint()},
     error_body=_error_body,
-    request=REQUEST,
-    conversation=lambda request: objects(request.get("messages")),
-    tool_sites=tool_sites,
-    prepare=prepare,
-    wants_json=lambda request: member(request, "response_format").get("type") in ("json_object", "json_schema"),
+    request=request.REQUEST,
+    conversation=lambda body: objects(body.get("messages")),
+    tool_sites=request.tool_sites,
+    user_texts=request.user_texts,
+    wants_json=lambda body: member(body, "response_format").get("type") in ("json_object", "json_schema"),
+    add_note_to_system=request.add_note_to_system,
+    add_note_to_message=request.add_note_to_message,
     restore_whole=restore_whole,
     stream=ChatStream,
     history=HistoryFormat(read_request, read_reply, ("messages",), telemetry_provider="openai"),

@@ -13,11 +13,20 @@ _TEXT_KEYS = ("content", "refusal")
 def restore_whole(reply: JsonObject, restorer: Restorer) -> None:
     for choice in objects(reply.get("choices")):
         message = member(choice, "message")
+        if isinstance(message.get("content"), str):
+            _shift_citations(message, [message["content"]], restorer)
         for key in _TEXT_KEYS:
             restorer.restore_text(message, key)
         for part in objects(message.get("content")):
             restorer.restore_text(part, "text")
         _restore_calls(message, choice.get("finish_reason"), restorer)
+
+
+def _shift_citations(message: JsonObject, masked_pieces: list[str], restorer: Restorer) -> None:
+    if annotations := objects(message.get("annotations")):
+        offsets = restorer.offsets("".join(masked_pieces))
+        for annotation in annotations:
+            offsets.shift(member(annotation, "url_citation") or annotation, "start_index", "end_index")
 
 
 def _restore_calls(message: JsonObject, finish_reason: Json, restorer: Restorer) -> None:
@@ -32,6 +41,7 @@ class _Choice:
     def __init__(self, restorer: Restorer) -> None:
         self._restorer = restorer
         self._texts = {key: TextStream(restorer.text) for key in _TEXT_KEYS}
+        self._masked_content: list[str] = []
         self._calls: list[JsonObject] = []
         self._legacy_call: JsonObject = {}
 
@@ -41,6 +51,9 @@ class _Choice:
 
     def take(self, delta: JsonObject) -> bool:
         """Restore the delta's text and take its pieces of calls out of it. Whether there were any."""
+        if isinstance(delta.get("content"), str):
+            self._masked_content.append(delta["content"])
+        _shift_citations(delta, self._masked_content, self._restorer)
         holders = [(delta, key, key) for key in _TEXT_KEYS]
         holders += [(part, "text", "content") for part in objects(delta.get("content"))]
         for holder, key, stream in holders:

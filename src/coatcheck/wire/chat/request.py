@@ -3,22 +3,25 @@
 from collections.abc import Iterator
 
 from coatcheck.masking.masker import Mode
+from coatcheck.model.exchange import ToolCall
 from coatcheck.model.jsonio import JsonObject, member, objects
-from coatcheck.wire import structure
-from coatcheck.wire.note import count_leading, with_note
+from coatcheck.wire import files, structure
+from coatcheck.wire.note import HoldsPlaceholder, NotePlace, count_leading, message_for_note, with_note
 from coatcheck.wire.sites import CallSite, ResultSite
-from coatcheck.wire.structure import by, chosen, declaration, each, fields, in_mode, media_url, own_words, text
+from coatcheck.wire.structure import by, chosen, declaration, each, fields, in_mode, own_words, text
+from coatcheck.wire.typed import texts_in
 
 # The member that holds a call's name and arguments, and the key of those arguments.
 ARGUMENT_KEYS = {"function": "arguments", "custom": "input"}
 
+_MEDIA = fields({"url": files.media_url}, plain="detail", bare=files.media_url)
 _PART = fields(
     {
         "text": text,
         "thinking": own_words,
-        "image_url": fields({"url": media_url}, plain="detail", bare=media_url),
+        **dict.fromkeys(("image_url", "audio_url", "video_url", "document_url"), _MEDIA),
         "input_audio": fields({}, plain="data format"),
-        "file": fields({"file_data": structure.file_data}, plain="file_id"),
+        "file": fields({"file_data": files.file_data}, plain="file_id"),
         "cache_control": fields({}, plain="type ttl"),
     },
     plain="type",
@@ -30,7 +33,7 @@ _UNSIGNED_REASONING = in_mode(Mode.VERBATIM, fields({}, plain="type id format da
 _REASONING = each(chosen(lambda item: _SIGNED_REASONING if item.get("signature") else _UNSIGNED_REASONING))
 _MESSAGE = fields(
     {
-        "content": each(_PART),
+        "content": structure.result(files.parts(_PART, lambda words: {"type": "text", "text": words})),
         "tool_calls": each(
             fields({"function": _FUNCTION, "custom": _FUNCTION, "extra_content": _SIGNATURE}, plain="id type")
         ),
@@ -67,19 +70,30 @@ def call_sites(message: JsonObject) -> Iterator[CallSite]:
 
 
 def tool_sites(message: JsonObject) -> Iterator[CallSite | ResultSite]:
-    def explain(name: str, reason: str) -> None:
-        message.update({"content": reason, "name": name} if "name" in message else {"content": reason})
+    def explain(call: ToolCall, reason: str) -> None:
+        message.update({"content": reason, "name": call.name} if "name" in message else {"content": reason})
 
     yield from call_sites(message)
     if message.get("role") in ("tool", "function"):
-        yield ResultSite(message.get("tool_call_id"), explain, message.get("name"))
+        yield ResultSite(message, "content", message.get("tool_call_id"), explain, message.get("name"))
 
 
-def prepare(request: JsonObject, note: str) -> None:
-    messages = request.get("messages")
+def user_texts(request: JsonObject) -> list[list[str]]:
+    return [texts_in(each.get("content")) for each in objects(request.get("messages")) if each.get("role") == "user"]
+
+
+def add_note_to_system(request: JsonObject, note: str) -> NotePlace:
+    leading = count_leading(request.get("messages"), lambda message: message.get("role") in ("system", "developer"))
+    if not leading:
+        return NotePlace.NOWHERE
     # Many chat templates take one system message only.
-    if leading := count_leading(messages, lambda message: message.get("role") in ("system", "developer")):
-        last = request["messages"][leading - 1]
-        last["content"] = with_note(last.get("content"), note, "text")
-    elif isinstance(messages, list):
-        messages.insert(0, {"role": "system", "content": note})
+    last = request["messages"][leading - 1]
+    last["content"] = with_note(last.get("content"), note, "text")
+    return NotePlace.CONVERSATION
+
+
+def add_note_to_message(request: JsonObject, note: str, holds_placeholder: HoldsPlaceholder) -> bool:
+    messages = objects(request.get("messages"))
+    if message := message_for_note(messages, holds_placeholder, lambda message: message.get("role") != "assistant"):
+        message["content"] = with_note(message.get("content"), note, "text")
+    return message is not None

@@ -31,7 +31,9 @@ def _call(kind: str, item: JsonObject) -> ToolCallPart:
     if "arguments" in item:
         arguments = reading.parsed_arguments(item["arguments"])
     else:
-        arguments = next((item[key] for key in ("input", "action", "operation", "code", "queries") if key in item), {})
+        arguments = next(
+            (item[key] for key in ("input", "actions", "action", "operation", "code", "queries") if item.get(key)), {}
+        )
     call = reading.call(
         item.get("call_id") or item.get("id"), item.get("name") or kind.removesuffix("_call"), arguments
     )

@@ -3,10 +3,11 @@
 from collections.abc import Hashable
 
 from coatcheck.masking.text_restorer import TextStream
-from coatcheck.model.jsonio import JsonObject, member, objects
+from coatcheck.model.jsonio import Json, JsonObject, member, objects
 from coatcheck.wire.api import Restorer, Stream
 from coatcheck.wire.hold import Hold
-from coatcheck.wire.responses.request import NAMED_CALLS, call_site
+from coatcheck.wire.responses.calls import NAMED_CALLS, call_site
+from coatcheck.wire.responses.request import conversation_id, shift_annotations
 
 _TEXT_KEYS = ("text", "refusal")
 _TEXT_DELTAS = ("response.output_text.delta", "response.refusal.delta")
@@ -15,17 +16,25 @@ _CALL_DELTAS = ("response.function_call_arguments.delta", "response.custom_tool_
 _CALL_ENDS = ("response.function_call_arguments.done", "response.custom_tool_call_input.done")
 _ENDS = ("response.completed", "response.done", "response.incomplete", "response.failed", "error")
 _ADDED = "response.output_item.added"
+_SHELL_COMMAND = "response.shell_call_command."
+_PATCH_DIFF = "response.apply_patch_call_operation_diff."
 
 
 def restore_whole(response: JsonObject, restorer: Restorer) -> None:
+    _name_thread(response, restorer)
     for item in objects(response.get("output")):
         _restore_item(item, restorer, is_cut=response.get("status") in ("incomplete", "failed"))
     restorer.restore_text(response, "output_text")
 
 
+def _name_thread(response: JsonObject, restorer: Restorer) -> None:
+    restorer.name_thread(response.get("id"))
+    restorer.name_thread(conversation_id(restorer.request))
+
+
 def _restore_item(item: JsonObject, restorer: Restorer, *, is_cut: bool = False) -> bool:
     """Whether it is a call, and changed."""
-    if site := call_site(item):
+    if site := call_site(item, restorer.request):
         status = item.get("status")
         return restorer.restore_call(site, whole=status == "completed" or not (is_cut or status == "incomplete"))
     if item.get("type") == "message":
@@ -36,9 +45,30 @@ def _restore_item(item: JsonObject, restorer: Restorer, *, is_cut: bool = False)
 
 
 def _restore_part(part: JsonObject, restorer: Restorer) -> None:
+    if part.get("annotations") and isinstance(part.get("text"), str):
+        shift_annotations(part["annotations"], restorer.offsets(part["text"]))
     if part.get("type") != "reasoning_text":
         for key in _TEXT_KEYS:
             restorer.restore_text(part, key)
+
+
+def _rewrite_piece(event: JsonObject, item: JsonObject, written: set[int]) -> bool:
+    """Makes an event with a piece of a built-in call agree with the restored item. Whether it is still needed."""
+    kind, index = str(event.get("type")), event.get("command_index", 0)
+    commands = member(item, "action").get("commands")
+    whole: Json = None
+    if kind.startswith(_PATCH_DIFF):
+        key, whole = "diff", member(item, "operation").get("diff")
+    elif kind.startswith(_SHELL_COMMAND) and isinstance(commands, list) and index in range(len(commands)):
+        key, whole = "command", commands[int(index)]
+    if whole is None or not isinstance(index, int):
+        return False
+    if kind.endswith(".delta"):
+        event["delta"], is_first = whole, index not in written
+        written.add(index)
+        return is_first
+    event[key] = whole if kind.endswith(".done") else ""
+    return True
 
 
 class ResponsesStream(Stream):
@@ -47,6 +77,7 @@ class ResponsesStream(Stream):
         self._hold = Hold()
         self._texts: dict[tuple[Hashable, Hashable], tuple[TextStream, JsonObject]] = {}
         """Each block of text, with its last delta as the pattern for one more."""
+        self._masked_texts: dict[tuple[Hashable, Hashable], list[str]] = {}
         self._response: JsonObject = {}
         self._item_at: dict[Hashable, Hashable] = {}
         self._sequence: int | None = None
@@ -59,17 +90,22 @@ class ResponsesStream(Stream):
             block = (place, event.get("content_index"))
             stream = self._texts[block][0] if block in self._texts else TextStream(self.restorer.text)
             self._texts[block] = stream, event
+            self._masked_texts.setdefault(block, []).append(event["delta"])
             event["delta"] = stream.feed(event["delta"])
+        elif kind == "response.output_text.annotation.added":
+            masked = "".join(self._masked_texts.get((place, event.get("content_index")), ()))
+            shift_annotations([event.get("annotation")], self.restorer.offsets(masked))
         elif kind in _TEXT_ENDS:
             self._flush_text(place)
             _restore_part(member(event, "part") or event, self.restorer)
-        elif kind in _CALL_DELTAS or kind in _CALL_ENDS or (kind == _ADDED and call_site(item)):
+        elif kind in _CALL_DELTAS or kind in _CALL_ENDS or (kind == _ADDED and call_site(item, self.restorer.request)):
             self._hold.open.setdefault(place, [])
         elif kind == "response.output_item.done":
             self._flush_text(place)
             self._end_item(item, self._hold.open.pop(place, []))
         elif kind == "response.created":
             self._response = member(event, "response")
+            _name_thread(self._response, self.restorer)
         elif kind in _ENDS:
             self._end_response(member(event, "response"))
         self._hold.add(event, place)
@@ -109,6 +145,7 @@ class ResponsesStream(Stream):
             item[key] = "".join(event["delta"] for event in deltas if isinstance(event.get("delta"), str))
         if not _restore_item(item, self.restorer, is_cut=is_cut):
             return
+        written: set[int] = set()
         for event in earlier:
             if event.get("type") == _ADDED:
                 event["item"] = {**member(event, "item"), "name": item["name"], key: ""} if key else dict(item)
@@ -116,12 +153,13 @@ class ResponsesStream(Stream):
                 event.update({key: item[key], "name": item["name"]} if "name" in event else {key: item[key]})
             elif key and deltas and event is deltas[0]:
                 event["delta"] = item[key]
-            else:
+            elif not _rewrite_piece(event, item, written):
                 self._hold.drop([event])
 
     def _end_response(self, response: JsonObject) -> None:
         for place in dict.fromkeys(place for place, _ in self._texts):
             self._flush_text(place)
+        _name_thread(response, self.restorer)
         is_cut = response.get("status") in ("incomplete", "failed")
         for index, item in enumerate(objects(response.get("output"))):
             earlier = self._hold.open.pop(self._item_at.get(item.get("id"), index), [])
