@@ -135,7 +135,7 @@ def test_only_a_regular_file_is_read(files, make):
     ("text", "field"),
     [
         ('disable_types = ["EMAIL"]', "disable_types"),
-        (f'allow_terms = ["{VALUE}"]', "allow_terms"),
+        ("restore_anywhere = true", "restore_anywhere"),
         ("min_value_length = 99", "min_value_length"),
         ("thresholds.EMAIL = 1", "thresholds.EMAIL"),
         ('upstreams.anthropic = "http://127.0.0.1:1"', "upstreams.anthropic"),

@@ -10,9 +10,11 @@ import typer
 
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, print_table
 from coatcheck.cli.inputs import STANDARD_INPUT, read_text
+from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.errors import CoatcheckError, NotFoundError
-from coatcheck.model.findings import Kind, Secret
+from coatcheck.model.findings import Kind, Secret, Spelling
 from coatcheck.model.grammar import ID_OR_PLACEHOLDER
+from coatcheck.project.permits import typed_permits
 from coatcheck.project.workspace import Workspace, open_workspace
 from coatcheck.vault.contents import Contents, Holding
 
@@ -33,7 +35,9 @@ def list_secrets(as_json: JsonFlag = False) -> None:
     """List them, without their values."""
     with open_workspace(notify=notice) as workspace:
         workspace.protection.refresh()
-        write = workspace.protection.knowledge.write
+        write, permits = workspace.protection.knowledge.write, workspace.protection.permits
+        holdings = Contents(workspace.protection.vault).holdings()
+        granted = {holding.id: permits.granted(holding.id, holding.secret.label) for holding in holdings}
         rows = [
             {
                 "id": holding.id,
@@ -42,14 +46,17 @@ def list_secrets(as_json: JsonFlag = False) -> None:
                 "source": holding.secret.rule,
                 "scope": "allowed" if holding.allowed else "project" if holding.project_wide else "session",
                 "placeholders": [write(placeholder) for placeholder in holding.placeholders],
+                "permits": granted[holding.id],
             }
-            for holding in Contents(workspace.protection.vault).holdings()
+            for holding in holdings
         ]
     if as_json:
         print_json(rows)
     elif rows:
         columns = ("id", "label", "type", "source", "scope")
-        print_table([column.upper() for column in columns], ([row[column] for column in columns] for row in rows))
+        permitted = (", ".join(f"{each.kind} {each.pattern}" for each in granted[holding.id]) for holding in holdings)
+        table = ([*(row[column] for column in columns), last] for row, last in zip(rows, permitted, strict=True))
+        print_table([*map(str.upper, columns), "PERMITS"], table)
     else:
         notice("this project knows no secret yet")
 
@@ -92,12 +99,52 @@ def forget(which: Which = None) -> None:
     notice("forgotten, but a .env file still holds it, so it will be learned again" if is_in_file else "forgotten")
 
 
+@app.command()
+def permit(
+    which: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids or labels from `vault list`.")],
+    hosts: Annotated[list[str] | None, typer.Option("--host", metavar="HOST", help="A host, or *.DOMAIN.")] = None,
+    files: Annotated[
+        list[str] | None, typer.Option("--file", metavar="GLOB", help="Files, from the project's root.")
+    ] = None,
+    tools: Annotated[
+        list[str] | None, typer.Option("--tool", metavar="GLOB", help="Tools, or a command such as 'git commit'.")
+    ] = None,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Take these permits back; with none named, all.")] = False,
+) -> None:
+    """Let a secret go to a place that it would be kept from, in this project."""
+    with _changing() as (workspace, contents):
+        wanted = typed_permits(hosts or [], files or [], tools or [], workspace.project.root)
+        if not wanted and not revoke:
+            raise CoatcheckError("say where it may go, with --host, --file or --tool")
+        workspace.protection.refresh()
+        permits, knowledge = workspace.protection.permits, workspace.protection.knowledge
+        # A variable of the environment is not in the vault until it is needed there.
+        labelled = (secret for secret in knowledge.scope(PROJECT).secrets.values() if secret.label in which)
+        knowledge.placeholders([Spelling(secret.value, secret) for secret in labelled], None)
+        holdings = contents.holdings()
+        for holding in [_holding_named(each, holdings) for each in which]:
+            if revoke:
+                permits.revoke_all(holding.id, holding.secret.label, wanted)
+                notice(f"revoked for {holding.secret.label}")
+                continue
+            for each in wanted:
+                permits.add(holding.id, each)
+                notice(f"{holding.secret.label} may go to the {each.kind} {each.pattern}; --revoke undoes this")
+
+
+def _holding_named(which: str, holdings: list[Holding]) -> Holding:
+    value = _value_of(which, holdings)
+    if holding := next((each for each in holdings if each.secret.value == value), None):
+        return holding
+    raise NotFoundError("no secret has that id or label: see `coatcheck vault list`")
+
+
 @contextmanager
 def _changing() -> Iterator[tuple[Workspace, Contents]]:
     with open_workspace(notify=notice) as workspace:
         if not workspace.settings.vault.persist:
             raise CoatcheckError(
-                "vault.persist is false, so the change would be lost: use redact_values or allow_terms"
+                "vault.persist is false, so the change would be lost: use redact_values, allow_terms or permits"
             )
         yield workspace, Contents(workspace.protection.vault)
 

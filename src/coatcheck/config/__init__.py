@@ -9,9 +9,11 @@ import msgspec
 
 from coatcheck.config.foreign_layer import read_foreign_layer
 from coatcheck.config.meanings import check_meanings
-from coatcheck.config.project_layer import additions
+from coatcheck.config.project_layer import NEEDING_TRUST, additions
 from coatcheck.config.source import Source
+from coatcheck.config.trust import TrustedFiles
 from coatcheck.config.validation import check_shape
+from coatcheck.model.errors import NotFoundError
 from coatcheck.model.findings import Kind
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.sessions import Project
@@ -25,7 +27,7 @@ PROJECT_FILE = ".coatcheck.toml"
 class LoadedSettings:
     settings: Settings
     project_values: tuple[str, ...] = ()
-    """The project file's `redact_values`. A stranger may have listed them, so weak and short ones are checked."""
+    """An untrusted project's `redact_values`. They may be a stranger's, so weak and short ones are checked."""
 
 
 def state_folder() -> Path:
@@ -38,11 +40,16 @@ def state_folder() -> Path:
 
 def load_settings(project: Project, notify: Callable[[str], None]) -> LoadedSettings:
     """Raises `ConfigError`, which names the file and the field."""
-    user_file, project_file = Source(state_folder() / USER_FILE), Source(project.root / PROJECT_FILE)
-    merged = read_foreign_layer(notify)
-    merged = _merge(merged, _read_layer(user_file, merged))
-    added = additions(_read_layer(project_file, merged), merged, project_file)
-    project_values = tuple(dict.fromkeys(added.pop("redact_values", ())))
+    merged = _users_layers(notify)
+    project_file = Source(project.root / PROJECT_FILE)
+    content = project_file.read()
+    added = additions(_layer(project_file, content, merged), merged, project_file)
+    project_values: tuple[str, ...] = ()
+    if content and not TrustedFiles(state_folder()).trusts(project, content):
+        project_values = tuple(dict.fromkeys(added.pop("redact_values", ())))
+        if ignored := [key for key in NEEDING_TRUST if added.pop(key, None)]:
+            advice = "ignored, since this file is new or has changed. Read it, then run `coatcheck trust`"
+            notify(project_file.about(" and ".join(ignored), advice))
     merged = _merge(merged, added)
     if url := os.environ.get("COATCHECK_STORE_URL", "").strip():
         merged = _merge(merged, {"store": {"url": url}})
@@ -52,8 +59,25 @@ def load_settings(project: Project, notify: Callable[[str], None]) -> LoadedSett
     return LoadedSettings(settings, project_values)
 
 
-def _read_layer(source: Source, earlier: JsonObject) -> JsonObject:
-    layer = source.read_toml()
+def trust_project_file(project: Project) -> Settings:
+    """Accept the project's file as it stands, unless it has a mistake. Returns what it sets."""
+    project_file = Source(project.root / PROJECT_FILE)
+    content = project_file.read()
+    if not project_file.path.exists():
+        raise NotFoundError(f"there is no {PROJECT_FILE} in {project.root}")
+    earlier = _users_layers(lambda _: None)
+    added = additions(_layer(project_file, content, earlier), earlier, project_file)
+    TrustedFiles(state_folder()).trust(project, content)
+    return msgspec.convert(added, Settings)
+
+
+def _users_layers(notify: Callable[[str], None]) -> JsonObject:
+    user_file, foreign = Source(state_folder() / USER_FILE), read_foreign_layer(notify)
+    return _merge(foreign, _layer(user_file, user_file.read(), foreign))
+
+
+def _layer(source: Source, content: bytes, earlier: JsonObject) -> JsonObject:
+    layer = source.parse_toml(content)
     check_shape(layer, Settings, source)
     patterns = (*earlier.get("custom_patterns", ()), *layer.get("custom_patterns", ()))
     check_meanings(layer, {*Kind, *(pattern.get("type", Kind.SECRET) for pattern in patterns)}, source)

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from coatcheck.config.source import Source, join
 from coatcheck.config.validation import suggestion
+from coatcheck.masking.destinations.permits import host_pattern
 from coatcheck.model.jsonio import JsonObject
 
 
@@ -25,6 +26,8 @@ def check_meanings(layer: JsonObject, types: Set[str], source: Source) -> None:
         check_pattern(custom["pattern"], source, f"custom_patterns[{index}].pattern")
     for index, glob in enumerate(layer.get("env_files", ())):
         check_glob(glob, source, f"env_files[{index}]")
+    for index, permit in enumerate(layer.get("permits", ())):
+        _check_permit(permit, source, f"permits[{index}]")
     if "locale" in layer:
         check_locale(layer["locale"], source, "locale")
     for name, url in layer.get("upstreams", {}).items():
@@ -70,6 +73,17 @@ def check_locale(locale: str, source: Source, field: str) -> None:
 
     if region_of(locale) is None:
         raise source.error(field, "must name a country, as de-DE, en_GB or FR do")
+
+
+def _check_permit(permit: JsonObject, source: Source, field: str) -> None:
+    if not any(map(permit.get, ("hosts", "files", "tools"))):
+        raise source.error(field, "needs hosts, files or tools")
+    for index, host in enumerate(permit.get("hosts", ())):
+        if host_pattern(host) != host.lower():
+            problem = "must be a host with no scheme, port or path, such as ci.example.net or *.example.net"
+            raise source.error(f"{field}.hosts[{index}]", problem)
+    for index, glob in enumerate(permit.get("files", ())):
+        check_glob(glob, source, f"{field}.files[{index}]")
 
 
 def _is_base_url(url: str) -> bool:

@@ -1,4 +1,4 @@
-"""A project's file may come from a stranger's repository, so it can only add protection."""
+"""A project's file may come from a stranger's repository, so until the user trusts it, it only adds protection."""
 
 import os
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from coatcheck.config.source import Source, join
+from coatcheck.masking.policy import policy_for
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.settings import Settings, ToolPolicy
@@ -13,18 +14,19 @@ from coatcheck.model.settings import Settings, ToolPolicy
 Tools = dict[str, ToolPolicy]
 
 _LISTS = ("env_files", "secret_names", "redact_values", "enable_types", "deny_patterns", "custom_patterns")
+NEEDING_TRUST = ("permits", "allow_terms")
 _SWITCHES = ("vcs_identities", "one_way")
 _WILDCARD = re.compile(r"[*?\[\]]")
-_REASON = "a project's file can only add protection. Set it in your own config.toml"
+_REASON = "a project's file can only add protection, permits and allowed terms. Set it in your own config.toml"
 
 
 def additions(layer: JsonObject, user: JsonObject, source: Source) -> JsonObject:
-    """What the project's file adds to the user's settings."""
+    """What the project's file adds to the user's settings, if it is trusted."""
     for key, value in layer.items():
         if key in _SWITCHES:
             if not value:
                 raise source.error(key, f"cannot be turned off here: {_REASON}")
-        elif key not in (*_LISTS, "tools"):
+        elif key not in (*_LISTS, *NEEDING_TRUST, "tools"):
             field = join(key, next(iter(value))) if isinstance(value, dict) and value else key
             raise source.error(field, f"is not allowed here: {_REASON}")
     for index, glob in enumerate(layer.get("env_files", ())):
@@ -48,8 +50,6 @@ def _stricter_tools(tools: Tools, user: Tools, source: Source) -> Iterator[tuple
     for glob, policy in tools.items():
         if policy == "restore":
             raise source.error(join("tools", glob), f'must be "keep" or "block" here: {_REASON}')
-        from coatcheck.masking.policy import policy_for
-
         blocked = policy_for(ToolCall("", glob, {}), Settings(tools=user)) == "block" or any(
             _could_displace(glob.lower(), other.lower()) for other in user if user[other] == "block"
         )

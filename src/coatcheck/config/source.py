@@ -24,9 +24,9 @@ class Source:
     def error(self, field: str, problem: str) -> ConfigError:
         return ConfigError(self.about(field, problem))
 
-    def read_toml(self) -> JsonObject:
+    def parse_toml(self, content: bytes) -> JsonObject:
         try:
-            return tomllib.loads(self._read().decode("utf-8-sig"))
+            return tomllib.loads(content.decode("utf-8-sig"))
         except UnicodeDecodeError:
             raise self.error("the file", "must be saved as UTF-8") from None
         except tomllib.TOMLDecodeError as error:
@@ -39,7 +39,7 @@ class Source:
     def read_json_member(self, key: str, notify: Callable[[str], None]) -> Json:
         """One key of another program's file, or None. A fault in a file without that key is not ours to report."""
         try:
-            data = self._read()
+            data = self.read()
         except ConfigError as error:
             # The other program cannot read it either, and it must not stop someone who never used that key.
             notify(f"{error}, so any {key} settings in it are not applied")
@@ -55,7 +55,7 @@ class Source:
             raise self.error(key, f"cannot be read, since the file is not valid JSON{place}") from None
         return document.get(key) if isinstance(document, dict) else None
 
-    def _read(self) -> bytes:
+    def read(self) -> bytes:
         try:
             if not self.path.is_file():
                 # A link that leads nowhere once held settings; a pipe or a device would never end.

@@ -44,6 +44,8 @@ def check_shape(value: Json, shape: Any, source: Source, field: str = "") -> Non
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """The end of a message, which offers the nearest choice if one is near."""
     by_letters = {_letters(choice): choice for choice in choices}
+    if in_a_table := [choice for choice in by_letters.values() if choice.endswith(f".{word}")]:
+        return f"; did you mean {' or '.join(in_a_table)}?"
     nearest = difflib.get_close_matches(_letters(word[:100]), by_letters, n=1)
     return f"; did you mean {by_letters[nearest[0]]}?" if nearest else ""
 

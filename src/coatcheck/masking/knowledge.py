@@ -105,6 +105,10 @@ class Knowledge:
             if written := self.authorship.written_by_model(occurrences):
                 self.learn(self.scope(_BY_MODEL), [Spelling(secret.value, secret) for secret in written])
 
+    def secret_id(self, secret: Secret) -> str:
+        """The id that `vault list` shows, which is that of the placeholder for its plain spelling."""
+        return self.vault.digest("placeholder", secret.value)[:ID_LENGTH]
+
     def is_exempt(self, secret: Secret) -> bool:
         """Whether the user has said not to mask it."""
         if secret.value in self._configured:

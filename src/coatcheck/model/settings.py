@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from coatcheck.model.destinations import Permit
 from coatcheck.model.limits import MIB
 from coatcheck.model.profiles import Instance, Text
 
@@ -34,6 +35,21 @@ class CustomPattern(_Table, frozen=True):
     pattern: Text
     name: Text = "custom"
     type: TypeName = "SECRET"
+
+
+class PermitEntry(_Table, frozen=True):
+    secret: Text
+    """A label or an id, as `vault list` shows them."""
+    hosts: tuple[Text, ...] = ()
+    files: tuple[Text, ...] = ()
+    tools: tuple[Text, ...] = ()
+
+    def as_permits(self) -> list[Permit]:
+        return [
+            *(Permit("host", host.lower()) for host in self.hosts),
+            *(Permit("file", glob.removeprefix("./")) for glob in self.files),
+            *(Permit("tool", glob) for glob in self.tools),
+        ]
 
 
 class NerSettings(_Table, frozen=True):
@@ -99,6 +115,7 @@ class Settings(_Table, frozen=True):
     placeholder_prefix: Prefix = "MASKED"
     one_way: bool = False
     restore_anywhere: bool = False
+    permits: tuple[PermitEntry, ...] = ()
     allow_literal_in: tuple[Text, ...] = ()
     tools: dict[Text, ToolPolicy] = field(default_factory=dict)
     upstreams: dict[UpstreamName, str] = field(default_factory=dict)

@@ -17,6 +17,7 @@ from coatcheck.model.sessions import Project
 from coatcheck.model.text import splice
 from coatcheck.project.env_files import EnvFiles
 from coatcheck.project.former_labels import FormerLabels
+from coatcheck.project.permits import Permits
 from coatcheck.vault.project_vault import ProjectVault
 
 
@@ -36,6 +37,7 @@ class Protection:
         self.detector = Detector(settings)
         self.knowledge = Knowledge(vault, settings, self.detector, on_learned)
         self.former_labels = FormerLabels(self.knowledge.grammar, vault.relabelled())
+        self.permits = Permits(vault, settings)
         self.env_files = EnvFiles(project.root, settings, self.detector, notify)
         self._find_names = NameFinder(settings).find if settings.ner.enabled else None
         self._unread_environment = environment

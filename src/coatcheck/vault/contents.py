@@ -65,6 +65,8 @@ class Contents:
 
         with self._vault.database.writing() as connection:
             self._delete(connection, holds_it)
+            row = (self._vault.project_id, self._vault.digest("placeholder", value)[:ID_LENGTH])
+            connection.execute("DELETE FROM permits WHERE project = ? AND secret = ?", row)
             self._disallow(connection, value)
         with self._vault.database.reading() as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")

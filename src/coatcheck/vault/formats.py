@@ -41,6 +41,11 @@ CREATE TABLE sent_parts (
     project TEXT NOT NULL, id TEXT NOT NULL, day INTEGER NOT NULL, sealed BLOB, PRIMARY KEY (project, id)
 );
 CREATE INDEX sent_parts_by_age ON sent_parts (day);
+CREATE TABLE permits (
+    project TEXT NOT NULL, id TEXT NOT NULL, secret TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id)
+);
+-- Who named which host: the user in a session, a web tool, or the model in a file.
+CREATE TABLE mentions (project TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (project, id)) WITHOUT ROWID;
 """
 
 _STEPS = (_FORMAT_1, _FORMAT_2)
@@ -54,6 +59,7 @@ SEALED_BY = {
     "projects": "'location'",
     "relabelled": "id",
     "sent_parts": "id",
+    "permits": "id",
 }
 """For each table with a `sealed` column, the expression that, after `project`, names what the value is bound to."""
 

@@ -1,0 +1,5 @@
+"""Where a tool call takes each secret, and whether the secret belongs there.
+
+A *destination* is the program, tool, file, host or published text that gets a value. Only a *credential* is held to its
+destinations; other secrets are restored everywhere. A *permit* is the user's leave for one secret to go to one place.
+"""
