@@ -47,7 +47,23 @@ def either_store(request):
     return request.param
 
 
+def is_slow(item):
+    """Whether it starts an agent, a browser, a server or the command, by its fixtures and its module's imports."""
+    helpers = {getattr(value, "__module__", None) for value in vars(item.module).values() if isinstance(value, type)}
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    return (
+        item.path.parent.name == "e2e"
+        or parameters.get("either_store") == "postgres"
+        or not {"postgres", "browser", "site", "shared_gateway", "serve"}.isdisjoint(item.fixturenames)
+        or not {f"tests.support.{name}" for name in ("agents", "cli", "driving", "gateway")}.isdisjoint(helpers)
+    )
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
 def pytest_collection_modifyitems(items):
+    for item in filter(is_slow, items):
+        item.add_marker(pytest.mark.slow)
+
     def is_misplaced(item):
         return item.get_closest_marker("sqlite_only") and item.callspec.params["either_store"] != "sqlite"
 

@@ -53,3 +53,12 @@ def test_install_and_uninstall_leave_another_extension_alone(user):
     assert "did not write" in user.run("install", "pi").stderr
     assert "Nothing to remove" in user.run("uninstall", "pi").stdout
     assert theirs.read_text() == "export default () => {};"
+
+
+def test_doctor_checks_the_teams_server(user, server_url):
+    def server(url):
+        user.extra_env["COATCHECK_STORE_URL"] = url
+        return json.loads(user.run("doctor", "--json").stdout)["server"]
+
+    assert server(server_url)["problem"] is None
+    assert "cannot reach the server" in server(f"postgresql:///team?host={user.home}")["problem"]

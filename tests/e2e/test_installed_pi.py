@@ -21,11 +21,7 @@ def desk(desk):
 
 
 def gateways(process):
-    return [
-        child
-        for child in psutil.Process(process.pid).children()
-        if "coatcheck.sessions.always_on.sidecar" in child.cmdline()
-    ]
+    return [child for child in psutil.Process(process.pid).children() if "sidecar" in child.cmdline()]
 
 
 def test_pi_starts_and_stops_its_own_gateway_until_uninstalled(desk):

@@ -85,6 +85,10 @@ class Adapter:
     """Subcommands that reach no model, such as `mcp list`. They run without a gateway."""
     other_folder: Callable[[Sequence[str]], str | None] = lambda _: None
     """The folder that its arguments tell it to work in."""
+    acp_arguments: tuple[str, ...] = ()
+    """Those with which it speaks the Agent Client Protocol, if it does."""
+    editor_settings: Callable[[str], Mapping[str, str]] = lambda _: {}
+    """Given its launcher's path, what to set in each editor that starts it in another way than over ACP."""
     extension: str | None = None
     foreign_settings: str | None = None
 

@@ -30,7 +30,7 @@ class AgentCommand:
 
 
 def parse_command(words: Sequence[str], executable: Path) -> AgentCommand:
-    agent, end = _agent_named(words[0]) or _agent_named(str(executable.resolve())), 1
+    agent, end = agent_named(words[0]) or agent_named(str(executable.resolve())), 1
     runner = Path(words[0]).name
     if not agent and runner in _RUNNERS + _OPAQUE_RUNNERS:
         agent, end = _find_agent(words)
@@ -45,14 +45,14 @@ def parse_command(words: Sequence[str], executable: Path) -> AgentCommand:
 def _find_agent(words: Sequence[str]) -> tuple[str | None, int]:
     for index, word in enumerate(words[1:], start=1):
         if word.endswith((".js", ".mjs", ".cjs", ".ts")) or word.startswith(("/", "./")):
-            return (agent, index + 1) if (agent := _agent_named(word)) else (None, 1)
+            return (agent, index + 1) if (agent := agent_named(word)) else (None, 1)
         is_package_option = word.startswith("-") or words[index - 1] in ("-p", "--package")
-        if not is_package_option and (agent := _agent_named(word)):
+        if not is_package_option and (agent := agent_named(word)):
             return agent, index + 1
     return None, 1
 
 
-def _agent_named(word: str) -> str | None:
+def agent_named(word: str) -> str | None:
     name = Path(word).name.removesuffix(".exe")
     if name in ADAPTERS:
         return name

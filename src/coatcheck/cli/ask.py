@@ -21,7 +21,7 @@ def ask(
 ) -> None:
     """Drive one turn of an agent, and print the answer.
 
-    AGENT is pi, claude, codex, opencode, gemini or an instance. A failed turn exits with 1.
+    AGENT is any that `coatcheck doctor` lists, or an instance. A failed turn exits with 1.
     """
     from pathlib import Path
 

@@ -1,6 +1,7 @@
 """The top-level command. It lists the others without importing them, which keeps `--help` and start-up quick."""
 
 import importlib
+import os
 import sys
 
 from coatcheck.model.errors import CoatcheckError, describe
@@ -12,8 +13,8 @@ COMMANDS = {
     "serve": "Serve the gateway for editors and SDKs.",
     "demo": "Show one real exchange, with no key and no network.",
     "ui": "Open the viewer: what the provider saw, and every session.",
-    "doctor": "Show the agents found, what each would route, and the .env files.",
-    "install": "Make an agent start its own gateway.",
+    "doctor": "Show which agents are protected, what each would route, and the secret files.",
+    "install": "Make an agent's own name start it behind the gateway.",
     "uninstall": "Undo `install`.",
     "scan": "Find secrets in files or standard input.",
     "mask": "Replace secrets with placeholders.",
@@ -26,6 +27,9 @@ COMMANDS = {
     "store": "Check, back up and copy the store.",
     "debug": "Look into one session.",
 }
+LAUNCHER_VARIABLE = "COATCHECK_LAUNCHER"
+"""Set by a launcher to its agent's name."""
+_UNLISTED = ("sidecar",)
 
 USAGE = "Usage: coatcheck COMMAND [ARGS]..."
 USAGE_ERROR = 2
@@ -50,7 +54,7 @@ def main() -> None:
         from importlib.metadata import version
 
         print("coatcheck", version("coatcheck"))
-    elif name in COMMANDS:
+    elif name in (*COMMANDS, *_UNLISTED):
         _run(name, arguments)
     else:
         print(f"{USAGE}\ncoatcheck: no such command: {name!r}. Try `coatcheck {_meant(name)}`.", file=sys.stderr)
@@ -66,16 +70,18 @@ def _meant(word: str) -> str:
 
 
 def _run(name: str, arguments: list[str]) -> None:
-    from typer.main import get_command
-
-    _warn_of_old_sqlite()
     try:
+        from typer.main import get_command
+
+        _warn_of_old_sqlite()
         command = get_command(importlib.import_module(f"coatcheck.cli.{name}").app)
         command.main(arguments, prog_name=f"coatcheck {name}")
     except Exception as error:
         # A traceback could quote content, so only the error's type and place are shown.
         cause = describe(error) if isinstance(error, CoatcheckError | OSError) else f"internal error: {describe(error)}"
         print(f"coatcheck: {cause}", file=sys.stderr)
+        if agent := os.environ.get(LAUNCHER_VARIABLE):
+            print(f"coatcheck: to run it once without protection: COATCHECK_BYPASS=1 {agent}", file=sys.stderr)
         sys.exit(USAGE_ERROR)
 
 

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,18 @@ def write_private(path: Path, text: str) -> None:
     make_private_folders(path.parent)
     path.touch(mode=0o600)
     path.write_text(text, encoding="utf-8")
+
+
+def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """At once, so that no reader meets half of it."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+            os.fchmod(descriptor, mode)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
 
 
 @contextmanager

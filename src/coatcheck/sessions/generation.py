@@ -3,7 +3,6 @@
 import os
 import secrets
 import shutil
-import tempfile
 import threading
 import time
 from collections.abc import Collection, Iterator, Mapping
@@ -13,7 +12,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from coatcheck.config.private_files import make_private_folders
+from coatcheck.config.private_files import make_private_folders, replace_file
 from coatcheck.sessions import processes
 from coatcheck.sessions.private_folder import GENERATIONS, private_folder, remove_abandoned
 
@@ -102,17 +101,6 @@ def end_generations(home: Path, session_ids: Collection[str]) -> None:
     for folder in remaining:  # Its owner is suspended or stuck.
         _release(folder)
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """At once, so that no reader meets half of it. The new file is 0600."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
 
 
 def _read_record(folder: Path) -> GenerationRecord | None:

@@ -11,7 +11,7 @@ from coatcheck.detect.detector import Detector
 from coatcheck.detect.variables import secrets_in_variable
 from coatcheck.gateway.hosting import HostedGateway
 from coatcheck.project.workspace import Workspace
-from coatcheck.sessions.nesting import Surroundings, launch_environment
+from coatcheck.sessions.nesting import RoutedCommand, Surroundings, launch_environment
 
 
 def route_agent(
@@ -25,7 +25,8 @@ def route_agent(
         write_private(invocation.private / name, text)
     changes = {**loopback_exemption(invocation.env), **launch.env}
     surroundings = Surroundings(dict(invocation.env), upstreams)
-    return launch.arguments, launch_environment(surroundings, changes, invocation.private)
+    command = RoutedCommand.of(adapter, launch.arguments, invocation.folder, gateway.server.url)
+    return launch.arguments, launch_environment(surroundings, changes, invocation.private, command)
 
 
 def protect_variables(workspace: Workspace, variables: Mapping[str, str]) -> None:

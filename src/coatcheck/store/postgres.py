@@ -85,3 +85,14 @@ class PostgresStore(Store):
             raise StoreError(f"{self.name} cannot hold every character. Create the database with ENCODING 'UTF8'")
         # Only sums of whole numbers have this type here.
         driver.adapters.register_loader("numeric", IntLoader)
+
+
+class _UnmigratedStore(PostgresStore):
+    def _migrate(self) -> None:
+        with self.reading() as db:
+            self._is_current(db)
+
+
+def check_server(url: ServerUrl) -> None:
+    """Raises if the server cannot be reached or logged in to, or has a newer format. It changes nothing there."""
+    _UnmigratedStore(url, Owner()).close()

@@ -1,7 +1,20 @@
 """Claude Code."""
 
+import json
+import shlex
+
 from coatcheck.agents.adapter import Adapter
 from coatcheck.agents.claude import identity
+
+
+def _editor_settings(launcher: str) -> dict[str, str]:
+    zed = {"claude-acp": {"type": "registry", "env": {"CLAUDE_CODE_EXECUTABLE": launcher}}}
+    return {
+        "VS Code, in settings.json": f'"claudeCode.claudeProcessWrapper": {json.dumps(launcher)}',
+        "JetBrains, as Tools > Claude Code > Claude command": shlex.quote(launcher),
+        "Zed, in settings.json": f'"agent_servers": {json.dumps(zed)}',
+    }
+
 
 ADAPTER = Adapter(
     name="claude",
@@ -15,4 +28,5 @@ ADAPTER = Adapter(
         *(f"mcp {command}" for command in ("add", "add-json", "get", "list", "login", "logout", "remove")),
         *(f"plugin {command}" for command in ("install", "uninstall", "list", "enable", "disable", "marketplace")),
     ),
+    editor_settings=_editor_settings,
 )

@@ -1,8 +1,19 @@
 """Codex."""
 
+import json
+
 from coatcheck.agents.adapter import Adapter
 from coatcheck.agents.arguments import option_value
 from coatcheck.agents.codex import identity
+
+
+def _editor_settings(launcher: str) -> dict[str, str]:
+    zed = {"codex-acp": {"type": "registry", "env": {"CODEX_PATH": launcher}}}
+    return {
+        "VS Code, in settings.json": f'"chatgpt.cliExecutable": {json.dumps(launcher)}',
+        "Zed, in settings.json": f'"agent_servers": {json.dumps(zed)}',
+    }
+
 
 ADAPTER = Adapter(
     name="codex",
@@ -24,4 +35,5 @@ ADAPTER = Adapter(
         "help",
     ),
     other_folder=lambda arguments: option_value(arguments, "-C", "--cd"),
+    editor_settings=_editor_settings,
 )

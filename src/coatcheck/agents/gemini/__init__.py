@@ -11,4 +11,5 @@ ADAPTER = Adapter(
     driver="driver:GeminiDriver",
     reader="transcript:GeminiReader",
     local_commands=("mcp list", "mcp add", "mcp remove", "extensions list", "extensions install", "skills list"),
+    acp_arguments=("--acp",),
 )

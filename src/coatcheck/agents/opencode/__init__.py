@@ -21,4 +21,5 @@ ADAPTER = Adapter(
     reader="transcript:OpencodeReader",
     local_commands=("auth", "providers", "mcp", "models", "stats", "export", "session", "completion", "upgrade"),
     other_folder=_other_folder,
+    acp_arguments=("acp",),
 )

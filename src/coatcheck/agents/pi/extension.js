@@ -83,6 +83,9 @@ function extendChildren(gateway) {
 
 /** `command` starts a gateway, for when `coatcheck run` has not provided one. */
 export default function protect(pi, command) {
+  // A launcher replaces the user's 1 by its own process id, so that the bypass does not reach what Pi starts.
+  const isBypassed = ["1", process.pid].map(String).includes(process.env.COATCHECK_BYPASS);
+  if (command && isBypassed) return;
   if (!globalThis[SHARED]) {
     globalThis[SHARED] = { gateway: new Gateway(command), sessions: new Set() };
     wrapRequests(globalThis[SHARED]);

@@ -48,7 +48,9 @@ export class Gateway {
     if (provided && existsSync(provided)) return JSON.parse(readFileSync(provided, "utf8"));
     if (!this.command) throw new Error("its `coatcheck run` has ended");
 
-    const [program, ...args] = this.command;
+    const [installed, ...args] = this.command;
+    // After coatcheck has moved, the one on PATH.
+    const program = existsSync(installed) ? installed : "coatcheck";
     // Detached, so that Ctrl-C reaches only Pi. The gateway ends when its input closes, however Pi ends.
     const child = spawn(program, args, { detached: true, env: this.#takeEnvironment() });
     this.#child = child;
@@ -58,7 +60,7 @@ export class Gateway {
     });
     child.stdin.on("error", () => {});
     child.on("error", (error) => {
-      output += `cannot run ${program} (${error.code}). Run \`coatcheck install pi\` again, or \`coatcheck uninstall pi\``;
+      output += `cannot run ${program} (${error.code}). Install it again, or go without it once: COATCHECK_BYPASS=1 pi`;
     });
     this.#ended = new Promise((resolve) => child.once("close", resolve));
 

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from coatcheck.agents.pi.launch import agent_folder
@@ -23,13 +23,18 @@ def is_installed(folder: Path) -> bool:
     return entry.is_file() and entry.read_bytes().startswith(_MARK.encode())
 
 
-def install(folder: Path, gateway_command: Sequence[str]) -> None:
+def is_outdated(folder: Path) -> bool:
+    """Whether it starts its gateway in a way that this coatcheck does not have."""
+    return b'"sidecar", "pi"]' not in (folder / "index.js").read_bytes()
+
+
+def install(folder: Path, coatcheck: Path) -> None:
     if folder.exists() and any(folder.iterdir()) and not is_installed(folder):
         raise LaunchError(f"{folder} holds an extension that coatcheck did not write. Move it away first")
     (folder / "pi").mkdir(parents=True, exist_ok=True)
     (folder / "index.js").write_text(
         f'{_MARK}import protect from "./pi/extension.js";\n\n'
-        f"export default (pi) => protect(pi, {json.dumps(list(gateway_command))});\n"
+        f"export default (pi) => protect(pi, {json.dumps([str(coatcheck), 'sidecar', 'pi'])});\n"
     )
     for script in _SCRIPTS:
         shutil.copyfile(_SOURCES / script, folder / script)

@@ -1,6 +1,5 @@
 """`debug adapter`."""
 
-import shutil
 from typing import Annotated
 
 import typer
@@ -9,6 +8,7 @@ from coatcheck.cli.common import JsonFlag, notice, print_json
 from coatcheck.cli.reading import say
 from coatcheck.model import jsonio
 from coatcheck.model.errors import NotFoundError
+from coatcheck.sessions.programs import find_program
 
 _LABELS = {"isolated": "profiles select", "inherited": "or with --inherit"}
 
@@ -29,7 +29,7 @@ def adapter(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: JsonF
     capabilities = ADAPTERS[name].load_resources().CAPABILITIES
     facts = {
         "adapter": name,
-        "path": shutil.which(name),
+        "path": find_program(name),
         "instances": [key for key, instance in known.items() if instance.adapter == name],
         **{key: getattr(capabilities, key) for key in ("protocol", "isolated", "inherited", "cannot_exclude")},
     }

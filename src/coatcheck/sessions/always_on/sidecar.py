@@ -1,36 +1,22 @@
-"""The gateway that Pi's installed extension starts. It prints its routes, and ends when its input closes."""
+"""A gateway for an agent's installed extension, which outlives upgrades: what this reads and prints must not change."""
 
 import json
 import os
 import sys
+from collections.abc import Callable
 
 from coatcheck.agents.relay import relay_routes
 from coatcheck.agents.upstreams import loopback_exemption
-from coatcheck.model.errors import describe
+from coatcheck.gateway.hosting import host_gateway
+from coatcheck.project.workspace import open_workspace
 from coatcheck.sessions.nesting import read_surroundings
 
-# -P: a project's own modules must not shadow ours.
-COMMAND = (sys.executable, "-P", "-m", "coatcheck.sessions.always_on.sidecar")
 
-
-def _notify(message: str) -> None:
-    print(f"coatcheck: {message}", file=sys.stderr, flush=True)
-
-
-def _serve() -> None:
-    from coatcheck.gateway.hosting import host_gateway
-    from coatcheck.project.workspace import open_workspace
-
+def serve_sidecar(agent: str, notify: Callable[[str], None]) -> None:
+    """Prints one line of JSON with the routes and the variables to set, and serves until its input closes."""
     upstreams = read_surroundings(os.environ).upstreams
-    with open_workspace(notify=_notify) as workspace, host_gateway(workspace, upstreams, adapter="pi") as gateway:
+    with open_workspace(notify=notify) as workspace, host_gateway(workspace, upstreams, adapter=agent) as gateway:
         print(json.dumps({"routes": relay_routes(gateway), "env": loopback_exemption(os.environ)}), flush=True)
         sys.stdin.buffer.read()
     for line in gateway.summary():
-        _notify(line)
-
-
-if __name__ == "__main__":
-    try:
-        _serve()
-    except Exception as error:
-        sys.exit(f"coatcheck: {describe(error)}")
+        notify(line)

@@ -4,10 +4,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from coatcheck.config.private_files import make_private_folders
+from coatcheck.config.private_files import make_private_folders, replace_file
 from coatcheck.model import jsonio
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.sessions.generation import replace_file
 
 
 def keep_diagnostics(home: Path, adapter: str, facts: JsonObject) -> None:

@@ -3,100 +3,161 @@
 import os
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from coatcheck.agents.commands import parse_command
+from coatcheck.agents.commands import AgentCommand, parse_command
 from coatcheck.agents.contract import Invocation
-from coatcheck.gateway.hosting import Mount, host_gateway
+from coatcheck.agents.registry import ADAPTERS
+from coatcheck.gateway.hosting import HostedGateway, Mount, host_gateway
 from coatcheck.model.errors import describe
+from coatcheck.model.profiles import Setup
 from coatcheck.model.settings import OWN_VARIABLES
-from coatcheck.project.workspace import open_workspace
+from coatcheck.project.workspace import Workspace, open_workspace
 from coatcheck.sessions.foreground.claims import Claims
 from coatcheck.sessions.nesting import read_surroundings
 from coatcheck.sessions.posix import hold_signals, run_foreground
 from coatcheck.sessions.private_folder import GENERATIONS, LAUNCHES, private_folder
+from coatcheck.sessions.programs import find_program
 from coatcheck.sessions.routing import route_agent
+
+if TYPE_CHECKING:
+    from coatcheck.sessions.profiles.provisioning import Extras
 
 # A shell's codes.
 _CANNOT_EXECUTE = 126
 _NOT_FOUND = 127
+_NOT_FOR_AGENT = (*OWN_VARIABLES, "COATCHECK_LAUNCHER")
+
+Attach = Callable[[Workspace, str, Path], AbstractContextManager["Extras"]]
+"""Makes the session part of something larger, such as a task. It is given the agent's name and working folder."""
 
 
-def run_agent(
-    words: Sequence[str],
-    upstreams: Mapping[str, str],
-    notify: Callable[[str], None],
-    profile: str | None = None,
-    task_and_slot: tuple[str, str] | None = None,
-    viewer: Mount | None = None,
-) -> int:
-    """Returns the agent's exit code, negative for a signal. `notify` is called only while no agent is running.
+@dataclass(frozen=True, slots=True)
+class RunOptions:
+    """What the user chose besides the command. With no `profile` and no `attach`, the agent is left as it is."""
 
-    In a task's slot and with no `profile`, an agent gets the default profile. With neither, it is left as it is.
-    """
+    upstreams: Mapping[str, str] = field(default_factory=dict)
+    profile: str | None = None
+    attach: Attach | None = None
+    viewer: Mount | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Program:
+    executable: Path
+    command: AgentCommand
+    env: dict[str, str]
+    setup: Setup | None = None
+
+
+def run_agent(words: Sequence[str], options: RunOptions, notify: Callable[[str], None]) -> int:
+    """Returns the agent's exit code, negative for a signal. `notify` is called only while no agent is running."""
     surroundings = read_surroundings(os.environ)
-    env = {name: value for name, value in surroundings.env.items() if name not in OWN_VARIABLES}
-    upstreams = {**surroundings.upstreams, **upstreams}
-    setup = None
-    if profile is not None or (task_and_slot and _names_agent(words)):
-        from coatcheck.sessions.profiles.setups import choose_for_command
-
-        setup, command, env = choose_for_command(words, profile, env)
-        executable = Path(command.program[0])
-    elif found := shutil.which(words[0]) or shutil.which(words[0], os.F_OK):
-        executable = Path(found).absolute()
-        command = parse_command(words, executable)
-    else:
+    program = _find(words, options, _for_agent(surroundings.env))
+    if program is None:
         notify(f"{words[0]}: no such program{'' if os.sep in words[0] else ' on PATH'}")
         return _NOT_FOUND
 
     hold_signals()
-    notices: list[str] = []
+    agent, arguments = program.command.agent, program.command.arguments
+    if agent and not (program.setup or options.attach):
+        if ADAPTERS[agent].is_local(arguments):
+            return _execute(program, arguments, program.env, notify)[0]
+        if not options.upstreams and surroundings.is_routed(agent, arguments, Path.cwd()):
+            return _execute(program, arguments, _for_agent(os.environ), notify)[0]
+    program = replace(program, command=replace(program.command, arguments=surroundings.own_arguments(arguments)))
+    return _run_protected(program, replace(options, upstreams={**surroundings.upstreams, **options.upstreams}), notify)
+
+
+def _for_agent(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name not in _NOT_FOR_AGENT}
+
+
+def _find(words: Sequence[str], options: RunOptions, env: dict[str, str]) -> _Program | None:
+    if options.profile is not None or options.attach:
+        from coatcheck.sessions.profiles.setups import choose_for_command, names_agent
+
+        if options.profile is not None or names_agent(words):
+            setup, command, env = choose_for_command(words, options.profile, env)
+            return _Program(Path(command.program[0]), command, env, setup)
+    if executable := find_program(words[0]):
+        return _Program(executable, parse_command(words, executable), env)
+    # A file that is there but cannot be run gets its own message, and a shell's other code.
+    unusable = None if shutil.which(words[0]) else shutil.which(words[0], os.F_OK)
+    return _Program(Path(unusable).absolute(), AgentCommand(None, tuple(words), ()), env) if unusable else None
+
+
+def _run_protected(program: _Program, options: RunOptions, notify: Callable[[str], None]) -> int:
+    notices, command = _Notices(notify), program.command
     try:
         with ExitStack() as stack:
-            workspace = stack.enter_context(open_workspace(command.other_folder, notices.append))
-            attached = extras = None
-            if task_and_slot:
-                from coatcheck.tasks.attaching import attach_foreground
-
-                name, folder = setup.profile.instance if setup else executable.name, command.other_folder or Path()
-                attached = stack.enter_context(attach_foreground(workspace, *task_and_slot, name, folder.absolute()))
-                extras = attached.extras
-            private = stack.enter_context(private_folder(workspace.home / LAUNCHES))
-            claims = Claims(private)
-            if command.agent:
-                claims.presume(command.agent, command.arguments)
-            if setup:
-                from coatcheck.sessions.profiles.provisioning import provision_run
-
-                invocation = stack.enter_context(provision_run(workspace, setup, extras, command, env, on_terminal()))
-            else:
-                _clean_up_crashed(workspace.home)
-                invocation = Invocation(command.arguments, env, Path.cwd(), on_terminal(), private)
-                if extras:
-                    from coatcheck.sessions.profiles.provisioning import provision_program
-
-                    invocation = stack.enter_context(provision_program(workspace, extras, invocation))
-            gateway = stack.enter_context(host_gateway(workspace, upstreams, adapter=command.agent, viewer=viewer))
-            if setup:
-                gateway.name_instance(setup.profile.instance)
-            gateway.watch_requests(claims.on_request, extras.on_request if extras else None)
-            arguments, env = route_agent(workspace, command.agent, invocation, gateway, upstreams)
+            workspace = stack.enter_context(open_workspace(command.other_folder, notices.add))
+            extras = None
+            if options.attach:
+                name = program.setup.profile.instance if program.setup else program.executable.name
+                extras = stack.enter_context(
+                    options.attach(workspace, name, (command.other_folder or Path()).absolute())
+                )
+            gateway, invocation = _host(stack, workspace, program, options, extras)
+            arguments, env = route_agent(workspace, command.agent, invocation, gateway, dict(options.upstreams))
+            if command.agent is None:
+                notices.add(
+                    f"{program.executable.name} is not an agent that coatcheck knows. It is protected only if it "
+                    "honours the base-URL variables, such as ANTHROPIC_BASE_URL and OPENAI_BASE_URL"
+                )
             if gateway.viewer:
-                notify(f"see what the provider sees: {gateway.viewer.url}")
-            try:
-                code, has_run = run_foreground(executable, (*command.program, *arguments), env), True
-            except OSError as error:
-                notices.append(f"cannot run {words[0]}: {describe(error)}")
-                code, has_run = _CANNOT_EXECUTE, False
-            if attached:
-                attached.attachment.exit_code = code
-        notices += gateway.summary() if has_run else []
+                notices.add(f"see what the provider sees: {gateway.viewer.url}")
+            notices.show()
+            code, has_run = _execute(program, arguments, env, notices.add)
+            if extras and extras.on_exit:
+                extras.on_exit(code)
+        for line in gateway.summary() if has_run else ():
+            notices.add(line)
         return code
     finally:
-        for notice in dict.fromkeys(notices):
-            notify(notice)
+        notices.show()
+
+
+def _host(
+    stack: ExitStack, workspace: Workspace, program: _Program, options: RunOptions, extras: "Extras | None"
+) -> tuple[HostedGateway, Invocation]:
+    """Opens the launch's folder, what the agent is provisioned with, and its gateway."""
+    command, setup, on_terminal = program.command, program.setup, os.isatty(0) and os.isatty(1)
+    private = stack.enter_context(private_folder(workspace.home / LAUNCHES))
+    claims = Claims(private)
+    if command.agent:
+        claims.presume(command.agent, command.arguments)
+    invocation = Invocation(command.arguments, program.env, Path.cwd(), on_terminal, private)
+    if setup:
+        from coatcheck.sessions.profiles.provisioning import provision_run
+
+        invocation = stack.enter_context(provision_run(workspace, setup, extras, command, program.env, on_terminal))
+    else:
+        _clean_up_crashed(workspace.home)
+        if extras:
+            from coatcheck.sessions.profiles.provisioning import provision_program
+
+            invocation = stack.enter_context(provision_program(workspace, extras, invocation))
+    hosting = host_gateway(workspace, options.upstreams, adapter=command.agent, viewer=options.viewer)
+    gateway = stack.enter_context(hosting)
+    if setup:
+        gateway.name_instance(setup.profile.instance)
+    gateway.watch_requests(claims.on_request, extras.on_request if extras else None)
+    return gateway, invocation
+
+
+def _execute(
+    program: _Program, arguments: Sequence[str], env: Mapping[str, str], notify: Callable[[str], None]
+) -> tuple[int, bool]:
+    """The exit code, and whether the program could be started at all."""
+    try:
+        return run_foreground(program.executable, (*program.command.program, *arguments), env), True
+    except OSError as error:
+        notify(f"cannot run {program.command.program[0]}: {describe(error)}")
+        return _CANNOT_EXECUTE, False
 
 
 def _clean_up_crashed(home: Path) -> None:
@@ -106,11 +167,18 @@ def _clean_up_crashed(home: Path) -> None:
         clean_up_crashed(home)
 
 
-def _names_agent(words: Sequence[str]) -> bool:
-    from coatcheck.sessions.profiles.setups import names_agent
+class _Notices:
+    """Holds notices back while the agent has the terminal. Each is shown once."""
 
-    return names_agent(words)
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._notify = notify
+        self._is_shown: dict[str, bool] = {}
 
+    def add(self, notice: str) -> None:
+        self._is_shown.setdefault(notice, False)
 
-def on_terminal() -> bool:
-    return os.isatty(0) and os.isatty(1)
+    def show(self) -> None:
+        for notice, is_shown in self._is_shown.copy().items():
+            if not is_shown:
+                self._is_shown[notice] = True
+                self._notify(notice)

@@ -24,6 +24,8 @@ class Extras:
     tools: Sequence[Tool] = ()
     system_text: str = ""
     on_request: OnRequest | None = None
+    on_exit: Callable[[int], None] | None = None
+    """Told the exit code of an agent in the foreground."""
 
 
 @contextmanager

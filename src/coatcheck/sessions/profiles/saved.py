@@ -9,11 +9,10 @@ import msgspec
 
 from coatcheck.agents.registry import ADAPTERS, AGENT_NAMES
 from coatcheck.agents.resources import EVERY_RESOURCE
-from coatcheck.config.private_files import make_private_folders
+from coatcheck.config.private_files import make_private_folders, replace_file
 from coatcheck.model.bridge import HISTORY_TOOLS, SERVER_NAME
 from coatcheck.model.errors import NotFoundError
 from coatcheck.model.profiles import REFERENCE, Instance, McpServer, Profile, ProfileError
-from coatcheck.sessions.generation import replace_file
 from coatcheck.sessions.profiles.sources import read_context, skill_files
 
 HoldsSecret = Callable[[str, str], bool]

@@ -1,6 +1,5 @@
 """Choosing what a session is opened with: an instance and a profile, or what its binding froze."""
 
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from coatcheck.model.text import to_bytes
 from coatcheck.project.location import find_project
 from coatcheck.sessions.profiles.equipping import instance_variables
 from coatcheck.sessions.profiles.saved import Profiles, check_profile
+from coatcheck.sessions.programs import find_program
 
 
 def instances(settings: Settings) -> dict[str, Instance]:
@@ -49,8 +49,8 @@ def choose_setup(settings: Settings, home: Path, agent: str, profile_name: str |
 
 def names_agent(words: Sequence[str]) -> bool:
     """Whether these words of `run` start an agent or an instance, and not some other program."""
-    found = shutil.which(words[0])
-    if found and parse_command(words, Path(found).absolute()).agent:
+    found = find_program(words[0])
+    if found and parse_command(words, found).agent:
         return True
     return words[0] in load_settings(find_project(Path.cwd()), lambda _: None).settings.instances
 
@@ -61,8 +61,8 @@ def choose_for_command(
     """For `run`, where the agent may stand behind `npx` or the like. Returns the agent's environment too."""
     settings = load_settings(find_project(Path.cwd()), lambda _: None).settings
     agent, program, arguments = words[0], None, words[1:]
-    if agent not in instances(settings) and (found := shutil.which(agent)):
-        typed = parse_command(words, Path(found).absolute())
+    if agent not in instances(settings) and (found := find_program(agent)):
+        typed = parse_command(words, found)
         agent, program, arguments = typed.agent or agent, typed.program, typed.arguments
     setup = choose_setup(settings, state_folder(), agent, profile_name, Path.cwd())
     check_setup(settings, setup.profile, setup.instance)
@@ -73,10 +73,9 @@ def choose_for_command(
 
 def name_agent(settings: Settings, agent: str) -> tuple[str, str | None]:
     """The name of an instance, and the program if `agent` is the path of one."""
-    if agent not in instances(settings) and (found := shutil.which(agent)):
-        executable = Path(found).absolute()
-        if adapter := parse_command([agent], executable).agent:
-            return adapter, str(executable)
+    executable = None if agent in instances(settings) else find_program(agent)
+    if executable and (adapter := parse_command([agent], executable).agent):
+        return adapter, str(executable)
     find_instance(settings, agent)
     return agent, None
 
@@ -96,9 +95,9 @@ def check_setup(settings: Settings, profile: Profile, instance: Instance) -> Non
 def instance_command(instance: Instance, env: Mapping[str, str], further: Sequence[str] = ()) -> AgentCommand:
     """Its program begins with an absolute path."""
     first, *rest = instance.command or (instance.adapter,)
-    if not (found := shutil.which(Path(first).expanduser(), path=env.get("PATH"))):
+    program = str(Path(first).expanduser()) if first.startswith("~") else first
+    if not (executable := find_program(program, env.get("PATH"))):
         raise LaunchError(f"{first}: no such program{'' if '/' in first else ' on PATH'}")
-    executable = Path(found).absolute()
     command = parse_command([str(executable), *rest, *further], executable)
     if command.agent not in (None, instance.adapter):
         raise ProfileError(f"an instance of {instance.adapter} has a command that starts {command.agent}")
