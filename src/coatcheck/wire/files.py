@@ -9,9 +9,12 @@ from coatcheck.masking.masker import Mode
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.wire.attachments import DATA_URL, PartPlace, decode
 from coatcheck.wire.credentials import provider_url
+from coatcheck.wire.messages import text_part
 from coatcheck.wire.structure import Container, Document, Shape, anything, each, is_binary, text
 
 _ANY_BYTES = "surrogateescape"
+_TYPE_KEYS = ("media_type", "mimeType", "mime_type")
+_FILE_BLOCKS = ("image", "document", "image_url")
 _SIGNATURES = {
     "application/pdf": re.compile(rb"%PDF-"),
     "image/png": re.compile(rb"\x89PNG"),
@@ -21,8 +24,8 @@ _SIGNATURES = {
 }
 
 
-def parts(item: Shape, text_part: Callable[[str], JsonObject], *, is_file_alone: bool = True) -> Shape:
-    """A list in which a text, as `text_part` makes it, may follow a file or take its place."""
+def parts(item: Shape, make_text: Callable[[str], JsonObject], *, is_file_alone: bool = True) -> Shape:
+    """A list in which a text, as `make_text` makes it, may follow a file or take its place."""
     single = files_only(item)
 
     def shape(document: Document, container: Container, key: Any, mode: Mode) -> None:
@@ -31,7 +34,7 @@ def parts(item: Shape, text_part: Callable[[str], JsonObject], *, is_file_alone:
             single(document, container, key, mode)
             return
         for index, part in enumerate(value):
-            document.part_place = PartPlace(value, part, text_part, is_file_alone and isinstance(part, dict))
+            document.part_place = PartPlace(value, part, make_text, is_file_alone and isinstance(part, dict))
             item(document, value, index, mode)
         document.part_place = outer
 
@@ -115,3 +118,35 @@ def _add_file(
         return head + base64.b64encode(masked.encode(errors=_ANY_BYTES)).decode()
 
     document.add_encoded(container, key, content, encode, mode)
+
+
+def unknown(document: Document, container: Container, key: Any, mode: Mode) -> None:
+    """The body on a route that no API has. Other APIs copy the known ways of attaching a file, so those still count."""
+    value = container[key]
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        _UNKNOWN_PARTS(document, container, key, mode)
+    elif not isinstance(value, dict):
+        anything(document, container, key, mode)
+    else:
+        type_key = next((name for name in _TYPE_KEYS if is_binary(str(value.get(name)))), "")
+        for name, member in value.items():
+            document.add_key(value, name, mode)
+            is_file = name == "data" and type_key and isinstance(member, str) and _is_base64(member)
+            (media(type_key) if is_file else unknown)(document, value, name, mode)
+
+
+def _is_base64(letters: str) -> bool:
+    try:
+        decode(letters)
+    except ValueError:
+        return False
+    return True
+
+
+def _unknown_part(document: Document, container: Container, key: Any, mode: Mode) -> None:
+    if container[key].get("type") not in _FILE_BLOCKS:
+        document.part_place = None
+    unknown(document, container, key, mode)
+
+
+_UNKNOWN_PARTS = parts(_unknown_part, text_part)

@@ -10,7 +10,7 @@ from coatcheck.masking.vault_access import ChangedCall
 from coatcheck.model import jsonio
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.jsonio import Json, JsonObject
-from coatcheck.wire import structure
+from coatcheck.wire import files, structure
 from coatcheck.wire.api import Api, Restorer, Route
 from coatcheck.wire.note import NotePlace
 from coatcheck.wire.producers import producer_of
@@ -64,7 +64,7 @@ class ApiRequest:
     def collect(self, originals: FindOriginals, blocked_by_id: FindBlocked) -> None:
         """Puts earlier calls back as the model wrote them, and fills the document with all that is not opaque."""
         if not (self.api and self.body):
-            structure.anything(self.document, self._holder, 0, Mode.INPUT)
+            files.unknown(self.document, self._holder, 0, Mode.INPUT)
             return
         for request in self._requests:
             self._read_calls(self.api.sites_in(request), originals, blocked_by_id)

@@ -4,6 +4,7 @@ from http import HTTPStatus
 
 from coatcheck.model.jsonio import JsonObject, member, objects
 from coatcheck.model.sessions import Purpose
+from coatcheck.wire import messages
 from coatcheck.wire.anthropic import request
 from coatcheck.wire.anthropic.citations import shift_citations_back
 from coatcheck.wire.anthropic.history import read_reply, read_request
@@ -30,13 +31,13 @@ ANTHROPIC = Api(
     upstream="anthropic",
     error_body=_error_body,
     request=request.REQUEST,
-    conversation=lambda body: objects(body.get("messages")),
+    conversation=messages.conversation,
     tool_sites=request.tool_sites,
-    user_texts=request.user_texts,
+    user_texts=messages.user_texts,
     wants_json=lambda body: bool(member(body, "output_config", "format") or member(body, "output_format")),
     prepare=shift_citations_back,
     add_note_to_system=request.add_note_to_system,
-    add_note_to_message=request.add_note_to_message,
+    add_note_to_message=messages.add_note_to_message,
     is_kept=lambda body: bool(member(body, "thread")),
     continued_from=request.continued_from,
     restore_whole=restore_whole,

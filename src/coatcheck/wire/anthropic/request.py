@@ -6,14 +6,14 @@ from coatcheck.masking.masker import Mode
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.jsonio import Json, JsonObject, member, objects
 from coatcheck.wire import credentials, files, structure
-from coatcheck.wire.note import HoldsPlaceholder, NotePlace, message_for_note, with_note
+from coatcheck.wire.messages import text_part
+from coatcheck.wire.note import NotePlace, with_note
 from coatcheck.wire.sites import CallSite, ResultSite
 from coatcheck.wire.structure import Shape, by, chosen, declaration, each, fields, in_mode, own_words, text
-from coatcheck.wire.typed import texts_in
 
 _BLOCKS: dict[str, Shape] = {}
 _CACHE_MARKER = fields({}, plain="type ttl scope")
-_CONTENT = files.parts(chosen(lambda block: _shape_of(block)), lambda words: {"type": "text", "text": words})
+_CONTENT = files.parts(chosen(lambda block: _shape_of(block)), text_part)
 _TOOLS = in_mode(Mode.DECLARATION, each(fields({"cache_control": _CACHE_MARKER}, plain="type name mcp_server_name")))
 _CALLER = fields({}, plain="type tool_id")
 
@@ -120,10 +120,6 @@ def _result_site(block: JsonObject) -> ResultSite:
     return ResultSite(block, "content", block.get("tool_use_id"), explain)
 
 
-def user_texts(request: JsonObject) -> list[list[str]]:
-    return [texts_in(each.get("content")) for each in objects(request.get("messages")) if each.get("role") == "user"]
-
-
 def continued_from(request: JsonObject) -> Json:
     return member(request, "thread").get("previous_message_id")
 
@@ -133,10 +129,3 @@ def add_note_to_system(request: JsonObject, note: str) -> NotePlace:
         return NotePlace.NOWHERE
     request["system"] = with_note(request["system"], note, "text")
     return NotePlace.CONVERSATION
-
-
-def add_note_to_message(request: JsonObject, note: str, holds_placeholder: HoldsPlaceholder) -> bool:
-    messages = objects(request.get("messages"))
-    if message := message_for_note(messages, holds_placeholder, lambda message: message.get("role") != "assistant"):
-        message["content"] = with_note(message.get("content"), note, "text")
-    return message is not None

@@ -3,6 +3,7 @@
 from http import HTTPStatus
 
 from coatcheck.model.jsonio import JsonObject, member, objects
+from coatcheck.wire import messages
 from coatcheck.wire.api import Api, Endpoint, HistoryFormat
 from coatcheck.wire.chat import request
 from coatcheck.wire.chat.history import read_reply, read_request
@@ -19,12 +20,12 @@ CHAT = Api(
     endpoints={r"/chat/completions": Endpoint()},
     error_body=_error_body,
     request=request.REQUEST,
-    conversation=lambda body: objects(body.get("messages")),
+    conversation=messages.conversation,
     tool_sites=request.tool_sites,
-    user_texts=request.user_texts,
+    user_texts=messages.user_texts,
     wants_json=lambda body: member(body, "response_format").get("type") in ("json_object", "json_schema"),
     add_note_to_system=request.add_note_to_system,
-    add_note_to_message=request.add_note_to_message,
+    add_note_to_message=messages.add_note_to_message,
     restore_whole=restore_whole,
     stream=ChatStream,
     history=HistoryFormat(read_request, read_reply, ("messages",), telemetry_provider="openai"),

@@ -6,10 +6,10 @@ from coatcheck.masking.masker import Mode
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.jsonio import JsonObject, member, objects
 from coatcheck.wire import files, structure
-from coatcheck.wire.note import HoldsPlaceholder, NotePlace, count_leading, message_for_note, with_note
+from coatcheck.wire.messages import text_part
+from coatcheck.wire.note import NotePlace, count_leading, with_note
 from coatcheck.wire.sites import CallSite, ResultSite
 from coatcheck.wire.structure import by, chosen, declaration, each, fields, in_mode, own_words, text
-from coatcheck.wire.typed import texts_in
 
 # The member that holds a call's name and arguments, and the key of those arguments.
 ARGUMENT_KEYS = {"function": "arguments", "custom": "input"}
@@ -33,7 +33,7 @@ _UNSIGNED_REASONING = in_mode(Mode.VERBATIM, fields({}, plain="type id format da
 _REASONING = each(chosen(lambda item: _SIGNED_REASONING if item.get("signature") else _UNSIGNED_REASONING))
 _MESSAGE = fields(
     {
-        "content": structure.result(files.parts(_PART, lambda words: {"type": "text", "text": words})),
+        "content": structure.result(files.parts(_PART, text_part)),
         "tool_calls": each(
             fields({"function": _FUNCTION, "custom": _FUNCTION, "extra_content": _SIGNATURE}, plain="id type")
         ),
@@ -78,10 +78,6 @@ def tool_sites(message: JsonObject) -> Iterator[CallSite | ResultSite]:
         yield ResultSite(message, "content", message.get("tool_call_id"), explain, message.get("name"))
 
 
-def user_texts(request: JsonObject) -> list[list[str]]:
-    return [texts_in(each.get("content")) for each in objects(request.get("messages")) if each.get("role") == "user"]
-
-
 def add_note_to_system(request: JsonObject, note: str) -> NotePlace:
     leading = count_leading(request.get("messages"), lambda message: message.get("role") in ("system", "developer"))
     if not leading:
@@ -90,10 +86,3 @@ def add_note_to_system(request: JsonObject, note: str) -> NotePlace:
     last = request["messages"][leading - 1]
     last["content"] = with_note(last.get("content"), note, "text")
     return NotePlace.CONVERSATION
-
-
-def add_note_to_message(request: JsonObject, note: str, holds_placeholder: HoldsPlaceholder) -> bool:
-    messages = objects(request.get("messages"))
-    if message := message_for_note(messages, holds_placeholder, lambda message: message.get("role") != "assistant"):
-        message["content"] = with_note(message.get("content"), note, "text")
-    return message is not None
