@@ -63,11 +63,19 @@ def test_what_the_provider_must_use_passes_unchanged(served, dialect, body):
 
 def test_a_connectors_credentials_are_secrets_anywhere_else(served):
     token, key, signature = (random_text(seed, 24) for seed in ("connector", "connector's key", "presigned"))
+    url = f"https://a.test/?key=reports/summary.txt&sig={signature}"
     headers = {"X-Api-Key": key, "Accept": "application/json"}
-    tool = {"type": "mcp", "authorization": token, "headers": headers, "server_url": f"https://a.test/?sig={signature}"}
-    body = {"instructions": "Hi.", "tools": [tool], "input": f"{token} {key} {signature} application/json"}
+    tool = {"type": "mcp", "authorization": token, "headers": headers, "server_url": url}
+    body = {
+        "instructions": "Hi.",
+        "tools": [tool],
+        "input": f"{token} {key} {signature} application/json reports/summary.txt",
+    }
     sent = served.client(RESPONSES).forwarded(body).body
-    assert (sent["tools"], PLACEHOLDER.sub("*", sent["input"])) == ([tool], "* * * application/json")
+    assert (sent["tools"], PLACEHOLDER.sub("*", sent["input"])) == (
+        [tool],
+        "* * * application/json reports/summary.txt",
+    )
 
 
 def test_what_only_stands_in_such_a_place_is_masked(served):

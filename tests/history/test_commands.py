@@ -22,6 +22,7 @@ PLANTED = {
     "environment": random_text("environment", 24),
     "credential": random_text("credential", 32),
     "cookie": random_text("cookie", 32),
+    "connector": random_text("connector", 32),
     "metadata": github_token("metadata"),
     "argument": github_token("argument"),
     "reply": github_token("reply"),
@@ -48,7 +49,8 @@ def user(tmp_path_factory):
         call = Call("bash", {"command": f"login {PLANTED['argument']}"})
         reply = client.ask([prompt], lambda request: Reply(f"{request.placeholder()} {PLANTED['reply']}", [call]))
         body = ANTHROPIC.request([prompt, reply, Result(call, "denied")]) | {
-            "metadata": {"user_id": PLANTED["metadata"]}
+            "metadata": {"user_id": PLANTED["metadata"]},
+            "mcp_servers": [{"type": "url", "authorization_token": PLANTED["connector"]}],
         }
         echo = "{error} is bad; got {credential}, Cookie: sid={cookie} ".format(**PLANTED) + "and more " * 9000
         provider.script = lambda _: Raw.json({"error": {"message": echo}}, 401)

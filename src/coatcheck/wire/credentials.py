@@ -8,6 +8,7 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
+from coatcheck.detect.values import is_random
 from coatcheck.masking.masker import Mode
 from coatcheck.wire.structure import Container, Document, anything, text
 
@@ -23,9 +24,11 @@ def provider_url(document: Document, container: Container, key: Any, mode: Mode)
     if not (isinstance(value, str) and _ADDRESS.fullmatch(value)):
         text(document, container, key, mode)
         return
-    signatures = [given for name, given in _PARAMETER.findall(value) if _CREDENTIAL_NAME.search(name)]
-    password = _PASSWORD_IN_ADDRESS.match(value)
-    document.credentials += map(unquote, [*signatures, password[1]] if password else signatures)
+    # `key` may as well name a file in a bucket.
+    named = [unquote(given) for name, given in _PARAMETER.findall(value) if _CREDENTIAL_NAME.search(name)]
+    document.credentials += filter(is_random, named)
+    if password := _PASSWORD_IN_ADDRESS.match(value):
+        document.credentials.append(unquote(password[1]))
 
 
 def credential(document: Document, container: Container, key: Any, mode: Mode) -> None:

@@ -2,7 +2,7 @@
 
 from http import HTTPStatus
 
-from coatcheck.model.jsonio import JsonObject, member, objects
+from coatcheck.model.jsonio import JsonObject, member
 from coatcheck.model.sessions import Purpose
 from coatcheck.wire import messages
 from coatcheck.wire.anthropic import request

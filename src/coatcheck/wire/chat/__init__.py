@@ -2,7 +2,7 @@
 
 from http import HTTPStatus
 
-from coatcheck.model.jsonio import JsonObject, member, objects
+from coatcheck.model.jsonio import JsonObject, member
 from coatcheck.wire import messages
 from coatcheck.wire.api import Api, Endpoint, HistoryFormat
 from coatcheck.wire.chat import request

@@ -45,7 +45,7 @@ _PART_MEMBERS: dict[str, Shape] = {
 }
 _PART = _fields(_PART_MEMBERS, "thoughtSignature")
 _THOUGHT = in_mode(Mode.VERBATIM, _PART)
-_SIGNED_THOUGHT = _fields({**_PART_MEMBERS, "text": structure.opaque}, "thoughtSignature")
+_SIGNED_THOUGHT = in_mode(Mode.VERBATIM, _fields({**_PART_MEMBERS, "text": structure.opaque}, "thoughtSignature"))
 
 
 def _shape_of(part: JsonObject) -> Shape:
