@@ -2,6 +2,7 @@ from unittest.mock import patch
 
 from coatcheck.detect.detector import Detector
 from coatcheck.masking import scanner
+from coatcheck.masking.masker import Passage
 from tests.support.masking import Session
 from tests.support.secrets import github_token
 
@@ -17,3 +18,11 @@ def test_a_text_is_scanned_once_while_requests_hold_it_and_again_after_they_have
         assert [session.mask(text) for text in texts] == masked
     assert [call.args[1].split()[0] for call in scan.call_args_list] == [b"resent", b"dropped", b"dropped"]
     assert token not in "".join(masked)
+
+
+def test_the_same_text_is_scanned_again_for_each_call_that_produced_it():
+    session = Session()
+    with patch.object(Detector, "scan", autospec=True, side_effect=Detector.scan) as scan:
+        for producer in ("ls", "op read a", "ls"):
+            session.masker.mask([Passage("output", producer=producer)])
+    assert [call.kwargs["produced_by"] for call in scan.call_args_list] == ["ls", "op read a"]

@@ -31,7 +31,7 @@ _WATCH_SECONDS = 0.25
 _SECONDS_TO_END = 10
 
 
-class Attachment:
+class TaskAttachment:
     """A session of this process, in its slot."""
 
     def __init__(self, tasks: "Tasks", link: Link) -> None:
@@ -91,10 +91,10 @@ class Tasks:
         agent: str,
         on_dismissed: Callable[[Dismissal], object],
         folder: Path | None = None,
-    ) -> Iterator[Attachment]:
+    ) -> Iterator[TaskAttachment]:
         """Holds a slot. `on_dismissed` is called at most once, from another thread, and must end the session."""
         with private_folder(self._locks) as lock:
-            attachment, left = Attachment(self, Link(task_id, slot, lock.name)), threading.Event()
+            attachment, left = TaskAttachment(self, Link(task_id, slot, lock.name)), threading.Event()
             self.links.attach(attachment.link, agent, folder or self._project.root)
             watcher = threading.Thread(target=attachment.watch, args=(left, on_dismissed), name="slot", daemon=True)
             watcher.start()

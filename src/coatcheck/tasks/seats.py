@@ -15,7 +15,7 @@ from coatcheck.sessions.profiles.provisioning import Extras
 from coatcheck.sessions.profiles.setups import choose_setup, instance_command
 from coatcheck.tasks.duties import role_text
 from coatcheck.tasks.links import Link
-from coatcheck.tasks.opening import Attachment
+from coatcheck.tasks.opening import TaskAttachment
 from coatcheck.tasks.rounds import TaskError
 from coatcheck.tasks.views import Mode, Task
 
@@ -50,7 +50,7 @@ def check_seats(workspace: Workspace, task: Task, openings: Mapping[str, Opening
 
 @asynccontextmanager
 async def take_seat(
-    workspace: Workspace, attachment: Attachment, opening: Opening, mode: Mode, last_round: int
+    workspace: Workspace, attachment: TaskAttachment, opening: Opening, mode: Mode, last_round: int
 ) -> AsyncIterator[Seat]:
     # The other agent is prompted only once this one's turn has ended, so waiting for it would never end.
     tools = [tool for tool in attachment.tools(last_round) if tool.name != "task_wait"]

@@ -2,9 +2,11 @@ import json
 import shutil
 import threading
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
+from coatcheck.detect.detector import Detector
 from coatcheck.history.export import export
 from coatcheck.history.native import bindings, copying, exposure, long_texts
 from coatcheck.history.native.repairing import repair
@@ -40,6 +42,19 @@ def test_every_format_is_imported_once_and_grows(importing, form):
     assert importing.said(session) == turn("one") + turn("two")
     assert (importing.turns(session), importing.problems(session)) == (["completed"] * 2, [])
     assert len(importing.history.sessions(SessionFilter(), 9)) == 1
+
+
+def test_a_result_is_scanned_with_its_command_though_that_was_imported_before(importing):
+    rows = claude_rows(["one"])
+    importing.write(rows[:3])
+    importing.run()
+    importing.write(rows)
+    with patch.object(Detector, "scan", autospec=True, side_effect=Detector.scan) as scan:
+        importing.run()
+    produced = {
+        call.args[1]: call.kwargs["produced_by"] for call in scan.call_args_list if call.kwargs.get("produced_by")
+    }
+    assert produced == {b"a.txt": "ls"}
 
 
 def test_importing_line_by_line_gives_what_one_import_gives(importing):
