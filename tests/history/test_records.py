@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from coatcheck.history.records.reader import HIDDEN, RecordFilter
+from coatcheck.history.records.reader import RecordFilter
+from coatcheck.history.records.sides import HIDDEN
 from coatcheck.masking.note import note
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.exchange import CallOutcome, ToolCall
@@ -156,4 +157,5 @@ def test_a_token_in_a_field_that_the_gateway_passes_unread_is_not_stored(recorde
     exchange.request["tools"] = [{"name": tokens[3]}]
     recorded.recorder.begin(exchange)
     assert [token for token in tokens if token in repr(recorded.chunks())] == []
-    assert recorded.record("request").after["model"].startswith("MASKED_")
+    record = recorded.record("request")
+    assert (record.after["model"], record.hits, len(record.unmasked)) == (HIDDEN, [], 4)

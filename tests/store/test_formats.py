@@ -12,6 +12,7 @@ from coatcheck.history import store_care
 from coatcheck.history.frozen import read_frozen
 from coatcheck.history.native import links
 from coatcheck.history.opening import open_archive
+from coatcheck.history.overview import Figures
 from coatcheck.history.recording import courier, items
 from coatcheck.history.recording.recorder import Recorder
 from coatcheck.history.recording.spooling import every_spool
@@ -88,6 +89,20 @@ def test_the_store_opens_whole_and_goes_whole_to_a_server(state, request, is_cop
             assert len(tasks.reader.view(task.id, 1).events) == view.history.archived_events > 0
             assert (view.slots[0].agent, view.slots[1].session.state) == ("codex", "running")
             assert workspace.reveal(PROJECT, tasks.reader.view(archived.id).prompts["writer"]) == f"Use {PLAIN}"
+
+
+def test_only_a_record_that_tells_masked_from_clear_claims_so_and_the_overview_keeps_its_counts(state, request):
+    is_first_format = request.node.callspec.params["state"] == "0001"
+    with opened() as workspace, open_archive(workspace) as archive:
+        list(courier.deliver(every_spool(workspace)[0], Recorder(archive.store, workspace), pytest.fail))
+        found = archive.records.page(RecordFilter(), 99)
+        assert {(each.verified, each.agent) for each in found} == {(not is_first_format, "claude")}
+        overview = Figures(archive.store).overview(0, 2**34, 1)
+        assert (overview.total.requests, overview.total.restored_calls) == (6, 3)
+        assert (overview.total.unverified, overview.last_masked_record is None) == (
+            6 * is_first_format,
+            is_first_format,
+        )
 
 
 def test_the_vault_opens_whole_and_gives_the_same_placeholders(state):

@@ -13,7 +13,7 @@ from coatcheck.model.exchange import Status
 from coatcheck.model.limits import MIB
 
 if TYPE_CHECKING:
-    from coatcheck.history.records.reader import FieldChange, Record
+    from coatcheck.history.records.reader import FieldChange, Record, RecordSummary
 
 app = new_app("See what each masking and restoring step did.")
 
@@ -56,7 +56,7 @@ def list_records(
         print_json(found[:limit])
     elif found:
         rows = (
-            (r.id, when(r.time), r.session_id, r.source, r.status, one_line(r.subject, 40), _hits(r.hit_counts))
+            (r.id, when(r.time), r.session_id, r.source, r.status, one_line(r.subject, 40), _all_hits(r))
             for r in found[:limit]
         )
         print_table(("ID", "TIME", "SESSION", "SOURCE", "STATUS", "SUBJECT", "HITS"), rows)
@@ -74,6 +74,12 @@ def _hits(counts: dict[str, int]) -> str:
     return ", ".join(f"{count} {kind}" for kind, count in counts.items()) or "-"
 
 
+def _all_hits(record: "RecordSummary") -> str:
+    if not record.unmasked_counts:
+        return _hits(record.hit_counts)
+    return f"{_hits(record.hit_counts)}; NOT MASKED: {_hits(record.unmasked_counts)}".removeprefix("-; ")
+
+
 @app.command()
 def show(
     record_id: Annotated[str, typer.Argument(metavar="ID", help="A record's id, or the start of it.")],
@@ -89,10 +95,11 @@ def show(
         return
     _print_facts(record)
     most = None if full else _SHOWN_ROWS
-    if record.hits:
-        say()
-        rows = ((h.path, f"{h.start}-{h.end}", h.type, h.detector, h.length, h.placeholder) for h in record.hits[:most])
-        print_table(("FIELD", "AT", "TYPE", "DETECTOR", "LENGTH", "PLACEHOLDER"), rows)
+    for hits, last_column in ((record.unmasked, "NOT MASKED"), (record.hits, "PLACEHOLDER")):
+        if hits:
+            say()
+            rows = ((h.path, f"{h.start}-{h.end}", h.type, h.detector, h.length, h.placeholder) for h in hits[:most])
+            print_table(("FIELD", "AT", "TYPE", "DETECTOR", "LENGTH", last_column), rows)
     for change in record.fields[:most]:
         _print_change(change, full)
     sides = {"What came in": record.before, "What went out": record.after}
@@ -105,16 +112,22 @@ def show(
 
 
 def _print_facts(record: "Record") -> None:
+    was_sent = record.status != "failed"
     say(f"Record {record.id}: {_SOURCES[record.source]}", bold=True)
     facts = {
         "Session": record.session_id,
+        "Project": ", ".join(filter(None, [record.project, record.agent])),
         "Subject": record.subject,
         "Time": f"{when(record.time)}, in {duration(record.seconds)}",
         "Status": _STATUSES[record.status],
         "Reason": record.reason,
         "Hits": _hits(record.hit_counts),
+        "In clear": record.unmasked_counts
+        and _hits(record.unmasked_counts) + ". The provider has these: see `coatcheck audit`" * was_sent,
+        "Unknown": "an earlier release wrote it, so a hit may have been masked only after it was sent"
+        * (not record.verified and bool(record.hits)),
         "Cut": "the snapshot was larger than record.max_record_bytes" * record.truncated,
-        "Scrubbed": "a value in it was masked only later: the provider received it" * record.scrubbed,
+        "Scrubbed": "a value in it was recognized only later" * record.scrubbed,
         "Body": "not kept: record.include_original is false" * (not record.revealable and not record.before),
     }
     for name, value in facts.items():

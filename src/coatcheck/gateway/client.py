@@ -14,7 +14,7 @@ import truststore
 from yarl import URL
 
 from coatcheck.gateway.http import HOP_BY_HOP
-from coatcheck.model.errors import RequestError
+from coatcheck.model.errors import NotSentError, RequestError
 from coatcheck.model.outgoing import Outgoing
 
 _CONNECT_SECONDS = 30
@@ -25,6 +25,12 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 # Where people behind a company's proxy have told their agents about its certificate.
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
 _LONGEST_HEADER = 65536
+_BEFORE_SENDING = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ConnectionTimeoutError,
+    aiohttp.ClientHttpProxyError,
+    aiohttp.InvalidURL,
+)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -59,7 +65,10 @@ class ProviderClient:
     async def send(self, outgoing: Outgoing) -> AsyncIterator[ProviderReply]:
         """Leaving the block closes the request, whether or not the reply was read."""
         if outgoing.amend:
-            outgoing = await outgoing.amend(outgoing, self.fetch)
+            try:
+                outgoing = await outgoing.amend(outgoing, self.fetch)
+            except RequestError as error:
+                raise NotSentError(error.status, str(error)) from None
         with _reported("cannot reach the provider"):
             url = URL(outgoing.url, encoded=True)
             response = await self._session.request(
@@ -99,7 +108,7 @@ def _proxy_for(agent_variables: Mapping[str, str], origin: URL) -> str | None:
         return None
     proxy = proxies.get(origin.scheme) or proxies.get("all")
     if proxy and proxy.startswith("socks"):
-        raise RequestError(502, "a SOCKS proxy cannot be used: set HTTPS_PROXY to an http:// one")
+        raise NotSentError(502, "a SOCKS proxy cannot be used: set HTTPS_PROXY to an http:// one")
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
@@ -129,4 +138,5 @@ def _reported(what: str) -> Iterator[None]:
     except (aiohttp.ClientError, TimeoutError, ValueError) as error:
         # Only a failure to connect has a message that is sure to quote nothing from the exchange.
         cause = f"{error.host}: {error.os_error}" if isinstance(error, aiohttp.ClientConnectorError) else ""
-        raise RequestError(502, f"{what}: {cause or type(error).__name__}") from None
+        kind = NotSentError if isinstance(error, _BEFORE_SENDING) else RequestError
+        raise kind(502, f"{what}: {cause or type(error).__name__}") from None

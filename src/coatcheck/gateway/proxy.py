@@ -17,7 +17,7 @@ from coatcheck.gateway.tally import Tally
 from coatcheck.gateway.unrestored import UnrestoredRoutes
 from coatcheck.gateway.upstreams import Target, Upstreams, upstream_named_in
 from coatcheck.model import jsonio
-from coatcheck.model.errors import RequestError, describe
+from coatcheck.model.errors import NotSentError, RequestError, describe
 from coatcheck.model.exchange import Exchange, ExchangeSink
 from coatcheck.model.outgoing import Outgoing
 from coatcheck.model.sessions import Purpose
@@ -66,6 +66,7 @@ class Proxy:
         except Exception as error:
             status = error.status if isinstance(error, RequestError) else 502 if masked else 500
             exchange.error = describe(error)
+            exchange.never_left = isinstance(error, NotSentError) and exchange.second_request is None
             if not masked and not isinstance(error, RequestError):
                 exchange.error = f"the request could not be masked, so it was not sent: {exchange.error}"
                 self.notify(exchange.error)
@@ -107,6 +108,7 @@ class Proxy:
         outgoing = Outgoing(connection.method, head.url, head.headers, body, target.amend)
 
         exchange.route, exchange.request = head.path, request.body
+        exchange.head, exchange.secrets = head.masked_parts(), masked.secrets
         exchange.request_bytes = len(outgoing.body)
         exchange.status = "rules-only" if masked.rules_only else "ok"
         exchange.mask_seconds = time.perf_counter() - began
@@ -125,7 +127,7 @@ class Proxy:
                 return await delivery.unchanged(reply)
             error = await delivery.read_error(reply)
         if reply.status == HTTPStatus.BAD_REQUEST and (body := masked.second_try(exchange.reply[0])):
-            exchange.request, exchange.reply, exchange.http_status = body, [], 0
+            exchange.second_request, exchange.reply, exchange.http_status = body, [], 0
             return await self._forward(connection, masked, replace(outgoing, body=jsonio.dumps(body)), exchange)
         return await connection.reply(reply.status, reply.headers, error)
 

@@ -24,6 +24,7 @@ from coatcheck.store.schema import (
     chunks,
     entries,
     events,
+    figures,
     parts,
     records,
     requests,
@@ -52,7 +53,8 @@ def copy_store(source: Store, target: Store) -> Copied:
         copy.sessions()
         copy.records()
         copy.tasks()
-        copy.checkouts()
+        copy.missing_rows(checkouts)
+        copy.missing_rows(figures)
         copy.scheduled_scrubs()
     for _ in retention.index_all(target):
         pass
@@ -129,10 +131,10 @@ class _Copy:
                         db.execute(insert(column.table), list(map(self._with_its_owner, batch)))
                 self.done.tasks += 1
 
-    def checkouts(self) -> None:
-        for batch in self._batches(select(checkouts)):
+    def missing_rows(self, table: Table) -> None:
+        for batch in self._batches(select(table)):
             with self._target.writing() as db:
-                db.execute(upsert(db, checkouts), list(map(self._with_its_owner, batch)))
+                db.execute(upsert(db, table), list(map(self._with_its_owner, batch)))
 
     def scheduled_scrubs(self) -> None:
         with self._target.writing() as db:

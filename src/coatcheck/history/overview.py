@@ -1,20 +1,20 @@
 """Figures across all sessions: what happened over time, what there is to filter by, and whether anything is new."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from math import ceil
 from typing import Any
 
 from msgspec import Struct, field
-from sqlalchemy import Connection, Row, Select, Text, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, Text, cast, func, select, true
 
 from coatcheck.history.usage import UsageTotal, totals
+from coatcheck.model.text import storable
 from coatcheck.store.database import Store
-from coatcheck.store.schema import records, requests, sessions
+from coatcheck.store.schema import figures, records, requests, sessions
 
 _MOST_CHOICES = 200
 _MOST_MODELS = 12
-_HAS_HITS = cast(records.c.hit_counts, Text) != "{}"
 
 
 class Latency(Struct):
@@ -27,12 +27,15 @@ class Latency(Struct):
 class Period(Struct):
     start: float
     requests: int = 0
+    """Those that were sent."""
     masked: dict[str, int] = field(default_factory=dict)
-    """Replacements by type. A conversation is sent again with each request, and counts again."""
+    """Distinct secrets, by type."""
     restored_calls: int = 0
     blocked_calls: int = 0
     unsent: int = 0
     rules_only: int = 0
+    unverified: int = 0
+    """Requests of an earlier release, which did not count their secrets."""
     latency: Latency | None = None
 
 
@@ -42,6 +45,16 @@ class Overview(Struct):
     models: list[UsageTotal]
     last_request_at: float | None
     last_masked_record: str | None
+    """The latest request in which something was masked, and nothing is known to have been missed."""
+
+
+class RecordSession(Struct):
+    """A session that has records, with what tells it from another of the same title."""
+
+    id: str
+    project: str
+    agent: str | None
+    started_at: float
 
 
 class Choices(Struct):
@@ -50,7 +63,7 @@ class Choices(Struct):
     users: list[str]
     machines: list[str]
     types: list[str]
-    record_sessions: list[str]
+    record_sessions: list[RecordSession]
     """The latest first."""
 
 
@@ -59,74 +72,87 @@ class Pulse(Struct):
 
     sessions: str
     records: str
+    figures: str
 
 
 class Figures:
+    """Reads what the overview and the filters show."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def overview(self, since: float, step: float, count: int) -> Overview:
-        """Of `count` periods of `step` seconds."""
-        total, periods = Period(since), [Period(since + number * step) for number in range(count)]
-        until, timings = since + step * count, defaultdict[int, list[float]](list)
+    def overview(self, since: float, step: float, count: int, project: str | None = None) -> Overview:
+        """Of `count` periods of `step` seconds, in the project with this path or in all."""
 
-        def by_period(db: Connection, query: Select[*tuple[Any, ...]], time: Any) -> Iterator[tuple[int, Any]]:
-            for row in db.execute(query.add_columns(time).where(time >= since, time < until)):
-                yield min(int((row.time - since) // step), count - 1), row
+        def in_project(table: Table) -> ColumnElement[bool]:
+            return true() if project is None else table.c.project_path == storable(project)
 
-        steps = select(records.c.source, records.c.status, records.c.hit_counts)
-        timed = select(requests.c.mask_seconds, requests.c.restore_seconds).where(requests.c.mask_seconds > 0)
-        is_request = records.c.source == "request"
-        masked = select(records.c.id).where(is_request, _HAS_HITS).order_by(records.c.number.desc())
+        until, by_period = since + step * count, defaultdict[int, list[Row[Any]]](list)
+        proof = select(records.c.id).filter_by(source="request", status="ok", verified=True).where(in_project(records))
+        proof = proof.where(_has(records.c.hit_counts), ~_has(records.c.unmasked_counts))
         with self._store.reading() as db:
-            for number, row in by_period(
-                db, steps.where(is_request | (records.c.source == "tool_call")), records.c.time
-            ):
-                _count(total, row)
-                _count(periods[number], row)
-            for number, row in by_period(db, timed, requests.c.time):
-                timings[number].append(row.mask_seconds + (row.restore_seconds or 0))
-            models = totals(db, "model", [requests.c.time >= since, requests.c.time < until], _MOST_MODELS)
-            last_request_at = db.scalar(select(func.max(records.c.time)).where(is_request))
-            last_masked = db.scalar(masked.limit(1))
-        for number, seconds in timings.items():
-            periods[number].latency = _latency(seconds)
-        total.latency = _latency([each for seconds in timings.values() for each in seconds])
-        return Overview(total, periods, models, last_request_at, last_masked)
+            in_time = figures.c.time >= since, figures.c.time < until
+            rows = db.execute(select(figures).where(in_project(figures), *in_time)).all()
+            calls = [requests.c.time >= since, requests.c.time < until, in_project(sessions)]
+            models = totals(db, "model", calls, _MOST_MODELS)
+            last_request_at = db.scalar(select(func.max(figures.c.time)).where(in_project(figures)))
+            last_masked = db.scalar(proof.order_by(records.c.number.desc()).limit(1))
+        for row in rows:
+            by_period[min(int((row.time - since) // step), count - 1)].append(row)
+        periods = [_period(since + number * step, by_period[number]) for number in range(count)]
+        return Overview(_period(since, rows), periods, models, last_request_at, last_masked)
 
     def choices(self) -> Choices:
         def latest(db: Connection, column: Any, order: Any) -> list[str]:
             query = select(column).where(column.is_not(None)).group_by(column).order_by(func.max(order).desc())
             return list(db.scalars(query.limit(_MOST_CHOICES)))
 
+        described = func.max(records.c.project_path), func.max(records.c.adapter), func.min(records.c.time)
+        with_records = select(records.c.session_id, *described).group_by(records.c.session_id)
+        with_records = with_records.order_by(func.max(records.c.number).desc()).limit(_MOST_CHOICES)
         with self._store.reading() as db:
-            types = {kind for counts in db.scalars(select(records.c.hit_counts).where(_HAS_HITS)) for kind in counts}
+            columns = records.c.hit_counts, records.c.unmasked_counts
+            types = {
+                kind for each in columns for counts in db.scalars(select(each).where(_has(each))) for kind in counts
+            }
+            projects = latest(db, sessions.c.project_path, sessions.c.updated_at)
             return Choices(
-                latest(db, sessions.c.project_path, sessions.c.updated_at),
+                list(dict.fromkeys([*projects, *latest(db, figures.c.project_path, figures.c.time)])),
                 sorted(latest(db, sessions.c.adapter, sessions.c.updated_at)),
                 sorted(latest(db, sessions.c.user, sessions.c.updated_at)),
                 sorted(latest(db, sessions.c.machine, sessions.c.updated_at)),
                 sorted(types)[:_MOST_CHOICES],
-                latest(db, records.c.session_id, records.c.number),
+                [RecordSession(*row) for row in db.execute(with_records)],
             )
 
     def pulse(self) -> Pulse:
-        of_sessions = select(func.count(), func.sum(sessions.c.revision), func.sum(sessions.c.binding_revision))
-        of_records = select(func.count(), func.max(records.c.number))
+        queries = (
+            select(func.count(), func.sum(sessions.c.revision), func.sum(sessions.c.binding_revision)),
+            select(func.count(), func.max(records.c.number), func.count().filter(records.c.scrubbed)),
+            select(func.count()).select_from(figures),
+        )
         with self._store.reading() as db:
-            return Pulse(*(".".join(map(str, db.execute(query).one())) for query in (of_sessions, of_records)))
+            return Pulse(*(".".join(map(str, db.execute(query).one())) for query in queries))
 
 
-def _count(period: Period, record: Row[*tuple[Any, ...]]) -> None:
-    if record.source == "tool_call":
-        period.blocked_calls += record.status == "blocked"
-        period.restored_calls += record.status == "ok"
-    elif record.status in ("failed", "blocked"):
-        period.unsent += 1
-    else:
-        period.requests += 1
-        period.rules_only += record.status == "rules-only"
-        period.masked = dict(Counter(period.masked) + Counter(record.hit_counts))
+def _has(counts: ColumnElement[Any]) -> ColumnElement[bool]:
+    return cast(counts, Text) != "{}"
+
+
+def _period(start: float, rows: Sequence[Row[Any]]) -> Period:
+    sent = [row for row in rows if row.status in ("ok", "rules-only")]
+    types = {secret_id: kind for row in sent for secret_id, kind in (row.secrets or {}).items()}
+    return Period(
+        start,
+        requests=len(sent),
+        masked=dict(Counter(types.values())),
+        restored_calls=sum(row.restored_calls for row in rows),
+        blocked_calls=sum(row.blocked_calls for row in rows),
+        unsent=sum(row.status in ("failed", "blocked") for row in rows),
+        rules_only=sum(row.status == "rules-only" for row in sent),
+        unverified=sum(row.secrets is None for row in sent),
+        latency=_latency([row.seconds for row in sent if row.seconds]),
+    )
 
 
 def _latency(seconds: list[float]) -> Latency | None:

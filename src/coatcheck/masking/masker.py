@@ -95,7 +95,8 @@ class Masker:
         """The secrets of each passage that has any, by its position."""
         return self._locate(passages, [self._scan(passage) for passage in passages])
 
-    def mask(self, passages: Sequence[Passage]) -> Masked:
+    def mask(self, passages: Sequence[Passage], suffix: str = "") -> Masked:
+        """`suffix` is written after each new placeholder."""
         scans = [self._scan(passage) for passage in passages]
         hits = self._locate(passages, scans)
         placeholders = self._placeholders(hits.values())
@@ -111,7 +112,9 @@ class Masker:
                     hits[at] = self._merged(passage.text, [*hits.get(at, ()), *literals])
                     placeholders |= self._placeholders([hits[at]])
 
-        changed = {at: self._replaced(passages[at].text, spans, placeholders) for at, spans in hits.items() if spans}
+        changed = {
+            at: self._replaced(passages[at].text, spans, placeholders, suffix) for at, spans in hits.items() if spans
+        }
         return Masked(changed, list(placeholders.values()), self._rules_only)
 
     def _locate(self, passages: Sequence[Passage], scans: list[Scan]) -> dict[int, list[Occurrence]]:
@@ -210,9 +213,11 @@ class Masker:
         spellings = [span.spelling for spans in hits for span in spans]
         return self._knowledge.placeholders(spellings, self._issue_to)
 
-    def _replaced(self, text: str, spans: list[Occurrence], placeholders: dict[str, Placeholder]) -> str:
+    def _replaced(self, text: str, spans: list[Occurrence], placeholders: dict[str, Placeholder], suffix: str) -> str:
         write = self._knowledge.write
-        return splice(text, ((span.start, span.end, write(placeholders[span.spelling.text])) for span in spans))
+        return splice(
+            text, ((span.start, span.end, write(placeholders[span.spelling.text]) + suffix) for span in spans)
+        )
 
 
 def _outside(text: str, span: Occurrence, holes: list[tuple[int, int]]) -> list[Occurrence]:

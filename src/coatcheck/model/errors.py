@@ -40,6 +40,10 @@ class RequestError(CoatcheckError):
         self.status = status
 
 
+class NotSentError(RequestError):
+    """The provider could not be reached, so it has nothing of the request."""
+
+
 def describe(error: BaseException) -> str:
     """Name an error without its message, which may quote content, unless it is one of ours."""
     if isinstance(error, CoatcheckError):

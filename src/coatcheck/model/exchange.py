@@ -61,6 +61,19 @@ class Exchange:
     error: str = ""
     """Why the gateway refused or lost the exchange."""
     request_bytes: int = 0
+    head: list[str] = field(default_factory=list)
+    """The path, query parameters and headers in which something was masked, as they were sent."""
+    secrets: dict[str, str] | None = None
+    """The type of each secret that was masked, by its id. None in what an earlier release left in the spool."""
+    second_request: Json = None
+    """The body that was sent as well, if the provider refused the first."""
+    never_left: bool = False
+    """It was masked, but the provider could not be reached."""
+
+    @property
+    def was_sent(self) -> bool:
+        """Whether the provider may have the request. It certainly has if it answered."""
+        return self.status not in ("failed", "blocked") and not self.never_left
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,6 +33,8 @@ class MaskedRequest:
 
     request: ApiRequest
     placeholders: list[Placeholder]
+    secrets: dict[str, str]
+    """The type of each secret that they stand for, by its id."""
     rules_only: bool
     """The name-finding model failed."""
     restorer: Restorer
@@ -88,7 +90,9 @@ def mask_request(protection: Protection, session: SessionRef, head: Head, reques
     calls = CallRestorer(knowledge, scope, protection.notify, Numbers(request.body, document.numbers))
     restorer = request.restorer(scope.issued, calls, one_way=settings.one_way)
     placeholders = _still_in(request.body, masked.placeholders) if kept else masked.placeholders
-    return MaskedRequest(request, placeholders, masked.rules_only, restorer, prefix, protection.notify)
+    secrets = {each.spelling.secret for each in placeholders if not each.is_literal}
+    types = {knowledge.secret_id(secret): str(secret.kind) for secret in secrets}
+    return MaskedRequest(request, placeholders, types, masked.rules_only, restorer, prefix, protection.notify)
 
 
 def _still_in(body: Json, placeholders: list[Placeholder]) -> list[Placeholder]:

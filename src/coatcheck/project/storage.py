@@ -1,17 +1,19 @@
 """The one boundary for stored text: whatever history, records, tasks and traces keep or show passes through it."""
 
+import copy
 import dataclasses
 import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from msgspec.structs import replace
 
 from coatcheck.masking.masker import Masked, Masker, Mode, Passage, Use
 from coatcheck.masking.placeholders import literal
 from coatcheck.masking.scanner import Occurrence
+from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.entries import Entry, Part, ToolCallPart
 from coatcheck.model.exchange import Hit
 from coatcheck.model.jsonio import Json
@@ -19,6 +21,9 @@ from coatcheck.model.text import shorten, splice, storable
 from coatcheck.project.protection import Protection
 from coatcheck.wire import structure
 from coatcheck.wire.producers import RecentCalls
+
+FLAG = "\ufdd0\ufdef"
+"""Follows a placeholder whose value was there in clear. Unicode keeps these two characters for a program's own use."""
 
 _FRESH_SECONDS = 0.05
 _LONGEST_ERROR = 2000
@@ -47,10 +52,18 @@ class StorageMasker:
     times quicker.
     """
 
+    _suffix = ""
+
     def __init__(self, protection: Protection, scope: str) -> None:
         self._protection, self._scope = protection, scope
         self._current: tuple[Masker, float] | None = None
         self._recent_calls = RecentCalls()
+
+    def flagging(self) -> Self:
+        """For text that went to or came from a provider: the same, with `FLAG` after each placeholder that it adds."""
+        flagging = copy.copy(self)
+        flagging._suffix = FLAG
+        return flagging
 
     def mask(self, value: Json, *, known_only: bool = False) -> Json:
         """A copy of a string or JSON value with every secret masked."""
@@ -110,6 +123,13 @@ class StorageMasker:
             for start, end, placeholder in self._protection.located(masked)
             for secret in [placeholder.spelling.secret]
         ]
+
+    def known_version(self) -> str:
+        """Changes when a value is learned, allowed or forgotten, so that masking a text again may give another."""
+        self._protection.refresh()
+        knowledge = self._protection.knowledge
+        sizes = [len(knowledge.scope(name).secrets) for name in (PROJECT, self._scope)]
+        return repr([self._protection.vault.revision(), *sizes])
 
     def mask_reversibly(self, texts: Sequence[str], author_scopes: Iterable[str] = ()) -> list[str]:
         """Masks text that `restore` must give back exactly, so whatever looks like a placeholder is masked too.
@@ -173,9 +193,9 @@ class StorageMasker:
         if not self._current or time.monotonic() > self._current[1]:
             self._current = self._protection.masker(self._scope, Use.STORAGE), time.monotonic() + _FRESH_SECONDS
         if not (former_labels := self._protection.former_labels):
-            return self._current[0].mask(passages)
+            return self._current[0].mask(passages, self._suffix)
         mended = [passage._replace(text=former_labels.mend(passage.text)) for passage in passages]
-        masked = self._current[0].mask(mended)
+        masked = self._current[0].mask(mended, self._suffix)
         changed = {at: new.text for at, new in enumerate(mended) if new != passages[at]}
         return dataclasses.replace(masked, changed=changed | masked.changed)
 
@@ -186,6 +206,9 @@ class _AsStored(StorageMasker):
 
     def hits(self, masked: str) -> list[Hit]:
         return []
+
+    def known_version(self) -> str:
+        return ""
 
     def _mask(self, passages: Sequence[Passage]) -> Masked:
         return Masked({}, [], False)

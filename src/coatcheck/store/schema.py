@@ -15,11 +15,12 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
 )
 
 from coatcheck.store.owners import owner_column
 
-REVISION = "0001"
+REVISION = "0002"
 
 tables = MetaData()
 Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -202,8 +203,31 @@ records = Table(
     _required("scrubbed", Boolean),
     _required("chunk_ids", JSON),
     _required("size", BigInteger),
+    Column("adapter", Text),
+    Column("block", JSON),
+    Column("unmasked_counts", JSON),
+    # False in a record of the first format, whose hits may have been masked only for the store.
+    Column("verified", Boolean, nullable=False, server_default=false()),
     Index("records_by_id", "id", unique=True),
     Index("records_by_session", "session_id"),
+)
+
+# One for each exchange, so that the overview does not depend on records or history. It holds no text.
+figures = Table(
+    "figures",
+    tables,
+    Column("id", Text, primary_key=True),
+    owner_column(),
+    _required("project_path", Text),
+    _required("time", Double),
+    # Of the request, as in its record. Null in a row that counts only a call.
+    Column("status", Text),
+    _required("restored_calls", BigInteger),
+    _required("blocked_calls", BigInteger),
+    Column("seconds", Double),
+    # The types of masked secrets by their ids, without those already counted in this quarter hour. Null if unknown.
+    Column("secrets", JSON(none_as_null=True)),
+    Index("figures_by_time", "time"),
 )
 
 # Pieces of snapshots, which the records of one session share.

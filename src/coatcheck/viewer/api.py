@@ -109,11 +109,13 @@ def list_records(
     source: Source | None = None,
     status: Status | None = None,
     kind: Annotated[str | None, Query(alias="type", description="Only with a hit of this type.")] = None,
+    project: Annotated[str | None, Query(description="The project's path.")] = None,
+    since: Time = None,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Page[RecordSummary]:
     """The newest first."""
-    which = RecordFilter(session and stored.records_session(session), source, status, kind)
+    which = RecordFilter(session and stored.records_session(session), source, status, kind, project, since)
     return page_of(stored.records.page(which, limit + 1, offset), limit, offset)
 
 

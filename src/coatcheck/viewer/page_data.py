@@ -30,7 +30,6 @@ class PageSetup(Struct):
     placeholder_pattern: str
     keeps_history: bool
     keeps_records: bool
-    record_days: int
     project: str
     chats: list[ChatView]
     open_in_terminals: list[str]
@@ -47,7 +46,6 @@ def setup(stored: Stored) -> PageSetup:
         Grammar(settings.placeholder_prefix).source,
         settings.history.enabled,
         settings.record.enabled,
-        settings.record.keep_days,
         str(stored.workspace.project.path),
         stored.chats.call(stored.chats.listed()),
         open_in_terminals(stored.workspace.home),
@@ -56,8 +54,9 @@ def setup(stored: Stored) -> PageSetup:
 
 
 @routes.add("GET", "/pulse")
-def pulse(stored: Stored) -> tuple[Pulse, int, list[str]]:
-    return stored.figures.pulse(), stored.chats.revision, open_in_terminals(stored.workspace.home)
+def pulse(stored: Stored) -> tuple[Pulse, int, int, list[str]]:
+    vault = stored.workspace.protection.vault
+    return stored.figures.pulse(), vault.version(), stored.chats.revision, open_in_terminals(stored.workspace.home)
 
 
 @routes.add("GET", "/agents")
@@ -81,8 +80,9 @@ def overview(
     since: Annotated[int, Query(ge=0, le=_LATEST_TIME)],
     step: Annotated[int, Query(ge=1, le=_YEAR_SECONDS)],
     count: Annotated[int, Query(ge=1, le=LARGEST_PAGE)],
+    project: str | None = None,
 ) -> Overview:
-    return stored.figures.overview(since, step, count)
+    return stored.figures.overview(since, step, count, project)
 
 
 @routes.add("GET", "/sessions/{session_id}/children")

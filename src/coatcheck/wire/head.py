@@ -58,6 +58,7 @@ class Head:
         self._parameters = [pair.split("=", 1) for pair in query.split("&")] if query else []
         self._query = [[_Component(x, unquote_plus(x, errors=_ANY_BYTES)) for x in pair] for pair in self._parameters]
         self._headers = [[name, value] for name, value in headers]
+        self._unmasked = self._parts()
 
     def credentials(self) -> list[Spelling]:
         """The agent's own, which go to its provider and are a secret anywhere else."""
@@ -97,6 +98,14 @@ class Head:
     @property
     def headers(self) -> list[tuple[str, str]]:
         return [(name, value) for name, value in self._headers]
+
+    def masked_parts(self) -> list[str]:
+        """The path, each `?name=value` and each `name: value` that masking has changed."""
+        return [new for old, new in zip(self._unmasked, self._parts(), strict=True) if new != old]
+
+    def _parts(self) -> list[str]:
+        query = ["?" + "=".join(map(str, pair)) for pair in self._query]
+        return [self.path, *query, *(f"{name}: {value}" for name, value in self._headers)]
 
     def _is_credential(self, parameter: str) -> bool:
         return parameter == "key" and (self._route.takes_key_parameter or "googleapis.com" in self._base_url)

@@ -3,19 +3,20 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec import Struct, structs
 
 from coatcheck.history.recording.annotations import Annotated, Happened, TurnOver
+from coatcheck.model.destinations import CallBlock, SecretUse
 from coatcheck.model.entries import Entry
 from coatcheck.model.errors import RejectedError
 from coatcheck.model.exchange import CallOutcome, Exchange, ToolCall
 from coatcheck.model.jsonio import Decimal
 from coatcheck.model.sessions import Project, SessionRef
 from coatcheck.model.text import storable
-from coatcheck.project.storage import StorageMasker
+from coatcheck.project.storage import FLAG, StorageMasker
 from coatcheck.wire.normalize import Reply
 
 
@@ -24,6 +25,8 @@ class Asked(Struct, tag=True):
 
     exchange: Exchange
     entries: list[Entry]
+    is_flagged: bool = False
+    """What is masked here is followed by `FLAG`. The first release did not do that."""
 
 
 class Answered(Struct, tag=True):
@@ -35,6 +38,7 @@ class Answered(Struct, tag=True):
     """The name of the item that holds the request."""
     had_placeholders: bool
     """Before it was masked here. Only then was its text restored."""
+    is_flagged: bool = False
 
 
 class Learned(Struct, tag=True):
@@ -45,6 +49,8 @@ class Learned(Struct, tag=True):
 
 SessionItem = Asked | Answered | Annotated
 Item = SessionItem | Learned
+
+T = TypeVar("T", Asked, Answered)
 
 
 def _write_other(value: Decimal | Path) -> object:
@@ -71,6 +77,12 @@ def decode(data: bytes) -> Item:
     return item
 
 
+def without_flags(item: T) -> T:
+    """For history, which does not say what was sent in clear. Only records do."""
+    data = encode(item)
+    return cast("T", decode(data.replace(FLAG.encode(), b""))) if FLAG.encode() in data else item
+
+
 def session_of(item: SessionItem) -> SessionRef:
     return item.session if isinstance(item, Annotated) else item.exchange.session
 
@@ -94,22 +106,27 @@ def masked(item: SessionItem, masker: StorageMasker, *, known_only: bool) -> Ses
         elif isinstance(annotation, TurnOver):
             annotation = structs.replace(annotation, prompt=mask(annotation.prompt), error=mask(annotation.error))
         return Annotated(session, annotation)
-    old = item.exchange
-    calls = [
-        CallOutcome(
-            ToolCall(*mask([each.call.id, each.call.name, each.call.arguments])),
-            each.status,
-            mask(each.delivered),
-            mask(each.reason),
-            each.uses,
-            each.block,
-        )
-        for each in old.calls
-    ]
-    texts = {name: mask(getattr(old, name)) for name in ("route", "native_turn_id", "reply", "error")}
-    exchange = replace(old, session=session, request=masker.mask(old.request, known_only=True), calls=calls, **texts)
+    old, flagging = item.exchange, masker.flagging()
+    exchange = replace(
+        old,
+        session=session,
+        calls=[_masked_call(each, masker, known_only) for each in old.calls],
+        **{name: mask(getattr(old, name)) for name in ("route", "native_turn_id", "reply", "error")},
+        **{name: flagging.mask(getattr(old, name), known_only=True) for name in ("request", "second_request", "head")},
+    )
     if isinstance(item, Asked):
-        return Asked(exchange, masker.entries(item.entries, known_only=True))
-    parts = masker.entry(Entry("assistant", item.reply.parts), known_only=known_only).parts
+        return structs.replace(item, exchange=exchange, entries=flagging.entries(item.entries, known_only=True))
+    parts = flagging.entry(Entry("assistant", item.reply.parts), known_only=known_only).parts
     texts = {name: mask(getattr(item.reply, name)) for name in ("id", "model", "error")}
-    return Answered(exchange, replace(item.reply, parts=parts, **texts), item.asked, item.had_placeholders)
+    return structs.replace(item, exchange=exchange, reply=replace(item.reply, parts=parts, **texts))
+
+
+def _masked_call(outcome: CallOutcome, masker: StorageMasker, known_only: bool) -> CallOutcome:
+    written = [outcome.call.id, outcome.call.name, outcome.call.arguments, outcome.delivered]
+    call_id, name, arguments, delivered = masker.flagging().mask(written, known_only=known_only)
+    # A destination is the model's text, and may hold a secret that is learned later.
+    judged = masker.mask(msgspec.to_builtins([outcome.uses, outcome.block]), known_only=True)
+    uses, block = msgspec.convert(judged, tuple[tuple[SecretUse, ...], CallBlock | None])
+    reason = masker.mask(outcome.reason, known_only=known_only)
+    call = ToolCall(call_id, name, arguments)
+    return replace(outcome, call=call, delivered=delivered, reason=reason, uses=uses, block=block)

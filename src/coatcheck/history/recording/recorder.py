@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
@@ -10,12 +10,13 @@ from typing import Generic, NamedTuple, TypeVar
 from sqlalchemy import Connection, delete, insert, select
 
 from coatcheck.history import retention
+from coatcheck.history.figures import FigureWriter, trim_figures
 from coatcheck.history.recording import delegation
 from coatcheck.history.recording.annotations import Annotation
-from coatcheck.history.recording.items import Answered, Asked, Item, Learned, session_of
+from coatcheck.history.recording.items import Answered, Asked, Item, Learned, session_of, without_flags
 from coatcheck.history.recording.journal import Journal, is_conversation
 from coatcheck.history.records import trimming
-from coatcheck.history.records.writer import LOST, RecordWriter
+from coatcheck.history.records.writer import LOST, RecordWriter, Step
 from coatcheck.history.scrubbing.scrubber import Scrubber, schedule_scrub, scheduled_scrubs
 from coatcheck.history.teammates import own_session
 from coatcheck.masking.note import note
@@ -61,6 +62,7 @@ class _Begun(NamedTuple):
     session_id: str
     parent_id: str | None
     reply_follows: int
+    record_ids: Sequence[str] = ()
 
 
 def request_of(exchange: Exchange) -> list[Entry]:
@@ -74,23 +76,26 @@ class Recorder:
         settings = workspace.settings
         self._store, self._settings, self._workspace = store, settings, workspace
         self._note = note(settings.placeholder_prefix, settings.one_way)
-        self._journal, self._records = Journal(), RecordWriter(settings)
+        self._journal, self._records, self._figures = Journal(), RecordWriter(settings), FigureWriter()
         self._begun = InFlight[_Begun]()
         self._latest_sessions: deque[str] = deque()
         self._upkeep_left: Iterator[None] | None = None
         self._next_trim = 0.0
 
     def begin(self, exchange: Exchange) -> None:
-        request = request_of(exchange)
+        request = Asked(exchange, request_of(exchange), is_flagged=True)
         with self._writing(exchange.session) as (db, masker):
-            begun = self._add_request(db, exchange, request, masker)
+            begun = self._add_request(db, masker, request, request)
         self._begun.put(exchange, begun)
 
     def finish(self, exchange: Exchange) -> None:
         begun, reply = self._begun.take(exchange), normalize.read_reply(exchange.api, exchange.reply)
+        answer = Answered(exchange, reply, "", had_placeholders=True, is_flagged=True)
         with self._writing(exchange.session) as (db, masker):
-            begun = begun or self._add_request(db, exchange, request_of(exchange), masker)
-            self._add_reply(db, exchange, reply, begun, masker)
+            if not begun:
+                request = Asked(exchange, request_of(exchange), is_flagged=True)
+                begun = self._add_request(db, masker, request, request)
+            self._add_reply(db, masker, answer, answer, begun)
 
     def annotate(self, session: SessionRef, annotation: Annotation) -> None:
         with self._writing(session) as (db, masker):
@@ -106,27 +111,27 @@ class Recorder:
                 return
             outcome: list[Json] = []
             if isinstance(item, Asked):
-                outcome = list(self._add_request(db, item.exchange, item.entries, masker))
+                outcome = list(self._add_request(db, masker, item, without_flags(item)))
             elif not isinstance(item, Answered):
                 self._add_annotation(db, item.session, item.annotation, masker)
             elif begun := _delivered(db, item.asked):
-                self._add_reply(
-                    db, item.exchange, item.reply, _Begun(*begun), masker, is_restored=item.had_placeholders
-                )
+                self._add_reply(db, masker, item, without_flags(item), _Begun(*begun))
             else:
                 raise RejectedError("a reply came without its request")
             db.execute(insert(deliveries), {"name": name, "time": time.time(), "outcome": outcome})
 
-    def _add_request(self, db: Connection, exchange: Exchange, request: list[Entry], masker: StorageMasker) -> _Begun:
-        session, reply_follows = delegation.session_of(db, own_session(db, exchange.session), request), 0
-        exchange = replace(exchange, session=session)
+    def _add_request(self, db: Connection, masker: StorageMasker, flagged: Asked, plain: Asked) -> _Begun:
+        """The two differ only for an item of the spool, in which some masking was done already."""
+        session = delegation.session_of(db, own_session(db, plain.exchange.session), plain.entries)
         self._release_quiet_session(session.id)
+        record_ids, reply_follows = [], 0
         if self._settings.record.enabled:
-            self._records.add_request(db, exchange, request, masker)
-        if self._settings.history.enabled and request:
-            own = normalize.without_note(request, self._note)
-            reply_follows = self._journal.add_request(db, exchange, own, masker)
-        return _Begun(session.id, session.parent_id, reply_follows)
+            step = Step(db, replace(flagged.exchange, session=session), masker, flagged.is_flagged)
+            record_ids = self._records.add_request(step, flagged.entries)
+        if self._settings.history.enabled and plain.entries:
+            own = normalize.without_note(plain.entries, self._note)
+            reply_follows = self._journal.add_request(db, replace(plain.exchange, session=session), own, masker)
+        return _Begun(session.id, session.parent_id, reply_follows, record_ids)
 
     def _release_quiet_session(self, active_id: str) -> None:
         """What is remembered of a session only saves work, and is read again if it goes on."""
@@ -138,21 +143,18 @@ class Recorder:
                 self._records.release(oldest)
 
     def _add_reply(
-        self,
-        db: Connection,
-        exchange: Exchange,
-        reply: Reply,
-        begun: _Begun,
-        masker: StorageMasker,
-        *,
-        is_restored: bool = True,
+        self, db: Connection, masker: StorageMasker, flagged: Answered, plain: Answered, begun: _Begun
     ) -> None:
-        exchange = replace(exchange, session=replace(exchange.session, id=begun.session_id, parent_id=begun.parent_id))
+        session = replace(plain.exchange.session, id=begun.session_id, parent_id=begun.parent_id)
+        self._figures.add(db, plain.exchange)
         if self._settings.history.enabled:
-            self._journal.add_reply(db, exchange, reply, begun.reply_follows, masker)
+            exchange = replace(plain.exchange, session=session)
+            self._journal.add_reply(db, exchange, plain.reply, begun.reply_follows, masker)
             index.catch_up(db)
         if self._settings.record.enabled:
-            self._records.add_reply(db, exchange, reply if is_restored else Reply(), masker)
+            step = Step(db, replace(flagged.exchange, session=session), masker, flagged.is_flagged)
+            self._records.add_outcome(step, begun.record_ids)
+            self._records.add_reply(step, flagged.reply if flagged.had_placeholders else Reply())
             if self._records.is_due_for_trimming():
                 trimming.trim(db, self._settings.record)
 
@@ -171,9 +173,11 @@ class Recorder:
         except Exception:
             self._journal.forget()
             self._records.forget()
+            self._figures.forget()
             raise
 
     def schedule_scrub(self, project: Project) -> None:
+        self._records.forget()
         with self._store.writing() as db:
             schedule_scrub(db, project)
 
@@ -191,9 +195,12 @@ class Recorder:
             return bool(scheduled_scrubs(db))
 
     def _upkeep(self) -> Iterator[None]:
-        yield from Scrubber(self._store, self._workspace).scheduled_steps()
+        for _ in Scrubber(self._store, self._workspace).scheduled_steps():
+            self._records.forget()
+            yield
         with self._store.writing() as db:
             trimming.trim(db, self._settings.record)
+            trim_figures(db)
         if time.monotonic() >= self._next_trim:
             yield from retention.enforce(self._store, self._settings.history)
             with self._store.writing() as db:

@@ -35,9 +35,11 @@ class Spooler:
         reply = normalize.read_reply(exchange.api, exchange.reply)
         refusal = [] if 200 <= exchange.http_status < 300 or reply.error else exchange.reply
         model = None if exchange.request is None else {"model": normalize.requested_model(exchange.request, "")}
-        hits = self._masker(exchange.session).hits
-        had_placeholders = any(hits(part.text) for part in reply.parts if isinstance(part, TextPart))
-        self._add(Answered(replace(exchange, request=model, reply=refusal), reply, asked, had_placeholders))
+        masker = self._masker(exchange.session)
+        had_placeholders = any(masker.hits(part.text) for part in reply.parts if isinstance(part, TextPart))
+        second = without_opaque(exchange.second_request, masker.flagging())
+        ended = replace(exchange, request=model, second_request=second, reply=refusal)
+        self._add(Answered(ended, reply, asked, had_placeholders, is_flagged=True))
 
     def annotate(self, session: SessionRef, annotation: Annotation) -> None:
         self._add(Annotated(session, annotation))
@@ -60,8 +62,10 @@ class Spooler:
         # The gateway passes reasoning and media unread.
         for part in (part for entry in entries for part in entry.parts if isinstance(part, ReasoningPart)):
             part.text = masker.mask(part.text)
-        body = without_opaque(exchange.request, masker)
-        return self._add(Asked(replace(exchange, request=body, reply=[], calls=[]), entries))
+        body = without_opaque(exchange.request, masker.flagging())
+        return self._add(
+            Asked(replace(exchange, request=body, second_request=None, reply=[], calls=[]), entries, is_flagged=True)
+        )
 
     def _add(self, item: SessionItem) -> str:
         masked = items.masked(item, self._masker(items.session_of(item)), known_only=False)

@@ -1,23 +1,24 @@
 """Reading records. An original is rebuilt from the vault, and only when it is asked for."""
 
-import re
-from collections.abc import Callable
 from typing import Any, Literal
 
-from msgspec import Struct, structs
-from sqlalchemy import Row, Text, cast, func, select
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, Row, Text, cast, func, or_, select
 
 from coatcheck.history import ids
 from coatcheck.history.records import snapshot, trimming
-from coatcheck.history.records.snapshot import Chunk, FieldHit
+from coatcheck.history.records.sides import HIDDEN, Values, mapped, paired_texts, without_note
+from coatcheck.history.records.snapshot import Chunk, FieldHit, path_text
 from coatcheck.history.records.writer import LOST, Source
 from coatcheck.history.rows import project_of
 from coatcheck.masking.note import note
+from coatcheck.model.destinations import CallBlock
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.exchange import Status
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.text import storable
-from coatcheck.project.storage import AS_STORED
+from coatcheck.project.storage import AS_STORED, StorageMasker
 from coatcheck.project.workspace import Workspace
 from coatcheck.store import counters
 from coatcheck.store.database import Store
@@ -25,31 +26,41 @@ from coatcheck.store.owners import mine
 from coatcheck.store.schema import chunks, records
 from coatcheck.store.texts import batches
 
-HIDDEN = "••••••••"
-
 
 class RecordFilter(Struct, frozen=True):
     session_id: str | None = None
     source: Source | None = None
     status: Status | None = None
     type: str | None = None
+    project: str | None = None
+    """The project's path."""
+    since: float | None = None
 
 
 class RecordSummary(Struct):
     id: str
     session_id: str
+    project: str
+    agent: str | None
     time: float
     source: Source
     subject: str
     """The route, or the tool's name."""
     status: Status
     reason: str
+    block: CallBlock | None
+    """Why a call was blocked, in parts."""
     seconds: float
     hit_counts: dict[str, int]
+    """By type, the values that stood as placeholders on the provider's side."""
+    unmasked_counts: dict[str, int]
+    """By type, the values that stood there in clear, and were masked only for the store."""
+    verified: bool
+    """False in a record of the first release, whose `hit_counts` may include values that were sent in clear."""
     revealable: bool
     truncated: bool
     scrubbed: bool
-    """A secret was masked in it later, so it shows a placeholder where the provider got the value."""
+    """A value in it was recognized as a secret only after the record was written."""
 
 
 class FieldChange(Struct):
@@ -67,6 +78,8 @@ class Record(RecordSummary):
     """What went out. None also for a blocked call."""
     fields: list[FieldChange]
     hits: list[FieldHit]
+    unmasked: list[FieldHit]
+    """The values that the provider's side held in clear. Like any real value, they are hidden until revealed."""
 
 
 class RecordStatus(Struct):
@@ -76,20 +89,28 @@ class RecordStatus(Struct):
     failed_to_persist: int
 
 
+_Sides = tuple[Json, Json, list[FieldChange]]
+"""What came in, what went out, and the texts in which they differ."""
+
+
 class Records:
     """Lists the records in the store, and rebuilds both sides of one."""
 
     def __init__(self, store: Store, workspace: Workspace) -> None:
         self._store, self._settings, self._workspace = store, workspace.settings, workspace
+        self.note = note(self._settings.placeholder_prefix, self._settings.one_way)
+        """The text that the gateway adds to requests."""
 
     def page(self, which: RecordFilter, limit: int, offset: int = 0) -> list[RecordSummary]:
         """The newest first."""
-        equal = {name: storable(value) for name, value in structs.asdict(which).items() if value and name != "type"}
+        columns = {"session_id": which.session_id, "source": which.source, "status": which.status}
+        equal = {name: storable(value) for name, value in (columns | {"project_path": which.project}).items() if value}
         query = select(records).filter_by(**equal).order_by(records.c.number.desc())
-        query = query.where(~trimming.expired(self._settings.record))
+        query = query.where(~trimming.expired(self._settings.record), records.c.time >= (which.since or 0))
         if which.type:
             quoted = f'"{storable(which.type).upper()}":'
-            query = query.where(cast(records.c.hit_counts, Text).contains(quoted, autoescape=True))
+            counts = records.c.hit_counts, records.c.unmasked_counts
+            query = query.where(or_(*(cast(each, Text).contains(quoted, autoescape=True) for each in counts)))
         with self._store.reading() as db:
             return [RecordSummary(**self._summary(row)) for row in db.execute(query.limit(limit).offset(offset))]
 
@@ -102,10 +123,20 @@ class Records:
             count = db.scalar(select(func.count()).select_from(records).where(mine(db, records))) or 0
             return RecordStatus(count, trimming.disk_use(db), self._settings.record.keep_bytes, counters.read(db, LOST))
 
+    def summary(self, typed: str) -> RecordSummary:
+        with self._store.reading() as db:
+            return RecordSummary(**self._summary(_row(db, typed)))
+
+    def version(self, typed: str) -> str:
+        """Changes whenever `get` may give something else, and costs far less."""
+        with self._store.reading() as db:
+            row = _row(db, typed)
+        known = self._masker(row).known_version()
+        return self._workspace.sign("record", known, repr(self._summary(row)))
+
     def get(self, typed: str, *, reveal: bool = False) -> Record:
         with self._store.reading() as db:
-            record_id = ids.resolve(db, records.c.id, typed, "record", "coatcheck records list")
-            row = db.execute(select(records).where(records.c.id == record_id)).one()
+            row = _row(db, typed)
             data = {
                 chunk.id: chunk.data
                 for batch in batches(row.chunk_ids)
@@ -116,66 +147,64 @@ class Records:
             raise CoatcheckError("this record is a teammate's, and only their vault can reveal it")
         if reveal and not summary["revealable"]:
             raise CoatcheckError("there is no original to reveal: record.include_original is, or was then, false")
-        masker = self._workspace.storage_masker(project_of(row), row.scope) if self._store.owns(row) else AS_STORED
+        masker = self._masker(row)
         stored = [Chunk.unpack(data[chunk_id]) for chunk_id in row.chunk_ids]
         current = [snapshot.remasked(chunk, masker, known_only=True) for chunk in stored]
-        summary["scrubbed"] |= current != stored
+        hits = [hit for chunk in current for hit in chunk.hits]
+        counts = snapshot.count_columns(snapshot.count_hits(hits))
+        summary["scrubbed"] |= counts["unmasked_counts"] != summary["unmasked_counts"]
+        values = Values(
+            {
+                placeholder: self._workspace.reveal(project_of(row), placeholder) if reveal else HIDDEN
+                for placeholder in {hit.placeholder for hit in hits}
+            }
+        )
         is_restoring = row.source in ("reply", "tool_call")
         has_body = row.revealable and self._settings.record.include_original
-        masked = snapshot.assemble(current) if is_restoring or has_body else {}
-        hits = [hit for chunk in current for hit in chunk.hits]
-        values = {
-            placeholder: self._workspace.reveal(project_of(row), placeholder) if reveal else HIDDEN
-            for placeholder in {hit.placeholder for hit in hits}
-        }
-        before, after = self._sides(row, masked, _substitution(values))
+        document = snapshot.assemble(current) if is_restoring or has_body else {}
+        before, after, fields = _restoring(row, document, values) if is_restoring else self._masking(document, values)
+        placed = [(hit, unmasked) for hit, unmasked in values.placed(hits) if not snapshot.is_second_copy(hit)]
         return Record(
-            **summary,
+            **summary | counts,
             direction="restore" if is_restoring else "mask",
             revealed=reveal,
             before=before or None,
             after=after or None,
-            fields=_changes(before, after) if after else [],
-            hits=[hit for hit in hits if not snapshot.is_second_copy(hit)],
+            fields=fields,
+            hits=[hit for hit, unmasked in placed if not unmasked],
+            unmasked=[hit for hit, unmasked in placed if unmasked],
         )
 
-    def _sides(self, row: Row[Any], masked: JsonObject, unmask: Callable[[str], str]) -> tuple[Json, Json]:
-        if row.source == "tool_call":
-            delivered = {"arguments": masked.pop("delivered")} if "delivered" in masked else {}
-            return masked, None if row.status == "blocked" else _mapped(masked | delivered, unmask)
-        if row.source == "reply":
-            return masked, _mapped(masked, unmask)
-        added = note(self._settings.placeholder_prefix, self._settings.one_way)
-        return _mapped(masked, lambda text: unmask(text.replace(added, "").rstrip() if added in text else text)), masked
+    def _masking(self, document: JsonObject, values: Values) -> _Sides:
+        near = mapped(without_note(document, self.note), values.on_near_side)
+        far = mapped(document, values.on_far_side)
+        fields = [FieldChange(path_text(path), a, b) for path, a, b in paired_texts(near, far, self.note) if a != b]
+        for side in (near, far):
+            side.pop(snapshot.HEAD, None)
+        return near, far, fields
+
+    def _masker(self, row: Row[Any]) -> StorageMasker:
+        return self._workspace.storage_masker(project_of(row), row.scope) if self._store.owns(row) else AS_STORED
 
     def _summary(self, row: Row[Any]) -> JsonObject:
-        summary = {name: getattr(row, name) for name in RecordSummary.__struct_fields__}
         is_kept = row.revealable and self._settings.record.include_original
-        return summary | {"revealable": is_kept and self._store.owns(row)}
+        derived = {
+            "project": row.project_path,
+            "agent": row.adapter,
+            "block": msgspec.convert(row.block, CallBlock | None),
+            "unmasked_counts": row.unmasked_counts or {},
+            "revealable": is_kept and self._store.owns(row),
+        }
+        return {name: getattr(row, name) for name in RecordSummary.__struct_fields__ if name not in derived} | derived
 
 
-def _substitution(values: dict[str, str]) -> Callable[[str], str]:
-    if not values:
-        return str
-    pattern = re.compile("|".join(map(re.escape, values)))
-    return lambda text: pattern.sub(lambda match: values[match[0]], text)
+def _row(db: Connection, typed: str) -> Row[Any]:
+    record_id = ids.resolve(db, records.c.id, typed, "record", "coatcheck records list")
+    return db.execute(select(records).where(records.c.id == record_id)).one()
 
 
-def _mapped(value: Json, change: Callable[[str], str]) -> Json:
-    if isinstance(value, list):
-        return [_mapped(item, change) for item in value]
-    if not isinstance(value, dict):
-        return change(value) if isinstance(value, str) else value
-    mapped: JsonObject = {}
-    for key, item in value.items():
-        name = change(key)
-        # Two hidden keys look alike.
-        while name in mapped:
-            name += "•"
-        mapped[name] = _mapped(item, change)
-    return mapped
-
-
-def _changes(before: Json, after: Json) -> list[FieldChange]:
-    pairs = zip(snapshot.strings(before), snapshot.strings(after), strict=False)
-    return [FieldChange(snapshot.path_text(path), old, new) for (_, old), (path, new) in pairs if old != new]
+def _restoring(row: Row[Any], document: JsonObject, values: Values) -> _Sides:
+    delivered = {"arguments": document.pop("delivered")} if "delivered" in document else {}
+    far = mapped(document, values.on_far_side)
+    near = None if row.status == "blocked" else mapped(document | delivered, values.on_near_side)
+    return far, near, [FieldChange(path_text(path), b, a) for path, a, b in paired_texts(near, far, None) if a != b]

@@ -1,7 +1,8 @@
 """A record's document, in chunks. A conversation grows at its end, so a turn's snapshot shares most with the last."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,11 +13,15 @@ from coatcheck.model import jsonio
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.limits import KIB
 from coatcheck.model.text import between_words, storable
-from coatcheck.project.storage import StorageMasker
+from coatcheck.project.storage import FLAG, StorageMasker
 
 Path = tuple[str | int, ...]
+HitCounts = Counter[tuple[bool, str]]
+"""By whether the value was there in clear, and by type."""
 
 CUT_MARK = " … [cut]"
+HEAD = "(head)"
+"""The key, beside those of a request's body, of its masked path, query parameters and headers."""
 
 _CHUNK_BYTES = 16 * KIB
 _SMALL_BYTES = KIB
@@ -41,6 +46,13 @@ class FieldHit(Struct):
     """Of the text that it stands for."""
 
 
+class ChunkHit(FieldHit, omit_defaults=True):
+    """A hit as it is stored."""
+
+    unmasked: bool = False
+    """The value was there in clear, and was masked only for the store. `FLAG` follows its placeholder."""
+
+
 @dataclass(slots=True)
 class Piece:
     """Some fields of the object at `path`; or, with a `start`, some items of the list there."""
@@ -56,7 +68,7 @@ class Chunk(NamedTuple):
     start: int | None
     value: Json
     """None if only the hits are kept."""
-    hits: list[FieldHit]
+    hits: list[ChunkHit]
 
     def pack(self) -> bytes:
         return zstandard.compress(jsonio.dumps(tuple(self)))
@@ -64,7 +76,7 @@ class Chunk(NamedTuple):
     @classmethod
     def unpack(cls, data: bytes) -> "Chunk":
         path, start, value, hits = jsonio.loads(zstandard.decompress(data))
-        return cls(tuple(path), start, value, [FieldHit(**hit) for hit in hits])
+        return cls(tuple(path), start, value, [ChunkHit(**hit) for hit in hits])
 
 
 def pieces(document: JsonObject, apart: Callable[[str], bool], path: Path = ()) -> Iterator[Piece]:
@@ -161,9 +173,18 @@ def path_text(path: Path) -> str:
     return storable("".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix("."))
 
 
-def find_hits(path: Path, start: int | None, value: Json, masker: StorageMasker) -> list[FieldHit]:
+def find_hits(path: Path, start: int | None, value: Json, masker: StorageMasker) -> list[ChunkHit]:
     return [
-        FieldHit(path_text(place), hit.start, hit.end, hit.placeholder, hit.kind, hit.detector, hit.length)
+        ChunkHit(
+            path_text(place),
+            hit.start,
+            hit.end,
+            hit.placeholder,
+            hit.kind,
+            hit.detector,
+            hit.length,
+            text.startswith(FLAG, hit.end),
+        )
         for place, text in strings(value, path, start or 0)
         if "_" in text
         for hit in masker.hits(text)
@@ -175,16 +196,33 @@ def is_second_copy(hit: FieldHit) -> bool:
     return hit.path.startswith("delivered")
 
 
+def count_hits(hits: Iterable[ChunkHit]) -> HitCounts:
+    return Counter((hit.unmasked, hit.type) for hit in hits if not is_second_copy(hit))
+
+
+def count_columns(counts: HitCounts) -> JsonObject:
+    """As a record keeps them."""
+    return {
+        column: {kind: count for (unmasked, kind), count in counts.items() if unmasked is flag and count > 0}
+        for column, flag in (("hit_counts", False), ("unmasked_counts", True))
+    }
+
+
 def remasked(chunk: Chunk, masker: StorageMasker, *, known_only: bool) -> Chunk:
+    """Whatever is masked now was there in clear when the snapshot was taken, so it is flagged."""
     # As at the gateway, no guess is made about a tool's declaration.
     declares_tools = "tools" in chunk.path or (isinstance(chunk.value, dict) and "tools" in chunk.value)
-    value = masker.mask(chunk.value, known_only=known_only or declares_tools)
-    if value == chunk.value:
-        # A chunk that was cut, or keeps no text, has hits that stand in no text.
-        placeholders = masker.texts([hit.placeholder for hit in chunk.hits], known_only=True)
-        hits = [structs.replace(hit, placeholder=text) for hit, text in zip(chunk.hits, placeholders, strict=True)]
-        return chunk if hits == chunk.hits else chunk._replace(hits=hits)
-    return chunk._replace(value=value, hits=find_hits(chunk.path, chunk.start, value, masker))
+    value = masker.flagging().mask(chunk.value, known_only=known_only or declares_tools)
+    in_text, cut_off = chunk.hits, []
+    if value != chunk.value:
+        lengths = {path_text(path): len(text) for path, text in strings(chunk.value, chunk.path, chunk.start or 0)}
+        cut_off = [hit for hit in chunk.hits if hit.end > lengths.get(hit.path, 0)]
+        in_text = find_hits(chunk.path, chunk.start, value, masker)
+    # A former label must also leave the hits that stand in no text.
+    hits = [*in_text, *cut_off]
+    placeholders = masker.texts([hit.placeholder for hit in hits], known_only=True)
+    hits = [structs.replace(hit, placeholder=text) for hit, text in zip(hits, placeholders, strict=True)]
+    return chunk if (value, hits) == (chunk.value, chunk.hits) else chunk._replace(value=value, hits=hits)
 
 
 def cut(value: Json, room: int) -> tuple[Json, int]:

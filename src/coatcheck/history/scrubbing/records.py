@@ -1,11 +1,10 @@
-"""Masking a session's snapshots again. A record that changes says so, since it no longer shows what was sent."""
+"""Scrubbing one session's records. What is masked here had been sent in clear, and its record says so from now on."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from sqlalchemy import Connection, select, update
 
-from coatcheck.history.records.snapshot import Chunk, remasked
+from coatcheck.history.records.snapshot import Chunk, HitCounts, count_columns, count_hits, remasked
 from coatcheck.history.records.trimming import disk_size
 from coatcheck.history.retention import schedule_reclaim
 from coatcheck.history.scrubbing.sessions import scrub_columns
@@ -33,7 +32,7 @@ def steps(store: Store, session_id: str, masker: StorageMasker, known_only: bool
             with store.writing() as db:
                 _replace(db, session_id, changes)
         yield len(changes)
-    yield scrub_columns(store, session_id, records, ("subject", "reason"), masker)
+    yield scrub_columns(store, session_id, records, ("subject", "reason", "block"), masker)
 
 
 def _replace(db: Connection, session_id: str, changes: dict[int, tuple[Chunk, Chunk]]) -> None:
@@ -43,10 +42,11 @@ def _replace(db: Connection, session_id: str, changes: dict[int, tuple[Chunk, Ch
         db.execute(update(chunks).where(chunks.c.id == chunk_id), values)
     for row in db.execute(select(records).where(records.c.session_id == session_id)).all():
         if changed := [changes[chunk_id] for chunk_id in row.chunk_ids if chunk_id in changes]:
-            counts = Counter[str](row.hit_counts)
-            counts.update(hit.type for _, new in changed for hit in new.hits)
-            counts.subtract(hit.type for old, _ in changed for hit in old.hits)
-            db.execute(
-                update(records).where(records.c.number == row.number), {"scrubbed": True, "hit_counts": dict(+counts)}
-            )
+            counts = HitCounts({(False, kind): count for kind, count in row.hit_counts.items()})
+            counts.update({(True, kind): count for kind, count in (row.unmasked_counts or {}).items()})
+            counts.update(count_hits(hit for _, new in changed for hit in new.hits))
+            counts.subtract(count_hits(hit for old, _ in changed for hit in old.hits))
+            columns = count_columns(counts)
+            columns["scrubbed"] = row.scrubbed or columns["unmasked_counts"] != (row.unmasked_counts or {})
+            db.execute(update(records).where(records.c.number == row.number), columns)
     schedule_reclaim(db, rewrite=True)

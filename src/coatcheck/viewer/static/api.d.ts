@@ -13,6 +13,15 @@ declare namespace Api {
     revision: number;
     adapter_native_id: string | null;
   }
+  type BlockCause = "broken_placeholder" | "committed_file" | "cut_off" | "host" | "loosens_protection" | "one_way" | "other_session" | "prose_file" | "published" | "quoting" | "tool_policy" | "unknown_destination";
+  interface CallBlock {
+    cause: BlockCause;
+    argument?: string;
+    secret_id?: string;
+    label?: string;
+    destination?: Destination | null;
+    permit?: Permit | null;
+  }
   interface ChangedFile {
     path: string;
     change: "added" | "changed" | "deleted";
@@ -33,7 +42,7 @@ declare namespace Api {
     users: Array<string>;
     machines: Array<string>;
     types: Array<string>;
-    record_sessions: Array<string>;
+    record_sessions: Array<RecordSession>;
   }
   interface ComingReply {
     since?: number;
@@ -56,6 +65,10 @@ declare namespace Api {
     turns: number;
     entries: number;
     events: number;
+  }
+  interface Destination {
+    kind: "file" | "host" | "program" | "published" | "tool";
+    name: string;
   }
   interface Event {
     round: number;
@@ -156,7 +169,6 @@ declare namespace Api {
     placeholder_pattern: string;
     keeps_history: boolean;
     keeps_records: boolean;
-    record_days: number;
     project: string;
     chats: Array<ChatView>;
     open_in_terminals: Array<string>;
@@ -212,11 +224,17 @@ declare namespace Api {
     blocked_calls: number;
     unsent: number;
     rules_only: number;
+    unverified: number;
     latency: Latency | null;
+  }
+  interface Permit {
+    kind: "file" | "host" | "tool";
+    pattern: string;
   }
   interface Pulse {
     sessions: string;
     records: string;
+    figures: string;
   }
   interface Question {
     text: string;
@@ -236,13 +254,18 @@ declare namespace Api {
   interface Record {
     id: string;
     session_id: string;
+    project: string;
+    agent: string | null;
     time: number;
     source: "context" | "reply" | "request" | "tool_call" | "tool_result";
     subject: string;
     status: "blocked" | "failed" | "ok" | "rules-only";
     reason: string;
+    block: CallBlock | null;
     seconds: number;
     hit_counts: { [key: string]: number };
+    unmasked_counts: { [key: string]: number };
+    verified: boolean;
     revealable: boolean;
     truncated: boolean;
     scrubbed: boolean;
@@ -252,6 +275,13 @@ declare namespace Api {
     after: any;
     fields: Array<FieldChange>;
     hits: Array<FieldHit>;
+    unmasked: Array<FieldHit>;
+  }
+  interface RecordSession {
+    id: string;
+    project: string;
+    agent: string | null;
+    started_at: number;
   }
   interface RecordStatus {
     records: number;
@@ -262,13 +292,18 @@ declare namespace Api {
   interface RecordSummary {
     id: string;
     session_id: string;
+    project: string;
+    agent: string | null;
     time: number;
     source: "context" | "reply" | "request" | "tool_call" | "tool_result";
     subject: string;
     status: "blocked" | "failed" | "ok" | "rules-only";
     reason: string;
+    block: CallBlock | null;
     seconds: number;
     hit_counts: { [key: string]: number };
+    unmasked_counts: { [key: string]: number };
+    verified: boolean;
     revealable: boolean;
     truncated: boolean;
     scrubbed: boolean;

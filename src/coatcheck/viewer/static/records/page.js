@@ -13,7 +13,7 @@ import { SOURCES, STATUSES, TONES } from "./words.js";
 export function recordsPage(closed) {
   const filters = [
     filter("session", t("Session"), t("All sessions"), () =>
-      setup.choices.record_sessions.map((id) => [id, setup.titles[id] || id]),
+      setup.choices.record_sessions.map(({ id }) => [id, setup.titles[id] || id]),
     ),
     filter("source", t("Source"), t("All sources"), () => Object.entries(SOURCES)),
     filter("type", t("Type"), t("All types"), () => setup.choices.types.map((type) => [type, type])),

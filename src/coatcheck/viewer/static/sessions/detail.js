@@ -87,7 +87,7 @@ function heading(session, isRunning) {
         usage.input_tokens > 0 && t("{input} tokens in, {output} out", tokens),
         session.parent_id &&
           h("a", { href: href("sessions", session.parent_id), "data-key": "parent" }, t("Parent session")),
-        setup.choices.record_sessions.includes(id) &&
+        setup.choices.record_sessions.some((each) => each.id === id) &&
           h("a", { href: href("records", "", { session: id }), "data-key": "records" }, t("Its records")),
       ),
       h("div", { class: "exports", role: "group", "aria-label": t("Export") }, t("Export"), exports),
