@@ -11,7 +11,7 @@ from tests.support.dialects import Reply
 from tests.support.driving import mcp_call
 from tests.support.secrets import github_token, random_text
 
-GUESSED, TOKEN = random_text("guessed", 14), github_token(9)
+GUESSED, TOKEN = "Maple" + "2031x", github_token(9)
 END = Reply(ANSWER)
 
 

@@ -121,7 +121,7 @@ def is_noise(value: str) -> bool:
 def is_unguessable(value: str) -> bool:
     """Whether no other text would hold this by chance, as a word, a name or a number."""
     sample = value[: 4 * _LONGEST_ORDINARY]
-    return len(value) >= 10 and (is_random(sample) or is_gibberish(sample) or is_noise(sample))
+    return len(value) >= 12 and (is_random(sample) or is_gibberish(sample) or is_noise(sample))
 
 
 def is_stand_in(value: str) -> bool:
