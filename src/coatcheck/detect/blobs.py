@@ -25,9 +25,14 @@ def is_inside_blob(detection: Detection, text: bytes) -> bool:
         return False
     if text[start:end].translate(None, _ALPHABET + b"=\r\n"):
         return False
+    return lies_in_blob(text, start, end, _AROUND_A_TOKEN if detection.certain else _AROUND_A_GUESS)
+
+
+def lies_in_blob(text: bytes, start: int, end: int, fewest: int = _AROUND_A_GUESS) -> bool:
+    """Whether base64 goes on around this span, for so many letters in all."""
     before, after = _WRAP.sub(b"", text[max(0, start - _REACH) : start]), _WRAP.sub(b"", text[end : end + _REACH])
     around = before[len(before.rstrip(_ALPHABET)) :] + after[: len(after) - len(after.lstrip(_ALPHABET))]
-    return len(around) >= (_AROUND_A_TOKEN if detection.certain else _AROUND_A_GUESS) and _is_encoded(around)
+    return len(around) >= fewest and _is_encoded(around)
 
 
 def _is_encoded(letters: bytes) -> bool:

@@ -11,7 +11,8 @@ from dataclasses import replace
 
 from ahocorasick_rs import AhoCorasick
 
-from coatcheck.detect.names import FOREIGN_PASSWORDS, is_keyword, name_words
+from coatcheck.detect.languages import LATIN_WORDS
+from coatcheck.detect.names import is_keyword, name_words
 from coatcheck.detect.values import is_wordy
 from coatcheck.model.findings import Secret, Spelling
 
@@ -89,7 +90,7 @@ def _is_keyword_alone(label: str) -> bool:
 
 
 def _is_words(part: str) -> bool:
-    if not part.isalpha() or not part.isascii() or part.lower() in FOREIGN_PASSWORDS:
+    if not part.isalpha() or not part.isascii() or part.lower() in LATIN_WORDS:
         return part.isalpha()
     # Words in one case run together, as in PGPASSWORD, and are parted at their keyword.
     return all(map(is_wordy, name_words(part))) if part.isupper() or part.islower() else is_wordy(part)

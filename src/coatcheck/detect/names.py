@@ -5,6 +5,8 @@ from enum import IntEnum
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from coatcheck.detect.languages import LATIN_WORDS, in_english
+
 
 class Grade(IntEnum):
     """The clearer the name, the less is asked of the value."""
@@ -24,25 +26,26 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-FOREIGN_PASSWORDS = word_set(
-    "passwort kennwort wachtwoord contraseña contrasena contrasenya senha motdepasse mdp lösenord losenord passord "
-    "adgangskode salasana hasło haslo heslo jelszó jelszo şifre sifre parola пароль 密码 密碼 口令 パスワード 비밀번호 "
-    "contrasenia lozinka geslo parool slaptazodis matkhau katasandi"
-)
-_PASSWORDS = FOREIGN_PASSWORDS | word_set(
+def _translations(english: str) -> frozenset[str]:
+    return frozenset(word for word, meaning in LATIN_WORDS.items() if meaning == english)
+
+
+_PASSWORDS = _translations("password") | word_set(
     "password passwords passwd passwrd pasword passphrase passcode pswd pswrd psswd psw pwd pword pw pass pincode "
     "requirepass masterauth sshpass authtok passe accesscode passw passwor paswd passwds pwds psword pwrd secretword"
 )
-_CLEAR = word_set("secret secreto segredo sekret scrt apikey apikeys psk mnemonic passkey")
-_POSSIBLE = word_set("token tkn secrets cred creds credential credentials auth salt pepper bearer jwt pat pin otp totp")
-_FAINT = word_set("keys tokens session sessionid sessid sid cookie hmac seed authorization clave chave")
+_CLEAR = _translations("secret") | word_set("secret scrt apikey apikeys psk mnemonic passkey")
+_POSSIBLE = _translations("token") | word_set(
+    "token tkn secrets cred creds credential credentials auth salt pepper bearer jwt pat pin otp totp"
+)
+_FAINT = _translations("key") | word_set("keys tokens session sessionid sessid sid cookie hmac seed authorization")
 _KEYWORDS = _PASSWORDS | _CLEAR | _POSSIBLE | _FAINT | {"key"}
 
 # Words that make `key` or `token` a credential beyond doubt, also when written without a break: `authtoken`.
 _OWNERS = word_set(
     "api secret private priv access auth oauth app application master signing sign encryption encrypt enc crypto "
-    "decryption aes hmac jwt license licence subscription account admin client consumer shared preshared service "
-    "refresh bearer bot security webhook deploy ssh gpg root vault personal"
+    "decryption cipher aes hmac jwt license licence subscription account admin client consumer shared preshared "
+    "service refresh bearer bot security webhook deploy ssh gpg root vault personal"
 )
 _GLUED_OWNERS = _OWNERS | word_set(
     "db user my store key bind mysql pg sql smtp mail ftp redis mongo new old wifi ldap email gmail zip cert trust "
@@ -59,10 +62,12 @@ _NOT_SECRET_KEYS = word_set(
 )
 # Mostly the keys of tables and maps, but Azure, PagerDuty, Algolia and others call a credential so.
 _SELDOM_SECRET_KEYS = word_set("primary hash routing search storage data project default")
+# In a variable's name, these may be the service that the key opens.
+_SERVICES = word_set("s3 bucket event cache registry query")
 _NOT_SECRET_TOKENS = word_set(
     "max min num total input output prompt completion cached next prev previous last first current page pagination "
     "continuation cancel cancellation sync resume eos bos pad unk sep cls mask stop start end special design color "
-    "lexer syntax keyword operator idempotency change contract"
+    "lexer syntax keyword operator idempotency change contract lock starting sequence forward backward creation"
 )
 _NOT_PASSWORDS = word_set(
     "first second third last final single multi one two render compiler shadow depth by low high band must should "
@@ -96,6 +101,11 @@ _ABOUT = word_set(
     "callback handler encoder hasher hashers fingerprint thumbprint digest checksum sha sha256 status state event "
     "action flag option options config style color tag symbol mint through rate code codes map binding bindings "
     "down up press ring pair vault space prefixes authentication plugin service list info oid mask flow spec"
+)
+# Those of them that may as well say what a secret is for: API_KEY_SERVER, JWT_SECRET_RESET.
+_PURPOSES = word_set(
+    "server backend provider service manager store storage cache user login email reset action event plugin "
+    "authentication map vault page form callback"
 )
 _WORD = re.compile(r"(?i:b64|base64|sha256|i18n|s3)(?![a-z])|[A-ZÀ-Þ]+(?![a-zß-ÿā-ž])|[A-Z]?[^\W\d_A-Z]+")
 _LONGEST_NAME = 200
@@ -134,7 +144,7 @@ def is_keyword(word: str) -> bool:
 def _grade(name: str, extra: tuple[str, ...]) -> Grade:
     if any(fnmatchcase(name.lower(), glob.lower()) for glob in extra):
         return Grade.PASSWORD
-    words = name_words(name)
+    words = name_words(in_english(name))
     if words[-1:] == ["code"] and words[-2:-1] in (["access"], ["pin"], ["pass"], ["secret"]):
         return Grade.PASSWORD
     if words and (glued := _GLUED.fullmatch(words[-1])) and not is_keyword(words[-1]):
@@ -148,7 +158,8 @@ def _grade(name: str, extra: tuple[str, ...]) -> Grade:
     own_words = split_words(name.rpartition(".")[2])
     is_holder = words[at] in ("password", "passwd", "pwd") and _HOLDERS.issuperset(after)
     if _ABOUT.intersection(after) and not is_holder and not _is_vault_secret_id(words[at:]):
-        return Grade.NONE
+        is_purpose = _PURPOSES.issuperset(_ABOUT.intersection(after)) and name.isupper()
+        return Grade.FAINT if is_purpose and _grade_keyword(words[at], before, name) >= Grade.POSSIBLE else Grade.NONE
     if len(own_words) > 1 and own_words[0] in _QUESTIONS:
         return Grade.NONE
     grade = _grade_keyword(words[at], before, name)
@@ -171,6 +182,8 @@ def _is_vault_secret_id(words: list[str]) -> bool:
 def _grade_keyword(word: str, before: list[str], name: str) -> Grade:
     owner = before[-1] if before else ""
     if word in ("key", "keys"):
+        if owner in _SERVICES and name.isupper():
+            return Grade.FAINT
         if owner in _NOT_SECRET_KEYS or (owner in ("ssh", "gpg", "rsa") and "public" in before):
             return Grade.NONE
         if owner in _OWNERS or before[-2:] == ["secret", "or"]:
@@ -202,7 +215,7 @@ def _unglue(word: str) -> tuple[str, ...]:
     """PGPASSWORD, dbpass, accesstoken."""
     if word in _KEYWORDS:
         return (word,)
-    for ending in ("password", "passwd", "passphrase", "passwort", "secret", "apikey", "token", "pwd", "密码"):
+    for ending in ("password", "passwd", "passphrase", "passwort", "secret", "apikey", "token", "pwd"):
         if word.endswith(ending):
             return word.removesuffix(ending), ending
     for ending in ("pass", "pw", "key"):

@@ -1,5 +1,6 @@
-"""Other readings of a text, in which a secret may show that its escapes or colour codes hide."""
+"""Other readings of a text, in which a secret may show that escapes, colour codes or an encoding hide."""
 
+import html
 import json
 import re
 from array import array
@@ -7,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from coatcheck.detect.matching import Span, first_match, line_end, line_start, short_matches
+from coatcheck.detect.matching import Span, by_byte, first_match, line_end, line_start, short_matches
 from coatcheck.model.text import to_bytes
 
 COLOUR_CODE = re.compile(rb"\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B)")
@@ -18,6 +19,13 @@ _ESCAPE_IN_MEMBER = re.compile(rb'": ?"[^"\\\n]{0,8000}+\\["\\/nrtu]')
 # An escaped member, or more escaped lines than a string in a program has: JSON whose start was cut off.
 _ESCAPED_DOCUMENT = re.compile(rb'\\(?:": ?(?:\\"|[\[{0-9])|u001[bB]\[|n(?>[^\n]{8,200}?\\n){3})')
 _JSON_START = re.compile(rb'\s{0,64}(?:\[\s{0,64}){0,8}(?:\{\s{0,64})?"(?!"")')
+# A quote or a separator as URLs, web servers' logs and HTML write it.
+ESCAPED_SYNTAX = r"%(?:25)?(?:3[ADad]|2[27])|\\x2[27]|\\u002[27]|&(?:quot|apos|#0?3[49]|#x2[27]);"
+_OTHER_ESCAPE = re.compile(rb"(?:%|\\x|\\u00)[0-7][0-9A-Fa-f]|&(?:[a-z]{2,4}|#\d\d\d?|#x\w\w);")
+# UTF-16 that was read as UTF-8, with its zero bytes kept, replaced or shown as spaces.
+WIDE_TEXT = r"(?:[ -~]\x00){12}|(?:[ -~]\xef\xbf\xbd){12}|(?:[A-Za-z] ){5}(?:[ -~] ){12}"
+_ZERO_BYTE = re.compile(rb"\0|\xef\xbf\xbd|(?<=\S) |(?<=  ) (?=\S)|^ ", re.MULTILINE)
+_NUL_BEFORE_VARIABLE = re.compile(rb"\0(?=[A-Za-z_]\w{0,200}=)")
 _BACKSLASH, _ESCAPE = b"\\\x1b"
 _MAX_NESTING = 3
 _NEAR = 1024
@@ -80,6 +88,41 @@ def views(text: bytes) -> list[View]:
         found.append(source := View(source, lines, _JSON_ESCAPE, _unescape))
         text = source.data
     return found
+
+
+def decoded_views(text: bytes) -> list[View]:
+    """The lines that are percent-encoded, escaped in other ways than JSON's, or in UTF-16.
+
+    These are less sure than `views`, since a password may well have `%22` in it.
+    """
+    found: list[View] = []
+    if lines := _lines_matching(WIDE_TEXT, text):
+        found.append(View(text, lines, _ZERO_BYTE))
+    source: bytes | View = text
+    for _ in range(_MAX_NESTING - 1):
+        if not (lines := _lines_matching(ESCAPED_SYNTAX, text)):
+            break
+        found.append(source := View(source, lines, _OTHER_ESCAPE, _decode))
+        text = source.data
+    return found
+
+
+def with_separators(text: bytes) -> bytes:
+    """The text with a line break for each NUL before a variable and a space for any other, as `/proc` needs."""
+    return _NUL_BEFORE_VARIABLE.sub(b"\n", text).replace(b"\0", b" ") if 0 in text else text
+
+
+def _lines_matching(sign: str, text: bytes) -> list[Span]:
+    lines, end = [], 0
+    while end < len(text) and (match := by_byte(sign).search(text, end)):
+        end = line_end(text, match.start())
+        lines.append((line_start(text, match.start()), end))
+    return lines
+
+
+@lru_cache(maxsize=1024)
+def _decode(escape: bytes) -> bytes:
+    return to_bytes(html.unescape(escape.decode())) if escape[0] == ord("&") else bytes([int(escape[-2:], 16)])
 
 
 def _lines_with(text: bytes, *signs: re.Pattern[bytes]) -> list[Span]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 REACH = 240
+_LONGEST_ABOVE = 4096
 
 # `cat -n`, an agent's read tool, `grep -n` and its context lines, then a diff's marker.
 MARGIN = rb"(?: {0,8}\d{1,7}(?:\t|\xe2\x86\x92|\| ?|: ?|-)|[\w./@-]{1,120}(?::\d{1,7}:|-\d{1,7}-))?(?:[+>]|-(?!-| \S))?"
@@ -39,6 +40,17 @@ def lines_from(text: bytes, position: int) -> Iterator[Line]:
         position = line.end()
 
 
+def lines_above(text: bytes, position: int) -> Iterator[Line]:
+    """The lines before this position's line, nearest first, up to one that is very long."""
+    end = text.rfind(b"\n", max(0, position - _LONGEST_ABOVE), position)
+    while end >= 0:
+        start = text.rfind(b"\n", max(0, end - _LONGEST_ABOVE), end) + 1
+        if end - start > _LONGEST_ABOVE:
+            return
+        yield next(lines_from(text, start))
+        end = start - 1
+
+
 def lines_under(text: bytes, position: int) -> Iterator[Line]:
     """The lines after this position's line that are indented deeper, or are the items of its list."""
     start = line_start(text, position)
@@ -48,6 +60,8 @@ def lines_under(text: bytes, position: int) -> Iterator[Line]:
     head = next(lines)
     depth = head.indent + (2 if head.content.startswith(b"- ") else 0)
     for line in lines:
+        if line.content.startswith(b"#"):
+            continue
         if not line.content or line.indent + (2 if line.content.startswith(b"- ") else 0) <= depth:
             return
         yield line

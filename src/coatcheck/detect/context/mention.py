@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from coatcheck.detect.context.judge import Candidate
+from coatcheck.detect.context.candidates import Candidate, Place
 from coatcheck.detect.context.lines import text_before
 from coatcheck.detect.context.literals import Value
 from coatcheck.detect.names import Grade, grade_name
@@ -20,7 +20,7 @@ _SPOKEN_OWNER = re.compile(rb"([A-Za-z]{2,14}) $")
 _ORDINAL_PASS = re.compile(
     rb"(?i)\b(?:first|second|third|last|final|next|this|each|one|to|[a-z]+(?:ic|ing|ion|ward)) $"
 )
-_SPOKEN = frozenset({"key", "token", "keys", "tokens"})
+_SPOKEN = frozenset({"key", "token", "keys", "tokens", "ключ", "clé", "clave", "chave"})
 
 
 class Mention(NamedTuple):
@@ -31,8 +31,10 @@ class Mention(NamedTuple):
     before: bytes
     """The line's text up to the name."""
 
-    def holds(self, value: Value | None, rule: str, *, may_be_words: bool = True) -> list[Candidate]:
-        return [Candidate(self.name, self.grade, value, rule, may_be_words)] if value else []
+    def holds(
+        self, value: Value | None, rule: str, *, may_be_words: bool = True, place: Place = Place.BOUND
+    ) -> list[Candidate]:
+        return [Candidate(self.name, self.grade, value, rule, may_be_words, place)] if value else []
 
 
 def read_mention(text: bytes, cue_start: int, cue_end: int, extra: tuple[str, ...]) -> Mention | None:

@@ -3,22 +3,23 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from coatcheck.detect.context.readers import nearby, records, tables
 from coatcheck.detect.keywords import Hit
+from coatcheck.detect.languages import LATIN_WORDS, OTHER_WORDS
 from coatcheck.detect.matching import first_match, line_end
-from coatcheck.detect.names import FOREIGN_PASSWORDS
 
+_CASES = (str.lower, str.capitalize, str.upper)
 # Rare enough in code that each is worth a look. Only ASCII letters match in any case.
 _RARE = (
     *("passw", "pasword", "passphrase", "passcode", "pincode", "psw", "pwd", "pword", "secret", "mnemonic"),
     *("requirepass", "masterauth", "authtok", "access_code", "accesscode", "de passe", "de_passe", "depasse"),
-    *("paswd", "pwrd", "passkey", "segredo", "sekret", "scrt", "rootpw", "bindpw"),
-    *("Пароль", "ПАРОЛЬ", "Şifre", "CONTRASEÑA"),
-    *sorted(FOREIGN_PASSWORDS),
+    *("paswd", "pwrd", "passkey", "scrt", "rootpw", "bindpw"),
+    *sorted({case(word).encode().lower().decode() for word in LATIN_WORDS | OTHER_WORDS for case in _CASES}),
 )
 # Worth a look only at the end of a word, before a link or with more than words on the rest of their line.
 _COMMON = (
     "pass pw psk pin key keys token tokens auth authorization cred creds credential credentials salt pepper bearer "
-    "jwt _pat otp session sessionid sessid hmac seed clave chave tkn"
+    "jwt _pat otp session sessionid sessid hmac seed tkn"
 )
 _OWNERS = ("auth", "access", "private", "signing", "master", "encryption", "app", "api", "jwt", "admin")
 _OWNED = re.compile(rf"(?i)(?:{'|'.join(_OWNERS)})[_. -]?(?:key|token)\Z".encode())
@@ -28,8 +29,15 @@ _LINK = re.compile(
 )
 _VALUE_APART = re.compile(
     rb"""</\w{1,40}>\s{0,200}<|["',]{0,4}\s\W{0,200}+value|" \{| ?[=:] ?[(\[|>\\-]{0,4}\s{1,200}+[-"'`0-9]|:\r?\n"""
-    rb"""|(?<=[sS])(?:\]|"? ?[=:] ?\{)\r?\n"""
+    rb"""|(?<=[sS])(?:\]|(?:["']|: [\w\[\]]{1,20})? ?:?[=:]>? ?(?:[\w.\[\]! ]{0,20}[\[({])?)(?: +(?:#|//)|\r?\n)"""
+    rb"""|["']? ?[:=] ?\{|\[\d{0,3}\] ?= ?\{| = (?:new byte\[\] ?|\[\]byte)?[\[{]\r?\n"""
+    # A table's heading or row.
+    rb"""|(?i: value)?"?(?: {0,200}+%b|\t|  +[^\s#=]|(?:[,;](?! )[^\n,;()]{1,200}+){1,40}+(?:\n|\Z)| *\r?\n *[-=]{3})"""
+    % tables.BAR
 )
+_LAST_HEADING = re.compile(rb"""(?:[^ ][,;]"?|\t|  |%b +)(?:\w+ )?[\w-]*\Z""" % tables.BAR)
+_ENDS_FIELD = re.compile(rb"""(?P<field>["'<]|,? ?\})|"? *\r?\n""")
+_TOKEN_BELOW = re.compile(nearby.BELOW)
 # It starts with one class of characters, which is found many times faster than a choice of patterns.
 _NOT_A_WORD = re.compile(
     rb"""[0-9A-Z!@#$%&^*+"'=: -](?:(?<=["'=: ])[A-Za-z]{16}|(?<!["'=: ])(?:
@@ -58,8 +66,21 @@ class Sieve:
                     line_stop = line_stop if end < line_stop else line_end(text, end)
                     more_than_words = first_match(_NOT_A_WORD, text, end, line_stop)
                     searched = more_than_words.start() if more_than_words else line_stop
-                if searched < line_stop or _VALUE_APART.match(text, end) or _is_linked(text, start, end):
+                if searched < line_stop or _has_value_elsewhere(text, start, end):
                     yield hit
+
+
+def _has_value_elsewhere(text: bytes, start: int, end: int) -> bool:
+    return bool(_VALUE_APART.match(text, end)) or _is_linked(text, start, end) or _is_in_structure(text, start, end)
+
+
+def _is_in_structure(text: bytes, start: int, end: int) -> bool:
+    """Whether the name is a field's value or a table's last heading, or a token stands below it."""
+    if ending := _ENDS_FIELD.match(text, end):
+        before = text[max(0, start - 80) : start].rpartition(b"\n")[2]
+        if records.naming_field(before) or (not ending["field"] and _LAST_HEADING.search(before.lstrip())):
+            return True
+    return text[start - 1 : start] == b" " and _TOKEN_BELOW.match(text, end) is not None
 
 
 def _is_linked(text: bytes, start: int, end: int) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from coatcheck.detect.personal.published import is_published
 from coatcheck.model.findings import Detection
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes
@@ -22,7 +23,8 @@ class PersonalFinder:
         self._locale = settings.locale
 
     def find(self, text: bytes) -> list[Detection]:
-        return self._scanner.find(text) if self._scanner else []
+        found = self._scanner.find(text) if self._scanner else []
+        return [each for each in found if not is_published(each.kind, text[each.start : each.end])]
 
     def find_in_field(self, name: str, text: bytes) -> list[Detection]:
         """Like `find`, for a text that is the whole value of the key `name`."""

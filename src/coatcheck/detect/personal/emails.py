@@ -22,6 +22,7 @@ _RESERVED = re.compile(r"(?:^|\.)(?:example\.(?:com|org|net)|example|invalid|loc
 _NOBODY = re.compile(
     r"(?:git|hg|no[-_.]?reply|do[-_.]?not[-_.]?reply)@"
     r"|(?:codex@openai|cursoragent@cursor|copilot@github)\.com$"
+    r"|.*[@.]gserviceaccount\.com$|actions?@github\.com$"
     r"|.*\d.*@(?:openssh\.com|libssh\.org)$|[a-z-]+@openssh\.com$"  # the names of SSH's algorithms and extensions
 )
 _VERSION = re.compile(r"v?\d+\.(?:\d|x\.)")

@@ -83,7 +83,7 @@ class Shape:
 
 @dataclass(frozen=True, slots=True)
 class Field:
-    """A value that is personal because of its label: `phone: 5550132`, or a cell under the heading `phone`."""
+    """A value that is personal because of its label: `phone: 5552671`, or a cell under the heading `phone`."""
 
     name: str
     kind: Kind

@@ -5,20 +5,27 @@ Each public pattern is a link: the text between a name's end and its value. `nam
 
 import re
 
-from coatcheck.detect.context.bare import read_assigned, read_generated, read_noise, read_parameter, read_shell_word
-from coatcheck.detect.context.expressions import read_expression
-from coatcheck.detect.context.judge import Candidate, is_mixed
+from coatcheck.detect.context.candidates import Candidate
+from coatcheck.detect.context.features import is_mixed
 from coatcheck.detect.context.lines import lines_under
-from coatcheck.detect.context.literals import argument_starts, read_literal, span_value
+from coatcheck.detect.context.literals import Value, argument_starts, read_literal, span_value
 from coatcheck.detect.context.mention import Mention
+from coatcheck.detect.context.readers.bare import (
+    read_assigned,
+    read_generated,
+    read_noise,
+    read_parameter,
+    read_shell_word,
+)
+from coatcheck.detect.context.readers.expressions import read_expression
 from coatcheck.detect.names import Grade, is_keyword, split_words, word_set
 from coatcheck.detect.values import is_random
 
 CLOSE = rb"""(?:\\{0,7}["'`]|&quot;|\*\*)?"""
 
 ASSIGNMENT = CLOSE + (
-    rb"""(?:\]|\)\.value)?(?: \([\w ]{1,20}\))?"""
-    rb"""(?P<separator>[ \t]{0,60}(?:(?<=" )to(?= ")|=>|[:?]=|<-|->|=(?![=~])|:(?!:)|\xef\xbc\x9a)"""
+    rb"""(?:\]|\)\.value)?(?: \([\w ]{1,20}\)|\xef\xbc\x88[^\n]{1,60}?\xef\xbc\x89)?"""
+    rb"""(?P<separator>[ \t]{0,60}(?:(?<=" )to(?= ")|=>|[:?]=|<-|->|=(?![=~])|:(?!:)|\xef\xbc[\x9a\x9d])"""
     rb"""(?:\*\*(?= ))?[ \t]{0,60})"""
 )
 DECLARATION = (
@@ -38,8 +45,9 @@ NEXT_ARGUMENT = (
 )
 CALL = rb"""(?:(?:\.assign)?\(|(?:["']?\])?["']\)\)?\.(?:send_?[kK]eys|type|fill|setValue|val)\()"""
 
-_BLOCK = re.compile(rb"(?P<scalar>[|>][-+]?\d?)?[ \t]*\r?\n")
-_LONE_WORD = re.compile(rb"(?:- +)?(?P<word>[^\s:]+)")
+_BLOCK = re.compile(rb"(?P<scalar>[|>][-+]?\d?)?[ \t]*(?:(?<=\s)#[^\n]{0,200})?\r?\n")
+_LONE_WORD = re.compile(rb"(?:- +)?(?P<word>[^\s:]+|[^\s:]+:[^\s:]{8,})(?: +#.*)?")
+_SUBSTITUTION = re.compile(rb"""\b(?:sed|perl) .*[\s"';{/]s(?P<delimiter>[/|#@,!~])(?:(?!["'] -)[^\n])*\Z""")
 _BRANCH = re.compile(rb"""(?:\? ?|\bcase )["'][\w -]*$""")
 _EARLIER_TARGETS = re.compile(rb"\s*(?:[\w.]+, )+")
 _ANCHOR = re.compile(rb"(?:&[\w-]{1,40}|!!str) +")
@@ -71,6 +79,8 @@ def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
         position = user.end()
     if mention.before.endswith(b"${"):
         return _read_expansion(text, mention, position)
+    if script := _SUBSTITUTION.search(mention.before):
+        return mention.holds(_read_substituted(text, position, script["delimiter"]), "setting")
     if block := _BLOCK.match(text, position):
         if separator.strip() == b":" and (found := _read_block(text, mention, is_scalar=bool(block["scalar"]))):
             return found
@@ -95,7 +105,9 @@ def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
     if mention.before.endswith((b"-", b"-literal=")) and separator == b"=":
         return mention.holds(read_shell_word(text, position), "option")
     bare = read_assigned(text, position, mention.name, mention.before, separator)
-    return mention.holds(bare.value, "setting", may_be_words=bare.may_be_words and not is_quoted_name) if bare else []
+    if not bare:
+        return []
+    return mention.holds(bare.value, "setting", may_be_words=bare.may_be_words and not is_quoted_name, place=bare.place)
 
 
 def read_declaration(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
@@ -180,11 +192,23 @@ def read_setter(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
     may_be_words = mention.grade is Grade.PASSWORD and (words[0] in _SETTERS or is_method or mention.name == "PASSWORD")
     starts = argument_starts(text, link.end())
     value = read_literal(text, starts[-1]) or read_literal(text, starts[0])
+    if not value:
+        wrapped = read_expression(text, starts[0], mention.name, mention.grade, "argument") or []
+        return [each._replace(may_be_words=False) for each in wrapped]
     if len(starts) > 1 and words[0] not in _SETTERS and mention.grade < Grade.CLEAR:
         mention = mention._replace(grade=Grade.FAINT)
-    if len(starts) > 2 and value and value.start < starts[1]:
+    if len(starts) > 2 and value.start < starts[1]:
         return []
     return mention.holds(value, "argument", may_be_words=may_be_words)
+
+
+def _read_substituted(text: bytes, position: int, delimiter: bytes) -> Value | None:
+    """A value in either half of sed's `s/old/new/`, which ends at the delimiter."""
+    end = re.compile(rb"(?<!\\)%b|\n" % re.escape(delimiter)).search(text, position, position + 1024)
+    if not end:
+        return None
+    literal = read_literal(text, position)
+    return literal if literal and literal.after <= end.start() else span_value(text, position, end.start())
 
 
 def _read_expansion(text: bytes, mention: Mention, position: int) -> list[Candidate]:
@@ -200,9 +224,11 @@ def _read_block(text: bytes, mention: Mention, *, is_scalar: bool) -> list[Candi
     found: list[Candidate] = []
     for line in lines_under(text, mention.start):
         word = _LONE_WORD.fullmatch(line.content)
-        if word and (is_scalar or not re.search(rb"[(\[]|\.[a-z]|=[^=]", line.content)):
+        if line.content.startswith((b"{{", b"{%")):
+            break
+        if word and (is_scalar or not re.search(rb"[(\[]|^[a-z_]+\.[a-z]|=[^=]", word["word"])):
             start = line.start + word.start("word")
-            value = read_literal(text, start) or span_value(text, start, line.start + len(line.content))
+            value = read_literal(text, start) or span_value(text, start, line.start + word.end("word"))
         elif is_scalar and not re.search(rb"[:=]|^-----", line.content):
             value = span_value(text, line.start, line.start + len(line.content))
         else:

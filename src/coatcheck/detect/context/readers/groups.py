@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from coatcheck.detect.context.bare import read_word
-from coatcheck.detect.context.judge import Candidate
+from coatcheck.detect.context.candidates import Candidate
 from coatcheck.detect.context.lines import lines_from, lines_under
 from coatcheck.detect.context.literals import argument_starts, opens_literal, read_literal
 from coatcheck.detect.context.mention import Mention
+from coatcheck.detect.context.readers.bare import read_word
 from coatcheck.detect.names import Grade, grade_name, is_about_a_secret, word_set
 
-OPENING = rb"""(?i:(?<=s))(?:["']? ?[:=] ?(?P<braces>\{)|(?:(?P<section>\])|:)[ \t]*\r?\n)"""
+OPENING = rb"""(?i:(?<=s))(?:["']? ?[:=] ?(?P<braces>\{)|(?:(?P<section>\])|:)[ \t]*(?: #[^\n]{0,200})?\r?\n)"""
 
-_ENTRY = re.compile(rb"""["']?(?P<name>[\w.@-]{1,60}+)["']? ?(?:=>|[:=]) ?(?=[^\s{\[|>])""")
+_ENTRY = re.compile(rb"""(?:- )?["']?(?P<name>[\w.@-]{1,60}+)["']? ?(?:=>|[:=]) ?(?=[^\s{\[|>=])""")
 # Lock files list packages with names such as `js-tokens`.
 _OF_A_PACKAGE = word_set("integrity hash narHash rev revision commit shasum resolution")
 _MOST_ENTRIES = 40

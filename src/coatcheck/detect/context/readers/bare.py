@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from coatcheck.detect.context.judge import LONG, PROSE_WORDS
+from coatcheck.detect.context.candidates import Place
+from coatcheck.detect.context.features import LONG, PROSE_WORDS
 from coatcheck.detect.context.lines import MARGIN, REACH
 from coatcheck.detect.context.literals import Value, opens_literal, read_literal, span_value
 from coatcheck.detect.names import split_words
@@ -13,18 +14,20 @@ from coatcheck.detect.values import is_gibberish, is_noise, is_random, is_wordy
 class Bare(NamedTuple):
     value: Value
     may_be_words: bool
+    place: Place = Place.BOUND
 
 
 # Past 256 bytes only a token's characters go on, so that text with no spaces is not read over and over.
 # The first branch is only a quicker way to the second's result.
 _RUN = re.compile(
     rb"(?:[^\s\\\x1b\xe3\xef]{1,256}+(?![\\\xe3\xef])"
-    rb"|(?:[^\s\\\x1b\xe3\xef]|\\(?![\\]*[nr\"']|t|u001b)|\xe3(?!\x80)|\xef(?!\xbc)){1,256}+)[\x80-\xbf]*+[\w+/.~-]*+=*"
+    rb"|(?:[^\s\\\x1b\xe3\xef]|\\(?![\\]*[nr\"']|t|u00(?:00|1b|2[27])|x(?:00|2[27]))|\xe3(?!\x80)|\xef(?!\xbc)){1,256}+)[\x80-\xbf]*+[\w+/.~-]*+=*"
 )
 _NEXT_FIELD = re.compile(
     rb"""[;&,](?:amp;)?(?:[A-Z]?[a-z]{2,}+[_.-]?|[A-Z]{2,}+_?){1,6}+=(?!=)"""
     rb"""|;[A-Z][a-z]{3,}$|&quot;|\)?\]\(|,[a-z_]{3,}:|</\w+>|<br ?/?>|["'`](?:[,;:)\]}>]|/>|\.?$)|&&(?:[a-z]{2}|$)"""
 )
+_CLOSERS = re.compile(rb"(?<=\w)(?:\}\]|\}\})[\]}]*$")
 _NEXT_PARAMETER = re.compile(r"[&#][\w.%\[\]-]*=|&[a-z_]{3,}(?:&|$)|&$")
 _FORM = re.compile(rb"""([\w.%+~-]{1,256}+)(?:&[a-z][\w.%\[\]-]{0,64}+=[\w.%+~:/,@-]{0,256}+){1,16}+(?![^\s"'`\\&])""")
 _KEYBOARD_RUN = re.compile(rb"""[!#-&(-_a-~][!-~]{11,79}+(?!\S)""")
@@ -59,6 +62,8 @@ _OPERATION = re.compile(
 _OPERAND = re.compile(
     r"[(!\[]*[\w$#]+(?:(?:\??\.|->|::)\{?\+?[\w$#]+)*(?=[,;:)}\]({<]|\|\||&&|\?\?|\?\w|!?==|!=|=[>\w]|\+[a-z]+$)"
 )
+# An optional type, or one that a default or another type follows.
+_TYPE = re.compile(rb"(?:[A-Z]{1,4}[a-z]{1,20}){1,8}\d{0,3}(?:\?(?![^\s,;)])| [=|] )")
 _CODE_BEFORE = re.compile(
     rb"\)\{|=>|\bthis\.|\b(?:let|const|var|my|return|function|type)\b[^\"'`]*$|[;,{]\w+[=:][\w.]+[;,]$|\(\{$"
 )
@@ -82,6 +87,8 @@ def read_word(text: bytes, position: int) -> Value | None:
     for opening, closing in (b"()", b"[]", b"{}"):
         if word and word[-1] == closing and word.count(closing) > word.count(opening):
             word = word[:-1]
+    if closers := _CLOSERS.search(word, 0, LONG):
+        word = word[: closers.start()]
     return span_value(text, position, position + len(word)) if word else None
 
 
@@ -127,14 +134,17 @@ def read_generated(text: bytes, position: int, before: bytes) -> Value | None:
 
 
 def read_assigned(text: bytes, position: int, name: str, before: bytes, separator: bytes) -> Bare | None:
-    """The value after `name=` or `name:`, unless it is code."""
+    """The value after `name=` or `name:`, and whether it is code."""
     value = read_word(text, position)
     if value and before.endswith((b"?", b"&")):
         value = value.cut(0, len(_NEXT_PARAMETER.split(value.text)[0]))
-    if not value or _starts_as_code(value.text[:LONG], before):
+    if not value:
         return None
+    code = Bare(value, False, Place.EXPRESSION)
+    if _starts_as_code(value.text[:LONG], before) or (b":" in separator and _TYPE.match(text, position)):
+        return code
     if len(value.text) > LONG:
-        return None if "(" in value.text else Bare(value, False)
+        return code if "(" in value.text else Bare(value, False)
     opens_line = _OPENS_LINE.fullmatch(before) is not None
     is_variable = separator == b"=" and name.isupper()
     if opens_line:
@@ -143,12 +153,12 @@ def read_assigned(text: bytes, position: int, name: str, before: bytes, separato
     # `mount -o user=ann,password=...,vers=3` has commas, but is no call.
     is_argument = follower in (b",", b")") and not _IN_OPTIONS.search(before[-100:])
     if _is_code(value.text, is_variable and not is_argument):
-        return None
+        return code
     if is_variable and not is_argument:
         return Bare(value, not (value.text.isupper() and value.text.isidentifier()))
     is_spaced = separator.startswith(b" ")
     if is_wordy(value.text) and is_spaced and "_" in value.text:
-        return None
+        return code
     is_field = separator == b"=" and not is_argument and b"(" not in before
     is_labelled = opens_line or (name.lower() == "password" and _WHOSE.search(before[-60:]) is not None)
     is_setting = is_field or (is_labelled and _LINE_END.match(text, value.after) is not None)
@@ -156,7 +166,7 @@ def read_assigned(text: bytes, position: int, name: str, before: bytes, separato
         # `pw2` could be a password, but is a variable where code surrounds it.
         is_name = value.text.isidentifier() and not is_random(value.text) and separator != b"="
         is_name = is_name and not _CHOSEN.fullmatch(value.text)
-        return None if is_name and (not is_setting or (is_spaced and before[-1:].isspace())) else Bare(value, False)
+        return code if is_name and (not is_setting or (is_spaced and before[-1:].isspace())) else Bare(value, False)
     return Bare(value, is_setting)
 
 

@@ -2,7 +2,8 @@
 
 import re
 
-from coatcheck.detect.context.judge import Candidate, is_mixed
+from coatcheck.detect.context.candidates import Candidate
+from coatcheck.detect.context.features import is_mixed
 from coatcheck.detect.context.lines import lines_under, text_before
 from coatcheck.detect.context.literals import read_literal, span_value
 from coatcheck.detect.names import Grade

@@ -1,15 +1,11 @@
-"""Secrets in XML, in pairs of a name and a value, in serialized forms and in tables."""
+"""Secrets in XML, in pairs of a name and a value, in serialized forms and in SQL's INSERT."""
 
 import html
 import re
 from collections.abc import Iterator
 
-from coatcheck.detect.context.bare import read_word
-from coatcheck.detect.context.code import CLOSE
-from coatcheck.detect.context.judge import Candidate
-from coatcheck.detect.context.lines import line_start, lines_from
+from coatcheck.detect.context.candidates import Candidate
 from coatcheck.detect.context.literals import (
-    Value,
     argument_starts,
     opens_literal,
     read_literal,
@@ -17,7 +13,8 @@ from coatcheck.detect.context.literals import (
     span_value,
 )
 from coatcheck.detect.context.mention import Mention
-from coatcheck.detect.names import Grade
+from coatcheck.detect.context.readers.bare import read_word
+from coatcheck.detect.context.readers.code import CLOSE
 
 # Spaces, commas, a line's end and the margin that a tool puts before the next line.
 _GAP = rb"(?:[\s,{\d|:+-]|\\[nrt]|\xe2\x86\x92){1,90}+"
@@ -41,13 +38,8 @@ SERIALIZED = (
     rb"""|"(?:;s:\d{1,4}:|\]=>\s{1,40}string\(\d{1,4}\) )(?=")"""
     rb"""|"(?:\r?\n){2}(?P<part>[^\r\n]{1,256}+)(?=\r?\n(?:--|\Z))"""
 )
-CELL = rb"""(?:["`]|:?\*\*)? {0,60}(?P<delimiter>[|,;\t)]|\r?\n)"""
+INSERTED = rb"""["`\]]? {0,60}[,)]"""
 
-_VALUE_FIRST = re.compile(rb"""\bvalue"?[=:] ?(?="[^"]*",? "?(?:key|name)"?[=:] ?"$)""")
-_ROW_OPENING = re.compile(rb"\| *(?:\*\*|`)?(?:\w+ ){0,3}$")
-_RULE = re.compile(rb"[-+|:= ]+")
-_HEADING = re.compile(rb"""[ "*`]*(?:[A-Za-z#][\w ./()-]{0,40})?["*`]*""")
-_LOGIN_HEADING = re.compile(rb"(?i)user|login|mail|account")
 _INSERT = re.compile(rb"""(?i)insert into [\w."`\[\]]+\s*\((?P<columns>[\w\s,"`]*)$""")
 _VALUES = re.compile(rb"""(?i)[\w\s,"`]{0,400}\)\s{0,40}values\s{0,40}\(""")
 _NEXT_ROW = re.compile(rb"""(?:'[^'\n]*+'|\([^()]{0,80}\)|[^()']){0,400}+\)\s{0,9},\s{0,80}\(""")
@@ -80,69 +72,17 @@ def read_pair(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Cand
     return []
 
 
-def read_reversed_pair(text: bytes, mention: Mention) -> list[Candidate]:
-    pair = _VALUE_FIRST.search(mention.before) if b"value" in mention.before else None
-    return mention.holds(read_literal(text, mention.start - len(mention.before) + pair.end()), "pair") if pair else []
-
-
 def read_serialized(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     value = span_value(text, *link.span(link.lastgroup)) if link.lastgroup else read_literal(text, link.end())
     return mention.holds(value, "serialized")
 
 
-def read_cell(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
-    """The name is a table's cell: it heads a column or a row, or is a column of an SQL INSERT."""
-    delimiter = link["delimiter"]
-    if delimiter in b",)" and b"(" in mention.before:
-        return list(_read_inserted(text, mention))
-    if mention.grade > Grade.FAINT and (column := list(_read_column(text, mention))):
-        return column
-    if delimiter == b"|" and _ROW_OPENING.search(mention.before):
-        end = text.find(b"|", link.end(), link.end() + 400)
-        if end > 0 and b"\n" not in text[link.end() : end]:
-            return mention.holds(_cell_value(text, link.end(), end), "table", may_be_words=False)
-    return []
+def read_inserted(text: bytes, mention: Mention, _link: re.Match[bytes]) -> list[Candidate]:
+    """The name is a column of an INSERT."""
+    return list(_inserted(text, mention)) if b"(" in mention.before else []
 
 
-def _read_column(text: bytes, mention: Mention) -> Iterator[Candidate]:
-    start = line_start(text, mention.start)
-    if start is None:
-        return
-    lines = lines_from(text, start)
-    header = next(lines)
-    delimiter = next((mark for mark in (b"|", b"\t", b",", b";") if mark in header.content), None)
-    if not delimiter or (delimiter in b",;" and (header.indent or delimiter + b" " in header.content)):
-        return
-    headings = header.content.split(delimiter)
-    if not all(map(_HEADING.fullmatch, headings)) or (delimiter != b"|" and not all(headings[1:])):
-        return
-    # A row that follows another row is no header, which also keeps a table from being read once for each row.
-    above = text[max(0, start - 2000) : max(0, start - 1)].rpartition(b"\n")[2]
-    if above.count(delimiter) >= len(headings) - 1 and not (delimiter == b"\t" and len(headings) == 1):
-        return
-    column = text.count(delimiter, header.start, mention.start)
-    lists_logins = mention.grade is Grade.PASSWORD and _LOGIN_HEADING.search(header.content) is not None
-    for line in lines:
-        cells = line.content.split(delimiter)
-        if _RULE.fullmatch(line.content):
-            continue
-        if not column < len(cells) == len(headings):
-            return
-        cell_start = line.start + sum(map(len, cells[:column])) + column
-        value = _cell_value(text, cell_start, cell_start + len(cells[column]))
-        yield from mention.holds(value, "table", may_be_words=lists_logins)
-
-
-def _cell_value(text: bytes, start: int, end: int) -> Value | None:
-    cell = text[start:end]
-    start, cell = start + len(cell) - len(cell.lstrip()), cell.strip()
-    for mark in (b"**", b"`", b'"'):
-        if len(cell) > 2 * len(mark) and cell.startswith(mark) and cell.endswith(mark):
-            start, cell = start + len(mark), cell[len(mark) : -len(mark)]
-    return None if b" " in cell or b"(" in cell else span_value(text, start, start + len(cell))
-
-
-def _read_inserted(text: bytes, mention: Mention) -> Iterator[Candidate]:
+def _inserted(text: bytes, mention: Mention) -> Iterator[Candidate]:
     insert = _INSERT.search(mention.before)
     row = _VALUES.match(text, mention.end) if insert else None
     while insert and row:

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from coatcheck.detect.context.judge import Candidate
-from coatcheck.detect.context.literals import argument_starts, opens_literal, read_literal
+from coatcheck.detect.context.candidates import Candidate
+from coatcheck.detect.context.lines import MARGIN
+from coatcheck.detect.context.literals import Value, argument_starts, opens_literal, read_literal, span_value
 from coatcheck.detect.names import Grade
+from coatcheck.detect.values import is_random
 
 _LEAD = re.compile(
     rb"(?:(?:[({]|&(?!quot;))\s{0,80}|\\?\r?\n[ \t]{1,80}|(?:await|new|ConvertTo-SecureString(?: -String)?) +){0,3}"
 )
-_CALL = re.compile(rb"(?P<callee>(?:\[\]|&)?[\w.:$>-]{1,80}(?:\(\)\.\w{1,20})?)(?:<\w{1,20}>)?\(")
+_CALL = re.compile(rb"(?:new )?(?P<callee>(?:\[\]|&)?[\w.:$>-]{1,80}(?:\(\)\.\w{1,20})?)(?:<\w{1,20}>)?\(")
 _WRAPPER = re.compile(
     rb"(?i)(?:^|[.:\]_])(?:secret(?:str|string|bytes)|securestring|string|str|from|some|bytes?|bytearray|getbytes|"
     rb"fromhex|of|valueof|(?:string)?ptr|_?t|text|sensitive|ref|usestate|\w*plaintext|(?:b64|base64)?(?:en|de)code|"
+    rb"\w*(?:from|decode|parse)(?:base64|hex)\w*|decodestring|unhexlify|hex2bin|\w+_(?:b64)?decode|"
     rb"q?string(?:literal)?|atob|btoa|\w*hash\w*(?:::make)?|\w*crypt|md5|sha\d+)$"
 )
 _STRING_TYPE = re.compile(
@@ -25,12 +28,26 @@ _FALLBACK = re.compile(rb"""[\w.$?\[\]()"':>-]{1,100}+\s{0,40}(?:\|\||\?\?|\?:|o
 _JOINED = re.compile(rb"\s{0,80}[+.&]\s{0,80}|[ \t\\]{0,4}\r?\n[ \t]{1,80}(?=[\"'])")
 _FORMATTED = re.compile(rb" ?(?:[+%]|\.(?:format|join))| (?:in|not) ")
 _WRAPPED = re.compile(r"\$\{[\w.-]+(?::[-=]?+|=)([^{}?+][^{}]*)\}|(?:Bearer|Basic|Token|Bot) (\S+)|\{noop\}(.+)")
+_COLLECTION = re.compile(
+    rb"(?:new \w{1,20}\[\d{0,3}\] ?|\[\d{0,3}\]\w{1,20}|\w{1,12}Of|\w{1,12}\.(?:of|asList)|array|(?:frozen)?set"
+    rb"|bytes\(|vec!|[&@])?[\[({]"
+)
+_PLURAL = re.compile(r"(?i)[^s]s$|list$")
+_GAP = rb"(?:[ \t,]|(?:#|//)[^\n]{0,200}+|\r?\n%b){0,400}+" % MARGIN
+_BETWEEN_ITEMS = re.compile(_GAP)
+_BARE_ITEM = re.compile(rb"[\w+/-]{12,4096}+=*")
+_ITEM_END = re.compile(rb"\s{0,40}[,\])}#/]|\r?\n")
+_BYTE = rb"(?:\(byte\) ?)?0[xX][0-9A-Fa-f]{1,2}(?!\w)"
+_BYTE_LIST = re.compile(rb"(?:%b%b){16,128}+%b[\])}]" % (_GAP, _BYTE, _GAP))
+_BYTE_ROW = re.compile(rb"%b(?:, ?%b)*" % (_BYTE, _BYTE))
 _MOST_PIECES = 40
 
 
 def read_expression(text: bytes, position: int, name: str, grade: Grade, rule: str) -> list[Candidate] | None:
     """None if no literal is in sight, so that the value may be one without quotes."""
     for _ in range(3):
+        if (opening := _COLLECTION.match(text, position)) and (items := _read_items(text, opening, name)):
+            return [Candidate(name, grade, value, rule, may_be_words=False) for value in items]
         lead = _LEAD.match(text, position)
         start = lead.end() if lead else position
         if opens_literal(text, start):
@@ -39,9 +56,6 @@ def read_expression(text: bytes, position: int, name: str, grade: Grade, rule: s
             position = fallback.end()
         elif call := _CALL.match(text, start):
             return list(_read_call(text, call, name, grade, rule)) or None
-        elif text[start : start + 1] == b"[":
-            values = (read_literal(text, item) for item in argument_starts(text, start + 1))
-            return [Candidate(name, grade, value, rule, may_be_words=False) for value in values if value] or None
         else:
             break
     return None
@@ -72,13 +86,34 @@ def _read_pieces(
         position = joined.end()
 
 
-def _read_call(text: bytes, call: re.Match[bytes], name: str, grade: Grade, rule: str) -> Iterator[Candidate]:
+def _read_items(text: bytes, opening: re.Match[bytes], name: str) -> list[Value]:
+    """The strings and long words of a list. A key that is written as a list of bytes is one value a line."""
+    if rows := _BYTE_LIST.match(text, opening.end()):
+        return [span_value(text, *row.span()) for row in _BYTE_ROW.finditer(text, *rows.span())]
+    if not opening[0].endswith(b"[") and not _PLURAL.search(name):
+        return []
+    items, position = [], opening.end()
+    while gap := _BETWEEN_ITEMS.match(text, position):
+        word = _BARE_ITEM.match(text, gap.end())
+        item = span_value(text, *word.span()) if word else read_literal(text, gap.end())
+        if not item or not _ITEM_END.match(text, item.after):
+            break
+        items += [item] if not word or is_random(item.text) else []
+        position = item.after
+    return items
+
+
+def _read_call(
+    text: bytes, call: re.Match[bytes], name: str, grade: Grade, rule: str, depth: int = 2
+) -> Iterator[Candidate]:
     callee, starts = call["callee"], argument_starts(text, call.end())
     first = read_literal(text, starts[0])
     if first and _WRAPPER.search(callee):
         yield Candidate(name, grade, first, rule, may_be_words=bool(_STRING_TYPE.search(callee)))
     elif first:
         yield Candidate(name, Grade.FAINT, first, rule)
+    elif depth and (inner := _CALL.match(text, starts[0])):
+        yield from _read_call(text, inner, name, grade, rule, depth - 1)
     for index, start in enumerate(starts):
         if default := _DEFAULT.match(text, start):
             if value := read_literal(text, default.end()):

@@ -4,10 +4,11 @@ import re
 from functools import partial
 from typing import NamedTuple
 
-from coatcheck.detect.context.bare import read_shell_word
-from coatcheck.detect.context.judge import Candidate, Reader, is_mixed
+from coatcheck.detect.context.candidates import Candidate, Reader
+from coatcheck.detect.context.features import is_mixed
 from coatcheck.detect.context.lines import text_before
 from coatcheck.detect.context.literals import Value, read_literal, span_value
+from coatcheck.detect.context.readers.bare import read_shell_word
 from coatcheck.detect.names import Grade
 from coatcheck.detect.values import is_random
 

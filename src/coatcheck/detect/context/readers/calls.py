@@ -4,9 +4,9 @@ import re
 from functools import partial
 from typing import NamedTuple
 
-from coatcheck.detect.context.expressions import read_expression
-from coatcheck.detect.context.judge import Candidate, Reader
+from coatcheck.detect.context.candidates import Candidate, Reader
 from coatcheck.detect.context.literals import argument_starts, read_literal
+from coatcheck.detect.context.readers.expressions import read_expression
 from coatcheck.detect.names import Grade
 
 

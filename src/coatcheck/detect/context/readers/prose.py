@@ -2,13 +2,14 @@
 
 import re
 
-from coatcheck.detect.context.bare import read_shell_word, read_word
-from coatcheck.detect.context.judge import LONG, Candidate, is_mixed, is_phrase
+from coatcheck.detect.context.candidates import Candidate, Place
+from coatcheck.detect.context.doubts import CODE_IN_PROSE
+from coatcheck.detect.context.features import LONG
 from coatcheck.detect.context.literals import Value, opens_literal, read_literal
 from coatcheck.detect.context.mention import Mention
+from coatcheck.detect.context.readers.bare import read_shell_word, read_word
 from coatcheck.detect.labels import is_name
 from coatcheck.detect.names import Grade
-from coatcheck.detect.values import is_random
 
 _PREPOSITION = "for|of|on|to|in|at|from|i|we|you|de|du|del|do|da|di|für|von|voor|para|pour|от|для"
 _ABOUT = rf"(?: (?:{_PREPOSITION})(?: [^\s=]{{1,40}}?){{1,5}}?)?"
@@ -44,16 +45,7 @@ _SAID_FIRST = re.compile(
     rb"""(?<![\x80-\xff])(?P<word>[!#-&(-_a-~]+)(?:["'`]? (?:is|as)|["'] (?:for|in|into))"""
     rb""" (?:the|my|your|our) (?:\w+ )?$"""
 )
-_CODE = re.compile(
-    r"""(?x)
-      [A-Za-z_][a-z_.]+\d{0,2}[a-z_.]*[(\[=].* | \w+\(['"].*      # a call, an index, an argument
-    | [*&]+(?:[)>(].*|[A-Za-z_]+\d?|\w+[(\[].*)                   # a pointer
-    | [A-Za-z_]+\d?(?:\.[A-Za-z_]\w*)+                            # a member
-    | [(\[{<%$\\].* | .*(?:\||<\$).*                              # markup, a variable
-    | \w+\#\#\w.*                                                # a macro's joined names
-    | \w+: | .*[a-z]'s | \d+-[a-z]+ | RFC.* | \#\d+               # words with digits or marks
-    """
-)
+_SHORT_WORD = re.compile(r"[A-Za-z][a-z]{0,9}")
 _DECLARED = re.compile(rb"\s{0,40}[(;]")
 
 
@@ -69,13 +61,10 @@ def read_sentence(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[
     word = _read_spoken(text, position)
     if not word or _UNIT.match(text, word.after):
         return []
-    if _stands_out(word.text, mention):
-        return mention.holds(word, "prose", may_be_words=word.text.count("-") > 2)
     is_stated = link[0].endswith((b" is ", b" is: ")) and mention.name.lower() in ("password", "pw", "passphrase")
-    is_conditional = re.search(rb"(?i)\b(?:if|when|whether|unless|that|a|no)\b", mention.before[-40:])
-    if is_stated and not is_conditional and _is_last_noun(text, word):
-        return mention.holds(word, "prose")
-    return []
+    is_conditional = is_stated and re.search(rb"(?i)\b(?:if|when|whether|unless|that|a|no)\b", mention.before[-40:])
+    is_long_phrase = word.text.count("-") > 2 and word.text.islower()
+    return _said(mention, word, is_long_phrase or (is_stated and not is_conditional and _is_last_noun(text, word)))
 
 
 def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
@@ -102,12 +91,11 @@ def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
         return mention.holds(word, "directive", may_be_words=is_plain)
     word = _read_spoken(text, position)
     if word and is_password and _WITH_USER.search(mention.before[-80:]) and _is_last_noun(text, word):
-        return mention.holds(word, "prose")
+        return _said(mention, word, is_stated=True)
     # Of two words side by side, the first may be a password with `secret` in it.
-    if not word or not is_name(mention.name) or not _stands_out(word.text, mention):
+    if not word or not (candidates := _said(mention, word)) or not is_name(mention.name):
         return []
-    is_declaration = _TYPE_NAME.fullmatch(mention.name) and _DECLARED.match(text, word.after)
-    return [] if is_declaration else mention.holds(word, "prose", may_be_words=False)
+    return [] if _TYPE_NAME.fullmatch(mention.name) and _DECLARED.match(text, word.after) else candidates
 
 
 def read_next_item(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
@@ -121,7 +109,7 @@ def read_said_first(text: bytes, mention: Mention) -> list[Candidate]:
     before = mention.before[-80:]
     said = _SAID_FIRST.search(before) if b" the " in before or b"s my " in before or b"our " in before else None
     word = read_word(text, mention.start - len(before) + said.start("word")) if said else None
-    return mention.holds(word, "prose", may_be_words=False) if word and _stands_out(word.text, mention) else []
+    return _said(mention, word)
 
 
 def _read_login(text: bytes, start: int, end: int) -> list[Candidate]:
@@ -129,11 +117,16 @@ def _read_login(text: bytes, start: int, end: int) -> list[Candidate]:
     user = _USER_FIRST.match(text, end)
     word = user and (read_literal(text, user.end()) or _read_spoken(text, user.end()))
     mention = Mention("password", Grade.PASSWORD, start, end, b"")
-    if user and word and user[0].endswith(b" / ") and _is_last_noun(text, word):
-        return mention.holds(word, "prose")
-    if not word or not _stands_out(word.text, mention) or word.text.isdigit() or "/" in word.text:
+    if not user or not word or word.text.isdigit() or "/" in word.text:
         return []
-    return mention.holds(word, "prose", may_be_words=False)
+    return _said(mention, word, user[0].endswith(b" / ") and _is_last_noun(text, word))
+
+
+def _said(mention: Mention, word: Value | None, is_stated: bool = False) -> list[Candidate]:
+    """`is_stated` if the sentence says outright that this word is the secret."""
+    if word and not is_stated and _SHORT_WORD.fullmatch(word.text):
+        return []
+    return mention.holds(word, "prose", may_be_words=is_stated, place=Place.SENTENCE)
 
 
 def _is_last_noun(text: bytes, word: Value) -> bool:
@@ -155,7 +148,7 @@ def _is_alone_on_line(text: bytes, mention: Mention, position: int) -> bool:
 def _read_quoted(text: bytes, position: int) -> Value | None:
     """Backticks hold code more often than anything else."""
     value = read_literal(text, position)
-    return None if value and text[position] == ord("`") and _CODE.fullmatch(value.text[:LONG]) else value
+    return None if value and text[position] == ord("`") and CODE_IN_PROSE.fullmatch(value.text[:LONG]) else value
 
 
 def _read_spoken(text: bytes, position: int) -> Value | None:
@@ -164,25 +157,6 @@ def _read_spoken(text: bytes, position: int) -> Value | None:
         if word and word.text.endswith("**"):
             return word._replace(end=word.end - 2, text=word.text[:-2])
     return read_word(text, position)
-
-
-def _stands_out(word: str, mention: Mention) -> bool:
-    """Whether this could not be the sentence's next word."""
-    if len(word) > LONG:
-        return True
-    if _CODE.fullmatch(word) and not word.startswith(("$1$", "$2", "$5$", "$6$", "$9$")):
-        return False
-    if word.isdigit():
-        return len(word) >= 4 and (mention.grade is Grade.PASSWORD or mention.name.lower() == "pin")
-    if mention.grade < Grade.CLEAR:
-        return len(word) >= 12 and is_random(word)
-    return len(word) >= 5 and (
-        re.search(r"[a-z][A-Z].*!$", word) is not None
-        or is_mixed(word.rstrip("!*"))
-        or is_random(word)
-        or (word.count("-") > 2 and word.islower())
-        or is_phrase(word)
-    )
 
 
 READERS = [

@@ -1,0 +1,69 @@
+"""Secrets beside a sensitive name: the ways in which a value may be linked to it."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from coatcheck.detect.context.candidates import Candidate
+from coatcheck.detect.context.mention import Mention
+from coatcheck.detect.context.readers import browser, code, groups, markup, nearby, prose, records, tables
+from coatcheck.detect.names import Grade
+
+_LONG_TOKEN = re.compile(rb"""[\s"'`=:>\[\x9a][\w+/=.~:|$-]{16}|[0\\]x[0-9A-Fa-f]{2}""")
+# Most mentions are in sentences, where no link of code or markup can follow.
+_WORDS = re.compile(rb"[.,]?(?: [A-Za-z\x80-\xff][a-z\x80-\xff]{0,20}+[.,]?){3}(?![^\s])")
+_Reader = Callable[[bytes, Mention, re.Match[bytes]], list[Candidate]]
+_Links = list[tuple[re.Pattern[bytes], _Reader]]
+
+
+def _compiled(*links: tuple[bytes, _Reader]) -> _Links:
+    return [(re.compile(link), reader) for link, reader in links]
+
+
+_IN_CODE = _compiled(
+    (markup.PAIR, markup.read_pair),
+    (markup.SERIALIZED, markup.read_serialized),
+    (groups.OPENING, groups.read_group),
+    (browser.TEXT_BOX, browser.read_text_box),
+    (browser.FILLED, browser.read_filled),
+    (code.COMPARISON, code.read_comparison),
+    (code.DECLARATION, code.read_declaration),
+    (code.ASSIGNMENT, code.read_assignment),
+    (code.FALLBACK, code.read_fallback),
+    (code.NEXT_ARGUMENT, code.read_next_argument),
+    (code.CALL, code.read_setter),
+    (markup.ELEMENT, markup.read_element),
+    (markup.INSERTED, markup.read_inserted),
+)
+_IN_PROSE = _compiled(
+    (prose.SENTENCE, prose.read_sentence), (prose.SPACE, prose.read_spaced), (prose.NEXT_ITEM, prose.read_next_item)
+)
+_IN_STRUCTURES = _compiled(
+    (records.NAME_END, records.read_record),
+    (records.OPENING, records.read_members),
+    (tables.CELL_END, tables.read_table),
+)
+_NEARBY = _compiled((nearby.ON_THE_LINE, nearby.read_nearby), (nearby.BELOW, nearby.read_nearby))
+_BEFORE_THE_NAME = (code.read_reversed_comparison, code.read_commented, prose.read_said_first)
+
+
+def read_named(text: bytes, mention: Mention) -> Iterator[list[Candidate]]:
+    """The candidates of each way to read what surrounds the name, the firmest link first."""
+    # Faint names are frequent, and only a long token is a secret under one.
+    if mention.grade is Grade.FAINT and not _LONG_TOKEN.search(text, mention.end, mention.end + 160):
+        yield from _readings(_IN_STRUCTURES, text, mention)
+        return
+    in_sentence = _WORDS.match(text, mention.end)
+    if assigned := None if in_sentence else next(_readings(_IN_CODE, text, mention), None):
+        yield assigned
+    else:
+        yield from _readings(_IN_PROSE if in_sentence else _IN_PROSE + _IN_STRUCTURES, text, mention)
+        if mention.before:
+            yield from filter(None, (reader(text, mention) for reader in _BEFORE_THE_NAME))
+    if mention.grade > Grade.FAINT:
+        yield from _readings(_NEARBY, text, mention)
+
+
+def _readings(links: _Links, text: bytes, mention: Mention) -> Iterator[list[Candidate]]:
+    for pattern, reader in links:
+        if (link := pattern.match(text, mention.end)) and (candidates := reader(text, mention, link)):
+            yield candidates

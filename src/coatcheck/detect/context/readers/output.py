@@ -1,0 +1,76 @@
+"""The values in a command's output that have no telling name of their own."""
+
+import re
+from collections.abc import Iterator
+
+from coatcheck.detect.context.candidates import Candidate, Place
+from coatcheck.detect.context.lines import lines_from
+from coatcheck.detect.context.literals import Value, read_literal, span_value
+from coatcheck.detect.context.sources import Source
+from coatcheck.detect.names import Grade, is_about_a_secret
+
+# A longer output is a document or a log, which says for itself what its values are.
+_LONGEST_OUTPUT = 64 * 1024
+# What agents put before an output's first line, and redis-cli before each.
+_LEAD = re.compile(rb"""(?i)(?:\[?\{(?:"\w+": ?[^,]{0,40}, ?)*)?"?(?:output|stdout|result|text)"?: ?"?|\d+\) |<\w+>""")
+_WRAPPING = re.compile(rb"(?i)(?:[\w ]+: .*|Output:|</?\w+>.*|Process .*|\(.*\)|\".*\})?")
+_TRAILER = re.compile(rb"""(?:</\w+>|" ?(?:,"\w+":.*|\})|,)$""")
+_FIELD = re.compile(
+    rb"""(?m)(?<![\w./-])(?P<name>[A-Za-z_][\w.-]{0,60}+)(?:["']? ?[:=] *+["']?| {2,}+|\t)(?!//)"""
+    rb"""(?P<value>[^\s"',|]{8,4096}+)(?=["',\]}]|[ \t]*+\r?$)"""
+)
+_HOLDS_VALUE = re.compile(r"(?i)value|plaintext|data|payload|result")
+_DESCRIBES = re.compile(r"(?i)etag|uid|uuid|guid|created|updated|hash|accessor|revision|tenant|subscription|pid$|href")
+
+
+def read_output(text: bytes, source: Source) -> Iterator[Candidate]:
+    if len(text) > _LONGEST_OUTPUT:
+        return
+    values, other_lines = [], 0
+    for line in lines_from(text, 0):
+        if found := _lone_values(text, line.start, line.start + len(line.content)):
+            values += found
+        else:
+            other_lines += not _WRAPPING.fullmatch(line.content)
+    # Among other lines, a plain word is a name or a status.
+    may_be_words = len(values) == 1 and not other_lines and source.grade is Grade.PASSWORD
+    for value in values:
+        if " " not in value.text or (may_be_words and value.text.count(" ") >= 3):
+            yield Candidate(source.name, source.grade, value, "output", may_be_words, Place.OUTPUT, source.features)
+    if source.features[:1] == ("source.prints-secrets",) or source.grade >= Grade.CLEAR:
+        yield from _fields(text, source)
+
+
+def _lone_values(text: bytes, start: int, end: int) -> list[Value]:
+    """A line's value, or the columns of them that `pwgen` prints."""
+    # A value that is alone on its line may begin like a diff's sign or a line's number.
+    line_start = text.rfind(b"\n", 0, start) + 1
+    if not re.search(rb"[\s\x92:|]", text[line_start:start]):
+        start = line_start
+    if lead := _LEAD.match(text, start, end):
+        start = lead.end()
+    if trailer := _TRAILER.search(text, start, end):
+        end = trailer.start()
+    literal = read_literal(text, start)
+    if literal and literal.after == end:
+        return [literal]
+    line = text[start:end]
+    if not line or re.match(rb"""["']?[A-Za-z][\w.-]*["']?(?:: |:$|=[^=])|[\[{]["{]|[\[\]{}]+$""", line):
+        return []
+    words = list(re.compile(rb"\S+").finditer(text, start, end))
+    if len(words) > 1 and len({len(word[0]) for word in words}) == 1 and len(words[0][0]) >= 8:
+        return [span_value(text, *word.span()) for word in words]
+    return [span_value(text, start, end)] if len(words) == 1 or re.fullmatch(rb"[a-z]+(?: [a-z]+){3,23}", line) else []
+
+
+def _fields(text: bytes, source: Source) -> Iterator[Candidate]:
+    """In a secret store's record, any field may be the secret, unless its name says that it only describes one."""
+    for field in _FIELD.finditer(text):
+        name = field["name"].decode()
+        if is_about_a_secret(name) or _DESCRIBES.search(name):
+            continue
+        value = read_literal(text, field.start("value") - 1) or span_value(text, *field.span("value"))
+        if _HOLDS_VALUE.fullmatch(name):
+            yield Candidate(source.name, source.grade, value, "output", False, Place.OUTPUT, source.features)
+        elif source.features:
+            yield Candidate(name, Grade.NONE, value, "output", False, Place.OUTPUT, source.features)

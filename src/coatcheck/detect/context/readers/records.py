@@ -1,0 +1,177 @@
+"""Records in which one field names the secret and another holds it: `{"value": "...", "name": "DB_PASSWORD"}`.
+
+The fields may come in any order, on one line or on several, in JSON, YAML, HCL, XML or a program's list format.
+"""
+
+import re
+import string
+from collections.abc import Iterator
+from itertools import islice
+
+from coatcheck.detect.context.candidates import Candidate, Place, Reader
+from coatcheck.detect.context.lines import Line, line_start, lines_above, lines_from, lines_under, text_before
+from coatcheck.detect.context.literals import opens_literal, read_literal, span_value
+from coatcheck.detect.context.mention import Mention
+from coatcheck.detect.context.readers.bare import read_word
+from coatcheck.detect.names import Grade
+
+_NAMING_WORDS = "name key id type label title variable path purpose field element setting"
+# It reads backwards from the name, which is far quicker than searching for where it begins.
+_NAMING_FIELD = re.compile(
+    rb"""(?:[\w/:.@-]{0,100}?|(?P<title>(?: \w+){1,3}))(?:["']? {0,40}(?:>=|[:=|]) {0,40}["']?|>)(?i:%b)"""
+    % "|".join(word[::-1] for word in _NAMING_WORDS.split()).encode()
+)
+NAME_END = rb"""(?:[ /][\w/]{1,40})?(?:["'<,}]|[ \t]*\r?\n| \w+=)"""
+OPENING = rb"""["']?(?: ?[:=])? ?(?:(?P<brace>\{)|[ \t]*\r?\n)"""
+
+_VALUE_FIELD = (
+    rb"""(?<![\w.-])["'<]?(?P<field>(?i:(?:[a-z]{1,12}[_:]?)?value|val|default|result|content|data|text|plaintext|raw))"""
+    rb"""(?:["']? {0,40}(?:=>|[:=|]) {0,40}|>)(?=[^\s\[{|>])"""
+)
+_STRING = rb""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
+_FIELD = re.compile(_VALUE_FIELD)
+_VALUE_WORD = re.compile(rb"""(?:alue|ALUE|val|efault|esult|ontent|ata|ext|raw)["']? *(?:=>|[:=]) *[^\s\[{]{6}""")
+_FORWARDS = re.compile(rb"%b|%b|[{}]|/?>|\n\n" % (_VALUE_FIELD, _STRING))
+_BACKWARDS = re.compile(rb""""(?:"\\|[^"\n])*+"|'[^'\n]*+'|[{}<\n]""")
+_OPENER = re.compile(rb"(?:- +|[\[{] *)*")
+_BEFORE_FIELD = re.compile(rb"""["'<]?[\w:]*""")
+_MARK = re.compile(rb"""(?i)(?:sensitive|secret|masked)["']? *[:=] *true|["']?type["']? *[:=] *["']?\w*$""")
+_REACH = 2000
+_MOST_LINES = 40
+_KEY = (string.ascii_letters + "_\"'").encode()
+
+_Found = tuple[re.Match[bytes], bool]
+"""A field that holds a value, and whether it lies in an inner record."""
+
+
+def naming_field(before: bytes) -> re.Match[bytes] | None:
+    """A match as long as the `name: "` that this text ends in, if the name after it is such a field's value."""
+    return _NAMING_FIELD.match(before[::-1])
+
+
+def read_record(text: bytes, mention: Mention, _link: re.Match[bytes]) -> list[Candidate]:
+    naming = naming_field(mention.before)
+    if not naming:
+        return []
+    return _candidates(text, mention, _beside(text, mention.start - naming.end()), may_be_words=not naming["title"])
+
+
+def read_members(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    """The name is the record's own key, as in Terraform's outputs."""
+    if not _VALUE_WORD.search(text, link.end(), link.end() + 600):
+        return []
+    if link["brace"]:
+        fields = [found for found in _on_one_line(text, link.end()) if not found[1]]
+    else:
+        lines = list(islice(lines_under(text, mention.start), _MOST_LINES))
+        own = (_FIELD.match(text, line.start) for line in lines if line.indent == lines[0].indent)
+        fields = [(field, False) for field in own if field]
+    return _candidates(text, mention, iter(fields), may_be_words=False)
+
+
+def _read_marked(text: bytes, start: int, end: int) -> list[Candidate]:
+    """A field such as `"sensitive": true` or `"Type": "SecureString"` says that its record holds a secret."""
+    before = text_before(text, start)
+    mark = _MARK.match(text, start) or _MARK.search(before[-30:])
+    if not mark:
+        return []
+    position = start if mark.string is text else start - len(mark[0])
+    mention = Mention("secret", Grade.CLEAR, start, end, before)
+    return _candidates(text, mention, _beside(text, position), may_be_words=False)
+
+
+def _candidates(text: bytes, mention: Mention, fields: Iterator[_Found], *, may_be_words: bool) -> list[Candidate]:
+    found = []
+    for field, is_inner in islice(fields, 4):
+        position = field.end()
+        if opens_literal(text, position):
+            value = read_literal(text, position)
+        elif field[0].endswith(b">") and not field[0].endswith(b"=>"):
+            value = span_value(text, position, max(position, text.find(b"<", position, position + _REACH)))
+        else:
+            value = read_word(text, position)
+        is_plain = may_be_words and not is_inner and field["field"].lower().endswith(b"value")
+        found += mention.holds(value, "record", may_be_words=is_plain, place=Place.NEARBY if is_inner else Place.BOUND)
+    return found
+
+
+def _beside(text: bytes, position: int) -> Iterator[_Found]:
+    """The fields that hold a value, in the record that has a field at this position."""
+    start = line_start(text, position)
+    line = next(lines_from(text, start)) if start is not None else None
+    opens_line = line and _BEFORE_FIELD.fullmatch(text, line.start + _column(line) - line.indent, position)
+    if line and opens_line and not line.content.rstrip(b",]").endswith((b"}", b"/>")):
+        return _on_several_lines(text, line, position)
+    return _on_one_line(text, _record_start(text, position))
+
+
+def _column(line: Line) -> int:
+    """Where the line's field begins, past the dash or bracket that opens a record."""
+    opener = _OPENER.match(line.content)
+    return line.indent + (opener.end() if opener else 0)
+
+
+def _on_several_lines(text: bytes, own: Line, position: int) -> Iterator[_Found]:
+    column, field = _column(own), re.split(rb"[:=|>]", text[position : position + 30])[0]
+
+    def ends_record(line: Line) -> bool:
+        return not line.content or _column(line) < column or (_column(line) == column and field in line.content[:30])
+
+    def fields_of(line: Line) -> Iterator[_Found]:
+        end = line.start + min(len(line.content), _REACH)
+        for found in _FIELD.finditer(text, line.start, end):
+            yield found, line.indent + found.start() - line.start > column
+
+    below = list(fields_of(own))
+    for line in islice(lines_from(text, text.find(b"\n", position) + 1 or len(text)), _MOST_LINES):
+        if ends_record(line) or line.indent < column:
+            break
+        below += fields_of(line)
+    yield from ((found, is_inner and found.start() > own.start + len(own.content)) for found, is_inner in below)
+    if own.indent < column or any(not is_inner for _, is_inner in below):
+        return
+    above: list[_Found] = []
+    for line in islice(lines_above(text, position), _MOST_LINES):
+        if ends_record(line):
+            # With nothing between two records, a value belongs to the name before it.
+            above = above if _column(line) < column or not line.content else []
+            break
+        above += fields_of(line)
+        if line.indent < column:
+            break
+    yield from above
+
+
+def _record_start(text: bytes, position: int) -> int:
+    """Just inside the nearest open brace or tag, or else at the line's start."""
+    key = text[max(0, position - 30) : position]
+    position -= len(key) - len(key.rstrip(_KEY))
+    depth = 0
+    for mark in _BACKWARDS.finditer(text[max(0, position - _REACH) : position][::-1]):
+        if mark[0] == b"}":
+            depth += 1
+        elif mark[0] in b"{<\n":
+            if not depth:
+                return position - mark.start()
+            depth -= mark[0] == b"{"
+    return 0 if position <= _REACH else position
+
+
+def _on_one_line(text: bytes, start: int) -> Iterator[_Found]:
+    depth, is_enclosed = 0, text[start - 1 : start] in (b"{", b"<")
+    end = start + _REACH if is_enclosed else text.find(b"\n", start, start + _REACH) + 1 or start + _REACH
+    for mark in _FORWARDS.finditer(text, start, end):
+        if mark["field"]:
+            yield mark, depth > 0
+        elif mark[0] == b"{":
+            depth += 1
+        elif mark[0] == b"}" and depth:
+            depth -= 1
+        elif mark[0][0] not in b"\"'" and (text[start - 1 : start] == b"<" or not mark[0].endswith(b">")):
+            return
+
+
+_FLAGS = (flag + link for flag in ("sensitive", "secret", "masked") for link in ('": true', '":true', ": true"))
+READERS: list[tuple[str, Reader]] = [
+    (cue, _read_marked) for cue in (*_FLAGS, "sensitive = true", "securestring", "concealed")
+]

@@ -1,0 +1,152 @@
+"""Tables, whether drawn with bars, lined up with spaces or saved as CSV. The name heads a column or a row."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, takewhile
+
+from coatcheck.detect.context.candidates import Candidate, Place
+from coatcheck.detect.context.lines import Line, lines_above, lines_from
+from coatcheck.detect.context.literals import Value, span_value
+from coatcheck.detect.context.mention import Mention
+from coatcheck.detect.matching import Span
+from coatcheck.detect.names import Grade
+from coatcheck.model.text import to_text
+
+BAR = rb"(?:\||\xe2\x94[\x82\x83\x86\x8a]|\xe2\x95\x91)"
+CELL_END = rb"""(?i: value| \(\w{1,20}\))?(?:["`]|:?\*\*)?(?: {0,200}+(?:%b|[,;\t]|\r?\n)|  )""" % BAR
+
+_BARS, _SPACES = re.compile(BAR), re.compile(rb"  +")
+_DELIMITERS = (_BARS, re.compile(rb"\t"), re.compile(rb'(?:"[^"]*")?(,)'), re.compile(rb'(?:"[^"]*")?(;)'), _SPACES)
+_RULE = re.compile(rb"(?:[-+|:= ]|\xe2[\x94\x95].)+")
+_HEADING = re.compile(rb"""[ "*`]*(?:[A-Za-z#_\x80-\xff][\w ./()\x80-\xff-]{0,40})?["*`]* *""")
+_LOGIN_HEADING = re.compile(rb"(?i)user|login|mail|account")
+_VALUE_HEADING = re.compile(rb"""(?i)[ "*`]*(?:\w+[ _])?(?:value|val|data|computed|raw)["*`]* *""")
+_ROW_NAME = re.compile(rb""" *(?:\*\*|["`])?(?:\w+ ){0,3}[\w/:.-]*""")
+# An argument or a statement, as opposed to a cell of CSV.
+_IN_CODE = re.compile(rb"""["`]?[,;](?: |\r?\n +)""")
+_CONTINUATION = re.compile(r"[!-~]{4,}")
+_LONGEST_LINE = 4096
+_MOST_ROWS_UP = 60
+
+
+def read_table(text: bytes, mention: Mention, _link: re.Match[bytes]) -> list[Candidate]:
+    if _IN_CODE.match(text, mention.end):
+        return []
+    start = text.rfind(b"\n", max(0, mention.start - _LONGEST_LINE), mention.start) + 1
+    end = text.find(b"\n", mention.end, mention.end + _LONGEST_LINE)
+    if mention.start - start >= _LONGEST_LINE or (end < 0 and len(text) - mention.end > _LONGEST_LINE):
+        return []
+    line = next(lines_from(text, start))
+    delimiter = next((each for each in _DELIMITERS if each.search(line.content)), _BARS)
+    cells = _cells(line, delimiter)
+    column = next((at for at, (first, last) in enumerate(cells) if first <= mention.start < last), None)
+    is_code = delimiter in _DELIMITERS[2:4] and (line.indent or re.search(rb"[,;] ", line.content))
+    if column is None or is_code:
+        return []
+    is_header = _is_header(text, line, cells, delimiter)
+    in_column = list(_read_column(text, mention, line, delimiter, column)) if is_header else []
+    if len(cells) > 1 and _ROW_NAME.fullmatch(text, cells[column][0], mention.start):
+        return in_column + list(_read_row(text, mention, line, delimiter, column))
+    return in_column
+
+
+def _cells(line: Line, delimiter: re.Pattern[bytes]) -> list[Span]:
+    cells, start = [], 0
+    for mark in delimiter.finditer(line.content):
+        cells.append((line.start + start, line.start + mark.start(mark.lastindex or 0)))
+        start = mark.end()
+    return [*cells, (line.start + start, line.start + len(line.content))]
+
+
+def _lines_below(text: bytes, line: Line) -> Iterator[Line]:
+    return lines_from(text, text.find(b"\n", line.start) + 1 or len(text))
+
+
+def _is_header(text: bytes, line: Line, cells: list[Span], delimiter: re.Pattern[bytes]) -> bool:
+    if not all(_HEADING.fullmatch(text, *cell) for cell in cells):
+        return False
+    if len(cells) == 1:
+        below = next(_lines_below(text, line), None)
+        return below is not None and len(below.content) > 3 and _RULE.fullmatch(below.content) is not None
+    if delimiter is not _BARS and any(start == end for start, end in cells[1:]):
+        return False
+    # A row that follows another row is no header, which also keeps a table from being read once for each row.
+    above = next(lines_above(text, line.start), None)
+    return above is None or bool(_RULE.fullmatch(above.content)) or len(_cells(above, delimiter)) < len(cells)
+
+
+def _read_column(
+    text: bytes, mention: Mention, header: Line, delimiter: re.Pattern[bytes], column: int
+) -> Iterator[Candidate]:
+    headings = _cells(header, delimiter)
+    if mention.grade is Grade.FAINT and any(_VALUE_HEADING.fullmatch(text, *cell) for cell in headings):
+        return
+    lists_logins = mention.grade is Grade.PASSWORD and _LOGIN_HEADING.search(header.content) is not None
+    offset = len(to_text(text[header.start : headings[column][0]])) + header.indent
+    rules = 0
+    for line in _lines_below(text, header):
+        # Two rulings in a row end one table and begin the next.
+        rules = rules + 1 if _RULE.fullmatch(line.content) else 0
+        if rules == 1:
+            continue
+        cells = _cells(line, delimiter)
+        if len(cells) == len(headings) and line.content and not rules:
+            cell: Span | None = cells[column]
+        elif delimiter is _SPACES and len(cells) > 1 and not rules:
+            # A cell is empty, or has two spaces in it.
+            cell = next((each for each in cells if each[0] - line.start + line.indent == offset), None)
+        else:
+            return
+        if cell and text[slice(*cell)] == text[slice(*headings[column])]:
+            return
+        value = _value_in(text, cell) if cell else None
+        yield from mention.holds(value, "table", may_be_words=lists_logins, place=Place.CELL)
+
+
+def _read_row(text: bytes, mention: Mention, row: Line, delimiter: re.Pattern[bytes], own: int) -> Iterator[Candidate]:
+    cells = _cells(row, delimiter)
+    column = _value_column(text, row, delimiter, len(cells))
+    if column is not None and column != own:
+        value = _value_in(text, cells[column])
+        yield from mention.holds(value, "table", may_be_words=delimiter is _BARS, place=Place.CELL)
+        for piece in _continuations(text, row, column, len(cells)) if value and delimiter is _BARS else ():
+            yield from mention.holds(piece, "table", may_be_words=False, place=Place.CELL)
+    elif delimiter in (_BARS, _SPACES, _DELIMITERS[1]):
+        for at, cell in enumerate(cells[own + 1 : own + 8]):
+            place = Place.CELL if at == 0 and delimiter is _BARS else Place.NEARBY
+            yield from mention.holds(_value_in(text, cell), "table", may_be_words=False, place=place)
+
+
+def _value_column(text: bytes, row: Line, delimiter: re.Pattern[bytes], width: int) -> int | None:
+    """The column that the table's header calls "value"."""
+    for line in takewhile(lambda line: line.content, islice(lines_above(text, row.start), _MOST_ROWS_UP)):
+        if _RULE.fullmatch(line.content):
+            continue
+        cells = _cells(line, delimiter)
+        if len(cells) != width:
+            return None
+        for at, cell in enumerate(cells):
+            if _VALUE_HEADING.fullmatch(text, *cell):
+                return at
+    return None
+
+
+def _continuations(text: bytes, row: Line, column: int, width: int) -> Iterator[Value]:
+    """The rest of a value that is wrapped inside its cell, in rows that hold nothing else."""
+    for line in _lines_below(text, row):
+        cells = _cells(line, _BARS)
+        filled = [at for at, cell in enumerate(cells) if text[slice(*cell)].strip()]
+        value = _value_in(text, cells[column]) if len(cells) == width and filled == [column] else None
+        if not value or not _CONTINUATION.fullmatch(value.text):
+            return
+        yield value
+
+
+def _value_in(text: bytes, cell: Span) -> Value | None:
+    start, written = cell[0], text[slice(*cell)]
+    start, written = start + len(written) - len(written.lstrip()), written.strip()
+    for mark in (b"**", b"`", b'"', b"'"):
+        if len(written) > 2 * len(mark) and written.startswith(mark) and written.endswith(mark):
+            start, written = start + len(mark), written[len(mark) : -len(mark)]
+    is_call = re.match(rb"[A-Za-z_.]{3,}\(|\(.*\)$", written)
+    return None if not written or b" " in written or is_call else span_value(text, start, start + len(written))

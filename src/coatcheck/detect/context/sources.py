@@ -1,0 +1,121 @@
+"""What a command line says about the values that it prints: `op read op://prod/db/password` prints a password."""
+
+import re
+import tomllib
+from functools import lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from coatcheck.detect.names import Grade, grade_name, is_about_a_secret
+
+_PROGRAMS = tomllib.loads(files(__package__).joinpath("sources.toml").read_text(encoding="utf-8"))
+_PRINTS_SECRETS, _LISTING, _DIGEST = (
+    re.compile(rf"(?<![\w-])(?:{'|'.join(_PROGRAMS[kind])})(?![\w-])")
+    for kind in ("prints-secrets", "listing", "digest")
+)
+_SOURCE_CODE = re.compile(rf"\.(?:{'|'.join(_PROGRAMS['other-files'].split())})$")
+
+_LONGEST_COMMAND = 4096
+_WORD = re.compile(r"""&&|\|\||[;|\n]|\d?>+ ?\S+|(?:[^\s;|&"'>]|"(?:[^"\\]|\\.)*+"|'[^']*+')++""")
+_RUNS_A_SCRIPT = re.compile(r"(?:\b(?:ba|z)?sh -\w*c|\bssh .*|-Command|--command)$")
+_SELECTS = re.compile(r"(?:--?(?:fields?|query|format|raw|extract)|(?:-o=?|--output=)?(?:jsonpath|go-template))(?:=|$)")
+# An option's value that goes into a program: a header, a login, a message, an account's place.
+_TAKES_INPUT = re.compile(r"-[HumUn]|--(?:header|user|message|namespace|profile|context|data\S*|pass\w*|token|api-key)")
+_PRINTED = re.compile(r"(?is)\b(?:select|print\w*|puts|console\.log|echo)\b(.{1,200}?)(?:\bfrom\b|;|$)")
+_NAME = re.compile(r"[^\W\d][\w.-]*")
+_EXTENSION = re.compile(r"\.(?:txt|json|ya?ml|enc|gpg|age|b64|dat|sh|ps1|value|result)$")
+_PASSES_ON = frozenset({"", "value", "data", "parameter", "result", "text", "tsv", "json", "payload", "items"})
+
+
+class Source(NamedTuple):
+    """The command behind an output, as evidence."""
+
+    name: str
+    """What it asks for, if that has a name."""
+    grade: Grade
+    features: tuple[str, ...]
+
+
+@lru_cache(maxsize=256)
+def source_of(command: str, extra_names: tuple[str, ...]) -> Source | None:
+    """None if nothing in the command suggests a secret. Of several commands on a line, the most telling counts."""
+    sources = filter(None, (_source_of(stages, extra_names) for stages in _pipelines(command[:_LONGEST_COMMAND])))
+    return max(sources, key=_clarity, default=None)
+
+
+def _clarity(source: Source) -> tuple[bool, int]:
+    return set(source.features) <= {"source.prints-secrets"}, source.grade + 2 * len(source.features)
+
+
+def _pipelines(command: str) -> list[list[list[str]]]:
+    """Each pipeline's stages and their words, with those of a quoted script or a substitution."""
+    pipelines: list[list[list[str]]] = [[[]]]
+    nested = []
+    for word in _WORD.findall(command.replace("\\\n", " ")):
+        stage = pipelines[-1][-1]
+        if word in ("&&", "||", ";", "\n"):
+            pipelines.append([[]])
+        elif word == "|":
+            pipelines[-1].append([])
+        elif word[0] in "\"'" and " " in word and _RUNS_A_SCRIPT.search(" ".join(stage[-8:])):
+            nested += _pipelines(word[1:-1])
+        elif not re.match(r"\d?>", word):
+            stage.append(word)
+    return pipelines + nested
+
+
+def _source_of(stages: list[list[str]], extra_names: tuple[str, ...]) -> Source | None:
+    line = " | ".join(" ".join(words) for words in stages)
+    names, fields = [], []
+    for words in stages:
+        names += _asked_for(words)
+        fields += _fields(words)
+    # In a secret's address, the last part is the field.
+    fields += re.findall(r"op://[^/]+/[^\"']*/([\w-]+)", line)
+    grade, name = max(((grade_name(each, extra_names), each) for each in names + fields), default=(Grade.NONE, ""))
+    features = ["source.prints-secrets"] if _PRINTS_SECRETS.search(line) else []
+    if not grade and not features:
+        return None
+    selects_secret = any(grade_name(field, extra_names) for field in fields)
+    if fields and not selects_secret and is_about_a_secret(fields[-1]):
+        features.append("source.other-field")
+    elif _LISTING.search(" ".join(word for word in stages[0] if " " not in word)) and not selects_secret:
+        features.append("source.listing")
+    elif _DIGEST.search(" ".join(stages[-1])) and "/dev/urandom" not in line:
+        features.append("source.digest")
+    return Source(name if grade else "secret", grade, tuple(features))
+
+
+def _asked_for(words: list[str]) -> list[str]:
+    """The names in a command's arguments, apart from those of what it is given: `-H "X-Token: ..."`, `PASSWORD=...`."""
+    names = []
+    prints_variables = not {"echo", "printf", "Write-Output", "Write-Host"}.isdisjoint(words)
+    for previous, word in zip(["", *words], words, strict=False):
+        if _TAKES_INPUT.fullmatch(previous) or ("$" in word and " " not in word and not prints_variables):
+            continue
+        if " " in word and not prints_variables:
+            is_title = len(word) < 40 and re.fullmatch(r"[\w \"'-]+", word) and not _PRINTED.search(word)
+            names += [word.strip("\"'")] if is_title else _NAME.findall(" ".join(_PRINTED.findall(word)))
+        elif prints_variables:
+            names += re.findall(r"\$\{?(?:env:)?(\w+)", word) + _NAME.findall(word) * ("/" in word and " " not in word)
+        elif word.startswith("--"):
+            names += _last_name(word.partition("=")[2]) if word.startswith(("--name=", "--secret=")) else []
+        elif not word.startswith("-") and not re.match(r"[\w.]+=[^\"']", word.strip("\"'")):
+            names += _last_name(word)
+    return names
+
+
+def _last_name(word: str) -> list[str]:
+    """What a path, an address or a query ends in, unless that is a file of source code or prose."""
+    names = _NAME.findall(word.partition("?")[0])
+    return [_EXTENSION.sub("", names[-1])] if names and not _SOURCE_CODE.search(names[-1]) else []
+
+
+def _fields(words: list[str]) -> list[str]:
+    """The fields that a command picks out of a record."""
+    picked = [word for word in words[1:] if word.lstrip("\"'").startswith(".")] if words[:1] in (["jq"], ["yq"]) else []
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        if option := _SELECTS.match(word):
+            picked.append(word[option.end() :] or following)
+    fields = ((re.findall(r"[^\W\d][\w-]*", each.partition("|")[0]) or [""])[-1] for each in picked)
+    return [field for field in fields if field.lower() not in _PASSES_ON]
