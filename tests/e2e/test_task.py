@@ -9,7 +9,7 @@ from tests.support.agents import ANSWER, Shell
 from tests.support.cli import COATCHECK
 from tests.support.dialects import Reply
 from tests.support.driving import mcp_call
-from tests.support.secrets import github_token, random_text
+from tests.support.secrets import github_token
 
 GUESSED, TOKEN = "Maple" + "2031x", github_token(9)
 END = Reply(ANSWER)
