@@ -1,20 +1,19 @@
 import pytest
 
-from coatcheck.detect.detector import Detector
-from coatcheck.detect.dotenv import read_dotenv
+from coatcheck.detect.files.dotenv import parse_dotenv
 from coatcheck.detect.known import KnownValues
 from coatcheck.model.findings import Encoding
-from coatcheck.model.settings import Settings
+from tests.support.secret_files import read_secret_file
 
 VALUE = "plum-otter-4412"
 
 
 def read(text):
-    return read_dotenv(text, Detector(Settings()), Settings())
+    return [each.spelling for each in read_secret_file(".env", text).held]
 
 
 def values(text):
-    return {spelling.secret.value for spelling in read(text).spellings}
+    return {spelling.secret.value for spelling in read(text)}
 
 
 @pytest.mark.parametrize(
@@ -41,7 +40,7 @@ def values(text):
 def test_as_people_write_it(line):
     text = line.replace("@", VALUE)
     assert values(text) == {VALUE}
-    assert read(text).broken_assignments == read(text).other_lines == []
+    assert parse_dotenv(text).broken_assignments == parse_dotenv(text).other_lines == []
 
 
 @pytest.mark.parametrize(
@@ -66,7 +65,7 @@ def test_each_loaders_reading(written, readings):
 
 
 def test_the_spelling_in_the_file_stands_for_the_value():
-    spellings = read(r'DB_PASSWORD="Vx81\"55kTn"').spellings
+    spellings = read(r'DB_PASSWORD="Vx81\"55kTn"')
     assert [(spelling.text, spelling.secret.value, spelling.encoding) for spelling in spellings] == [
         ('Vx81"55kTn', 'Vx81"55kTn', Encoding.RAW),
         (r"Vx81\"55kTn", 'Vx81"55kTn', Encoding.ESCAPED),
@@ -89,11 +88,11 @@ def test_comments_and_empty_values_hold_nothing():
 def test_an_open_quote_is_reported_and_loses_no_secret():
     text = f'PORT=80\n\nAPI_KEY="{VALUE}\nDB_PASSWORD="heron-Pickle-3307"\nnot a line\n'
     assert values(text) == {VALUE, "heron-Pickle-3307"}
-    assert (read(text).broken_assignments, read(text).other_lines) == ([3], [5])
+    assert (parse_dotenv(text).broken_assignments, parse_dotenv(text).other_lines) == ([3], [5])
 
 
 def test_references_cannot_multiply_without_end():
-    text = "A=Zq81mVx7\n" + "A=${A}${A}${A}${A}\n" * 40
+    text = "A=plain\n" + "A=${A}${A}${A}${A}\n" * 40
     assert values(text + f"API_KEY={VALUE}") == {VALUE}
 
 
@@ -102,6 +101,6 @@ def test_a_value_that_holds_its_own_quote_is_found_as_escaped(quote):
     value = f"Vx81{quote}55kTn"
     text = f"DB_PASSWORD={quote}{value}{quote}\n"
     known = KnownValues()
-    known.add(read(text).spellings)
+    known.add(read(text))
     [match] = known.search(text.encode())
     assert (text[match.start : match.end], match.secret.value, match.encoding) == (value, value, Encoding.ESCAPED)

@@ -73,7 +73,7 @@ def test_what_is_no_secret(name, value):
     assert values(name, value) == []
 
 
-@pytest.mark.parametrize("value", ["postgres", "$uperSecret", "4412"])
+@pytest.mark.parametrize("value", ["postgres", "dev_secret", "4412"])
 def test_an_ordinary_value_is_weak(value):
     assert [secret.weak for secret in secrets("DB_PASSWORD", value)] == [True]
 

@@ -82,8 +82,8 @@ def test_a_label_is_fixed_at_first_sight():
 
 
 def test_a_weak_value_is_masked_only_where_it_stands_as_a_secret():
-    masked = Session().mask("postgres://app:sunshine@db/app and sunshine outside")
-    assert PLACEHOLDER.sub("X", masked) == "postgres://app:X@db/app and sunshine outside"
+    masked = Session().mask("postgres://app:shadow@db/app and shadow outside")
+    assert PLACEHOLDER.sub("X", masked) == "postgres://app:X@db/app and shadow outside"
 
 
 def test_a_short_value_stays_masked_once_its_name_is_gone():

@@ -1,6 +1,7 @@
 """Masking and restoring in this process, on a vault in memory."""
 
 from coatcheck.detect.detector import Detector
+from coatcheck.detect.known.weak import WeakValues
 from coatcheck.masking.call_restorer import CallRestorer
 from coatcheck.masking.knowledge import Knowledge
 from coatcheck.masking.masker import Masker, Mode, Passage
@@ -16,7 +17,7 @@ class Session:
     def __init__(self, known=(), find_names=None, **settings):
         settings = Settings(**settings)
         vault = ProjectVault(Database.in_memory("k" * 32), "project")
-        self.knowledge = Knowledge(vault, settings, Detector(settings), lambda: None)
+        self.knowledge = Knowledge(vault, settings, Detector(settings), WeakValues(), lambda: None)
         self.knowledge.pin([Spelling(value, Secret(value, "PASSWORD", "SECRET", "listed")) for value in known])
         self.masker = Masker(self.knowledge, "session", find_names)
 

@@ -55,7 +55,8 @@ def test_list_add_allow_and_forget(user):
     [
         (["forget", "abcdefgh2345"], "no secret has that id"),
         (["add"], "no value"),
-        (["forget", PLAIN], "no such secret"),
+        (["forget", PLAIN], "no secret has that id or label"),
+        (["allow", "nosuchlabel"], "no secret has that id or label"),
     ],
 )
 def test_mistakes_are_named(user, arguments, cause):

@@ -53,9 +53,9 @@ def _show(checkup: Checkup) -> None:
     print()
     if checkup.env_files:
         rows = ((file.path, file.secrets, file.problem) for file in checkup.env_files)
-        print_table((".ENV FILE", "SECRETS", "PROBLEM"), rows)
+        print_table(("SECRET FILE", "SECRETS", "PROBLEM"), rows)
     else:
-        print("No .env files.")
+        print("No secret files.")
 
 
 def _routes(agent: AgentReport) -> str:

@@ -28,6 +28,8 @@ class LoadedSettings:
     settings: Settings
     project_values: tuple[str, ...] = ()
     """An untrusted project's `redact_values`. They may be a stranger's, so weak and short ones are checked."""
+    trusted_values: tuple[str, ...] = ()
+    """Those of the settings' `redact_values` that come from a trusted project's file."""
 
 
 def state_folder() -> Path:
@@ -56,7 +58,7 @@ def load_settings(project: Project, notify: Callable[[str], None]) -> LoadedSett
     settings = msgspec.convert(merged, Settings)
     if not settings.ner.enabled and {Kind.PERSON, Kind.ORG, Kind.LOCATION} & set(settings.enable_types):
         notify("PERSON, ORG and LOCATION are found only with ner.enabled = true")
-    return LoadedSettings(settings, project_values)
+    return LoadedSettings(settings, project_values, tuple(added.get("redact_values", ())))
 
 
 def trust_project_file(project: Project) -> Settings:

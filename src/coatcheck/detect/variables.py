@@ -1,8 +1,11 @@
-"""Which secrets a variable holds, in a `.env` file or in the environment."""
+"""Which secrets a variable holds, in a secret file or in the environment."""
 
 import re
+from enum import Enum, auto
 
 from coatcheck.detect.detector import Detector
+from coatcheck.detect.doubt import doubtful_secrets, is_only_instruction
+from coatcheck.detect.known.weak import is_weak_anywhere
 from coatcheck.detect.names import Grade, grade_name
 from coatcheck.detect.values import is_random, is_stand_in, is_weak
 from coatcheck.model import jsonio
@@ -16,6 +19,11 @@ _FILE_NAME = re.compile(r"[\w./-]+\.(?:json|pem|key|crt|p8|p12|pfx|jks|txt|ya?ml
 _PORT = re.compile(r"\d{1,5}")
 _STAND_IN_BY_CHANCE = re.compile(r"\$\{[\w:-]*\}?|(?<=[A-Za-z0-9])(?:\*{3}|\.{3}|\{\{\w*\}\})(?=[A-Za-z0-9])")
 _DOLLAR_WORD = re.compile(r"\$[a-z]+[A-Z]\w*")
+_WORDS = re.compile(r"[A-Za-z _.-]+")
+# No reference or blank has this form, so only a word in it can have made it a stand-in.
+_WORDS_AND_SIGNS = re.compile(
+    r"(?!ENC\(|.*(?:\.\.|\*{3}|[$%]\(|(?i:xxx|env\.|environ|getenv)))[A-Za-z][\w .,!?@#$%^&*()~+=-]*"
+)
 _LOGIN = re.compile(r"[\w.@-]+:(?!//)(\S{6,})")
 _LIST = re.compile(r"[\w.+/=,; -]+")
 _SHORTEST_ITEM = 12
@@ -23,16 +31,32 @@ _SHORTEST_UNDER_FAINT_NAME = 20
 _MEMBER = re.compile(r'"([\w.-]+)"\s*:\s*("(?:[^"\\]|\\.)*+")')
 
 
-def secrets_in_variable(name: str, value: str, source: str, detector: Detector, settings: Settings) -> list[Secret]:
-    """The value itself if its name is sensitive, and any certain secret inside it. All are labelled with the name."""
+class Origin(Enum):
+    """Where a variable is set, which decides what doubt counts for."""
+
+    SECRET_FILE = auto()
+    """Doubt counts for masking, wherever the name is sensitive or the value random."""
+    ENVIRONMENT = auto()
+    """It is full of random values that are no secrets, so the name must suggest one."""
+    EXAMPLE_FILE = auto()
+    """Its values are there to be read, so doubt counts against masking."""
+
+
+def secrets_in_variable(
+    name: str, value: str, rule: str, detector: Detector, settings: Settings, origin: Origin = Origin.ENVIRONMENT
+) -> list[Secret]:
+    """The value itself if it is one, and any certain secret inside it. All are labelled with the name."""
     if len(value) < settings.min_value_length:
         return []
     kinds: dict[str, str] = {}
     value = value.strip()
     members = _members(value)
-    for key, text in [(name, value), *members]:
-        if Kind.ENV_VAR_SECRET not in settings.disable_types and _is_secret(key, text, settings):
+    for key, text in [(name, value), *members] if Kind.ENV_VAR_SECRET not in settings.disable_types else ():
+        if _is_secret(key, text, settings, origin):
             kinds |= dict.fromkeys([text, *_items(key, text)], Kind.ENV_VAR_SECRET)
+        elif origin is not Origin.EXAMPLE_FILE and not _only_stands_in(text, key, origin):
+            doubtful = doubtful_secrets(key, text, under_any_name=origin is Origin.SECRET_FILE)
+            kinds |= dict.fromkeys(doubtful, Kind.ENV_VAR_SECRET)
     for text in [value, *(text for _, text in members if text not in value)]:
         data = to_bytes(text)
         for finding in detector.scan(data, shaped_only=True):
@@ -40,7 +64,7 @@ def secrets_in_variable(name: str, value: str, source: str, detector: Detector, 
             for reading in filter(None, (finding.value, to_text(data[finding.start : finding.end]))):
                 kinds[reading] = finding.kind
     return [
-        Secret(text, name, kind, source, weak=is_weak(text))
+        Secret(text, name, kind, rule, weak=is_weak_anywhere(text))
         for text, kind in kinds.items()
         if len(text) >= settings.min_value_length
     ]
@@ -66,9 +90,11 @@ def _items(name: str, value: str) -> list[str]:
     return [item for item in items if len(item) >= _SHORTEST_ITEM and is_random(item)]
 
 
-def _is_secret(name: str, value: str, settings: Settings) -> bool:
+def _is_secret(name: str, value: str, settings: Settings, origin: Origin) -> bool:
     grade = grade_name(name, settings.secret_names)
-    if grade is Grade.NONE or _only_stands_in(value) or (name in ("PWD", "OLDPWD") and value.startswith("/")):
+    if grade is Grade.NONE or (name in ("PWD", "OLDPWD") and value.startswith("/")):
+        return False
+    if _only_stands_in(value, name, origin):
         return False
     if grade is Grade.FAINT and not (len(value) >= _SHORTEST_UNDER_FAINT_NAME and is_random(value)):
         return False
@@ -81,10 +107,14 @@ def _is_secret(name: str, value: str, settings: Settings) -> bool:
     return grade >= Grade.CLEAR or not _PORT.fullmatch(value)
 
 
-def _only_stands_in(value: str) -> bool:
-    """A password may hold `${` or `***` or start with `$` by chance, and many loaders leave that as it is."""
+def _only_stands_in(value: str, name: str, origin: Origin) -> bool:
+    if origin is Origin.EXAMPLE_FILE:
+        return is_stand_in(value) or is_weak(value) or (bool(_WORDS.fullmatch(value)) and not is_random(value))
     if not is_stand_in(value):
         return False
+    if _WORDS_AND_SIGNS.fullmatch(value):
+        return is_only_instruction(value, name)
+    # A password may hold `${` or `***` or start with `$` by chance, and many loaders leave that as it is.
     rest = _STAND_IN_BY_CHANCE.sub("", value).strip()
     return not _DOLLAR_WORD.fullmatch(value) and (is_stand_in(rest) or is_weak(rest) or "://" in rest)
 

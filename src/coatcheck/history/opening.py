@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
+from pathlib import Path
 
 from coatcheck.history import retention
+from coatcheck.history.moves import follow_moves
 from coatcheck.history.native import links
 from coatcheck.history.native.bindings import session_row
 from coatcheck.history.native.paging import NativeHistory
@@ -104,3 +106,11 @@ def scrub_learned(workspace: Workspace) -> None:
         workspace.notify(
             f"history and tasks may still hold a new secret ({error}): run `coatcheck history scrub` later"
         )
+
+
+def adopt_project(workspace: Workspace, old_path: Path) -> None:
+    """Make the workspace's folder the project that was at the old path. The workspace is out of date afterwards."""
+    # Opening the store tells the vault of the projects that only history knows.
+    with closing(open_store(workspace)) as store:
+        workspace.projects.adopt(workspace.project, old_path)
+        follow_moves(workspace, store)

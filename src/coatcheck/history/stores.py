@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from coatcheck.config.private_files import make_private_folders, wait_for_lock, write_private
+from coatcheck.history.moves import follow_moves
 from coatcheck.model.errors import StoreError
 from coatcheck.model.server_url import ServerUrl, parse_server_url
 from coatcheck.model.settings import STORE_FILE
@@ -22,9 +23,12 @@ from coatcheck.store.sqlite import SqliteStore
 def open_store(workspace: Workspace) -> Store:
     if url := workspace.settings.store.url:
         store = open_server(workspace, parse_server_url(url))
+        follow_moves(workspace, store)
         save_repositories(store, workspace.project)
         return store
-    return open_file(workspace, workspace.home / STORE_FILE)
+    file = open_file(workspace, workspace.home / STORE_FILE)
+    follow_moves(workspace, file)
+    return file
 
 
 def open_file(workspace: Workspace, path: Path) -> SqliteStore:

@@ -17,6 +17,7 @@ from itertools import chain
 
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.known import KnownValues
+from coatcheck.detect.known.weak import WeakValues
 from coatcheck.detect.labels import with_safe_labels
 from coatcheck.masking.authorship import Authorship
 from coatcheck.masking.placeholders import LITERAL, Issued, Placeholder, label_for
@@ -54,13 +55,18 @@ class Knowledge:
     """One project's secrets and placeholders. Its lock guards changes only, and is never held during a scan."""
 
     def __init__(
-        self, vault: VaultAccess, settings: Settings, detector: Detector, on_learned: Callable[[], None]
+        self,
+        vault: VaultAccess,
+        settings: Settings,
+        detector: Detector,
+        weak_values: WeakValues,
+        on_learned: Callable[[], None],
     ) -> None:
         self.vault = vault
         self.settings = settings
         self.grammar = Grammar(settings.placeholder_prefix)
         self._known = KnownValues()
-        self.scanner = Scanner(detector, self.grammar, self._known)
+        self.scanner = Scanner(detector, self.grammar, self._known, weak_values)
         self.authorship = Authorship()
         self._on_learned = on_learned
         self._own_patterns = {"deny-pattern", *(pattern.name for pattern in settings.custom_patterns)}

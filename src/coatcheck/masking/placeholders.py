@@ -82,6 +82,10 @@ class Issued:
         folded = placeholder.written(self._grammar).lower()
         self._by_folded[folded] = self._by_id[placeholder.id] = placeholder
         insort(self._sorted, folded)
+        if placeholder.former_label:
+            former = self._grammar.write(placeholder.former_label, placeholder.id).lower()
+            self._by_folded[former] = placeholder
+            insort(self._sorted, former)
         if placeholder.is_literal:
             self.literals.add(placeholder.spelling.text)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.known import KnownValues
-from coatcheck.detect.values import is_weak
+from coatcheck.detect.known.weak import WeakValues
 from coatcheck.model.findings import Detection, Secret, Spelling
 from coatcheck.model.grammar import Grammar
 from coatcheck.model.limits import MIB
@@ -57,7 +57,8 @@ class Scan:
 class Scanner:
     """Runs the rules and the search for known values, and remembers the result for each text."""
 
-    def __init__(self, detector: Detector, grammar: Grammar, known: KnownValues) -> None:
+    def __init__(self, detector: Detector, grammar: Grammar, known: KnownValues, weak_values: WeakValues) -> None:
+        self._weak_values = weak_values
         self._detector = detector
         self._grammar = grammar
         self._known = known
@@ -90,7 +91,7 @@ class Scanner:
         findings = self._detector.scan(data, name=name, shaped_only=shaped_only, produced_by=producer) if depth else []
         if extra:
             findings = [*findings, *extra(data)]
-        spans = _in_characters(text, data, [_as_span(finding, data) for finding in findings])
+        spans = _in_characters(text, data, [_as_span(finding, data, self._weak_values) for finding in findings])
         scan = Scan(spans, self._grammar.may_occur_in(data))
         with self._lock:
             scan = self._cache.setdefault(key, scan)
@@ -132,10 +133,12 @@ class Scanner:
         evicted.size = _UNCACHED
 
 
-def _as_span(finding: Detection, data: bytes) -> Occurrence:
+def _as_span(finding: Detection, data: bytes, weak_values: WeakValues) -> Occurrence:
     text = to_text(data[finding.start : finding.end])
     value = finding.value or text
-    secret = Secret(value, finding.label or finding.kind, str(finding.kind), finding.rule, is_weak(value))
+    secret = Secret(
+        value, finding.label or finding.kind, str(finding.kind), finding.rule, weak_values.is_weak_guess(value)
+    )
     return Occurrence(finding.start, finding.end, Spelling(text, secret, finding.encoding), finding.certain)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -21,14 +21,30 @@ def native_session_id(adapter: str, native_id: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Project:
+    """A folder whose secrets and history belong together."""
+
     root: Path
     """The working tree, or the plain folder, that coatcheck started in."""
     path: Path
     """The repository's main working tree, which its worktrees share; otherwise the root."""
+    kept_id: str = field(default="", compare=False)
+    """The id that the vault has for it, which outlasts a move. Empty until `project.identity` has looked it up."""
 
     @property
     def id(self) -> str:
-        return stable_id("project", str(self.path))
+        return self.kept_id or stable_id("project", str(self.path))
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """A project's change of path."""
+
+    number: int
+    """Its place among the moves of all projects."""
+    old: str
+    new: str
+    started_before: int | None = None
+    """Set, in microseconds since 1970, if what was started at the old path since then is another project's."""
 
 
 def named_session_id(project: Project, name: str) -> str:

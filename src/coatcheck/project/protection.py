@@ -1,4 +1,4 @@
-"""One project's masking: its part of the vault, joined with its `.env` files and the user's lists."""
+"""One project's masking: its part of the vault, joined with the sources of its secrets."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -6,18 +6,16 @@ from collections.abc import Callable, Mapping
 from coatcheck.config import LoadedSettings
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.ner import NameFinder
-from coatcheck.detect.values import is_weak
-from coatcheck.detect.variables import secrets_in_variable
-from coatcheck.masking.knowledge import CONFIGURED, Knowledge
+from coatcheck.masking.knowledge import Knowledge
 from coatcheck.masking.masker import Masker, Use
 from coatcheck.masking.placeholders import Placeholder
 from coatcheck.masking.vault_access import PROJECT
-from coatcheck.model.findings import Kind, Secret, Spelling
+from coatcheck.model.findings import Spelling
 from coatcheck.model.sessions import Project
 from coatcheck.model.text import splice
-from coatcheck.project.env_files import EnvFiles
 from coatcheck.project.former_labels import FormerLabels
 from coatcheck.project.permits import Permits
+from coatcheck.project.sources import Sources
 from coatcheck.vault.project_vault import ProjectVault
 
 
@@ -35,35 +33,27 @@ class Protection:
         self.vault = vault
         self.notify = notify
         self.detector = Detector(settings)
-        self.knowledge = Knowledge(vault, settings, self.detector, on_learned)
+        self.sources = Sources(project, loaded, vault, environment, self.detector, notify)
+        self.knowledge = Knowledge(vault, settings, self.detector, self.sources.weak_values, on_learned)
         self.former_labels = FormerLabels(self.knowledge.grammar, vault.relabelled())
         self.permits = Permits(vault, settings)
-        self.env_files = EnvFiles(project.root, settings, self.detector, notify)
         self._find_names = NameFinder(settings).find if settings.ner.enabled else None
-        self._unread_environment = environment
         self._unstored: list[Spelling] = []
         self._lock = threading.Lock()
-        # A project's file may come from a stranger, who must not be able to blank out common words.
-        from_project = [value for value in loaded.project_values if len(value) >= settings.min_value_length]
-        self._unlearned = [
-            *(_listed(value, CONFIGURED, weak=False) for value in settings.redact_values if value),
-            *(_listed(value, "project-file", weak=is_weak(value)) for value in from_project),
-        ]
+        self._unlearned: list[Spelling] = []
 
     def refresh(self) -> None:
-        """Learn what the project's files hold now. The first call waits for the search for them."""
+        """Learn what the sources hold now. The first call waits for the search for secret files."""
         with self._lock:
             # Kept until the vault has them, so that a failed write is tried again.
-            self._unlearned += self.env_files.changes()
+            own, foreign = self.sources.changes()
+            self._unlearned += own
+            self._unstored += foreign
             if self._unlearned:
                 self.knowledge.learn(self.knowledge.scope(PROJECT), self._unlearned)
                 # `vault forget` must not unmask a value that still stands in a file.
                 self.knowledge.pin(self._unlearned)
                 self._unlearned = []
-            for name, value in self._unread_environment.items():
-                secrets = secrets_in_variable(name, value, "environment", self.detector, self.knowledge.settings)
-                self._unstored += [Spelling(secret.value, secret) for secret in secrets]
-            self._unread_environment = {}
             if unstored := list(self._unstored):
                 self.knowledge.pin(unstored)
                 del self._unstored[: len(unstored)]
@@ -84,7 +74,3 @@ class Protection:
 
     def reveal(self, masked: str) -> str:
         return splice(masked, ((start, end, each.spelling.text) for start, end, each in self.located(masked)))
-
-
-def _listed(value: str, rule: str, *, weak: bool) -> Spelling:
-    return Spelling(value, Secret(value, Kind.SECRET, Kind.SECRET, rule, weak))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from coatcheck.masking import replay
@@ -21,6 +21,7 @@ from coatcheck.wire.api import Restorer
 from coatcheck.wire.head import Head, as_credentials
 from coatcheck.wire.request import ApiRequest
 
+_CALLS_LOOKED_AT = 4
 _REASONING_DROPPED = (
     "the provider refused the model's earlier reasoning, because the conversation before it has changed. "
     "coatcheck sent the request again without that reasoning; nothing else was lost."
@@ -70,6 +71,9 @@ def mask_request(protection: Protection, session: SessionRef, head: Head, reques
     knowledge, settings = protection.knowledge, protection.knowledge.settings
     knowledge.pin(head.credentials())
     knowledge.scanner.begin_request()
+    # A call counts when it is made, too, since a provider that keeps the conversation is sent only its result.
+    for call in request.latest_calls(_CALLS_LOOKED_AT):
+        protection.sources.files.expect(call)
     masker = protection.masker(session.scope)
     scope, document = masker.session, request.document
 
@@ -89,6 +93,7 @@ def mask_request(protection: Protection, session: SessionRef, head: Head, reques
 
     calls = CallRestorer(knowledge, scope, protection.notify, Numbers(request.body, document.numbers))
     restorer = request.restorer(scope.issued, calls, one_way=settings.one_way)
+    restorer = replace(restorer, on_call=protection.sources.files.expect)
     placeholders = _still_in(request.body, masked.placeholders) if kept else masked.placeholders
     secrets = {each.spelling.secret for each in placeholders if not each.is_literal}
     types = {knowledge.secret_id(secret): str(secret.kind) for secret in secrets}

@@ -15,6 +15,7 @@ from coatcheck.model.errors import ConfigError
 from coatcheck.model.findings import Kind, Secret, Spelling
 from coatcheck.model.server_url import parse_server_url
 from coatcheck.model.sessions import Project
+from coatcheck.project.identity import Projects
 from coatcheck.project.location import find_project
 from coatcheck.project.protection import Protection
 from coatcheck.project.storage import StorageMasker
@@ -34,7 +35,6 @@ class Workspace:
         self, project: Project, environment: Mapping[str, str], notify: Callable[[str], None], *, watch: bool = True
     ) -> None:
         loaded = load_settings(project, notify)
-        self.project = project
         self.settings = loaded.settings
         self.home = state_folder()
         self.notify = notify
@@ -44,17 +44,20 @@ class Workspace:
             Database.open(self.home / "vault", key) if self.settings.vault.persist else Database.in_memory(key)
         )
         mend_labels(self._vault)
+        self.projects = Projects(self._vault)
+        self.project, notices = self.projects.start_in(project)
+        for notice in notices:
+            notify(notice)
         self._own_secrets = [_own("COATCHECK_KEY", self._vault.key_text), _own("COATCHECK_TOKEN", self.lasting_token)]
         self._own_secrets += _store_password(self.settings.store.url)
         self._listeners: list[Callable[[Project], None]] = []
         self._lock = threading.Lock()
-        self.protection = self._protect(project, loaded)
-        self._protections = {project: self.protection}
-        self.env_files = self.protection.env_files
+        self.protection = self._protect(self.project, loaded)
+        self._protections = {self.project: self.protection}
         if watch:
-            self.env_files.start()
+            self.protection.sources.files.start_watching()
         else:
-            self.env_files.glance()
+            self.protection.sources.files.search_once()
 
     def __enter__(self) -> Self:
         return self
@@ -64,7 +67,7 @@ class Workspace:
 
     def close(self) -> None:
         for protection in self._protections.values():
-            protection.env_files.close()
+            protection.sources.files.close()
         self._vault.close()
 
     @property
@@ -102,8 +105,8 @@ class Workspace:
     def protection_of(self, project: Project) -> Protection:
         with self._lock:
             if project not in self._protections:
-                protection = self._protect(project, self._settings_of(project))
-                protection.env_files.glance()
+                protection = self._protect(self.projects.identify(project), self._settings_of(project))
+                protection.sources.files.search_once()
                 self._protections[project] = protection
             return self._protections[project]
 
@@ -130,7 +133,7 @@ class Workspace:
 def open_workspace(
     folder: Path | None = None, notify: Callable[[str], None] = _to_stderr, *, watch: bool = True
 ) -> Workspace:
-    """Without `watch`, the search for `.env` files is bounded and made once, as it is for every other project."""
+    """Without `watch`, the search for secret files is bounded and made once, as it is for every other project."""
     return Workspace(find_project(folder or Path.cwd()), dict(os.environ), notify, watch=watch)
 
 

@@ -10,6 +10,9 @@ from coatcheck.model.findings import Encoding, Secret, Spelling
 from coatcheck.model.grammar import ID_LENGTH
 from coatcheck.vault.project_vault import ProjectVault
 
+LISTED = "listed"
+"""The rule of a value that the user added."""
+
 
 @dataclass(slots=True, repr=False)
 class Holding:
@@ -44,6 +47,11 @@ class Contents:
         for value in sorted(self._vault.allowed()):
             holding(Secret(value, "", "", "allowed")).allowed = True
         return list(by_value.values())
+
+    def listed(self) -> list[Secret]:
+        """What the user has added, and not allowed since."""
+        secrets, allowed = (each.secret for each in self._vault.read_scope(PROJECT, 0).known), self._vault.allowed()
+        return [secret for secret in secrets if secret.rule == LISTED and secret.value not in allowed]
 
     def add(self, secret: Secret) -> None:
         self._vault.learn(PROJECT, [Spelling(secret.value, secret)])

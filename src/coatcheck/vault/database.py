@@ -88,9 +88,14 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        with self.reading() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
+        """One transaction. Inside another, it is a part of that one."""
+        with self.reading() as connection:
+            if connection.in_transaction:
+                yield connection
+                return
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                yield connection
 
     def _check_in_place(self) -> None:
         """An open file outlives its name. Going on with it would miss whatever other processes add to the new one."""

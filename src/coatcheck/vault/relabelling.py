@@ -45,8 +45,8 @@ def _mend_project(connection: sqlite3.Connection, vault: ProjectVault) -> None:
             connection.execute("UPDATE facts SET sealed = ? WHERE project = ? AND id = ?", row)
     endings = {}
     for old in placeholders:
-        if (spelling := safe.get(old.spelling)) and (label := label_for(spelling)) != old.label:
-            new = replace(old, label=label, spelling=spelling, former_label=old.label)
+        if (mended := safe.get(old.spelling)) and (label := label_for(mended)) != old.label:
+            new = replace(old, label=label, spelling=mended, former_label=old.label)
             row = (vault.seal_placeholder(new), project, old.id)
             connection.execute("UPDATE placeholders SET sealed = ? WHERE project = ? AND id = ?", row)
             row = (vault.seal(old.id, [old.label, label]), project, old.id)

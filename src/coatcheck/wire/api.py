@@ -8,6 +8,7 @@ from coatcheck.masking.call_restorer import CallRestorer
 from coatcheck.masking.placeholders import Issued
 from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.model.entries import Entry
+from coatcheck.model.exchange import ToolCall
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.sessions import Purpose
 from coatcheck.wire.note import HoldsPlaceholder, NotePlace
@@ -32,6 +33,8 @@ class Restorer:
     """What to remember, if the provider keeps this conversation."""
     name_thread: Callable[[Json], None] = lambda _: None
     """Takes an id by which a later request may continue from this reply."""
+    on_call: Callable[[ToolCall], None] = lambda _: None
+    """Is shown each call as the model wrote it."""
 
     def offsets(self, masked: str, measure: Callable[[str], int] = len) -> Offsets:
         """From a text of the reply to what restoring makes of it."""
@@ -46,6 +49,7 @@ class Restorer:
     def restore_call(self, site: CallSite, *, whole: bool = True) -> bool:
         """Whether the call changed."""
         call = site.read()
+        self.on_call(call)
         if self.thread:
             self.thread.producers[call.id] = producer_of(call.name, call.arguments)
         parses = site.free_form or not isinstance(call.arguments, str)

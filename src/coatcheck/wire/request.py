@@ -61,6 +61,10 @@ class ApiRequest:
             if isinstance(site, CallSite):
                 yield site.read(), results[id(site)].text() if id(site) in results else ""
 
+    def latest_calls(self, count: int) -> list[ToolCall]:
+        sites = self.api.sites_in(self._request) if self.api else []
+        return [site.read() for site in [site for site in sites if isinstance(site, CallSite)][-count:]]
+
     def collect(self, originals: FindOriginals, blocked_by_id: FindBlocked) -> None:
         """Puts earlier calls back as the model wrote them, and fills the document with all that is not opaque."""
         if not (self.api and self.body):

@@ -172,7 +172,7 @@ def test_below_a_home_folder_other_projects_are_not_searched(importing, tmp_path
     (home / ".env").write_text(f"DB_PASSWORD={PLAIN}\n")
     (home / "work" / ".env").write_text(f"TOKEN={TOKEN}\n")
     protection = importing.workspace.protection_of(replace(importing.workspace.project, root=home, path=home))
-    assert [file.path for file in protection.env_files.report()] == [home / ".env"]
+    assert [file.path for file in protection.sources.files.report()] == [home / ".env"]
 
 
 def test_a_session_outlives_its_transcript_and_is_bound_again(importing, tmp_path):

@@ -7,6 +7,7 @@ from coatcheck.detect.known.blobs import URL_SAFE, base64_core
 from coatcheck.detect.known.parts import gives_away
 from coatcheck.detect.known.places import at_word_edges, stands_as_secret
 from coatcheck.detect.known.spellings import PLAIN, follow
+from coatcheck.detect.values import is_weak
 from coatcheck.model.findings import PERSONAL_KINDS, Encoding, Secret
 
 Found = tuple[int, int, Encoding]
@@ -54,7 +55,7 @@ class Probe:
         if secret.weak and needle.encoding not in (Encoding.BASE64, Encoding.HEX):
             return stands_as_secret(text, start, end, secret.label)
         needs_edges = len(needle.data) < _SHORT or needle.data.isdigit() or secret.kind in PERSONAL_KINDS
-        return not needs_edges or at_word_edges(text, start, end)
+        return not (needs_edges or _is_word(needle.data)) or at_word_edges(text, start, end)
 
     def _encoding(self, spelled: bytes) -> Encoding:
         data = self.needle.data
@@ -63,6 +64,10 @@ class Probe:
         percents = spelled.count(b"%") > data.count(b"%") or spelled.count(b"%25") > data.count(b"%25")
         is_url = (percents and _PERCENT.search(spelled)) or spelled.count(b"+") > data.count(b"+")
         return Encoding.URL if is_url else Encoding.ESCAPED
+
+
+def _is_word(data: bytes) -> bool:
+    return data.isalpha() and is_weak(data.decode())
 
 
 class ExactProbe(Probe):

@@ -75,7 +75,7 @@ class Scrubber:
         with self._store.writing() as db:
             rows = [row for table in (schema.records, schema.sessions) for row in _own_sessions(db, table, None, None)]
             for project in set(map(project_of, [*rows, *tasks.own_tasks(db, None)])):
-                if project.id in project_ids:
+                if self._workspace.projects.identify(project).id in project_ids:
                     schedule_scrub(db, project)
             counters.add(db, name)
         return True

@@ -12,12 +12,11 @@ from coatcheck.agents.contract import Invocation
 from coatcheck.agents.registry import AGENT_NAMES, prepare_launch
 from coatcheck.agents.upstreams import origin
 from coatcheck.config import load_settings, state_folder
-from coatcheck.detect.detector import Detector
 from coatcheck.model.errors import CoatcheckError, LaunchError
 from coatcheck.model.outgoing import Amend
 from coatcheck.model.server_url import parse_server_url
-from coatcheck.project.env_files import EnvFileReport, EnvFiles
 from coatcheck.project.location import find_project
+from coatcheck.project.secret_files.watch import FileReport, report_files
 from coatcheck.sessions.always_on.plain_names import PlainName, check_plain_names, installed_extensions
 from coatcheck.sessions.nesting import read_surroundings
 from coatcheck.sessions.programs import find_program
@@ -60,7 +59,7 @@ class Checkup:
     extensions: dict[str, Path | None]
     """For each agent that can have one, its folder if it is installed."""
     server: ServerReport | None
-    env_files: list[EnvFileReport]
+    env_files: list[FileReport]
 
 
 @dataclass(slots=True)
@@ -83,12 +82,7 @@ def check_up(upstreams: Mapping[str, str], notify: Callable[[str], None]) -> Che
     surroundings = read_surroundings(os.environ)
     chosen = {**settings.upstreams, **surroundings.upstreams, **upstreams}
     invocation = Invocation((), surroundings.env, Path.cwd(), on_terminal=True, private=state_folder())
-    # The report gives each file's problem.
-    env_files = EnvFiles(project.root, settings, Detector(settings), lambda _: None)
-    try:
-        files = env_files.report()
-    finally:
-        env_files.close()
+    files = report_files(project, settings, os.environ)
     found = {name: path for name in AGENT_NAMES if (path := find_program(name))}
     plain = check_plain_names(list(found), surroundings.env)
     agents = [

@@ -110,6 +110,7 @@ def _run_protected(program: _Program, options: RunOptions, notify: Callable[[str
                 )
             if gateway.viewer:
                 notices.add(f"see what the provider sees: {gateway.viewer.url}")
+            workspace.protection.sources.files.wait_for_problems()
             notices.show()
             code, has_run = _execute(program, arguments, env, notices.add)
             if extras and extras.on_exit:

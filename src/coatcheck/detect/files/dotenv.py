@@ -5,16 +5,13 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 from dotenv.parser import parse_stream
 
-from coatcheck.detect.detector import Detector
+from coatcheck.detect.files.variable import Parsed, Variable
 from coatcheck.detect.values import is_weak
-from coatcheck.detect.variables import secrets_in_variable
-from coatcheck.model.findings import Encoding, Spelling
 from coatcheck.model.limits import KIB
-from coatcheck.model.settings import Settings
 
 _ASSIGNMENT = re.compile(
     r"[ \t]*(?P<comment>[#;]+[ \t]*|//[ \t]*)?(?:(?:export|declare -x|readonly|set|SET) +|\$env:)?"
@@ -28,94 +25,62 @@ _LONGEST_EXPANSION = 64 * KIB
 _LONG_BLANK = re.compile(r"([^\S\n]{256})[^\S\n]+")
 
 
-@dataclass(slots=True, repr=False)
-class _Variable:
-    name: str
-    value: str
-    written: str = ""
-    """What stands between its quotes."""
-    other_readings: list[str] = field(default_factory=list)
-    is_sloppy: bool = False
-    """It holds its own quote unescaped, and has to be written back that way."""
-
-
-@dataclass(slots=True, repr=False)
-class DotenvSecrets:
-    spellings: list[Spelling] = field(default_factory=list)
-    count: int = 0
-    """How many of the file's assignments hold a secret."""
-    broken_assignments: list[int] = field(default_factory=list)
-    """The numbers of the lines whose value no loader reads."""
-    other_lines: list[int] = field(default_factory=list)
-    """The numbers of the lines that are neither assignments nor comments."""
-
-
-def read_dotenv(text: str, detector: Detector, settings: Settings) -> DotenvSecrets:
-    found = DotenvSecrets()
+def parse_dotenv(text: str) -> Parsed:
+    parsed = Parsed()
     values: dict[str, str] = {}
-    for variable in _variables(_LONG_BLANK.sub(r"\1", text), found):
-        name, value = variable.name, variable.value
-        values[name] = expanded = _expand(value, values)
-        secrets = secrets_in_variable(name, value, "env-file", detector, settings)
-        encoding = Encoding.ESCAPED if variable.is_sloppy else Encoding.RAW
-        spellings = [Spelling(each.value, each, encoding if each.value == value else Encoding.RAW) for each in secrets]
-        if variable.written not in ("", value):
-            spellings += [Spelling(variable.written, own, Encoding.ESCAPED) for own in secrets if own.value == value]
-        for reading in dict.fromkeys([expanded, *variable.other_readings]):
-            others = secrets_in_variable(name, reading, "env-file", detector, settings) if reading != value else []
-            # What is left of a value that a loader cuts short may be an ordinary word.
-            spellings += [Spelling(other.value, other) for other in others if not (other.weak and secrets)]
-        found.spellings += spellings
-        found.count += bool(spellings)
-    return found
+    for variable in _variables(_LONG_BLANK.sub(r"\1", text), parsed):
+        values[variable.name] = variable.expanded = _expand(variable.value, values)
+        parsed.variables.append(variable)
+    return parsed
 
 
-def _variables(text: str, found: DotenvSecrets) -> Iterator[_Variable]:
+def _variables(text: str, parsed: Parsed) -> Iterator[Variable]:
     for binding in parse_stream(io.StringIO(text, newline=None)):
         source = binding.original.string
+        # A binding begins with the blank lines before it.
+        lines = [each for each in enumerate(source.split("\n"), binding.original.line) if each[1].strip()]
         if binding.key and binding.value is not None:
-            yield _as_parsed(binding.key, binding.value, source.partition("=")[2].strip())
-            # A quote that was left open swallows the assignments after it.
-            yield from filter(None, map(_as_typed, source.strip().split("\n")[1:]))
-            continue
-        for number, line in enumerate(source.split("\n"), binding.original.line):
-            if variable := _as_typed(line):
-                yield variable
-            if binding.error and line.strip() and not line.lstrip().startswith("#") and not _is_sound(line):
-                (found.broken_assignments if variable else found.other_lines).append(number)
+            variable = _as_parsed(binding.key, binding.value, source.partition("=")[2].strip())
+            yield replace(variable, line=lines.pop(0)[0])
+        # A quote that was left open swallows the assignments after it, so the other lines of a value are read too.
+        for number, line in lines:
+            if typed := _as_typed(line):
+                yield replace(typed, line=number, is_comment=line.lstrip().startswith(("#", ";", "//")))
+            if binding.error and not line.lstrip().startswith("#") and not _is_sound(line):
+                (parsed.broken_assignments if typed else parsed.other_lines).append(number)
 
 
-def _as_parsed(name: str, value: str, rest: str) -> _Variable:
+def _as_parsed(name: str, value: str, rest: str) -> Variable:
     quoted = _QUOTED.match(rest)
     if not quoted:
         return _unquoted(name, value, rest)
     quote, written = quoted.groups()
     if quote == "`":
         # Quotes to Node, and a command to a shell.
-        return _Variable(name, value, other_readings=[] if " " in written else [written])
+        return Variable(name, value, other_readings=[] if " " in written else [written])
     if quote == "'":
         # Most loaders know no escapes in single quotes.
-        return _Variable(name, value, written) if "\\'" in written else _Variable(name, written, "", [value])
+        return Variable(name, value, written) if "\\'" in written else Variable(name, written, "", [value])
     as_node = written.replace("\\n", "\n").replace("\\r", "\r")
     as_shell = re.sub(r'\\([$`"\\])', r"\1", written)
     # A reading that is the written text itself is already known as a spelling.
-    return _Variable(name, value, written, [reading for reading in (as_node, as_shell) if reading != written])
+    return Variable(name, value, written, [reading for reading in (as_node, as_shell) if reading != written])
 
 
-def _unquoted(name: str, value: str, rest: str) -> _Variable:
+def _unquoted(name: str, value: str, rest: str) -> Variable:
     # Node ends a value at any `#`, a shell at a space, and Docker at neither.
     readings = [value.partition("#")[0].strip(), *_shell_words(rest)[:1]]
     tail = rest[len(value) :].strip().removeprefix("#")
     if value and tail and " " not in tail and not is_weak(tail):
         readings.append(rest)
     if "$(" in value or "${" in value or value.startswith(("<", "{", "[")):
-        return _Variable(name, value)
+        return Variable(name, value)
     if loosely := _LOOSELY_QUOTED.fullmatch(value):
         readings.append(loosely[2])
-    return _Variable(name, value, other_readings=[reading for reading in readings if not is_weak(reading)])
+    return Variable(name, value, other_readings=[reading for reading in readings if not is_weak(reading)])
 
 
-def _as_typed(line: str) -> _Variable | None:
+def _as_typed(line: str) -> Variable | None:
     """An assignment that python-dotenv passes over: commented out, mistyped, or written for another loader."""
     if not (match := _ASSIGNMENT.fullmatch(line.rstrip())):
         return None
@@ -126,13 +91,13 @@ def _as_typed(line: str) -> _Variable | None:
         if match["comment"] and match["separator"] == ":" and is_weak(binding.value):
             return None
         variable = _as_parsed(name, binding.value, rest)
-        return _Variable(name, "", other_readings=variable.other_readings[1:]) if is_prose else variable
+        return Variable(name, "", other_readings=variable.other_readings[1:]) if is_prose else variable
     loosely = _LOOSELY_QUOTED.fullmatch(rest)
     written = loosely[2] if loosely else rest[1:]
     words = _shell_words(rest)
     if len(words) == 1:
-        return _Variable(name, words[0], written)
-    return _Variable(name, written, is_sloppy=rest[0] in written)
+        return Variable(name, words[0], written)
+    return Variable(name, written, is_sloppy=rest[0] in written)
 
 
 def _is_sound(line: str) -> bool:

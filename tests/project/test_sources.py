@@ -1,0 +1,59 @@
+import pytest
+
+from coatcheck.project.holdings import Secrets
+from coatcheck.project.texts import Texts
+from coatcheck.project.workspace import open_workspace
+from tests.support.secrets import PLAIN, random_text
+
+
+@pytest.fixture
+def start(tmp_path):
+    (tmp_path / "api").mkdir()
+    return lambda: open_workspace(tmp_path, pytest.fail, watch=False)
+
+
+def test_each_place_that_holds_a_secret_is_named(tmp_path, private_home, monkeypatch, start):
+    (tmp_path / "api/.env").write_text(f"# db\n\nDB_PASSWORD={PLAIN}\nDB_HOST=db.corp.example\n# DB_HOST=old\n")
+    (tmp_path / ".coatcheck.toml").write_text(f'redact_values = ["{PLAIN}"]\n')
+    (private_home / ".pgpass").write_text(f"pg.corp.example:*:*:app:{PLAIN}\n")
+    monkeypatch.setenv("PGPASSWORD", PLAIN)
+    with start() as workspace:
+        Secrets(workspace.protection).add(PLAIN)
+        sources = workspace.protection.sources
+        workspace.protection.refresh()
+        named = ["api/.env:3", "~/.pgpass:1", ".coatcheck.toml", "environment", "vault add"]
+        assert list(map(str, sources.of(PLAIN))) == named
+        assert sources.variables()[tmp_path / "api/.env"]["DB_HOST"] == "db.corp.example"
+        assert sources.variables()[private_home / ".pgpass"]["HOST"] == "pg.corp.example"
+        (tmp_path / "api/.env").unlink()
+        workspace.protection.refresh()
+        assert list(map(str, sources.of(PLAIN))) == named[1:]
+
+
+def test_a_secret_of_the_home_folder_enters_the_vault_only_once_it_is_masked(private_home, start):
+    (private_home / ".netrc").write_text(f"machine api.corp.example login ann password {PLAIN}\n")
+    with start() as workspace:
+        assert Secrets(workspace.protection).holdings() == []
+        assert Texts(workspace).mask([PLAIN])[0].startswith("MASKED_NETRC_PASSWORD_")
+        assert [each.secret.value for each in Secrets(workspace.protection).holdings()] == [PLAIN]
+
+
+@pytest.mark.parametrize("files", [(".env", ".env"), (".env", "api/.env"), ("api/.env", ".env")])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_value_is_labelled_by_its_own_variable(tmp_path, start, files, order):
+    value = random_text("own", 20)
+    lines = [f"POSTGRES_PASSWORD={value}\n", f"DATABASE_URL=postgres://app:{value}@db/app\n"][::order]
+    for file, line in zip(files, lines, strict=True):
+        with (tmp_path / file).open("a") as stream:
+            stream.write(line)
+    with start() as workspace:
+        assert Texts(workspace).mask([value])[0].startswith("MASKED_POSTGRES_PASSWORD_")
+
+
+def test_an_uncommon_word_is_masked_as_a_whole_word_and_a_weak_one_only_as_a_secret(tmp_path, start):
+    (tmp_path / ".env").write_text("A_PASSWORD=sunshine\nB_PASSWORD=postgres\nC_PASSWORD=marmot\nDB_NAME=marmot\n")
+    prose = "sunshines, postgres and marmot"
+    with start() as workspace:
+        masked = Texts(workspace).mask(["in the sunshine.", prose, "C_PASSWORD=marmot", prose])
+    assert (masked[0][:24], masked[1::2]) == ("in the MASKED_A_PASSWORD", [prose, prose])
+    assert "marmot" not in masked[2]
