@@ -1,6 +1,8 @@
 """What the commands that read history share: their options, and text that is pleasant in a terminal."""
 
+import re
 import sys
+import time
 from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coatcheck.cli.common import printable
-from coatcheck.model.errors import CoatcheckError
+from coatcheck.model.errors import CoatcheckError, ConfigError
 
 if TYPE_CHECKING:
     from coatcheck.history.opening import Archive
@@ -17,6 +19,8 @@ SessionId = Annotated[str, typer.Argument(metavar="ID", help="A session's id, or
 FullFlag = Annotated[bool, typer.Option("--full", help="Print everything, however long.")]
 YesFlag = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, max=1_000_000, metavar="N", help="Print at most N.")]
+
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 def archive() -> AbstractContextManager["Archive"]:
@@ -39,12 +43,22 @@ def confirm(question: str, yes: bool) -> None:
         raise CoatcheckError("nothing was deleted. Answer y, or pass --yes")
 
 
-def when(time: float | None) -> str:
-    return datetime.fromtimestamp(time or 0).strftime("%Y-%m-%d %H:%M")
+def parse_since(typed: str) -> float:
+    """The time that an age or a date names."""
+    if ago := re.fullmatch(r"(\d{1,6}) ?([smhdw])", typed.strip()):
+        return time.time() - int(ago[1]) * _UNIT_SECONDS[ago[2]]
+    try:
+        return datetime.fromisoformat(typed.strip()).timestamp()
+    except (ValueError, OverflowError):
+        raise ConfigError("--since takes an age, such as 12h or 7d, or a date, such as 2026-12-01") from None
 
 
-def clock(time: float | None) -> str:
-    return datetime.fromtimestamp(time or 0).strftime("%H:%M:%S")
+def when(moment: float | None) -> str:
+    return datetime.fromtimestamp(moment or 0).strftime("%Y-%m-%d %H:%M")
+
+
+def clock(moment: float | None) -> str:
+    return datetime.fromtimestamp(moment or 0).strftime("%H:%M:%S")
 
 
 def duration(seconds: float | None) -> str:

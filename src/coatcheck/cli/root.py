@@ -21,6 +21,7 @@ COMMANDS = {
     "restore": "Replace placeholders with their secrets.",
     "vault": "List, add, allow, permit and forget secrets.",
     "trust": "Accept the permits and allowed terms in this project's .coatcheck.toml.",
+    "audit": "Show which secrets went out, and where each was used.",
     "task": "Pair two agents on one job, and see where it stands.",
     "history": "List, search, export and import sessions.",
     "records": "See what each masking step did.",

@@ -1,8 +1,9 @@
 """A gateway that lives as long as one launch."""
 
 import secrets
+import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from typing import Any, Protocol
 
 from coatcheck.gateway.serving import LoopbackServer
@@ -10,9 +11,11 @@ from coatcheck.gateway.sessions import OnRequest, SessionFinder
 from coatcheck.gateway.tally import Tally
 from coatcheck.gateway.upstreams import DEFAULT_UPSTREAMS, Upstreams
 from coatcheck.history.recording.sinks import open_recorder
+from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.exchange import ExchangeSink
 from coatcheck.model.outgoing import Amend
 from coatcheck.model.sessions import Purpose, SessionRef
+from coatcheck.project.audit import Audit
 from coatcheck.project.workspace import Workspace
 
 
@@ -41,6 +44,7 @@ class HostedGateway:
         server: LoopbackServer,
         sessions: SessionFinder,
         token: str,
+        tally: Tally,
     ) -> None:
         self.upstreams = {**workspace.settings.upstreams, **upstreams}
         """Those that the user chose."""
@@ -51,7 +55,7 @@ class HostedGateway:
         self._workspace = workspace
         self._sessions = sessions
         self._routes = Upstreams(token)
-        self._tally = Tally()
+        self._tally = tally
         self.bases = {name: self.base(name, url) for name, url in {**DEFAULT_UPSTREAMS, **self.upstreams}.items()}
 
     def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None, amend: Amend | None = None) -> str:
@@ -116,12 +120,21 @@ def host_gateway(
     token = secrets.token_urlsafe(24) if for_one_agent else workspace.lasting_token
     workspace.protect("COATCHECK_TOKEN", token)
     sessions = SessionFinder(workspace.project, workspace.protection.vault, adapter, launch_is_session=for_one_agent)
+    tally = Tally()
     with ExitStack() as stack:
+        # Last of all, since the recorder's final scrub may still find one.
+        stack.callback(_note_exposures, workspace, tally, time.time())
         recorder = sink or stack.enter_context(open_recorder(workspace))
         server = LoopbackServer(lasting_port or 0)
         stack.callback(server.stop)
-        gateway = HostedGateway(workspace, upstreams, server, sessions, token)
+        gateway = HostedGateway(workspace, upstreams, server, sessions, token, tally)
         if viewer and workspace.settings.dashboard.enabled:
             gateway.viewer = viewer(workspace, server.url, upstreams)
         server.start(lambda: gateway.application(recorder))
         yield gateway
+
+
+def _note_exposures(workspace: Workspace, tally: Tally, since: float) -> None:
+    # A vault that cannot be read has been reported with each request.
+    with suppress(CoatcheckError):
+        tally.exposed = Audit(workspace.protection).exposed(since)

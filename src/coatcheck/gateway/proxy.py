@@ -78,6 +78,8 @@ class Proxy:
             # What was never admitted is not the agent's traffic, and a probe holds nothing to record.
             if target and connection.method != "HEAD":
                 self._finish(exchange, masked)
+            if masked and not masked.has_ended and exchange.was_sent:
+                await asyncio.to_thread(masked.ended)
 
     def _admit(self, connection: AgentConnection) -> Target:
         target = self.upstreams.admit(connection.path, connection.headers)
@@ -100,7 +102,7 @@ class Proxy:
             exchange.purpose = caller.purpose if route.purpose is Purpose.TURN else route.purpose
         exchange.session = self.sessions.resolve(connection.headers, caller, request.messages, exchange.purpose)
 
-        head = Head(route, target.base_url, target.path, connection.query, connection.headers_to_forward)
+        head = Head(route, target.name, target.base_url, target.path, connection.query, connection.headers_to_forward)
         masked = mask_request(self.protection, exchange.session, head, request)
         if masked.placeholders and not route.restores_reply:
             self.unrestored.report(head.path, self.notify)
@@ -108,6 +110,7 @@ class Proxy:
         outgoing = Outgoing(connection.method, head.url, head.headers, body, target.amend)
 
         exchange.route, exchange.request = head.path, request.body
+        exchange.upstream, exchange.host = head.upstream, head.host
         exchange.head, exchange.secrets = head.masked_parts(), masked.secrets
         exchange.request_bytes = len(outgoing.body)
         exchange.status = "rules-only" if masked.rules_only else "ok"
@@ -120,8 +123,8 @@ class Proxy:
         delivery = Delivery(connection, exchange, masked)
         async with self.client.send(outgoing) as reply:
             exchange.http_status = reply.status
+            await asyncio.to_thread(masked.answered, is_accepted=reply.status == HTTPStatus.OK)
             if masked.request.api and reply.status == HTTPStatus.OK:
-                await asyncio.to_thread(masked.accepted)
                 return await delivery.restored(reply, masked.request.api)
             if reply.status < HTTPStatus.BAD_REQUEST:
                 return await delivery.unchanged(reply)

@@ -1,10 +1,13 @@
 """What one gateway has done, as counts."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from coatcheck.masking.placeholders import Placeholder
+from coatcheck.model.audit import AuditedSecret
 from coatcheck.model.exchange import Exchange
+
+_MOST_NAMED = 8
 
 
 class Tally:
@@ -16,6 +19,9 @@ class Tally:
         self._calls: Counter[str] = Counter()
         self._restored_in_text = 0
         self._statuses: Counter[str] = Counter()
+        self._labels_by_place: dict[tuple[str, str], dict[str, None]] = {}
+        self.exposed: list[AuditedSecret] = []
+        """The secrets whose exposure came out while the gateway ran."""
 
     def masked(self, placeholders: Iterable[Placeholder]) -> None:
         secrets = (each.spelling.secret for each in placeholders if not each.is_literal)
@@ -26,6 +32,9 @@ class Tally:
         self._statuses[exchange.status] += 1
         self._calls.update(outcome.status for outcome in exchange.calls)
         self._restored_in_text += restored_in_text
+        for use in (use for outcome in exchange.calls if outcome.status == "restored" for use in outcome.uses):
+            if use.destination.kind in ("host", "file") and use.destination.name:
+                self._labels_by_place.setdefault((use.destination.kind, use.destination.name), {})[use.label] = None
 
     def summary(self, *, expects_requests: bool = True) -> list[str]:
         if expects_requests and not self._requests:
@@ -46,7 +55,27 @@ class Tally:
             lines.append(
                 f"warning: the name-finding model failed, so rules alone masked {_counted(degraded, 'request')}"
             )
+        return [*lines, *self._places("host"), *self._places("file"), *self._exposures()]
+
+    def _places(self, kind: str) -> list[str]:
+        places = [f"{name} ({_some(labels)})" for (its, name), labels in self._labels_by_place.items() if its == kind]
+        return [f"{kind}s that got secrets: {_some(places)}"] if places else []
+
+    def _exposures(self) -> list[str]:
+        lines = []
+        for secret in self.exposed:
+            hosts = _some({each.host or "a provider": None for each in secret.open_exposures})
+            was = "was" if any(each.certain for each in secret.open_exposures) else "may have been"
+            lines.append(
+                f"warning: {secret.label} {was} sent to {hosts} in clear. "
+                f"Rotate it, then run: coatcheck audit resolve {secret.id}"
+            )
         return lines
+
+
+def _some(names: Collection[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(list(names)[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _counted(count: int, noun: str) -> str:

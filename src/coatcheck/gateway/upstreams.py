@@ -33,6 +33,11 @@ class Target:
     """What follows the base, still percent-encoded."""
     amend: Amend | None = None
 
+    @property
+    def name(self) -> str:
+        """The upstream's name, or its host if the agent chose it in mid-session."""
+        return urlsplit(self.base_url).hostname or "" if self.upstream == _RELAY else self.upstream
+
 
 class Upstreams:
     """The providers behind one gateway, and the token that its base URLs hold."""

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 
-from coatcheck.history import retention
+from coatcheck.history import forgetting, retention
 from coatcheck.history.moves import follow_moves
 from coatcheck.history.native import links
 from coatcheck.history.native.bindings import session_row
@@ -55,11 +55,13 @@ class Archive:
             for row in filter(None, (session_row(db, session_id) for session_id in session_ids)):
                 require_own(db, row)
             deleted = list(dict.fromkeys(member for one in session_ids for member in retention.family(db, one)))
+            scopes = [row for session_id in deleted for row in forgetting.scopes_of(db, session_id)]
             for session_id in deleted:
                 links.mark_deleted(db, session_id)
                 retention.delete_session(db, session_id)
                 trimming.clear(db, session_id)
             retention.schedule_reclaim(db, rewrite=True)
+        forgetting.forget_unused(self.store, self.workspace, scopes)
         self._reclaim()
         return deleted
 

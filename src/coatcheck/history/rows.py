@@ -8,5 +8,5 @@ from sqlalchemy import Row
 from coatcheck.model.sessions import Project
 
 
-def project_of(row: Row[Any]) -> Project:
+def project_of(row: Row[*tuple[Any, ...]]) -> Project:
     return Project(Path(row.project_root), Path(row.project_path))

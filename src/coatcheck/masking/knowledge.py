@@ -22,16 +22,13 @@ from coatcheck.detect.labels import with_safe_labels
 from coatcheck.masking.authorship import Authorship
 from coatcheck.masking.placeholders import LITERAL, Issued, Placeholder, label_for
 from coatcheck.masking.scanner import Scanner
-from coatcheck.masking.vault_access import PROJECT, VaultAccess
+from coatcheck.masking.vault_access import BY_MODEL, PROJECT, VaultAccess
 from coatcheck.model.findings import PERSONAL_KINDS, Kind, Secret, Spelling
 from coatcheck.model.grammar import ID_LENGTH, Grammar
 from coatcheck.model.settings import Settings
 
 CONFIGURED = "redact-values"
 """The rule of a value in the user's configuration, which is a secret for as long as it stands there."""
-
-_BY_MODEL = "/written by the model"
-"""The scope of the secrets that the model made up."""
 
 
 class Scope:
@@ -103,13 +100,13 @@ class Knowledge:
     def is_credential(self, secret: Secret) -> bool:
         """Whether it has destinations and exposures."""
         is_other = secret.kind in PERSONAL_KINDS or secret.kind == LITERAL or secret.rule in self._own_patterns
-        return not is_other and secret.value not in self.scope(_BY_MODEL).secrets
+        return not is_other and secret.value not in self.scope(BY_MODEL).secrets
 
     def note_authors(self, occurrences: Iterable[tuple[Secret, bool]]) -> None:
         """Given a request's secrets in order, each with whether it stands in the model's words."""
         with self._lock:
             if written := self.authorship.written_by_model(occurrences):
-                self.learn(self.scope(_BY_MODEL), [Spelling(secret.value, secret) for secret in written])
+                self.learn(self.scope(BY_MODEL), [Spelling(secret.value, secret) for secret in written])
 
     def secret_id(self, secret: Secret) -> str:
         """The id that `vault list` shows, which is that of the placeholder for its plain spelling."""

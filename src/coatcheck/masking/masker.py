@@ -10,7 +10,7 @@ from coatcheck.detect.ner import NerError
 from coatcheck.masking.knowledge import Knowledge, Scope
 from coatcheck.masking.placeholders import Placeholder, literal
 from coatcheck.masking.scanner import Depth, Occurrence, Scan
-from coatcheck.masking.vault_access import PROJECT
+from coatcheck.masking.vault_access import PROJECT, stored_scope
 from coatcheck.model.findings import Detection, Kind, Spelling
 from coatcheck.model.text import splice
 
@@ -84,7 +84,7 @@ class Masker:
         if use is Use.REQUEST:
             knowledge.authorship.is_watching = True
         elif use is Use.STORAGE:
-            self._guesses = knowledge.scope(f"{scope}/stored")
+            self._guesses = knowledge.scope(stored_scope(scope))
         elif use is Use.SCAN:
             self._certainties = self._guesses = Scope(None, knowledge.grammar)
         ranking = dict.fromkeys([*knowledge.settings.type_priority, *Kind])

@@ -74,6 +74,7 @@ class Issued:
 
     @property
     def placeholders(self) -> list[Placeholder]:
+        """In the order in which they were issued."""
         return list(self._by_id.values())
 
     def add(self, placeholder: Placeholder) -> None:

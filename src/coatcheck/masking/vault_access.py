@@ -10,6 +10,13 @@ from coatcheck.model.findings import Spelling
 
 PROJECT = ""
 """The scope of what the whole project knows."""
+BY_MODEL = "/written by the model"
+"""The scope of the secrets that the model made up."""
+
+
+def stored_scope(scope: str) -> str:
+    """The scope of what was guessed only while a session's text was masked for the store."""
+    return f"{scope}/stored"
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -67,6 +67,9 @@ class Exchange:
     """The type of each secret that was masked, by its id. None in what an earlier release left in the spool."""
     second_request: Json = None
     """The body that was sent as well, if the provider refused the first."""
+    upstream: str = ""
+    host: str = ""
+    """The name and the address of the provider that it was for."""
     never_left: bool = False
     """It was masked, but the provider could not be reached."""
 

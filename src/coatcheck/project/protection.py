@@ -1,7 +1,7 @@
 """One project's masking: its part of the vault, joined with the sources of its secrets."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from coatcheck.config import LoadedSettings
 from coatcheck.detect.detector import Detector
@@ -9,13 +9,14 @@ from coatcheck.detect.ner import NameFinder
 from coatcheck.masking.knowledge import Knowledge
 from coatcheck.masking.masker import Masker, Use
 from coatcheck.masking.placeholders import Placeholder
-from coatcheck.masking.vault_access import PROJECT
+from coatcheck.masking.vault_access import PROJECT, stored_scope
 from coatcheck.model.findings import Spelling
 from coatcheck.model.sessions import Project
 from coatcheck.model.text import splice
 from coatcheck.project.former_labels import FormerLabels
 from coatcheck.project.permits import Permits
 from coatcheck.project.sources import Sources
+from coatcheck.vault.contents import Contents
 from coatcheck.vault.project_vault import ProjectVault
 
 
@@ -31,7 +32,9 @@ class Protection:
     ) -> None:
         settings = loaded.settings
         self.vault = vault
-        self.notify = notify
+        self.notify, self.on_learned = notify, on_learned
+        self.sent_texts: dict[tuple[str, str], dict[int, float]] = {}
+        """For the latest sessions and their providers: when each text first went out, by its hash."""
         self.detector = Detector(settings)
         self.sources = Sources(project, loaded, vault, environment, self.detector, notify)
         self.knowledge = Knowledge(vault, settings, self.detector, self.sources.weak_values, on_learned)
@@ -65,6 +68,10 @@ class Protection:
     def masker(self, scope: str, use: Use = Use.REQUEST) -> Masker:
         self.refresh()
         return Masker(self.knowledge, scope, self._find_names, use)
+
+    def forget_sessions(self, scopes: Collection[str]) -> None:
+        """Removes from the vault the personal data and guesses that only these sessions held."""
+        Contents(self.vault).forget_scopes([*scopes, *map(stored_scope, scopes)])
 
     def located(self, masked: str) -> list[tuple[int, int, Placeholder]]:
         """The placeholders in a text that the vault knows, whichever session they belong to."""

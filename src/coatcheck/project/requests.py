@@ -1,7 +1,7 @@
 """The door between the gateway and a project's secrets: a request goes in, and what to send comes out."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,6 +17,7 @@ from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.sessions import Purpose, SessionRef
 from coatcheck.project.kept_prefix import KeptPrefix
 from coatcheck.project.protection import Protection
+from coatcheck.project.request_audit import RequestAudit
 from coatcheck.wire.api import Restorer
 from coatcheck.wire.head import Head, as_credentials
 from coatcheck.wire.request import ApiRequest
@@ -40,8 +41,10 @@ class MaskedRequest:
     """The name-finding model failed."""
     restorer: Restorer
     _prefix: KeptPrefix | None
+    _audit: RequestAudit
     _notify: Callable[[str], None]
     _has_tried_again: bool = False
+    has_ended: bool = False
 
     def second_try(self, error: Json) -> JsonObject | None:
         """A body that the provider may accept after this error. There is at most one."""
@@ -51,19 +54,40 @@ class MaskedRequest:
         self._notify(_REASONING_DROPPED)
         return body
 
-    def accepted(self) -> None:
-        """The provider has begun to answer."""
-        # A count of tokens is followed by no reasoning, and may hold a part without the reasoning that binds it.
-        if self._prefix and self.request.route.purpose is not Purpose.COUNT:
-            # If this is lost, the provider may refuse old reasoning later, which a second try mends.
-            with suppress(VaultError):
-                self._prefix.save()
+    def answered(self, *, is_accepted: bool) -> None:
+        """The provider has begun to answer, or to refuse."""
+        with self._noting():
+            self._audit.arrived()
+            if is_accepted:
+                self._save_prefix()
 
     def replied(self, reply: list[Json]) -> None:
         """The reply is complete, and its end is about to go to the agent."""
+        self.ended()
         if self._prefix and (api := self.request.api):
             self._prefix.note_reply(reply, lambda message: api.restore_whole(message, self.restorer))
-            self.accepted()
+            with self._noting():
+                self._save_prefix()
+
+    def ended(self) -> None:
+        """The request has left, and nothing more of its reply will come."""
+        self.has_ended = True
+        with self._noting():
+            self._audit.arrived()
+            self._audit.called(self.restorer.calls.outcomes)
+
+    def _save_prefix(self) -> None:
+        # A count of tokens is followed by no reasoning, and may hold a part without the reasoning that binds it.
+        if self._prefix and self.request.route.purpose is not Purpose.COUNT:
+            self._prefix.save()
+
+    @contextmanager
+    def _noting(self) -> Iterator[None]:
+        """Like recording, this fails open. If the prefix is lost, a second try mends what follows from that."""
+        try:
+            yield
+        except VaultError as error:
+            self._notify(f"warning: the audit may be incomplete: {error}")
 
 
 def mask_request(protection: Protection, session: SessionRef, head: Head, request: ApiRequest) -> MaskedRequest:
@@ -83,10 +107,17 @@ def mask_request(protection: Protection, session: SessionRef, head: Head, reques
     head.collect(document)
     request.collect(partial(replay.originals, knowledge, scope), partial(replay.blocked_by_id, knowledge.vault, scope))
     knowledge.pin(as_credentials(document.credentials))
-    masked = masker.mask(document.passages)
+    audit, passages, issued_before = (
+        RequestAudit(protection, session, head),
+        document.passages,
+        len(scope.issued.placeholders),
+    )
+    masked = masker.mask(passages)
+    audit.masked(passages, masked, scope.issued.placeholders[issued_before:])
     document.replace(masked.changed)
     request.prepare(scope.issued)
     kept = prefix.keep() if prefix else []
+    audit.passes_unmasked(masker, prefix.reasoning if prefix else [], map(jsonio.dumps_text, kept))
     request.add_note(
         note(settings.placeholder_prefix, settings.one_way), lambda text: bool(knowledge.grammar.exact.search(text))
     )
@@ -97,7 +128,7 @@ def mask_request(protection: Protection, session: SessionRef, head: Head, reques
     placeholders = _still_in(request.body, masked.placeholders) if kept else masked.placeholders
     secrets = {each.spelling.secret for each in placeholders if not each.is_literal}
     types = {knowledge.secret_id(secret): str(secret.kind) for secret in secrets}
-    return MaskedRequest(request, placeholders, types, masked.rules_only, restorer, prefix, protection.notify)
+    return MaskedRequest(request, placeholders, types, masked.rules_only, restorer, prefix, audit, protection.notify)
 
 
 def _still_in(body: Json, placeholders: list[Placeholder]) -> list[Placeholder]:

@@ -16,6 +16,7 @@ from coatcheck.masking.scanner import Occurrence
 from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.entries import Entry, Part, ToolCallPart
 from coatcheck.model.exchange import Hit
+from coatcheck.model.findings import Secret
 from coatcheck.model.jsonio import Json
 from coatcheck.model.text import shorten, splice, storable
 from coatcheck.project.protection import Protection
@@ -58,6 +59,8 @@ class StorageMasker:
         self._protection, self._scope = protection, scope
         self._current: tuple[Masker, float] | None = None
         self._recent_calls = RecentCalls()
+        self.newly_masked: dict[str, Secret] = {}
+        """The secrets that it has met in clear, by their values."""
 
     def flagging(self) -> Self:
         """For text that went to or came from a provider: the same, with `FLAG` after each placeholder that it adds."""
@@ -192,10 +195,12 @@ class StorageMasker:
         # Looking at the files and the vault costs more than masking a short text, and a batch holds thousands.
         if not self._current or time.monotonic() > self._current[1]:
             self._current = self._protection.masker(self._scope, Use.STORAGE), time.monotonic() + _FRESH_SECONDS
-        if not (former_labels := self._protection.former_labels):
-            return self._current[0].mask(passages, self._suffix)
-        mended = [passage._replace(text=former_labels.mend(passage.text)) for passage in passages]
+        former_labels = self._protection.former_labels
+        mended = [each._replace(text=former_labels.mend(each.text)) for each in passages] if former_labels else passages
         masked = self._current[0].mask(mended, self._suffix)
+        self.newly_masked.update({each.spelling.secret.value: each.spelling.secret for each in masked.placeholders})
+        if not former_labels:
+            return masked
         changed = {at: new.text for at, new in enumerate(mended) if new != passages[at]}
         return dataclasses.replace(masked, changed=changed | masked.changed)
 

@@ -1,11 +1,11 @@
 """What the user does with a project's secrets: list, add, allow and forget them."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from coatcheck.masking.placeholders import Placeholder
-from coatcheck.masking.vault_access import PROJECT
+from coatcheck.masking.vault_access import BY_MODEL, PROJECT
 from coatcheck.model.findings import Encoding, Secret, Spelling
 from coatcheck.model.grammar import ID_LENGTH
 from coatcheck.vault.project_vault import ProjectVault
@@ -76,6 +76,23 @@ class Contents:
             row = (self._vault.project_id, self._vault.digest("placeholder", value)[:ID_LENGTH])
             connection.execute("DELETE FROM permits WHERE project = ? AND secret = ?", row)
             self._disallow(connection, value)
+        with self._vault.database.reading() as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def forget_scopes(self, scopes: Collection[str]) -> None:
+        """Removes the scopes, and each secret that they had learned and that no other knows or was issued."""
+        project = self._vault.project_id
+        with self._vault.database.writing() as connection:
+            spellings = self._vault.every_spelling()
+            doomed = {spelling.secret.value for _, scope, spelling in spellings if scope in scopes}
+            doomed -= {spelling.secret.value for _, scope, spelling in spellings if scope not in (*scopes, BY_MODEL)}
+            rows = [(project, scope) for scope in scopes]
+            if not connection.executemany("DELETE FROM facts WHERE project = ? AND scope = ?", rows).rowcount:
+                return
+            issued = connection.execute("SELECT id FROM facts WHERE project = ? AND sealed IS NULL", (project,))
+            doomed -= {each.spelling.secret.value for each in self._vault.placeholders({row[0] for row in issued})}
+            self._delete(connection, lambda spelling: spelling.secret.value in doomed)
+            self._vault.revise(connection)
         with self._vault.database.reading() as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

@@ -41,6 +41,23 @@ CREATE TABLE sent_parts (
     project TEXT NOT NULL, id TEXT NOT NULL, day INTEGER NOT NULL, sealed BLOB, PRIMARY KEY (project, id)
 );
 CREATE INDEX sent_parts_by_age ON sent_parts (day);
+-- The audit. `secret` is a secret's id, `time` is when it was sent or used, and `found` when that came out.
+CREATE TABLE exposures (
+    project TEXT NOT NULL, id TEXT NOT NULL, secret TEXT NOT NULL, time REAL NOT NULL, sealed BLOB NOT NULL,
+    found REAL NOT NULL, dealt_with INTEGER NOT NULL, PRIMARY KEY (project, id)
+);
+CREATE INDEX exposures_by_secret ON exposures (project, secret);
+CREATE TABLE uses (
+    project TEXT NOT NULL, id TEXT NOT NULL, secret TEXT NOT NULL, time REAL NOT NULL, sealed BLOB NOT NULL,
+    count INTEGER NOT NULL, PRIMARY KEY (project, id)
+);
+CREATE INDEX uses_by_secret ON uses (project, secret);
+-- When the requests of a session reached a provider.
+CREATE TABLE contacts (
+    project TEXT NOT NULL, id TEXT NOT NULL, session TEXT NOT NULL, first REAL NOT NULL, last REAL NOT NULL,
+    sealed BLOB NOT NULL, PRIMARY KEY (project, id)
+);
+CREATE INDEX contacts_by_session ON contacts (project, session);
 CREATE TABLE permits (
     project TEXT NOT NULL, id TEXT NOT NULL, secret TEXT NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id)
 );
@@ -59,6 +76,9 @@ SEALED_BY = {
     "projects": "'location'",
     "relabelled": "id",
     "sent_parts": "id",
+    "exposures": "id",
+    "uses": "id",
+    "contacts": "id",
     "permits": "id",
 }
 """For each table with a `sealed` column, the expression that, after `project`, names what the value is bound to."""

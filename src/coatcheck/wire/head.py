@@ -51,7 +51,11 @@ def as_credentials(values: list[str]) -> list[Spelling]:
 class Head:
     """A request's path, query and headers, on their way to the provider at `base_url`."""
 
-    def __init__(self, route: Route, base_url: str, path: str, query: str, headers: list[tuple[str, str]]) -> None:
+    def __init__(
+        self, route: Route, upstream: str, base_url: str, path: str, query: str, headers: list[tuple[str, str]]
+    ) -> None:
+        self.upstream = upstream
+        """The name that the user knows the provider by."""
         self._route = route
         self._base_url = base_url
         self._segments = [_Component(each, unquote(each, errors=_ANY_BYTES)) for each in path.split("/")]

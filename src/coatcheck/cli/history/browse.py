@@ -1,18 +1,14 @@
 """`history list`, `search` and `usage`."""
 
-import re
-import time
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from coatcheck.cli.common import JsonFlag, notice, print_json, print_table
-from coatcheck.cli.reading import Limit, archive, one_line, say, when
+from coatcheck.cli.reading import Limit, archive, one_line, parse_since, say, when
 from coatcheck.history.views import SessionFilter
 from coatcheck.model.entries import Role
-from coatcheck.model.errors import ConfigError
 from coatcheck.project.location import find_project
 
 ProjectOption = Annotated[Path | None, typer.Option(metavar="FOLDER", help="Only this folder's project.")]
@@ -23,7 +19,6 @@ SinceOption = Annotated[
     str | None, typer.Option(metavar="WHEN", help="Only sessions used since then: 12h, 7d, 2w or 2026-12-01.")
 ]
 
-_UNIT_SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _ROWS_FOR_PEOPLE, _ROWS_FOR_PROGRAMS = 40, 1000
 
 
@@ -32,17 +27,8 @@ def _filter(
 ) -> SessionFilter:
     path = str(find_project(project.expanduser()).path) if project else None
     return SessionFilter(
-        path, agent and agent.lower(), _moment(since.strip()) if since else None, user=user, machine=machine
+        path, agent and agent.lower(), parse_since(since) if since else None, user=user, machine=machine
     )
-
-
-def _moment(typed: str) -> float:
-    if ago := re.fullmatch(r"(\d{1,6}) ?([mhdw])", typed):
-        return time.time() - int(ago[1]) * _UNIT_SECONDS[ago[2]]
-    try:
-        return datetime.fromisoformat(typed).timestamp()
-    except (ValueError, OverflowError):
-        raise ConfigError("--since takes an age, such as 12h or 7d, or a date, such as 2026-12-01") from None
 
 
 def list_sessions(

@@ -20,6 +20,11 @@ _CONTEXT_CHARACTERS = 500
 _DIGEST_CHARACTERS = 10
 
 
+def transcript_digest(protection: Protection, value: str) -> str:
+    """How the store notes that a transcript holds a value."""
+    return protection.vault.digest("exposed", value)[:_DIGEST_CHARACTERS]
+
+
 class CountingMasker(StorageMasker):
     """Masks a transcript for the store, a huge text in pieces, and counts each secret that it meets."""
 
@@ -44,7 +49,7 @@ class CountingMasker(StorageMasker):
         """By type. They let a later import, which reads only what is new, count each value once."""
         kinds = {digest: kind for kind, digests in earlier.items() for digest in digests}
         for value, kind in self._kinds.items():
-            kinds.setdefault(self._protection.vault.digest("exposed", value)[:_DIGEST_CHARACTERS], kind)
+            kinds.setdefault(transcript_digest(self._protection, value), kind)
         by_kind = defaultdict(list)
         for digest, kind in kinds.items():
             by_kind[kind].append(digest)

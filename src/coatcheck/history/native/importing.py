@@ -12,6 +12,7 @@ from sqlalchemy import Row
 
 from coatcheck.agents.transcripts.providers import history_provider
 from coatcheck.history import retention
+from coatcheck.history.audit import trace_transcripts
 from coatcheck.history.native import bindings, links, matching, repairing
 from coatcheck.history.native.catching_up import scrub_after_import
 from coatcheck.history.native.copying import Copy
@@ -213,6 +214,7 @@ class Import:
     def _finish(self) -> None:
         for project in self._to_scrub:
             scrub_after_import(self._store, self._workspace, project)
+            trace_transcripts(self._store, self._workspace, project)
         for _ in retention.index_all(self._store):
             pass
         retention.reclaim(self._store)

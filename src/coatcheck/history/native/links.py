@@ -38,6 +38,8 @@ class ImportProgress(Struct):
     secrets: dict[str, list[str]] = {}
     """By type, a short keyed digest of each value that the transcript holds."""
     fallback_declined: bool = False
+    audited: str = ""
+    """The fingerprint that the transcript had when its exposures were last worked out."""
 
 
 class TranscriptLink(Struct):

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, delete, insert, select
 
-from coatcheck.history import retention
+from coatcheck.history import exposures, retention
 from coatcheck.history.figures import FigureWriter, trim_figures
 from coatcheck.history.recording import delegation
 from coatcheck.history.recording.annotations import Annotation
@@ -23,6 +23,7 @@ from coatcheck.masking.note import note
 from coatcheck.model.entries import Entry
 from coatcheck.model.errors import RejectedError
 from coatcheck.model.exchange import Exchange
+from coatcheck.model.findings import Secret
 from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Project, SessionRef
 from coatcheck.project.storage import StorageMasker
@@ -77,7 +78,7 @@ class Recorder:
         self._store, self._settings, self._workspace = store, settings, workspace
         self._note = note(settings.placeholder_prefix, settings.one_way)
         self._journal, self._records, self._figures = Journal(), RecordWriter(settings), FigureWriter()
-        self._begun = InFlight[_Begun]()
+        self._begun, self._in_clear = InFlight[_Begun](), InFlight[list[Secret]]()
         self._latest_sessions: deque[str] = deque()
         self._upkeep_left: Iterator[None] | None = None
         self._next_trim = 0.0
@@ -87,6 +88,7 @@ class Recorder:
         with self._writing(exchange.session) as (db, masker):
             begun = self._add_request(db, masker, request, request)
         self._begun.put(exchange, begun)
+        self._in_clear.put(exchange, list(masker.newly_masked.values()))
 
     def finish(self, exchange: Exchange) -> None:
         begun, reply = self._begun.take(exchange), normalize.read_reply(exchange.api, exchange.reply)
@@ -95,7 +97,9 @@ class Recorder:
             if not begun:
                 request = Asked(exchange, request_of(exchange), is_flagged=True)
                 begun = self._add_request(db, masker, request, request)
+            in_clear = self._in_clear.take(exchange) or list(masker.newly_masked.values())
             self._add_reply(db, masker, answer, answer, begun)
+        exposures.note_request(self._workspace.protection_of(exchange.session.project), exchange, in_clear)
 
     def annotate(self, session: SessionRef, annotation: Annotation) -> None:
         with self._writing(session) as (db, masker):
@@ -112,6 +116,8 @@ class Recorder:
             outcome: list[Json] = []
             if isinstance(item, Asked):
                 outcome = list(self._add_request(db, masker, item, without_flags(item)))
+                protection = self._workspace.protection_of(item.exchange.session.project)
+                exposures.note_request(protection, item.exchange, masker.newly_masked.values())
             elif not isinstance(item, Answered):
                 self._add_annotation(db, item.session, item.annotation, masker)
             elif begun := _delivered(db, item.asked):

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from coatcheck.history import exposures
 from coatcheck.history.recording import items
 from coatcheck.history.recording.annotations import Annotated, Annotation
 from coatcheck.history.recording.courier import Courier
@@ -13,6 +14,7 @@ from coatcheck.history.records.snapshot import without_opaque
 from coatcheck.model.entries import ReasoningPart, TextPart
 from coatcheck.model.errors import RejectedError
 from coatcheck.model.exchange import Exchange
+from coatcheck.model.findings import Secret
 from coatcheck.model.sessions import Project, SessionRef
 from coatcheck.project.storage import StorageMasker
 from coatcheck.project.workspace import Workspace
@@ -24,13 +26,14 @@ class Spooler:
 
     def __init__(self, spool: Spool, workspace: Workspace, courier: Courier) -> None:
         self._spool, self._workspace, self._courier = spool, workspace, courier
-        self._asked = InFlight[str]()
+        self._asked = InFlight[tuple[str, list[Secret]]]()
 
     def begin(self, exchange: Exchange) -> None:
         self._asked.put(exchange, self._add_request(exchange))
 
     def finish(self, exchange: Exchange) -> None:
-        asked = self._asked.take(exchange) or self._add_request(exchange)
+        asked, in_clear = self._asked.take(exchange) or self._add_request(exchange)
+        exposures.note_request(self._workspace.protection_of(exchange.session.project), exchange, in_clear)
         # A secret may be split between events, so only the whole reply can be masked. A refusal is not a stream.
         reply = normalize.read_reply(exchange.api, exchange.reply)
         refusal = [] if 200 <= exchange.http_status < 300 or reply.error else exchange.reply
@@ -39,10 +42,10 @@ class Spooler:
         had_placeholders = any(masker.hits(part.text) for part in reply.parts if isinstance(part, TextPart))
         second = without_opaque(exchange.second_request, masker.flagging())
         ended = replace(exchange, request=model, second_request=second, reply=refusal)
-        self._add(Answered(ended, reply, asked, had_placeholders, is_flagged=True))
+        self._add(Answered(ended, reply, asked, had_placeholders, is_flagged=True), masker)
 
     def annotate(self, session: SessionRef, annotation: Annotation) -> None:
-        self._add(Annotated(session, annotation))
+        self._add(Annotated(session, annotation), self._masker(session))
 
     def schedule_scrub(self, project: Project) -> None:
         scrub(self._spool, self._workspace, project)
@@ -57,18 +60,18 @@ class Spooler:
     def close(self) -> None:
         self._courier.close()
 
-    def _add_request(self, exchange: Exchange) -> str:
+    def _add_request(self, exchange: Exchange) -> tuple[str, list[Secret]]:
+        """Returns the name of the item, and the secrets that the request held in clear."""
         masker, entries = self._masker(exchange.session), request_of(exchange)
         # The gateway passes reasoning and media unread.
         for part in (part for entry in entries for part in entry.parts if isinstance(part, ReasoningPart)):
             part.text = masker.mask(part.text)
         body = without_opaque(exchange.request, masker.flagging())
-        return self._add(
-            Asked(replace(exchange, request=body, second_request=None, reply=[], calls=[]), entries, is_flagged=True)
-        )
+        asked = replace(exchange, request=body, second_request=None, reply=[], calls=[])
+        return self._add(Asked(asked, entries, is_flagged=True), masker), list(masker.newly_masked.values())
 
-    def _add(self, item: SessionItem) -> str:
-        masked = items.masked(item, self._masker(items.session_of(item)), known_only=False)
+    def _add(self, item: SessionItem, masker: StorageMasker) -> str:
+        masked = items.masked(item, masker, known_only=False)
         name = self._spool.add(items.encode(masked))
         self._courier.wake()
         return name
@@ -87,7 +90,11 @@ def scrub(spool: Spool, workspace: Workspace, project: Project | None = None) ->
         session = items.session_of(item)
         if project and project.path != session.project.path:
             return data
-        new = items.masked(item, workspace.storage_masker(session.project, session.scope), known_only=True)
+        masker = workspace.storage_masker(session.project, session.scope)
+        new = items.masked(item, masker, known_only=True)
+        if isinstance(item, Asked):
+            protection = workspace.protection_of(session.project)
+            exposures.note_request(protection, item.exchange, masker.newly_masked.values())
         return data if new == item else items.encode(new)
 
     changed = 0

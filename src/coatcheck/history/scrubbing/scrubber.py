@@ -5,10 +5,12 @@ has ended, so any later process finishes what this one leaves undone.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection, Row, Table, select
 
+from coatcheck.history import exposures
 from coatcheck.history.rows import project_of
 from coatcheck.history.scrubbing import records, sessions, tasks
 from coatcheck.masking.vault_access import PROJECT
@@ -102,8 +104,16 @@ class Scrubber:
             found = {row.id: row for table in tables for row in _own_sessions(db, table, project_path, session_ids)}
         for session_id, row in found.items():
             masker = self._masker(row, row.scope)
-            yield from self._counted(sessions.steps(self._store, session_id, masker, known_only))
-            yield from self._counted(records.steps(self._store, session_id, masker, known_only))
+            steps = (each.steps(self._store, session_id, masker, known_only) for each in (sessions, records))
+            for _ in self._counted(chain.from_iterable(steps)):
+                # Once a value is gone from the text nothing tells of its exposure, so the session is then finished.
+                if not masker.newly_masked:
+                    yield
+            if masker.newly_masked:
+                protection = self._workspace.protection_of(project_of(row))
+                with self._store.reading() as db:
+                    exposures.note_scrubbed(db, protection, session_id, row.scope, masker.newly_masked.values())
+                yield
             self.sessions_read += 1
 
     def _task_steps(self, project_path: str | None) -> Iterator[None]:
