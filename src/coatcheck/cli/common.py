@@ -61,12 +61,18 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         print("  ".join(padded).rstrip())
 
 
-def stop_signal() -> threading.Event:
-    """Set when the user, or a closing terminal, asks a server to stop."""
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stopping.set())
-    return stopping
+class StopSignal:
+    """From its making on, catches the signals with which a user, or a closing terminal, asks a server to stop."""
+
+    def __init__(self) -> None:
+        self._has_come = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: self._has_come.set())
+
+    def wait(self) -> None:
+        # Another thread may take the signal, and Python then runs the handler only when this one next wakes.
+        while not self._has_come.wait(0.2):
+            pass
 
 
 def parse_upstreams(options: list[str] | None) -> dict[str, str]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from coatcheck.cli.common import JsonFlag, UpstreamOption, new_app, notice, parse_upstreams, print_json, stop_signal
+from coatcheck.cli.common import JsonFlag, StopSignal, UpstreamOption, new_app, notice, parse_upstreams, print_json
 from coatcheck.gateway.hosting import host_gateway
 from coatcheck.history.recording.sinks import is_recording, load_recorder
 from coatcheck.project.workspace import open_workspace
@@ -25,7 +25,7 @@ def serve(
 
     Give your client one of the base URLs that it prints. They stay the same after a restart.
     """
-    stopping = stop_signal()
+    stopping = StopSignal()
     with open_workspace(notify=notice) as workspace:
         with host_gateway(workspace, parse_upstreams(upstream), lasting_port=port, viewer=Viewer) as gateway:
             workspace.protection.refresh()

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, stop_signal
+from coatcheck.cli.common import JsonFlag, StopSignal, new_app, notice, print_json
 from coatcheck.project.workspace import Workspace, open_workspace
 from coatcheck.viewer.viewing import host_viewer
 
@@ -31,7 +31,7 @@ def ui(
 
 def show_viewer(workspace: Workspace, port: int, browser_env: Mapping[str, str] | None, *, as_json: bool) -> None:
     """Returns when the user stops it."""
-    stopping = stop_signal()
+    stopping = StopSignal()
     with host_viewer(workspace, port) as url:
         if as_json:
             print_json({"viewer": url})
