@@ -12,11 +12,17 @@ from coatcheck.project.workspace import Workspace
 from coatcheck.store import checkouts, counters
 from coatcheck.store.database import Store
 from coatcheck.store.owners import mine
-from coatcheck.store.schema import records, sessions
+from coatcheck.store.schema import figures, records, sessions
 from coatcheck.store.task_tables import task_guests, tasks
 
 _FOLLOWED = "followed move "
-_STARTS = {sessions: sessions.c.started_at, records: records.c.time, tasks: tasks.c.created_at, task_guests: None}
+_STARTS = {
+    sessions: sessions.c.started_at,
+    records: records.c.time,
+    figures: figures.c.time,
+    tasks: tasks.c.created_at,
+    task_guests: None,
+}
 
 
 def follow_moves(workspace: Workspace, store: Store) -> None:
@@ -46,17 +52,18 @@ def _follow_if_due(db: Connection, move: Move, strays: set[str]) -> None:
 
 
 def _move_rows(db: Connection, table: Table, move: Move) -> None:
-    old, new, root, start = storable(move.old), storable(move.new), table.c.project_root, _STARTS[table]
+    old, new, start = storable(move.old), storable(move.new), _STARTS[table]
     is_early = true() if move.started_before is None or start is None else start < move.started_before / 1e6
-    # A worktree outside the folder stays where it is.
-    is_inside = or_(root == old, func.substr(root, 1, len(old) + 1) == f"{old}/")
-    new_root = case((is_inside, literal(new) + func.substr(root, len(old) + 1)), else_=root)
     rows = update(table).where(mine(db, table), table.c.project_path == old, is_early)
     if table is task_guests:
         # The path is part of its key, and the same task may have been joined from the new folder too.
         joined = table.select().with_only_columns(table.c.task_id).where(mine(db, table), table.c.project_path == new)
         rows = rows.where(table.c.task_id.not_in(db.scalars(joined).all()))
-    db.execute(rows.values(project_path=new, project_root=new_root))
+    if (root := table.c.get("project_root")) is not None:
+        # A worktree outside the folder stays where it is.
+        is_inside = or_(root == old, func.substr(root, 1, len(old) + 1) == f"{old}/")
+        rows = rows.values(project_root=case((is_inside, literal(new) + func.substr(root, len(old) + 1)), else_=root))
+    db.execute(rows.values(project_path=new))
 
 
 def _name(move: Move) -> str:
