@@ -177,9 +177,9 @@ def test_a_random_secret_cut_short(piece):
 @pytest.mark.parametrize(
     ("value", "text"),
     [
-        (TOKEN, TOKEN[:15]),
-        (TOKEN, TOKEN[-15:]),
-        ("sk-ant-api03-" + noise(90), "sk-ant-api03-" + noise(8) + noise(82, 1)),
+        (TOKEN, TOKEN[:7]),
+        (TOKEN, TOKEN[-7:]),
+        ("sk-ant-api03-" + noise(90), "sk-ant-api03-" + noise(3) + noise(87, 1)),
         ("my-production-database-password", "my-production-database"),
         ("ThisIsTheSigningSecretForStaging", "TheSigningSecretForStaging"),
         (noise(30) + ".apps.googleusercontent.com", "x.apps.googleusercontent.com"),

@@ -20,6 +20,7 @@ from coatcheck.detect.shapes import ShapeFinder
 from coatcheck.detect.user_patterns import UserPatterns
 from coatcheck.detect.values import is_unguessable
 from coatcheck.detect.views import COLOUR_CODE, ESCAPED_SYNTAX, WIDE_TEXT, View, decoded_views, views, with_separators
+from coatcheck.detect.wrapped import wrapped_tokens
 from coatcheck.model.findings import OFF_BY_DEFAULT, PERSONAL_KINDS, Detection, Encoding, Kind
 from coatcheck.model.grammar import Grammar
 from coatcheck.model.settings import Settings
@@ -86,6 +87,7 @@ class Detector:
         written, text = text, with_separators(text)
         shape_hits, context_hits = self._keywords.find(text)
         found = _shapes().find(text, shape_hits)
+        found += wrapped_tokens(text, (hit[0] for hit in shape_hits), self._shapes_in)
         if query.shaped_only:
             found = [each for each in found if each.certain]
         else:
@@ -98,6 +100,9 @@ class Detector:
         if text is not written:
             found = [_up_to_nul(each, written) for each in found]
         return [each for each in found if self._is_wanted(each, text)] + self._user_patterns.find(written)
+
+    def _shapes_in(self, text: bytes) -> list[Detection]:
+        return _shapes().find(text, self._keywords.find(text)[0])
 
     def _read_view(self, view: View, text: bytes, query: _Query) -> list[Detection]:
         verdicts = [] if query.verdicts is None else query.verdicts

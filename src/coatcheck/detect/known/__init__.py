@@ -2,7 +2,9 @@
 
 Spellings are not listed in advance. One pass finds short anchors, and the text around each is then read against the
 value, with any mix of escapes. What can break an anchor itself (colour codes, a wrapped line, a percent-encoded
-letter, a dump's spaces) is taken out in a view of the text, which gets the same pass.
+letter, a dump's spaces, UTF-16) is taken out in a view of the text, which gets the same pass.
+
+A *needle* is a text that gives a secret away, an *anchor* a few bytes of it, and a *probe* the check at an anchor.
 """
 
 import threading
@@ -14,6 +16,7 @@ from coatcheck.detect.known.blobs import around_line_numbers, blob_around
 from coatcheck.detect.known.hex_dumps import with_text_column
 from coatcheck.detect.known.index import Tier, hits, with_entries
 from coatcheck.detect.known.needles import Base64Probe, ExactProbe, Needle, Probe
+from coatcheck.detect.known.pieces import SHORTEST_PIECE, PieceProbe
 from coatcheck.detect.known.readings import other_readings
 from coatcheck.detect.matching import DeadEnds
 from coatcheck.model.findings import Encoding, Secret, Spelling
@@ -63,7 +66,9 @@ class KnownValues:
                 if secret.value and is_new(secret.value, secret.weak):
                     entries += self._anchors.for_value(secret, version)
                 is_own = spelling.text != secret.value or spelling.encoding is Encoding.ESCAPED
-                if spelling.text and is_own and is_new((spelling.text, secret.value), secret.weak):
+                # The last row of a wrapped value may be one letter.
+                is_scrap = spelling.encoding is Encoding.PART and len(spelling.text) < SHORTEST_PIECE
+                if spelling.text and is_own and not is_scrap and is_new((spelling.text, secret.value), secret.weak):
                     entries += self._anchors.for_spelling(spelling, version)
             if entries:
                 # The version comes last, so that whoever reads it and then searches finds all that it covers.
@@ -98,8 +103,14 @@ _Checked = tuple[int, int, Probe, Encoding]
 
 def _checked(tiers: Sequence[Tier[Probe]], text: bytes, since: int) -> Iterator[_Checked]:
     ends: dict[Probe, int] = {}
+    followed: dict[Needle, int] = {}
     dead_ends = DeadEnds(text)
     for position, probe in hits(tiers, text):
+        if isinstance(probe, PieceProbe):
+            if probe.needle.version > since and position >= followed.get(probe.needle, 0):
+                rows, followed[probe.needle] = probe.rows(text, position)
+                yield from ((row.start, row.end, probe, Encoding.PART) for row in rows)
+            continue
         if probe.needle.version <= since or position < ends.get(probe, 0) or dead_ends.has(probe, position):
             continue
         if found := probe.check(text, position):

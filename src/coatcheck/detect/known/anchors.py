@@ -11,8 +11,10 @@ from coatcheck.detect.known.blobs import URL_SAFE, base64_core
 from coatcheck.detect.known.index import ANCHOR_LENGTH, FOLD, RARE
 from coatcheck.detect.known.needles import Base64Probe, ExactProbe, HexProbe, Needle, Probe
 from coatcheck.detect.known.parts import end_stretches, ends_if_repetitive, random_span, secret_lines
+from coatcheck.detect.known.pieces import SHORTEST_PIECE, PieceProbe, piece_anchors
 from coatcheck.detect.known.readings import QUOTING
 from coatcheck.detect.known.spellings import PLAIN, beginnings
+from coatcheck.detect.known.weights import weights_of
 from coatcheck.detect.values import is_weak
 from coatcheck.model.findings import PERSONAL_KINDS, Encoding, Secret, Spelling
 from coatcheck.model.text import to_bytes, to_text
@@ -21,6 +23,9 @@ _MIN_ENCODED = 6
 _MIN_ANCHOR = 5
 _CROWD = 4
 _MAX_TRIES = 64
+_LONGEST_TOKEN = 256
+# About 3,000 tokens. Past this the index would grow slow to build, and values are known by their ends only.
+_MOST_PIECE_ANCHORS = 40_000
 _PLAIN_RUN = re.compile(rb"[%b]{%d,}" % (re.escape(PLAIN), _MIN_ANCHOR))
 # The last such window, since values start with a word more often than they end with one.
 _RARE_WINDOWS = [
@@ -35,6 +40,8 @@ class Anchors:
 
     def __init__(self) -> None:
         self._uses = Counter[bytes]()
+        self._piece_uses = Counter[bytes]()
+        self._piece_anchors = 0
 
     def for_value(self, secret: Secret, version: int) -> Iterator[tuple[bytes, Probe]]:
         data = to_bytes(secret.value)
@@ -43,8 +50,11 @@ class Anchors:
             return
         needle = Needle(data, secret, Encoding.RAW, version, random_span(data))
         yield from self._for_text(needle)
+        if b"\n" not in data:
+            yield from self._for_pieces(needle, is_key=len(data) > _LONGEST_TOKEN)
         for line in secret_lines(data):
-            yield from self._for_text(Needle(line, secret, Encoding.PART, version, random_span(line)))
+            yield from self._for_text(part := Needle(line, secret, Encoding.PART, version, random_span(line)))
+            yield from self._for_pieces(part, is_key=True)
         unquoted = QUOTING.sub(b"", data)
         if b"\n" not in data and _MIN_ENCODED <= len(unquoted) < len(data) and not is_weak(to_text(unquoted)):
             yield from self._for_text(Needle(unquoted, secret, Encoding.PART, version))
@@ -55,6 +65,10 @@ class Anchors:
         elif len(data) >= _MIN_ENCODED:
             yield from self._for_hex(needle)
             yield from self._for_base64(needle)
+            if len(data) <= _LONGEST_TOKEN:
+                # PowerShell encodes commands so. Without its last byte, this is found in big-endian text too.
+                wide = secret.value.encode("utf-16-le", "surrogatepass")[:-1]
+                yield from self._for_base64(Needle(wide, secret, Encoding.ESCAPED, version))
             # Blobs often hold JSON: a service account, a registry login.
             if (escaped := to_bytes(json.dumps(secret.value, ensure_ascii=False)[1:-1])) != data:
                 yield from self._for_base64(Needle(escaped, secret, Encoding.ESCAPED, version))
@@ -84,6 +98,19 @@ class Anchors:
             probe = Probe(needle, offset)
             for anchor in anchors:
                 yield anchor, probe
+
+    def _for_pieces(self, needle: Needle, *, is_key: bool) -> Iterator[tuple[bytes, Probe]]:
+        data = needle.data
+        room = _MOST_PIECE_ANCHORS // 2 if is_key else _MOST_PIECE_ANCHORS
+        if len(data) <= SHORTEST_PIECE or self._piece_anchors > room or ends_if_repetitive(data):
+            return
+        weights = weights_of(data)
+        for offset, window in piece_anchors(data, weights):
+            # Where many values are alike, the first few cover the piece.
+            if self._piece_uses[anchor := window.translate(FOLD)] < _CROWD:
+                self._piece_uses[anchor] += 1
+                self._piece_anchors += 1
+                yield anchor, PieceProbe(needle, offset, weights, is_key)
 
     def _for_hex(self, needle: Needle) -> Iterator[tuple[bytes, Probe]]:
         digits = needle.data.hex().encode()

@@ -12,10 +12,16 @@ _MIN_PART_AT_AN_END = 10
 _MIN_LINE = 8
 _CHUNK, _MOST_REPEATED_CHUNKS = 64, 16
 _END_CHARACTERS = 128
+# `-----BEGIN` in base64, and how much of such a value is armour at either end.
+_ENCODED_PEM, _ENCODED_ARMOUR = b"LS0tLS1CRUdJT", 64
 
 _WORD = rb"(?:[a-z]{2,20}|[A-Z]{2,12}|[A-Z][a-z]{2,20})"
+# PyPI, TestPyPI, Atlassian, Google and AWS start every token with the same encoded bytes.
+_ENCODED_HEADERS = rb"AgEIcHlwaS5vcmc|AgENdGVzdC5weXBpLm9yZw|ATATT3xFfGF0|AIzaSy|IQoJb3JpZ2lu(?:X2Vj)?|FwoGZXIvYXdz"
 # What many values share: a URL's host, a JWT's header, and words such as a vendor's prefix.
-_SHARED_START = re.compile(rb"(?:[a-z+]{2,20}://[^/@]*/|eyJ[\w-]*\.)?(?:%b[0-9]{0,2}[-_./:=]+)*" % _WORD)
+_SHARED_START = re.compile(
+    rb"(?:[a-z+]{2,20}://[^/@]*/|eyJ[\w-]*\.)?(?:%b[0-9]{0,2}[-_./:=]+)*(?:%b)?" % (_WORD, _ENCODED_HEADERS)
+)
 _SHARED_END_REVERSED = re.compile(rb"(?:[a-z]{3,20}[-_./])*")
 _URL_WITH_LOGIN = re.compile(rb"://[^/]*@")
 _CHANGE = re.compile(rb"[0-9][A-Za-z]|[a-z][A-Z]{2}|[^\w./-][A-Za-z0-9]")
@@ -30,9 +36,16 @@ def random_span(value: bytes) -> Span | None:
         return None
     if len(words := value.split()) > 1:
         return None if b"\n" in value else _random_end(value, words[0], words[-1])
-    start = _matched(_SHARED_START, value)
-    end = len(value) - _matched(_SHARED_END_REVERSED, value[::-1])
+    start, end = shared_ends(value)
     return (start, end) if end - start >= _MIN_PART and _is_random(value[start:end][:64]) else None
+
+
+def shared_ends(value: bytes) -> Span:
+    """Where the start that the value may share with many others ends, and where such an end starts."""
+    end = len(value) - _matched(_SHARED_END_REVERSED, value[::-1])
+    if value.startswith(_ENCODED_PEM):
+        return _ENCODED_ARMOUR, len(value) - _ENCODED_ARMOUR
+    return _matched(_SHARED_START, value), end
 
 
 def _random_end(value: bytes, first: bytes, last: bytes) -> Span | None:

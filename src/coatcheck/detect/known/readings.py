@@ -17,6 +17,9 @@ _ESCAPED_COLOUR_CODE = re.compile(rb"\\\\?(?:u001[bB]|x1[bB]|033|e)\[[0-9;:]{0,6
 # A command that is quoted once more, as the argument of a shell, changes quotes in the middle of a value.
 _WRAPPED_COMMAND = rb"""sh -l?c \\{0,16}["']"""
 QUOTING = re.compile(rb"""["'\\]{1,64}""")
+# UTF-16 that was read as UTF-8 has its zero bytes kept, replaced, escaped or shown as spaces.
+_ZERO_BYTE = re.compile(rb"\x00|\xef\xbf\xbd|\\u0000|\\x00|\^@")
+_ZERO_AS_SPACE = re.compile(rb"  ?")
 _SHORT_TEXT = 48
 
 
@@ -34,6 +37,8 @@ _READINGS = (
     _Reading(_ENCODED_PLAIN.pattern, _ENCODED_PLAIN, Encoding.URL, lambda escape: unhexlify(escape[1:])),
     _Reading(blobs.WRAP_SIGN, blobs.WRAP, Encoding.PART),
     _Reading(_WRAPPED_COMMAND, QUOTING, Encoding.PART),
+    _Reading(rb"(?:[!-~](?:%b)){4}" % _ZERO_BYTE.pattern, _ZERO_BYTE, Encoding.ESCAPED),
+    _Reading(rb"(?:[!-~] ){5}[!-~]", _ZERO_AS_SPACE, Encoding.ESCAPED, lambda spaces: spaces[1:]),
     _Reading(hex_dumps.SIGN, hex_dumps.BETWEEN_BYTES, Encoding.HEX),
     _Reading(hex_dumps.ESCAPED_SIGN, hex_dumps.BETWEEN_ESCAPED_BYTES, Encoding.HEX),
 )
