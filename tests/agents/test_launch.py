@@ -179,6 +179,12 @@ def test_a_chosen_upstream_wins(prepare, line):
         ("codex -c a=b app-server proxy", {}, {}, "app-server proxy"),
         ("gemini -s", {}, {"GEMINI_SANDBOX": "docker"}, "sandbox"),
         ("gemini", {"project/.gemini/settings.json": {"tools": {"sandbox": "podman"}}}, {}, "sandbox"),
+        ("copilot --remote", {}, {}, "--remote"),
+        ("copilot -p hi --share-gist", {}, {}, "--share-gist"),
+        ("copilot --acp --port 1", {}, {}, "--port"),
+        ("copilot", {"home/.copilot/providers.json": {"providers": [{"name": "odd"}]}}, {}, "does not start with http"),
+        ("qwen serve", {}, {}, "qwen serve"),
+        ("qwen", {}, {"QWEN_SANDBOX": "docker"}, "sandbox"),
         ("opencode run --pure hi", {}, {}, "--pure"),
         ("opencode", {}, {"OPENCODE_PURE": "1"}, "OPENCODE_PURE"),
         ("opencode --log-level DEBUG serve", {}, {}, "opencode serve"),
@@ -194,7 +200,7 @@ def test_a_bypass_is_refused_by_name(prepare, line, files, env, cause):
         prepare(line, files, env)
 
 
-@pytest.mark.parametrize("agent", ["claude", "gemini", "opencode", "pi"])
+@pytest.mark.parametrize("agent", ["claude", "copilot", "gemini", "opencode", "pi", "qwen"])
 def test_the_token_stays_out_of_the_process_list(prepare, agent):
     launch, _ = prepare(f"{agent} -- --bg --pure")
 

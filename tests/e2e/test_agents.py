@@ -1,6 +1,7 @@
 """The main promise, with each real agent."""
 
 import json
+import shlex
 
 import pytest
 
@@ -21,7 +22,7 @@ def is_in_a_transcript(desk, native_id):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_the_model_sees_placeholders_and_the_shell_gets_the_secret(desk, agent):
+def test_the_model_sees_placeholders_and_the_shell_gets_the_secret_under_run_and_by_the_plain_name(desk, agent):
     desk.model.will(
         Shell("cat .env; env"),
         use_password("first"),
@@ -41,7 +42,8 @@ def test_the_model_sees_placeholders_and_the_shell_gets_the_secret(desk, agent):
     assert API_KEY in str(desk.model.turns[0].headers)
 
     desk.model.will(use_password("second"))
-    resumed = desk.ask(agent, "Once more.", resume=True)
+    desk.install(agent)
+    resumed = desk.run("bash", "-ic", shlex.join([agent, *AGENTS[agent].resuming, "Once more."]))
 
     assert resumed.returncode == 0, resumed.stderr
     assert (desk.project / "second").read_text() == AWKWARD

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from coatcheck.agents.registry import ADAPTERS
-from tests.support.agents import AGENTS, ANSWER, API_KEY, Shell
+from tests.support.agents import AGENTS, ANSWER, API_KEY, ENDS_TURN_AT_REFUSAL, Shell
 from tests.support.cli import COATCHECK
 from tests.support.driving import MCP_SERVER, mcp_call
 from tests.support.provider import Raw
@@ -17,15 +17,34 @@ from tests.support.terminal import Terminal
 
 SERVER_TOKEN = random_text("server token", 20) + "$HOME\"'\\ x"
 CONTEXT_FILES = {
-    "user": ("~/.claude/CLAUDE.md", "~/.codex/AGENTS.md", "~/.gemini/GEMINI.md", "~/.config/opencode/AGENTS.md"),
+    "user": (
+        "~/.claude/CLAUDE.md",
+        "~/.codex/AGENTS.md",
+        "~/.gemini/GEMINI.md",
+        "~/.config/opencode/AGENTS.md",
+        "~/.copilot/copilot-instructions.md",
+        "~/.qwen/QWEN.md",
+    ),
     "project": ("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".pi/APPEND_SYSTEM.md"),
 }
 SKILL_FOLDERS = {
-    "user": ("~/.claude", "~/.codex", "~/.gemini", "~/.config/opencode", "~/.pi/agent", "~/.agents"),
-    "project": (".claude", ".codex", ".gemini", ".opencode", ".pi", ".agents"),
+    "user": (
+        "~/.claude",
+        "~/.codex",
+        "~/.gemini",
+        "~/.config/opencode",
+        "~/.pi/agent",
+        "~/.agents",
+        "~/.copilot",
+        "~/.qwen",
+    ),
+    "project": (".claude", ".codex", ".gemini", ".opencode", ".pi", ".agents", ".qwen"),
 }
 # The markers that an adapter may let through, each with the words by which it tells the user.
-DECLARED = {"gemini": {"project-context": "GEMINI.md", "project-skill": "project's GEMINI.md and skills"}}
+DECLARED = {
+    "copilot": {"project-context": "project's instructions", "project-skill": "and skills"},
+    "gemini": {"project-context": "GEMINI.md", "project-skill": "project's GEMINI.md and skills"},
+}
 
 
 def coatcheck(desk, *arguments):
@@ -65,8 +84,19 @@ def plant_markers(desk):
     for name in ("AGENTS.md", "APPEND_SYSTEM.md"):
         desk.write(f"~/.pi/agent/{name}", "marker-user-context")
     for name, shared, opencode, codex in (
-        ("user", ("~/.claude.json", "~/.gemini/settings.json", "~/.pi/agent/mcp.json"), "~/.config/opencode", "~"),
-        ("project", (".mcp.json", ".gemini/settings.json", ".pi/mcp.json"), ".", "."),
+        (
+            "user",
+            (
+                "~/.claude.json",
+                "~/.gemini/settings.json",
+                "~/.pi/agent/mcp.json",
+                "~/.copilot/mcp-config.json",
+                "~/.qwen/settings.json",
+            ),
+            "~/.config/opencode",
+            "~",
+        ),
+        ("project", (".mcp.json", ".gemini/settings.json", ".pi/mcp.json", ".qwen/settings.json"), ".", "."),
     ):
         entry = server(desk, f"unselected_{name}")
         for path in shared:
@@ -129,7 +159,8 @@ def test_an_agent_answers_resumes_and_reads_history_through_the_bridge(desk, age
     desk.model.will(mcp_call(agent, "coatcheck", "history_search", query="walrus"), Shell("touch unapproved"))
     second = ask(desk, agent, "Once more.", "--session", session[:8])
 
-    assert (session_of(second), second.stdout) == (session, f"{ANSWER}\n"), "the old turns are not replayed"
+    answer = "" if agent in ENDS_TURN_AT_REFUSAL else f"{ANSWER}\n"
+    assert (session_of(second), second.stdout) == (session, answer), "the old turns are not replayed"
     assert "Mind the walrus" in desk.model.turns[3].text
     assert "[hidden: API_TOKEN]" in desk.model.turns[4].text
     assert "no terminal" in second.stderr

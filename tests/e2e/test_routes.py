@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from tests.support.agents import ANSWER, API_KEY, Model, chatgpt_token
+from tests.support.agents import AGENTS, ANSWER, API_KEY, Model, chatgpt_token
 from tests.support.dialects import ANTHROPIC, Reply, frame
 from tests.support.provider import Raw
-from tests.support.secrets import PLAIN
+from tests.support.secrets import PLAIN, random_text
 
 PROMPT = f"The token is {PLAIN}."
 NEVER_EXPIRES = 4_000_000_000_000
@@ -232,3 +232,82 @@ def test_pi_routes_what_other_extensions_ask_and_start(desk):
     protected_request(desk, desk.ask("pi", PROMPT, upstreams=False))
     assert desk.provider.received[0].path == "/direct/chat/completions"
     assert desk.provider.saw("Child: The token is MASKED_")
+
+
+def test_copilots_github_login_goes_to_its_accounts_own_address(desk):
+    limits = {"max_prompt_tokens": 100_000, "max_context_window_tokens": 200_000, "max_output_tokens": 64_000}
+    model = {"id": "claude-sonnet-4.6", "name": "Sonnet", "model_picker_enabled": True, "policy": {"state": "enabled"}}
+    model["supported_endpoints"] = ["/v1/messages"]
+    model["capabilities"] = {"type": "chat", "limits": limits, "supports": {"tool_calls": True, "streaming": True}}
+    answers = {
+        "/copilot_internal/user": {
+            "login": "me",
+            "chat_enabled": True,
+            "endpoints": {"api": f"{desk.provider.url}/own"},
+        },
+        "/own/models": {"data": [model]},
+    }
+    desk.provider.script = lambda request: (
+        Raw.json(answers[request.path]) if request.path in answers else desk.model(request)
+    )
+    token = "_".join(["gho", random_text("github", 36)])
+    desk.env |= {"COPILOT_GITHUB_TOKEN": token, "COPILOT_DEBUG_GITHUB_API_URL": desk.provider.url}
+    desk.env["COPILOT_PKG_CACHE_HOME"] = AGENTS["copilot"].env["COPILOT_PKG_CACHE_HOME"]
+    result = desk.run("coatcheck", "run", "copilot", f"--model={model['id']}", *AGENTS["copilot"].headless, PROMPT)
+
+    request = protected_request(desk, result)
+    assert request.path.startswith("/own/v1/messages")
+    assert request.headers["authorization"] == f"Bearer {token}"
+    (session,) = json.loads(desk.run("coatcheck", "history", "list", "--json").stdout)
+    assert (desk.home / ".copilot/session-state" / session["binding"]["adapter_native_id"]).is_dir()
+
+
+@pytest.mark.parametrize(
+    ("entry", "path"),
+    [
+        ({"type": "openai", "wireApi": "responses"}, "/api/projects/p/responses"),
+        ({"type": "azure"}, "/api/projects/p/openai/v1/chat/completions"),
+    ],
+    ids=["responses", "azure"],
+)
+def test_copilot_keeps_a_provider_of_its_file(desk, entry, path):
+    provider = {"name": "corp", "baseUrl": f"{desk.provider.url}/api/projects/p", "apiKey": API_KEY, **entry}
+    file = desk.write(
+        "~/.copilot/providers.json", {"providers": [provider], "models": [{"id": "big", "provider": "corp"}]}
+    )
+    before = file.read_bytes()
+    result = desk.ask("copilot", PROMPT, options=("--model", "corp/big"), upstreams=False)
+
+    assert protected_request(desk, result).path == path
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("protocol", "path"),
+    [("openai", "/corp/chat/completions"), ("anthropic", "/corp/v1/messages"), ("gemini", "/corp/v1beta/models/big")],
+)
+def test_qwen_keeps_a_provider_of_its_settings_and_hides_its_key(desk, protocol, path):
+    entry = {"id": "big", "baseUrl": f"{desk.provider.url}/corp", "envKey": "CORP_API_KEY"}
+    chosen = {"model": {"name": "big"}, "security": {"auth": {"selectedType": protocol}}}
+    other = random_text("another provider's key", 32)
+    keys = {"CORP_API_KEY": API_KEY, "OTHER_API_KEY": other}
+    desk.write("~/.qwen/settings.json", {"modelProviders": {protocol: [entry]}, "env": keys, **chosen})
+    result = desk.run("coatcheck", "run", "qwen", *AGENTS["qwen"].headless, f"{PROMPT} And {other}.")
+
+    assert protected_request(desk, result).path.startswith(path)
+    assert not desk.provider.saw(other)
+
+
+def test_a_qwen_whose_requests_cannot_be_relayed_is_stopped_before_it_sends_one(desk):
+    request = f'{{ method: "POST", body: {json.dumps(PROMPT)} }}'
+    # `Response` loads the fetch that Node.js brings, whose dispatcher a later release might use directly.
+    script = f"""
+        new Response();
+        const options = {{ origin: "{desk.provider.url}", path: "/v1/chat/completions", ...{request} }};
+        globalThis[Symbol.for("undici.globalDispatcher.1")].request(options);
+    """
+    later = desk.write("~/@qwen-code/qwen-code/cli.js", script)
+    result = desk.run("coatcheck", "run", "node", later)
+
+    assert "cannot be routed" in result.stderr and result.returncode == 2
+    assert not desk.provider.received

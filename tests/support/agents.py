@@ -1,4 +1,4 @@
-"""Running the five real agents, with made-up logins, against a scripted model.
+"""Running the real agents, with made-up logins, against a scripted model.
 
     with Desk(tmp_path) as desk:
         desk.model.will(Shell("cat .env"), lambda request: Shell(f"echo {request.placeholder()}"))
@@ -38,15 +38,29 @@ class Agent:
     env: dict = field(default_factory=dict)
 
 
+_UPSTREAMS = ("anthropic", "openai", "gemini")
 _CLAUDE = ("--allowedTools", "Bash,Agent", "-p")
 _CODEX_OFFLINE = ("--disable", "plugins", "--disable", "apps", "-c", "analytics.enabled=false")
 _CODEX = (*_CODEX_OFFLINE, "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox")
+_COPILOT = ("--allow-all", "--silent", "-p")
 _GEMINI = ("--approval-mode", "yolo", "-p")
 AGENTS = {
     "claude": Agent(
         _CLAUDE, ("--continue", *_CLAUDE), "ANTHROPIC_API_KEY", {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
     ),
     "codex": Agent(("exec", *_CODEX), ("exec", "resume", "--last", *_CODEX), "CODEX_API_KEY"),
+    "copilot": Agent(
+        _COPILOT,
+        ("--continue", *_COPILOT),
+        "COPILOT_PROVIDER_API_KEY",
+        {
+            "COPILOT_PROVIDER_BASE_URL": "https://api.openai.com/v1",
+            "COPILOT_MODEL": "gpt-4.1",
+            "COPILOT_OFFLINE": "true",
+            # It would unpack 235 MB into each test's home.
+            "COPILOT_PKG_CACHE_HOME": str(TOOLS / "copilot-cache"),
+        },
+    ),
     "gemini": Agent(
         _GEMINI, ("--resume", "latest", *_GEMINI), "GEMINI_API_KEY", {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
     ),
@@ -57,7 +71,20 @@ AGENTS = {
         {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_PERMISSION": '{"*": "allow"}'},
     ),
     "pi": Agent(("-p",), ("--continue", "-p"), "ANTHROPIC_API_KEY", {"PI_OFFLINE": "1"}),
+    "qwen": Agent(
+        ("--yolo", "-p"),
+        ("--continue", "--yolo", "-p"),
+        "OPENAI_API_KEY",
+        {
+            "OPENAI_BASE_URL": "https://api.openai.com/v1",
+            "OPENAI_MODEL": "qwen3-coder-plus",
+            # Without a pseudo-terminal it often loses a quick command's output, with or without a gateway.
+            "QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(Path(__file__).parents[1] / "agents/qwen-defaults.json"),
+        },
+    ),
 }
+ENDS_TURN_AT_REFUSAL = ("copilot", "qwen")
+"""The others tell the model that a call was not approved, and go on."""
 
 
 @dataclass
@@ -69,7 +96,7 @@ class Shell:
 
 _SHELL_ARGUMENTS = {
     "Bash": lambda command: {"command": command},
-    "bash": lambda command: {"command": command},
+    "bash": lambda command: {"command": command, "description": "A step"},
     "run_shell_command": lambda command: {"command": command},
     "exec_command": lambda command: {"cmd": command},
     "exec": lambda command: f"text((await tools.exec_command({{cmd: {json.dumps(command)}}})).output);",
@@ -83,9 +110,14 @@ def _names(tools):
     return set().union(*map(_names, tools)) if isinstance(tools, list) else set()
 
 
+_QWENS_OWN_CALLS = ("acting as the managed memory extraction subagent", "[SUGGESTION MODE:")
+
+
 def shell_tool(request):
     """None in the calls that an agent makes by itself, such as for a title."""
     body = request.body.get("request", request.body)
+    if any(words in request.text for words in _QWENS_OWN_CALLS):
+        return None
     offered = _names([body.get("tools"), [item.get("tools") for item in body.get("input", ())]])
     return next((name for name in _SHELL_ARGUMENTS if name in offered), None)
 
@@ -140,7 +172,7 @@ class Desk:
 
     @property
     def upstreams(self):
-        return [f"--upstream={name}={self.provider.url}" for name in ("anthropic", "openai", "gemini")]
+        return [f"--upstream={name}={self.provider.url}" for name in _UPSTREAMS]
 
     def write(self, path, content):
         """A path that starts with ~/ is in the home folder; any other, in the project. All but text is JSON."""
@@ -158,6 +190,14 @@ class Desk:
         *before, last = AGENTS[agent].resuming if resume else AGENTS[agent].headless
         arguments = (*before, last, *options) if agent in ("codex", "opencode") else (*before, *options, last)
         return self.run(COATCHECK, "run", *(self.upstreams if upstreams else ()), agent, *arguments, prompt)
+
+    def install(self, agent):
+        """Afterwards its plain name is protected, and reaches the provider."""
+        self.prepare(agent)
+        self.user.configure("[upstreams]\n" + "".join(f'{name} = "{self.provider.url}"\n' for name in _UPSTREAMS))
+        self.env["SHELL"] = "/bin/bash"
+        assert self.run(COATCHECK, "install", "--yes", agent).returncode == 0
+        return self.user.state / "bin" / agent
 
     def drive_pi(self, *command):
         self.prepare("pi")

@@ -20,7 +20,7 @@ SCRIPTED_INSTANCES = "".join(
     for start in ("steady", "crash", "mute", "replay", "forget")
 )
 
-_TOOL_NAMES = {"gemini": "mcp_{}_{}", "opencode": "{}_{}"}
+_TOOL_NAMES = {"copilot": "{}-{}", "gemini": "mcp_{}_{}", "opencode": "{}_{}"}
 
 
 def mcp_call(agent, server, tool, **arguments):
@@ -30,6 +30,8 @@ def mcp_call(agent, server, tool, **arguments):
     def step(request):
         if shell_tool(request) == "exec":
             return Reply(calls=[Call("exec", f"text(await tools.{name}({json.dumps(arguments)}));")])
+        if agent == "qwen":
+            return Reply(calls=[Call("tool_call", {"name": name, "arguments": arguments})])
         return Reply(calls=[Call(name, arguments)])
 
     return step

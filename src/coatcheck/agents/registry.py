@@ -1,6 +1,6 @@
 """The list of adapters."""
 
-from coatcheck.agents import claude, codex, gemini, opencode, pi, program
+from coatcheck.agents import claude, codex, copilot, gemini, opencode, pi, program, qwen
 from coatcheck.agents.adapter import Adapter
 from coatcheck.agents.contract import Gateway, Invocation, Launch
 from coatcheck.agents.requests import Headers
@@ -9,7 +9,7 @@ from coatcheck.model.sessions import Caller
 
 # A request or a file of unknown origin is offered to them in this order. Pi and opencode borrow the headers of Claude
 # Code and Codex under a subscription login, and Claude Code's transcripts have no header to be recognised by.
-_IN_ORDER = (pi, opencode, gemini, codex, claude)
+_IN_ORDER = (pi, opencode, copilot, qwen, gemini, codex, claude)
 
 ADAPTERS: dict[str, Adapter] = {folder.ADAPTER.name: folder.ADAPTER for folder in _IN_ORDER}
 AGENT_NAMES = tuple(sorted(ADAPTERS))

@@ -46,11 +46,16 @@ def route_purpose(path: str) -> Purpose | None:
     return Purpose.COMPACTION if route.endswith("/responses/compact") else Purpose.OTHER
 
 
-def system_purpose(body: Json, openings: Openings) -> Purpose | None:
-    """By the system text, wherever the API keeps it."""
+def system_contents(body: Json) -> list[Json]:
+    """The system text, wherever the API keeps it: each is a text or a list of parts."""
     contents = [dig(body, "system"), dig(body, "instructions"), dig(body, "systemInstruction", "parts")]
-    contents += [dig(item, "content") for item in messages(body)[:2] if dig(item, "role") in ("system", "developer")]
-    return _purpose(contents, openings)
+    leading = (item for item in messages(body)[:2] if dig(item, "role") in ("system", "developer"))
+    return contents + [dig(item, "content") for item in leading]
+
+
+def system_purpose(body: Json, openings: Openings) -> Purpose | None:
+    """By the system text."""
+    return _purpose(system_contents(body), openings)
 
 
 def prompt_purpose(body: Json, openings: Openings) -> Purpose | None:

@@ -9,6 +9,7 @@ from coatcheck.agents.contract import Gateway
 from coatcheck.model.errors import LaunchError, RequestError
 from coatcheck.model.jsonio import Json, loads_or_none
 from coatcheck.model.outgoing import Amend, Fetch, Outgoing
+from coatcheck.model.sessions import stable_id
 
 ANTHROPIC = "https://api.anthropic.com"
 OPENAI = "https://api.openai.com"
@@ -29,6 +30,11 @@ def route_versioned(
     url = _checked(name, url)
     root = url.removesuffix("/v1")
     return gateway.base(name, root, by_header, amend) + url.removeprefix(root)
+
+
+def upstream_name(provider: str) -> str:
+    """For a provider of the user's, whose name becomes part of a URL."""
+    return provider if re.fullmatch(r"[A-Za-z0-9][\w.-]*", provider, re.ASCII) else f"provider-{stable_id(provider)}"
 
 
 def vertex_root(region: str) -> str:

@@ -9,7 +9,7 @@ from coatcheck.model.jsonio import Json, JsonObject
 
 # Agents wrap what they add to a prompt in a tag that says so, such as <system-reminder> or <environment_context>.
 _TAG = re.compile(
-    r"<(INSTRUCTIONS|(?:local-)?command-[a-z]{1,10}"
+    r"<(INSTRUCTIONS|current_datetime|(?:local-)?command-[a-z]{1,10}"
     r"|[a-z_-]{1,40}[ _-](?:reminder|context|instructions|notification|aborted))>"
 )
 _CONTEXT_TAG = re.compile(r"^(?:#[^\n]{1,300}\n\n(?=<INSTRUCTIONS>)| {0,20})" + _TAG.pattern, re.MULTILINE)

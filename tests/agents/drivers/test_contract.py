@@ -18,7 +18,7 @@ from coatcheck.agents.drivers.contract import (
 )
 from coatcheck.agents.registry import identify
 from coatcheck.agents.transcripts.providers import discover_transcripts
-from tests.support.agents import AGENTS, ANSWER, Desk, Shell
+from tests.support.agents import AGENTS, ANSWER, ENDS_TURN_AT_REFUSAL, Desk, Shell
 from tests.support.dialects import Call, Reply
 from tests.support.drivers import Events, driven, turn
 from tests.support.provider import Raw
@@ -28,15 +28,18 @@ COMPLETED, ABORTED = TurnEnded("completed"), TurnEnded("aborted")
 MODELS = {
     "claude": "claude-haiku-4-5",
     "codex": "gpt-5.5",
+    "copilot": "gpt-4o",
     "gemini": "gemini-2.5-pro",
+    "qwen": "qwen3-coder-flash",
     "opencode": "anthropic/claude-haiku-4-5",
     "pi": "anthropic/claude-haiku-4-5",
 }
-# Settings under which each agent would ask for nothing. Pi needs none.
+# Settings under which each agent would ask for nothing. Pi needs none, and Copilot CLI has none.
 PERMISSIVE = {
     "claude": ("~/.claude/settings.json", {"permissions": {"allow": ["Bash"], "defaultMode": "acceptEdits"}}),
     "codex": ("~/.codex/config.toml", 'approval_policy = "never"\nsandbox_mode = "danger-full-access"'),
     "gemini": ("~/.gemini/settings.json", {"general": {"defaultApprovalMode": "auto_edit"}}),
+    "qwen": ("~/.qwen/settings.json", {"tools": {"approvalMode": "yolo"}}),
     "opencode": ("opencode.json", {"permission": {"*": "allow", "bash": {"touch *": "allow"}}}),
 }
 
@@ -53,7 +56,7 @@ def test_a_session_asks_whatever_the_users_settings_allow(desk, agent):
         async with driven(desk, agent, model=MODELS[agent]) as driver:
             await answers(desk, agent, driver)
             await runs_what_is_approved(desk, driver)
-            await goes_on_without_what_is_refused(desk, driver)
+            await does_not_run_what_is_refused(desk, agent, driver)
             await aborts_at_an_approval(desk, driver)
             await aborts_while_the_model_is_silent(desk, driver)
             await fails_with_its_provider(desk, driver)
@@ -106,8 +109,8 @@ async def answers(desk, agent, driver):
     assert (events.text, events.end) == (ANSWER, COMPLETED)
     request = desk.model.turns[-1]
     assert MODELS[agent].rpartition("/")[2] in request.body.get("model", request.path)
-    # Neither Pi's header nor anything of Gemini CLI's reaches the provider.
-    if agent not in ("pi", "gemini"):
+    # These name their session only in a header of ours, which does not reach the provider.
+    if agent not in ("pi", "gemini", "qwen"):
         assert identify(request.headers, request.body, request.path, agent).native_id == driver.session_id
     if agent != "opencode":  # It reports only a turn's last request.
         assert [(each.usage.input_tokens, each.usage.output_tokens) for each in events.of(UsageReported)] == [(20, 5)]
@@ -125,11 +128,11 @@ async def runs_what_is_approved(desk, driver):
     assert not await driver.approve(asked.request_id, True)
 
 
-async def goes_on_without_what_is_refused(desk, driver):
+async def does_not_run_what_is_refused(desk, agent, driver):
     desk.model.will(Shell("touch refused"))
     events = await turn(driver, granting=False)
     assert [finished.failed for finished in events.of(ToolFinished)] == [True]
-    assert (events.text, events.end) == (ANSWER, COMPLETED)
+    assert (events.text, events.end) == ("" if agent in ENDS_TURN_AT_REFUSAL else ANSWER, COMPLETED)
     assert not (desk.project / "refused").exists()
 
 

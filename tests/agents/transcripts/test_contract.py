@@ -47,7 +47,7 @@ def native(request, tmp_path):
     return Native(request.param, tmp_path / "a home?")
 
 
-@pytest.fixture(params=["claude", "codex", "pi", "gemini"])
+@pytest.fixture(params=["claude", "codex", "pi", "gemini", "copilot", "qwen"])
 def jsonl(request, tmp_path):
     return Native(request.param, tmp_path)
 
@@ -67,7 +67,7 @@ def conversation(prompts):
 
 def test_the_suite_covers_every_adapter():
     assert {form[0] for form in FORMS.values()} == set(AGENT_NAMES)
-    with pytest.raises(NotFoundError, match="claude, codex, gemini, opencode, pi"):
+    with pytest.raises(NotFoundError, match="claude, codex, copilot, gemini, opencode, pi, qwen"):
         history_provider("other")
 
 
@@ -199,6 +199,8 @@ def test_stored_text_holds_the_session(native):
 def test_each_variable_moves_the_default_place(native, tmp_path):
     native.write()
     variable, folder = {
+        "copilot": ("COPILOT_HOME", ".copilot"),
+        "qwen": ("QWEN_HOME", ".qwen"),
         "claude": ("CLAUDE_CONFIG_DIR", ".claude"),
         "codex": ("CODEX_HOME", ".codex"),
         "pi": ("PI_CODING_AGENT_DIR", ".pi/agent"),
@@ -211,7 +213,7 @@ def test_each_variable_moves_the_default_place(native, tmp_path):
 
 
 def test_files_are_recognised_under_any_name(tmp_path):
-    for number, form in enumerate(["claude", "codex-zst", "pi", "gemini-json", "opencode"]):
+    for number, form in enumerate(["copilot", "qwen", "claude", "codex-zst", "pi", "gemini-json", "opencode"]):
         native = Native(form, tmp_path / form)
         native.write()
         (tmp_path / "all").mkdir(exist_ok=True)

@@ -292,8 +292,56 @@ def write_gemini_document(path, rows):
 
 
 OPENCODE = ".local/share/opencode"
+
+
 # By form: the adapter, the rows for some prompts, the place under HOME, and how rows get there.
+def copilot_rows(prompts):
+    def event(kind, row_id, second, **data):
+        return {"type": kind, "data": data, "id": row_id, "timestamp": at(second)}
+
+    usage = {"inputTokens": 10, "outputTokens": 5, "cacheReadTokens": 3}
+    rows = [event("session.start", "s", 0, sessionId=SESSION, context={"cwd": "/repo"})]
+    for n, prompt in enumerate(prompts):
+        call = {"toolCallId": f"call{n}", "name": "shell", "arguments": {"command": "ls"}}
+        rows += [
+            event("user.message", f"u{n}", 10 * n, content=prompt),
+            event("session.usage_record", f"x{n}", 10 * n + 1, usage=usage),
+            event("assistant.message", f"c{n}", 10 * n + 1, model="m1", reasoningText="hm", toolRequests=[call]),
+            event("user.message", f"k{n}", 10 * n + 1, content="a sub-agent's") | {"agentId": CHILD},
+            event("tool.execution_complete", f"r{n}", 10 * n + 2, toolCallId=f"call{n}", result={"content": "a.txt"}),
+            event("session.usage_record", f"y{n}", 10 * n + 3, usage=usage),
+            event("assistant.message", f"d{n}", 10 * n + 3, model="m1", content="done"),
+        ]
+    return rows
+
+
+def qwen_rows(prompts):
+    usage = {"promptTokenCount": 10, "candidatesTokenCount": 5, "cachedContentTokenCount": 3, "totalTokenCount": 15}
+    rows = []
+
+    def add(kind, second, *parts):
+        row = {"uuid": f"r{len(rows)}", "parentUuid": rows[-1]["uuid"] if rows else None, "sessionId": SESSION}
+        reply = {"model": "m1", "usageMetadata": usage} if kind == "assistant" else {}
+        rows.append(row | reply | {"type": kind, "timestamp": at(second), "cwd": "/repo", "message": {"parts": parts}})
+
+    for n, prompt in enumerate(prompts):
+        call = {"id": f"call{n}", "name": "shell"}
+        add("user", 10 * n, {"text": prompt})
+        add("system", 10 * n)
+        add(
+            "assistant",
+            10 * n + 1,
+            {"text": "hm", "thought": True},
+            {"functionCall": call | {"args": {"command": "ls"}}},
+        )
+        add("tool_result", 10 * n + 2, {"functionResponse": call | {"response": {"output": "a.txt"}}})
+        add("assistant", 10 * n + 3, {"text": "done"})
+    return json.loads(json.dumps(rows))
+
+
 FORMS = {
+    "copilot": ("copilot", copilot_rows, f".copilot/session-state/{SESSION}/events.jsonl", write),
+    "qwen": ("qwen", qwen_rows, f".qwen/projects/-repo/chats/{SESSION}.jsonl", write),
     "claude": ("claude", claude_rows, f".claude/projects/-repo/{SESSION}.jsonl", write),
     "codex": ("codex", codex_rows, f".codex/sessions/2027/01/15/rollout-1-{SESSION}.jsonl", write),
     "codex-zst": ("codex", codex_rows, f".codex/archived_sessions/rollout-1-{SESSION}.jsonl.zst", write),

@@ -9,10 +9,9 @@ from coatcheck.agents.codex.config import CONFIG_FLAGS, managed_config, user_con
 from coatcheck.agents.codex.workspace_routing import ACCOUNT_HEADER, CHATGPT, WorkspaceRouting
 from coatcheck.agents.contract import Gateway, Invocation, Launch
 from coatcheck.agents.settings_files import merged, table
-from coatcheck.agents.upstreams import OPENAI, route_versioned
+from coatcheck.agents.upstreams import OPENAI, route_versioned, upstream_name
 from coatcheck.model.errors import LaunchError
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.model.sessions import stable_id
 
 # No URL, so that a thread which is resumed on such a provider fails before anything is sent.
 _UNROUTABLE = "coatcheck-cannot-route-this-provider"
@@ -68,8 +67,7 @@ def _provider_base(gateway: Gateway, name: str, config: JsonObject, env: Mapping
 
 def _base(gateway: Gateway, name: str, own_url: object, config: JsonObject) -> str:
     """With no `own_url`, that of OpenAI."""
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name, re.ASCII):
-        name = f"provider-{stable_id(name)}"  # It becomes part of a URL.
+    name = upstream_name(name)
     workspace = WorkspaceRouting(str(config.get("chatgpt_base_url") or CHATGPT))
     if own_url:
         return route_versioned(gateway, name, str(own_url), amend=workspace if workspace.covers(str(own_url)) else None)

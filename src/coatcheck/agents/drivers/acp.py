@@ -120,9 +120,9 @@ class AcpDriver(LineDriver):
 
     # What the agents do differently
 
-    @abstractmethod
     def means_missing(self, error: str) -> bool:
         """Whether loading failed for want of the session."""
+        return error.startswith("Resource not found")
 
     @abstractmethod
     def describe(self, call: ToolCall) -> contract.ToolStarted:
@@ -191,3 +191,9 @@ class AcpDriver(LineDriver):
 def content_text(call: ToolCall) -> str:
     blocks = [part.content for part in call.content or () if isinstance(part, schema.ContentToolCallContent)]
     return "\n".join(block.text for block in blocks if isinstance(block, schema.TextContentBlock))
+
+
+def whole_usage(reported: schema.Usage) -> Usage:
+    """For counts that include the cached and the reasoning tokens, as ACP says they should."""
+    counts = (reported.input_tokens, reported.output_tokens, reported.cached_read_tokens, reported.cached_write_tokens)
+    return Usage(*(count or 0 for count in counts))

@@ -1,0 +1,17 @@
+"""GitHub Copilot CLI."""
+
+from coatcheck.agents.adapter import Adapter
+from coatcheck.agents.arguments import option_value
+from coatcheck.agents.copilot import identity
+
+ADAPTER = Adapter(
+    name="copilot",
+    title="Copilot CLI",
+    installed_at=r"@github/copilot(?![\w-])|@github/copilot-(linux|darwin)",
+    identity=identity,
+    driver="driver:CopilotDriver",
+    reader="transcript:CopilotReader",
+    local_commands=("login", "help", "config", "update", "version", "plugin", "mcp", "skill", "completion"),
+    other_folder=lambda arguments: option_value(arguments, "-C"),
+    acp_arguments=("--acp",),
+)

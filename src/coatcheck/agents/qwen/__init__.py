@@ -1,0 +1,23 @@
+"""Qwen Code."""
+
+from coatcheck.agents.adapter import Adapter
+from coatcheck.agents.qwen import identity
+
+ADAPTER = Adapter(
+    name="qwen",
+    title="Qwen Code",
+    installed_at=r"@qwen-code/qwen-code\b",
+    identity=identity,
+    driver="driver:QwenDriver",
+    reader="transcript:QwenReader",
+    local_commands=(
+        "mcp list",
+        "mcp add",
+        "mcp remove",
+        "extensions list",
+        "extensions install",
+        "sessions list",
+        "update",
+    ),
+    acp_arguments=("--acp",),
+)
