@@ -174,6 +174,7 @@ def test_a_chosen_upstream_wins(prepare, line):
         ("codex -c model_provider=new -c model_providers.new.env_key=NEW_KEY", {}, {}, "address is not known"),
         ("aider", {}, {"OPENAI_BASE_URL": CORP, "OPENAI_API_BASE": "http://x"}, "differ"),
         ("aider", {"project/.env": f"OPENAI_API_BASE={CORP}"}, {}, ".env sets OPENAI_API_BASE"),
+        ("codex app-server --listen ws://127.0.0.1:1", {}, {}, "--listen"),
         ("codex --oss", {}, {}, "--local-provider"),
         ("codex resume --remote unix://", {}, {}, "--remote"),
         ("codex -c a=b app-server proxy", {}, {}, "app-server proxy"),

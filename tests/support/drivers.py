@@ -35,16 +35,17 @@ async def turn(driver, text="Get on with it.", *, granting=None):
 
 
 @asynccontextmanager
-async def driven(desk, agent, arguments=(), **options):
+async def driven(desk, agent, arguments=(), launcher=None, folder=None, **options):
     """An open driver, whose agent has to exit by itself once it is disposed of."""
     desk.prepare(agent)
     if agent == "codex":  # Only `codex exec` reads a key from the environment.
         desk.write("~/.codex/auth.json", {"OPENAI_API_KEY": API_KEY})
     options = {"approval": "ask", "silence_seconds": 60} | options
-    driver = ADAPTERS[agent].new_driver(DriverOptions(desk.project, desk.home, **options))
+    driver = ADAPTERS[agent].new_driver(DriverOptions(folder or desk.project, desk.home, **options))
     mode = driver.driven_mode(desk.user.env)
     variables = [f"{name}={value}" for name, value in mode.env.items()]
-    command = ("env", *variables, COATCHECK, "run", *desk.upstreams, agent, *arguments, *mode.arguments)
+    program = [launcher] if launcher else [COATCHECK, "run", *desk.upstreams, agent]
+    command = ("env", *variables, *program, *arguments, *mode.arguments)
     process = desk.start(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     loop, stdout = asyncio.get_running_loop(), asyncio.StreamReader()

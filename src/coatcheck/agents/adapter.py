@@ -6,6 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
+from coatcheck.agents.arguments import find_flag
 from coatcheck.agents.contract import Gateway, Invocation, Launch
 from coatcheck.agents.requests import Headers
 from coatcheck.model.jsonio import Json, JsonObject
@@ -87,6 +88,8 @@ class Adapter:
     """The folder that its arguments tell it to work in."""
     acp_arguments: tuple[str, ...] = ()
     """Those with which it speaks the Agent Client Protocol, if it does."""
+    server_arguments: tuple[str, ...] = ()
+    """Any other argument with which it serves an editor over JSON-RPC, and takes a folder for each thread."""
     editor_settings: Callable[[str], Mapping[str, str]] = lambda _: {}
     """Given its launcher's path, what to set in each editor that starts it in another way than over ACP."""
     extension: str | None = None
@@ -100,6 +103,10 @@ class Adapter:
             case [command, "--help"] if not command.startswith("-"):
                 return True
         return any(list(arguments[: len(words)]) == words for words in map(str.split, self.local_commands))
+
+    def serves_threads(self, arguments: Sequence[str]) -> bool:
+        """Whether with these arguments it works in whatever folder each conversation names."""
+        return find_flag(arguments, *self.acp_arguments, *self.server_arguments) is not None
 
     def prepare(self, invocation: Invocation, gateway: Gateway) -> Launch:
         """Raises `LaunchError`, naming the cause, if any model request would miss the gateway. It only reads."""

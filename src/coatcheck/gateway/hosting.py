@@ -4,8 +4,10 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from pathlib import Path
 from typing import Any, Protocol
 
+from coatcheck.gateway.chain import Chain
 from coatcheck.gateway.serving import LoopbackServer
 from coatcheck.gateway.sessions import OnRequest, SessionFinder
 from coatcheck.gateway.tally import Tally
@@ -14,8 +16,9 @@ from coatcheck.history.recording.sinks import open_recorder
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.exchange import ExchangeSink
 from coatcheck.model.outgoing import Amend
-from coatcheck.model.sessions import Purpose, SessionRef
+from coatcheck.model.sessions import Caller, Project, Purpose, SessionRef
 from coatcheck.project.audit import Audit
+from coatcheck.project.visited import VisitedProjects
 from coatcheck.project.workspace import Workspace
 
 
@@ -45,6 +48,7 @@ class HostedGateway:
         sessions: SessionFinder,
         token: str,
         tally: Tally,
+        projects: VisitedProjects,
     ) -> None:
         self.upstreams = {**workspace.settings.upstreams, **upstreams}
         """Those that the user chose."""
@@ -56,6 +60,7 @@ class HostedGateway:
         self._sessions = sessions
         self._routes = Upstreams(token)
         self._tally = tally
+        self._projects = projects
         self.bases = {name: self.base(name, url) for name, url in {**DEFAULT_UPSTREAMS, **self.upstreams}.items()}
 
     def base(self, name: str, url: str, by_header: Mapping[str, str] | None = None, amend: Amend | None = None) -> str:
@@ -72,6 +77,14 @@ class HostedGateway:
 
     def name_instance(self, instance: str) -> None:
         self._sessions.instance = instance
+
+    def follow_folders(self, folder_of: Callable[..., Path]) -> None:
+        """From now on a request belongs to the project of the folder that this gives for its session's native ids."""
+
+        def project_of(caller: Caller | None) -> Project:
+            return self._projects.visit(folder_of(*((caller.native_id, caller.parent_native_id) if caller else ())))
+
+        self._sessions.project_of = project_of
 
     def watch_requests(self, *watchers: OnRequest | None) -> None:
         def tell(session: SessionRef, purpose: Purpose) -> None:
@@ -92,7 +105,15 @@ class HostedGateway:
         workspace, client, memory = self._workspace, ProviderClient(self.agent_variables), MemoryKeeper()
         try:
             proxy = Proxy(
-                self._routes, self._sessions, workspace.protection, sink, self._tally, workspace.notify, client, memory
+                self._routes,
+                self._sessions,
+                self._projects,
+                sink,
+                self._tally,
+                workspace.notify,
+                client,
+                memory,
+                Chain(workspace),
             )
             yield self.viewer.beside(proxy) if self.viewer else proxy
         finally:
@@ -120,21 +141,21 @@ def host_gateway(
     token = secrets.token_urlsafe(24) if for_one_agent else workspace.lasting_token
     workspace.protect("COATCHECK_TOKEN", token)
     sessions = SessionFinder(workspace.project, workspace.protection.vault, adapter, launch_is_session=for_one_agent)
-    tally = Tally()
+    tally, projects = Tally(), VisitedProjects(workspace)
     with ExitStack() as stack:
         # Last of all, since the recorder's final scrub may still find one.
-        stack.callback(_note_exposures, workspace, tally, time.time())
+        stack.callback(_note_exposures, projects, tally, time.time())
         recorder = sink or stack.enter_context(open_recorder(workspace))
         server = LoopbackServer(lasting_port or 0)
         stack.callback(server.stop)
-        gateway = HostedGateway(workspace, upstreams, server, sessions, token, tally)
+        gateway = HostedGateway(workspace, upstreams, server, sessions, token, tally, projects)
         if viewer and workspace.settings.dashboard.enabled:
             gateway.viewer = viewer(workspace, server.url, upstreams)
         server.start(lambda: gateway.application(recorder))
         yield gateway
 
 
-def _note_exposures(workspace: Workspace, tally: Tally, since: float) -> None:
+def _note_exposures(projects: VisitedProjects, tally: Tally, since: float) -> None:
     # A vault that cannot be read has been reported with each request.
     with suppress(CoatcheckError):
-        tally.exposed = Audit(workspace.protection).exposed(since)
+        tally.exposed = [secret for each in projects.protections for secret in Audit(each).exposed(since)]

@@ -8,10 +8,11 @@ from http import HTTPStatus
 
 from coatcheck.agents.registry import identify
 from coatcheck.gateway.body import read_json
+from coatcheck.gateway.chain import Chain
 from coatcheck.gateway.client import ProviderClient
 from coatcheck.gateway.http import AgentConnection, HungUp, Message, Receive, Send
 from coatcheck.gateway.memory import MemoryKeeper
-from coatcheck.gateway.replies import Delivery
+from coatcheck.gateway.replies import Delivery, pass_unchanged
 from coatcheck.gateway.sessions import SessionFinder
 from coatcheck.gateway.tally import Tally
 from coatcheck.gateway.unrestored import UnrestoredRoutes
@@ -21,8 +22,8 @@ from coatcheck.model.errors import NotSentError, RequestError, describe
 from coatcheck.model.exchange import Exchange, ExchangeSink
 from coatcheck.model.outgoing import Outgoing
 from coatcheck.model.sessions import Purpose
-from coatcheck.project.protection import Protection
 from coatcheck.project.requests import MaskedRequest, mask_request
+from coatcheck.project.visited import VisitedProjects
 from coatcheck.wire.api import Route
 from coatcheck.wire.head import Head
 from coatcheck.wire.registry import route_for
@@ -36,12 +37,13 @@ class Proxy:
 
     upstreams: Upstreams
     sessions: SessionFinder
-    protection: Protection
+    projects: VisitedProjects
     sink: ExchangeSink
     tally: Tally
     notify: Callable[[str], None]
     client: ProviderClient
     memory: MemoryKeeper
+    chain: Chain
     threads: Threads = field(default_factory=Threads)
     unrestored: UnrestoredRoutes = field(default_factory=UnrestoredRoutes)
 
@@ -53,6 +55,8 @@ class Proxy:
         exchange = Exchange(self.sessions.launch, route.api_name, "", route.purpose, time.time(), status="failed")
         target = masked = None
         try:
+            if self.chain.is_masked(connection.headers):
+                return await self._pass_on(connection)
             target = self._admit(connection)
             caller = identify(connection.headers, None, target.path, self.sessions.adapter)
             exchange.session = self.sessions.presumed(connection.headers, caller)
@@ -88,6 +92,17 @@ class Proxy:
             raise RequestError(HTTPStatus.UPGRADE_REQUIRED, "WebSocket traffic cannot be masked: use HTTP")
         return target
 
+    async def _pass_on(self, connection: AgentConnection) -> None:
+        target = self._admit(connection)
+        url = f"{target.base_url.rstrip('/')}{target.path}?{connection.query}".removesuffix("?")
+        outgoing = Outgoing(connection.method, url, connection.headers_to_forward, await connection.read_body())
+
+        async def relay() -> None:
+            async with self.client.send(outgoing) as reply:
+                await pass_unchanged(connection, reply)
+
+        await _unless_hung_up(connection, relay())
+
     def _mask(
         self, connection: AgentConnection, target: Target, route: Route, raw: bytearray, exchange: Exchange
     ) -> tuple[MaskedRequest, Outgoing]:
@@ -103,11 +118,13 @@ class Proxy:
         exchange.session = self.sessions.resolve(connection.headers, caller, request.messages, exchange.purpose)
 
         head = Head(route, target.name, target.base_url, target.path, connection.query, connection.headers_to_forward)
-        masked = mask_request(self.protection, exchange.session, head, request)
+        masked = mask_request(self.projects.protection_of(exchange.session.project), exchange.session, head, request)
         if masked.placeholders and not route.restores_reply:
             self.unrestored.report(head.path, self.notify)
         body = jsonio.dumps(request.body) if has_body else b""
-        outgoing = Outgoing(connection.method, head.url, head.headers, body, target.amend)
+        outgoing = Outgoing(
+            connection.method, head.url, head.headers + self.chain.headers_for(head.url), body, target.amend
+        )
 
         exchange.route, exchange.request = head.path, request.body
         exchange.upstream, exchange.host = head.upstream, head.host
@@ -127,7 +144,7 @@ class Proxy:
             if masked.request.api and reply.status == HTTPStatus.OK:
                 return await delivery.restored(reply, masked.request.api)
             if reply.status < HTTPStatus.BAD_REQUEST:
-                return await delivery.unchanged(reply)
+                return await pass_unchanged(connection, reply)
             error = await delivery.read_error(reply)
         if reply.status == HTTPStatus.BAD_REQUEST and (body := masked.second_try(exchange.reply[0])):
             exchange.second_request, exchange.reply, exchange.http_status = body, [], 0

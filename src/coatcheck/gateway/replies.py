@@ -35,13 +35,6 @@ class Delivery:
         self._exchange.reply = [jsonio.loads_or_none(body) or body.decode(errors="replace")]
         return body
 
-    async def unchanged(self, reply: ProviderReply) -> None:
-        """The reply on a route that we do not know."""
-        await self._connection.start(reply.status, reply.headers)
-        async for chunk in reply.chunks:
-            await self._connection.write(chunk)
-        await self._connection.write(b"", last=True)
-
     async def restored(self, reply: ProviderReply, api: Api) -> None:
         # Some providers leave the content type out or get it wrong, so the first bytes decide.
         is_labelled_stream = dict(reply.headers).get(b"content-type", b"").startswith(b"text/event-stream")
@@ -130,6 +123,14 @@ class Delivery:
         began = time.perf_counter()
         yield
         self._exchange.restore_seconds += time.perf_counter() - began
+
+
+async def pass_unchanged(connection: AgentConnection, reply: ProviderReply) -> None:
+    """For a reply with nothing to restore, such as one on a route that we do not know."""
+    await connection.start(reply.status, reply.headers)
+    async for chunk in reply.chunks:
+        await connection.write(chunk)
+    await connection.write(b"", last=True)
 
 
 async def _whole(chunks: AsyncIterator[bytes]) -> bytes:

@@ -36,6 +36,8 @@ class SessionFinder:
         self.launch_native_id: str | None = None
         self.instance = adapter
         self.on_request: OnRequest | None = None
+        self.project_of: Callable[[Caller | None], Project] = lambda _: project
+        """Asked on a worker thread."""
         self._project = project
         self._vault = vault
         self._launch = secrets.token_hex(8)
@@ -62,7 +64,8 @@ class SessionFinder:
     ) -> SessionRef:
         adapter = caller.adapter if caller else self.adapter
         native_id = (caller and caller.native_id) or self.launch_native_id
-        named = named_session_id(self._project, name) if (name := headers.get(SESSION_HEADER)) else None
+        project = self.project_of(caller)
+        named = named_session_id(project, name) if (name := headers.get(SESSION_HEADER)) else None
         parent = None
         if caller and caller.native_id and caller.parent_native_id:
             session = native_session_id(caller.adapter, caller.native_id)
@@ -74,7 +77,7 @@ class SessionFinder:
             session = scope = native_session_id(adapter, native_id)
         else:
             session, scope = self._by_conversation(messages, purpose)
-        found = SessionRef(session, scope, self._project, parent, adapter, self.instance or adapter, native_id)
+        found = SessionRef(session, scope, project, parent, adapter, self.instance or adapter, native_id)
         if self.on_request:
             self.on_request(found, purpose)
         return found

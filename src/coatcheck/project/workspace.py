@@ -102,6 +102,19 @@ class Workspace:
             for protection in self._protections.values():
                 protection.add_unstored(self._own_secrets[-1])
 
+    def work_in(self, found: Project) -> Project:
+        """Opens a further project as the first was opened: its files are watched, and broken settings are an error."""
+        with self._lock:
+            if (known := self.projects.identify(found)) in self._protections:
+                return known
+            loaded = load_settings(found, self.notify)
+            project, notices = self.projects.start_in(found)
+            for notice in notices:
+                self.notify(notice)
+            self._protections[project] = self._protect(project, loaded)
+            self._protections[project].sources.files.start_watching()
+            return project
+
     def protection_of(self, project: Project) -> Protection:
         with self._lock:
             if project not in self._protections:

@@ -30,12 +30,15 @@ def signal_releaser() -> Callable[[], object] | None:
     return (lambda: signal.pthread_sigmask(signal.SIG_SETMASK, ())) if is_holding else None
 
 
-def run_foreground(executable: Path, words: Sequence[str], env: Mapping[str, str]) -> int:
-    """The exit code, or minus the number of the signal that ended the program."""
+def run_foreground(executable: Path, words: Sequence[str], env: Mapping[str, str], streams: Mapping[int, int]) -> int:
+    """The exit code, or minus the number of the signal that ended the program. `streams` replace its standard ones."""
     for early in _ENDING & signal.sigpending():
         if signal.getsignal(early) != signal.SIG_IGN:
             return -int(early)
-    pid = os.posix_spawn(executable, list(words), env, setsigmask=(), setsigdef=_IGNORED_BY_PYTHON)
+    actions = [(os.POSIX_SPAWN_DUP2, descriptor, number) for number, descriptor in streams.items()]
+    pid = os.posix_spawn(
+        executable, list(words), env, file_actions=actions, setsigmask=(), setsigdef=_IGNORED_BY_PYTHON
+    )
     while True:
         number, typed = _next_signal()
         if number != signal.SIGCHLD:

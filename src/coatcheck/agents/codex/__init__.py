@@ -35,5 +35,6 @@ ADAPTER = Adapter(
         "help",
     ),
     other_folder=lambda arguments: option_value(arguments, "-C", "--cd"),
+    server_arguments=("app-server",),
     editor_settings=_editor_settings,
 )

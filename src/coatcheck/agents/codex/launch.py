@@ -127,5 +127,7 @@ def _refuse_sessions_elsewhere(arguments: tuple[str, ...]) -> None:
     flags = {index for option in find_options(arguments, *CONFIG_FLAGS) for index in range(option.start, option.end)}
     rest = tuple(word for index, word in enumerate(arguments) if index not in flags)
     command = next((" ".join(words) for words in _ELSEWHERE_COMMANDS if rest[: len(words)] == words), None)
+    if "app-server" in rest and option_value(rest, "--listen") not in (None, "stdio://"):
+        raise LaunchError("with `app-server --listen`, coatcheck cannot see which project each thread works in")
     if cause := command or find_flag(arguments, "--remote", "--cloud"):
         raise LaunchError(f"`codex {cause}` runs the session in another process, which would bypass the gateway")

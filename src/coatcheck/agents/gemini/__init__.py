@@ -12,4 +12,5 @@ ADAPTER = Adapter(
     reader="transcript:GeminiReader",
     local_commands=("mcp list", "mcp add", "mcp remove", "extensions list", "extensions install", "skills list"),
     acp_arguments=("--acp",),
+    server_arguments=("--experimental-acp",),
 )

@@ -20,4 +20,5 @@ ADAPTER = Adapter(
         "update",
     ),
     acp_arguments=("--acp",),
+    server_arguments=("--experimental-acp",),
 )

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING
 from coatcheck.agents.commands import AgentCommand, parse_command
 from coatcheck.agents.contract import Invocation
 from coatcheck.agents.registry import ADAPTERS
+from coatcheck.agents.thread_folders import ThreadFolders
 from coatcheck.gateway.hosting import HostedGateway, Mount, host_gateway
 from coatcheck.model.errors import describe
 from coatcheck.model.profiles import Setup
 from coatcheck.model.settings import OWN_VARIABLES
 from coatcheck.project.workspace import Workspace, open_workspace
 from coatcheck.sessions.foreground.claims import Claims
+from coatcheck.sessions.foreground.tap import tap_streams
 from coatcheck.sessions.nesting import read_surroundings
 from coatcheck.sessions.posix import hold_signals, run_foreground
 from coatcheck.sessions.private_folder import GENERATIONS, LAUNCHES, private_folder
@@ -112,7 +114,8 @@ def _run_protected(program: _Program, options: RunOptions, notify: Callable[[str
                 notices.add(f"see what the provider sees: {gateway.viewer.url}")
             workspace.protection.sources.files.wait_for_problems()
             notices.show()
-            code, has_run = _execute(program, arguments, env, notices.add)
+            with _following_threads(command, gateway) as streams:
+                code, has_run = _execute(program, arguments, env, notices.add, streams)
             if extras and extras.on_exit:
                 extras.on_exit(code)
         for line in gateway.summary() if has_run else ():
@@ -150,12 +153,25 @@ def _host(
     return gateway, invocation
 
 
+def _following_threads(command: AgentCommand, gateway: HostedGateway) -> AbstractContextManager[dict[int, int]]:
+    """An agent that serves an editor gets the project of each conversation's folder."""
+    if not (command.agent and ADAPTERS[command.agent].serves_threads(command.arguments)) or os.isatty(0):
+        return nullcontext({})
+    folders = ThreadFolders((command.other_folder or Path()).absolute())
+    gateway.follow_folders(folders.folder_of)
+    return tap_streams(folders.from_editor, folders.from_agent)
+
+
 def _execute(
-    program: _Program, arguments: Sequence[str], env: Mapping[str, str], notify: Callable[[str], None]
+    program: _Program,
+    arguments: Sequence[str],
+    env: Mapping[str, str],
+    notify: Callable[[str], None],
+    streams: Mapping[int, int] | None = None,
 ) -> tuple[int, bool]:
     """The exit code, and whether the program could be started at all."""
     try:
-        return run_foreground(program.executable, (*program.command.program, *arguments), env), True
+        return run_foreground(program.executable, (*program.command.program, *arguments), env, streams or {}), True
     except OSError as error:
         notify(f"cannot run {program.command.program[0]}: {describe(error)}")
         return _CANNOT_EXECUTE, False
