@@ -142,7 +142,7 @@ def test_web_tools_get_no_secrets(client, name):
 
 
 def test_uncertain_quoting_blocks(client):
-    reply = client.ask([AWKWARD], calling("bash", lambda issued: {"command": f"sed -i 's/x/{issued}/' f"}))
+    reply = client.ask([AWKWARD], calling("bash", lambda issued: {"command": f"pwsh -c 'login {issued}'"}))
     assert is_blocked(reply)
     assert "file or environment variable" in reply.calls[0].arguments["reason"]
 

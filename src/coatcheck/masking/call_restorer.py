@@ -9,8 +9,8 @@ from coatcheck.masking.knowledge import Knowledge, Scope
 from coatcheck.masking.numbers import Numbers
 from coatcheck.masking.placeholders import LITERAL
 from coatcheck.masking.policy import allows_literals, policy_for
-from coatcheck.masking.quoting import Insertion, UncertainQuoting, fill
 from coatcheck.masking.replay import BLOCKED_TOOL, fingerprint, result_key
+from coatcheck.masking.syntax import Insertion, Originals, UncertainQuoting, read_call
 from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.masking.vault_access import ChangedCall
 from coatcheck.model import jsonio
@@ -110,12 +110,9 @@ class CallRestorer:
 
     def _filled(self, call: ToolCall, placeholder_ids: list[str]) -> ToolCall:
         try:
-            filled = fill(call, self._insertions)
+            filled = read_call(call, self._insertions).fill(Originals())
         except UncertainQuoting as uncertain:
-            raise _Blocked(
-                f"the value for the placeholder in `{uncertain.path or 'input'}` cannot be quoted safely: "
-                f"{uncertain.why}. {_READ_IT_INSTEAD}"
-            ) from None
+            raise _Blocked(uncertain.reason) from None
         restored = ToolCall(call.id, call.name, self._numbers.typed(call, filled.arguments))
         changed = ChangedCall(fingerprint(self._knowledge.vault, restored), call, "", tuple(placeholder_ids))
         self._unsaved.append((changed, CallOutcome(call, "restored", filled.arguments), filled.written))

@@ -19,6 +19,7 @@ from coatcheck.detect.detector import Detector
 from coatcheck.detect.known import KnownValues
 from coatcheck.detect.known.weak import WeakValues
 from coatcheck.detect.labels import with_safe_labels
+from coatcheck.masking.added_quotes import without_added_quotes
 from coatcheck.masking.authorship import Authorship
 from coatcheck.masking.placeholders import LITERAL, Issued, Placeholder, label_for
 from coatcheck.masking.scanner import Scanner
@@ -189,7 +190,7 @@ class Knowledge:
             self._revision = revision
 
     def _hold(self, scope: Scope, spellings: Iterable[Spelling]) -> None:
-        wanted = [each for each in spellings if not self.is_exempt(each.secret)]
+        wanted = [without_added_quotes(each) for each in spellings if not self.is_exempt(each.secret)]
         if not wanted:
             return
         self._known.add(wanted)

@@ -37,6 +37,8 @@ class Command:
     """It only prints text of its own inside `$(…)`, and that text stands in the word around it."""
     inner: list[Step] = field(default_factory=list)
     """What it reads as a program or a patch, in its arguments or its input: `sh -c`, `ssh`, `python -`, `git apply`."""
+    passes_input_to: "Command | None" = None
+    """The command in its arguments that reads its input, as in `ssh host 'cat > file'`."""
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -63,8 +65,6 @@ class Code(Step):
 
     language: str
     text: str
-    inner: list[Step] = field(default_factory=list)
-    """The shell commands that its strings with placeholders hold."""
 
 
 @dataclass(slots=True, repr=False, eq=False)

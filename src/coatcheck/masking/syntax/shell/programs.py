@@ -1,0 +1,278 @@
+"""Programs that read their arguments or their input as more than data."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from coatcheck.masking.syntax.files.patches import is_patch, read_patch
+from coatcheck.masking.syntax.holes import HOLE
+from coatcheck.masking.syntax.layers import backslashed, escaping, refusing, unknown
+from coatcheck.masking.syntax.reader import Syntax, TextReader
+from coatcheck.masking.syntax.shell import filters, http_clients, sed
+from coatcheck.masking.syntax.shell.options import OPERAND, options
+from coatcheck.masking.syntax.shell.wrappers import ASSIGNMENT, COMMAND_OPTION, SHELLS
+from coatcheck.masking.syntax.steps import Code, Command, Step, Unread
+
+_Arguments: TypeAlias = Callable[[list[str], TextReader], list[Step] | None]
+
+PATCHERS = frozenset({"apply_patch", "applypatch", "patch"})
+_REMOTE_SHELLS = frozenset({"ssh", "autossh", "mosh"})
+_SSH_OPTIONS = r"-[BbcDEeFIiJLlMmOopQRSWw]"
+_READS_YAML = {"kubectl": Syntax.YAML, "oc": Syntax.YAML, "helm": Syntax.YAML, "docker-compose": Syntax.COMPOSE}
+_READS_OWN_COMMANDS = frozenset({"crontab", "ed", "ex", "sftp", "ftp", "lftp", "redis-cli", "fish", "pwsh", "parallel"})
+_SCRIPT_FILE = re.compile(r"[\w./-]+\.(?:py|[cm]?[jt]s|rb|pl|php|lua)|-m")
+
+
+@dataclass(frozen=True, slots=True)
+class _Interpreter:
+    language: Syntax
+    code: str
+    """A pattern for the options that take code."""
+    valued: str = "(?!)"
+    """A pattern for its other options that take a value."""
+    runs_scripts: bool = True
+    """What follows its first operand belongs to that script."""
+
+
+_POSTGRES = _Interpreter(Syntax.STANDARD_SQL, "-c|--command", "-[dfFhLoOpPRTUv]", False)
+_MYSQL = _Interpreter(Syntax.MYSQL, "-e|--execute|-q|--query", "-[DhPSu]", False)
+_NODE = _Interpreter(Syntax.JAVASCRIPT, "-e|--eval|--print", "-r|--require|--import|--input-type")
+_INTERPRETERS = {
+    **dict.fromkeys(["python", "pypy", "ipython"], _Interpreter(Syntax.PYTHON, "-c", "-[WX]")),
+    **dict.fromkeys(["node", "nodejs"], _NODE),
+    **dict.fromkeys(["bun", "tsx", "ts-node", "deno"], _Interpreter(Syntax.TYPESCRIPT, "-e|--eval|--print")),
+    **dict.fromkeys(["mongo", "mongosh"], _Interpreter(Syntax.JAVASCRIPT, "--eval", "-[pu]", False)),
+    **dict.fromkeys(["psql", "pgcli"], _POSTGRES),
+    **dict.fromkeys(["mysql", "mariadb", "clickhouse-client"], _MYSQL),
+    **dict.fromkeys(["cqlsh", "cockroach"], _Interpreter(Syntax.STANDARD_SQL, "-e|--execute", "-[pu]", False)),
+    "sqlcmd": _Interpreter(Syntax.STANDARD_SQL, "-[qQ]", "-[SUPdio]", False),
+    **dict.fromkeys(["sqlite", "duckdb"], _Interpreter(Syntax.STANDARD_SQL, "(?!)", runs_scripts=False)),
+    "ruby": _Interpreter(Syntax.RUBY, "-e", "-[rI]"),
+    "perl": _Interpreter(Syntax.PERL, "-[eE]", "-[MmI]"),
+    "php": _Interpreter(Syntax.PHP_CODE, "-r|--execute", "-[dc]"),
+    **dict.fromkeys(["lua", "Rscript", "osascript", "julia", "elixir"], _Interpreter(Syntax.OTHER_CODE, "-e|--eval")),
+    "expect": _Interpreter(Syntax.OTHER_CODE, "-c"),
+}
+# The words after which the next is code, and the options that hold a command, in programs that do much else.
+_CODE_AFTER = {
+    ("deno", "eval"): Syntax.TYPESCRIPT,
+    ("node", "-p"): Syntax.JAVASCRIPT,
+    ("rails", "runner"): Syntax.RUBY,
+    ("rails", "r"): Syntax.RUBY,
+    ("python", "-c"): Syntax.PYTHON,
+    ("django-admin", "-c"): Syntax.PYTHON,
+    ("php", "--execute"): Syntax.PHP_CODE,
+    ("gcloud", "--command"): Syntax.SHELL,
+    ("nix-shell", "--run"): Syntax.SHELL,
+    ("nix-shell", "--command"): Syntax.SHELL,
+    **{(name, "--health-cmd"): Syntax.SHELL for name in ("docker", "podman")},
+    **{(name, option): Syntax.SHELL for name in ("su", "runuser", "script") for option in ("-c", "-lc", "--command")},
+    **{(name, "-c"): Syntax.SHELL for name in ("vagrant", "flock", "sg")},
+}
+_RUNS_COMMAND = ("-S", "--split-string", "--command", "-C")
+
+
+def read_arguments(command: Command, reader: TextReader) -> list[Step]:
+    name, words = command.program, command.argv[1:]
+    if command.argv and command.argv[0].startswith("./") and name not in _INTERPRETERS:
+        name = ""
+    steps: list[Step] = []
+    if name not in _INTERPRETERS or not _takes_code(_INTERPRETERS[name], words):
+        words = _without_code(name, words, reader, steps)
+    if name in _INTERPRETERS:
+        return steps + _read_interpreter(_INTERPRETERS[name], words, reader)
+    return steps + (_PROGRAMS.get(name, _read_data)(words, reader) or [])
+
+
+def read_code(syntax: Syntax, text: str, reader: TextReader) -> list[Step]:
+    steps = reader.read(syntax, text)
+    return steps if syntax in (Syntax.SHELL, Syntax.VALUE, *_READS_YAML.values()) else [Code(syntax, text)]
+
+
+def syntax_of_input(command: Command, text: str) -> Syntax:
+    name, words = command.program, command.argv[1:]
+    operands = [word for word in words if not word.startswith("-")]
+    if HOLE.fullmatch(text.strip()):
+        return Syntax.VALUE
+    if name in SHELLS and _script_operand(words) is None and (not operands or "-s" in words):
+        return Syntax.SHELL
+    if name in _REMOTE_SHELLS or name in ("su", "at", "batch", "source", ".") or command.words[-1:] in (["-i"], ["-s"]):
+        return Syntax.SHELL if name not in _INTERPRETERS else _INTERPRETERS[name].language
+    if interpreter := _INTERPRETERS.get(name):
+        has_script = "-" not in words and any(map(_SCRIPT_FILE.fullmatch, words)) and "shell" not in words
+        language = Syntax.PHP if name == "php" else interpreter.language
+        return Syntax.VALUE if has_script or _takes_code(interpreter, words) else language
+    if ": " in text and (name in _READS_YAML or words[:1] == ["compose"]):
+        return _READS_YAML.get(name, Syntax.COMPOSE)
+    if name in _READS_OWN_COMMANDS or (name == "curl" and {"-K", "--config"} & set(words)):
+        return Syntax.OTHER_CODE
+    return Syntax.VALUE
+
+
+def _without_code(name: str, words: list[str], reader: TextReader, steps: list[Step]) -> list[str]:
+    """Read the words that `_CODE_AFTER` announces, and return the others."""
+    others: list[str] = []
+    for before, word in zip(["", *words], words, strict=False):
+        option, _, value = word.partition("=")
+        if (syntax := _CODE_AFTER.get((name, before))) and (name != "python" or "shell" in words):
+            steps += read_code(syntax, word, reader)
+        elif value and (syntax := _CODE_AFTER.get((name, option))):
+            steps += read_code(syntax, value, reader)
+        else:
+            others.append(word)
+    return others
+
+
+def _parsed(interpreter: _Interpreter, words: list[str]) -> list[tuple[str, str]]:
+    # What follows `-p` or `-i` in the same word is a password or a suffix, and `-m` names a script.
+    attached = r"-p.+" if interpreter is _MYSQL else r"-\w*i\..*" if interpreter.language is Syntax.PERL else "(?!)"
+    words = ["--" if word == "-m" and interpreter.runs_scripts else word for word in words]
+    data = [(OPERAND, word) for word in words if re.fullmatch(attached, word)]
+    rest = [word for word in words if not re.fullmatch(attached, word)]
+    return [*options(rest, f"{interpreter.code}|{interpreter.valued}", until_operand=interpreter.runs_scripts), *data]
+
+
+def _takes_code(interpreter: _Interpreter, words: list[str]) -> bool:
+    return any(re.fullmatch(interpreter.code, option) for option, _ in _parsed(interpreter, words))
+
+
+def _read_interpreter(interpreter: _Interpreter, words: list[str], reader: TextReader) -> list[Step]:
+    if interpreter.code == "(?!)":
+        # SQLite and DuckDB take a file, and then statements.
+        code = [word for word in words if " " in word]
+        data = [word for word in words if " " not in word]
+    else:
+        parsed = _parsed(interpreter, words)
+        code = [value for option, value in parsed if re.fullmatch(interpreter.code, option)]
+        data = [value for option, value in parsed if not re.fullmatch(interpreter.code, option)]
+    for word in data:
+        reader.value(word)
+    return read_code(interpreter.language, "\n".join(code), reader) if code else []
+
+
+def _read_data(words: list[str], reader: TextReader) -> None:
+    for before, word in zip(["", *words], words, strict=False):
+        if " " in word and (before in _RUNS_COMMAND or word.partition("=")[0] in _RUNS_COMMAND):
+            reader.holes.push(word, unknown("a command that is read a second time"))
+        else:
+            reader.value(word)
+
+
+def _script_operand(words: list[str]) -> int | None:
+    """Which of a shell's arguments is the script that `-c` announces."""
+    takes_script = False
+    for at, (before, word) in enumerate(zip(["", *words], words, strict=False)):
+        if word[:1] in ("-", "+"):
+            takes_script |= bool(COMMAND_OPTION.fullmatch(word))
+        elif not re.fullmatch(r"[-+]\w*[oO]", before):
+            return at if takes_script else None
+    return None
+
+
+def _read_shell(words: list[str], reader: TextReader) -> list[Step]:
+    script = _script_operand(words)
+    if script is None:
+        return _read_sourced(words, reader)
+    _read_data(words[:script] + words[script + 1 :], reader)
+    return reader.read(Syntax.SHELL, words[script])
+
+
+def _read_sourced(words: list[str], reader: TextReader) -> list[Step]:
+    """A script's name with a hole in it is the text of a `<(echo …)`."""
+    script = words[0] if words and HOLE.search(words[0]) else ""
+    _read_data(words[1:], reader)
+    return reader.read(Syntax.SHELL_FILE, script)
+
+
+def _joined_after(valued: str, operands: int = 0) -> _Arguments:
+    """For a program that joins its last arguments with spaces, and hands them to a shell."""
+
+    def read(words: list[str], reader: TextReader) -> list[Step]:
+        for skips in [True] * operands + [False]:
+            parsed = list(options(words, valued, until_operand=True))
+            words = [value for option, value in parsed if option == OPERAND]
+            own = [value for option, value in parsed if option != OPERAND] + words[: int(skips)]
+            for word in own:
+                reader.read(Syntax.OTHER_CODE if " " in word else Syntax.VALUE, word)
+            words = words[int(skips) :]
+        return reader.read(Syntax.SHELL, " ".join(words)) if words else []
+
+    return read
+
+
+def _after_subcommand(subcommand: str, read: _Arguments) -> _Arguments:
+    def read_rest(words: list[str], reader: TextReader) -> list[Step] | None:
+        start = words.index(subcommand) + 1 if subcommand in words[:5] else len(words)
+        _read_data(words[:start], reader)
+        return read(words[start:], reader) if start < len(words) else None
+
+    return read_rest
+
+
+def _read_again(name: str) -> _Arguments:
+    def read(words: list[str], reader: TextReader) -> list[Step]:
+        text = reader.holes.push(" ".join(words), unknown(f"what {name} reads a second time"))
+        return [Unread(text)] if HOLE.search(text) else []
+
+    return read
+
+
+def _read_each_as_command(words: list[str], reader: TextReader) -> list[Step]:
+    commands = [word for word in words if " " in word]
+    _read_data([word for word in words if " " not in word], reader)
+    return [step for command in commands for step in reader.read(Syntax.SHELL, command)]
+
+
+def _read_patch(words: list[str], reader: TextReader) -> list[Step]:
+    return [step for word in words if is_patch(word) for step in read_patch(word, reader)]
+
+
+def _read_helm(words: list[str], reader: TextReader) -> None:
+    for option, value in options(words, "--set|--set-string"):
+        if option in ("--set", "--set-string"):
+            reader.holes.push(value, escaping("a value of helm --set", backslashed("\\,{")))
+        reader.value(value)
+
+
+def _read_make(words: list[str], reader: TextReader) -> None:
+    for word in filter(ASSIGNMENT.match, words):
+        reader.value(reader.holes.push(word, escaping("a variable of make", {"$": "$$"})))
+
+
+def _read_tmux(words: list[str], reader: TextReader) -> list[Step]:
+    reader.holes.push("".join(words), refusing("an argument of tmux", r";\Z|[\x00-\x1f]"))
+    if "send-keys" in words or "send" in words:
+        typed = "".join(word for word in words if " " in word)
+        return _read_again("a terminal")([typed], reader) or []
+    return _read_each_as_command(words, reader)
+
+
+_PROGRAMS: dict[str, _Arguments] = {
+    **dict.fromkeys(SHELLS, _read_shell),
+    **dict.fromkeys(["source", "."], _read_sourced),
+    **dict.fromkeys(_REMOTE_SHELLS, _joined_after(_SSH_OPTIONS, operands=1)),
+    "eval": _joined_after("(?!)"),
+    "watch": _joined_after("-n|--interval"),
+    "adb": _after_subcommand("shell", _joined_after("(?!)")),
+    "heroku": _after_subcommand("run", _joined_after("-[are]|--app")),
+    **dict.fromkeys(["trap", "concurrently", "hyperfine"], _read_each_as_command),
+    "tmux": _read_tmux,
+    **{
+        name: _read_again(name)
+        for name in ("alias", "parallel", "screen", "let", "fish", "csh", "tcsh", "nu", "pwsh", "powershell", "cmd")
+    },
+    **{name: _read_again(name) for name in ("ansible", "sqlplus", "lftp")},
+    **dict.fromkeys(["apply_patch", "applypatch"], _read_patch),
+    **dict.fromkeys(["sed", "gsed"], sed.read_arguments),
+    **dict.fromkeys(["awk", "gawk", "mawk", "nawk"], filters.read_awk_arguments),
+    **dict.fromkeys(["jq", "gojq"], filters.read_jq_arguments),
+    "yq": filters.read_yq_arguments,
+    **filters.SEARCHERS,
+    "git": _after_subcommand("grep", filters.SEARCHERS["grep"]),
+    "curl": http_clients.read_curl,
+    "wget": http_clients.read_wget,
+    **dict.fromkeys(["http", "https", "xh"], http_clients.read_httpie),
+    "helm": _read_helm,
+    **dict.fromkeys(["make", "gmake"], _read_make),
+}

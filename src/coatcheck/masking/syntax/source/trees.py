@@ -1,0 +1,251 @@
+"""Reading a program by its tree-sitter grammar, which is loaded on first use."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from coatcheck.masking.syntax import patterns
+from coatcheck.masking.syntax.holes import HOLE, UNKNOWN, Holes
+from coatcheck.masking.syntax.layers import COMMENT, Layer, escaping, refusing, unknown
+from coatcheck.masking.syntax.reader import FileChange, Syntax, TextReader
+from coatcheck.masking.syntax.source import consumers
+from coatcheck.masking.syntax.source.consumers import CallArgument
+from coatcheck.masking.syntax.source.languages import SourceLanguage
+from coatcheck.masking.syntax.values.sql import dialect_named_in, is_statement
+from coatcheck.model.text import to_bytes, to_text
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+# The names of nodes, which the grammars largely share.
+_PART_OF_LITERAL = re.compile(r".*(?:content|fragment|_body|_start|_end|_quote)|escape_.*|nowdoc_string|regex_\w+")
+_NO_INTERPOLATION = re.compile(rf"{_PART_OF_LITERAL.pattern}|string_literal_encoding")
+_JOINS = frozenset({"concatenated_string", "chained_string", "parenthesized_expression"})
+_SUMS = frozenset({"binary_expression", "binary_operator", "binary"})
+_ARGUMENT = frozenset({"argument", "value_argument"})
+_ARGUMENTS = frozenset({"argument_list", "arguments", "value_arguments", "token_tree"})
+_ASSIGNS = re.compile(r"assignment.*|.*declarator|(?:let|short_var|property)_declaration|(?:var|const)_spec")
+_NAMES = frozenset({"identifier", "constant", "variable_name"})
+_NEAR = 200
+_MOST_USES = 50
+
+_OTHER_CODE = unknown("a language whose strings coatcheck does not know", "@+=:,/")
+_MARKUP = escaping("JSX", {character: f"&#{ord(character)};" for character in "&<>{}\"'"}, r"\A\s|\s\Z|[^\S ]")
+_IN_F_STRING = refusing("a string inside an f-string", r"""[\\'"#\n]""", "put the placeholder in a variable first")
+
+
+def read_other_code(text: str, reader: TextReader) -> None:
+    """A value goes in only if none of its characters is likely to matter."""
+    for line in filter(HOLE.search, text.split("\n")):
+        reader.value(reader.holes.push(line, _OTHER_CODE))
+
+
+def read_source(text: str, reader: TextReader, language: SourceLanguage) -> None:
+    if reader.holes.need_care(text):
+        _Program(SourceTree(text, language, reader.holes), reader).read()
+
+
+@cache
+def _grammar(name: str) -> "Language":
+    from tree_sitter import Language
+
+    module, _, function = name.partition(".")
+    return Language(getattr(import_module(module), function)())
+
+
+def operands(node: "Node") -> list["Node"]:
+    return [child for child in node.named_children if "comment" not in child.type]
+
+
+class SourceTree:
+    def __init__(self, text: str, language: SourceLanguage, holes: Holes) -> None:
+        from tree_sitter import Parser
+
+        self.text, self.language, self._holes = text, language, holes
+        self._source = to_bytes(text)
+        self.root = Parser(_grammar(language.grammar)).parse(self._source).root_node
+
+    def between(self, start: int, end: int) -> str:
+        return to_text(self._source[start:end])
+
+    def source_of(self, node: "Node") -> str:
+        return self.between(node.start_byte, node.end_byte)
+
+    def before(self, position: int) -> str:
+        return self._source[max(0, position - _NEAR) : position].decode(errors="ignore")
+
+    def after(self, position: int) -> str:
+        return self._source[position : position + _NEAR].decode(errors="ignore")
+
+    def nodes_at(self, pattern: re.Pattern[str]) -> Iterator[tuple[str, "Node"]]:
+        """Each match, with the smallest node around it."""
+        position = at = 0
+        for match in pattern.finditer(self.text):
+            position, at = position + len(to_bytes(self.text[at : match.start()])), match.start()
+            node = self.root.named_descendant_for_byte_range(position, position + len(to_bytes(match[0])))
+            yield match[0], node or self.root
+
+    def literal_around(self, node: "Node") -> "Node | None":
+        while node.type not in self.language.literals and _PART_OF_LITERAL.fullmatch(node.type) and node.parent:
+            node = node.parent
+        return node if self.is_literal(node) else None
+
+    def is_literal(self, node: "Node") -> bool:
+        is_markup = node.parent is not None and node.parent.type == "jsx_attribute"
+        return node.type in self.language.literals and not node.has_error and not is_markup
+
+    def interpolations(self, literal: "Node") -> list["Node"]:
+        parts = [part for child in literal.named_children for part in _parts(child)]
+        return [part for part in parts if not _NO_INTERPOLATION.fullmatch(part.type)]
+
+    def read_literal(self, literal: "Node") -> str:
+        """Push the literal's layer, and return its text with `UNKNOWN` for each interpolation."""
+        edges = [edge for part in self.interpolations(literal) for edge in (part.start_byte, part.end_byte)]
+        edges = [literal.start_byte, *edges, literal.end_byte]
+        source = UNKNOWN.join(self.between(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True))
+        return self.language.style(source, self.before(literal.start_byte)).read(source, self._holes)
+
+
+def _parts(child: "Node") -> list["Node"]:
+    return child.named_children if child.type.endswith("doc_body") else [child]
+
+
+class _Program:
+    def __init__(self, tree: SourceTree, reader: TextReader) -> None:
+        self._tree, self._reader, self._holes = tree, reader, reader.holes
+        self._language = tree.language.name
+        self._dialect = dialect_named_in(tree.text)
+
+    def read(self) -> None:
+        tree, done = self._tree, set()
+        for marker, node in tree.nodes_at(HOLE):
+            literal = tree.literal_around(node)
+            whole = self._joined(literal) if literal else node
+            if literal is None and node.type != "preproc_arg":
+                self._holes.push(marker, self._outside(node))
+            elif whole.id in done:
+                continue
+            elif literal is None:
+                # The grammar of C does not look into a macro's body.
+                self._reader.read(Syntax.C, f"char *body = {tree.source_of(node)}\n;")
+            else:
+                if self._language == "Python" and _has_ancestor(whole, "interpolation"):
+                    self._holes.push(tree.source_of(whole), _IN_F_STRING)
+                self._follow("".join(self._texts(whole)), whole, literal.type)
+            done.add(whole.id)
+
+    def _outside(self, node: "Node") -> Layer:
+        if "comment" in node.type:
+            return COMMENT
+        if node.type == "jsx_text" or _has_ancestor(node, "jsx_attribute", 2):
+            return _MARKUP
+        advice = "put quotes around the placeholder; in an edit, include the whole statement"
+        return unknown(f"{self._language}, outside a string", "", advice)
+
+    def _is_join(self, node: "Node") -> bool:
+        return node.type in _JOINS or (node.type in _SUMS and any(child.type in ("+", ".") for child in node.children))
+
+    def _joined(self, node: "Node") -> "Node":
+        """The whole expression that joins this string with others."""
+        while node.parent and self._is_join(node.parent):
+            node = node.parent
+        return node
+
+    def _texts(self, whole: "Node") -> Iterator[str]:
+        waiting = [whole]
+        while waiting:
+            node = waiting.pop()
+            if self._is_join(node):
+                waiting += reversed(operands(node))
+            else:
+                yield self._tree.read_literal(node) if self._tree.is_literal(node) else UNKNOWN
+
+    def _follow(self, text: str, node: "Node", kind: str) -> None:
+        """Read a string's text for what the program does with it."""
+        if kind == "regex":
+            patterns.read_pattern(text, self._holes, patterns.PERL)
+        elif kind in ("subshell", "shell_command_expression"):
+            self._reader.read(Syntax.SHELL, text)
+        elif any(map(self._consumer, uses := self._uses(node))):
+            for use in uses:
+                self._consume(self._holes.used(text), use)
+        else:
+            self._consume(text, node)
+
+    def _uses(self, value: "Node") -> list["Node"]:
+        """Where the variable is used that gets this value."""
+        statement = value.parent
+        statement = statement.parent if statement and statement.type == "expression_list" else statement
+        if statement is None or not _ASSIGNS.fullmatch(statement.type):
+            return []
+        target = re.search(r"(\$?\w+)\s*(?::[^=]*)?=\s*\Z", self._tree.between(statement.start_byte, value.start_byte))
+        if not target:
+            return []
+        named = self._tree.nodes_at(re.compile(rf"(?<![\w$]){re.escape(target[1])}\b"))
+        uses = (node for _, node in named if node.type in _NAMES and node.start_byte >= statement.end_byte)
+        return list(islice(uses, _MOST_USES))
+
+    def _consumer(self, node: "Node") -> Syntax | Layer | str | None:
+        """A syntax, the layer of a pattern or a format, or the name of a file."""
+        if layer := consumers.format_after(self._language, self._tree.after(node.end_byte)):
+            return layer
+        if consumers.follows_shell(self._tree.before(node.start_byte)):
+            return Syntax.SHELL
+        if argument := self._as_argument(node):
+            return consumers.consumer_of(self._language, argument) or consumers.file_written_by(
+                argument, self._tree.text
+            )
+        return None
+
+    def _consume(self, text: str, node: "Node") -> None:
+        consumer = self._consumer(node)
+        if isinstance(consumer, Syntax):
+            self._reader.read(consumer, text)
+        elif isinstance(consumer, str):
+            self._reader.change(FileChange(consumer, text))
+        elif consumer is patterns.PERL:
+            patterns.read_pattern(text, self._holes, consumer)
+        elif consumer:
+            self._consume(self._holes.push(text, consumer), self._result_of(node))
+        elif is_statement(text):
+            self._reader.read(self._dialect, self._for_driver(text, node))
+        else:
+            self._reader.value(text)
+
+    def _for_driver(self, statement: str, node: "Node") -> str:
+        """Most of Python's database drivers read a statement as a format, if it comes with parameters."""
+        argument = self._as_argument(node)
+        if self._language == "Python" and argument and len(argument.arguments) > 1 and re.search("%[s(]", statement):
+            self._holes.push(statement, patterns.PERCENT_FORMAT)
+        return statement
+
+    def _result_of(self, node: "Node") -> "Node":
+        """The call or the operation that formats this string."""
+        result = node.parent
+        while result and result.parent and (result.type in _ARGUMENT | _ARGUMENTS or result.type == "attribute"):
+            result = result.parent
+        return self._joined(result or node)
+
+    def _as_argument(self, node: "Node") -> CallArgument | None:
+        node = node.parent if node.parent and node.parent.type in _ARGUMENT else node
+        listed = node.parent
+        if listed is None or listed.type not in _ARGUMENTS:
+            return None
+        siblings = operands(listed)[:_MOST_USES]
+        if node not in siblings:
+            return None
+        sources = [self._tree.after(each.start_byte)[: each.end_byte - each.start_byte] for each in siblings]
+        return CallArgument(self._tree.before(listed.start_byte).rstrip(), siblings.index(node), sources)
+
+
+def _has_ancestor(node: "Node", kind: str, within: int = 100) -> bool:
+    for _ in range(within):
+        if node.parent is None:
+            return False
+        node = node.parent
+        if node.type == kind:
+            return True
+    return False
