@@ -41,6 +41,38 @@ def test_scan_gives_positions_but_no_values(user):
     assert user.run("scan", stdin="nothing here").returncode == 0
 
 
+def test_scan_explains_each_finding_without_its_value(user):
+    guess = "Maple" + "2031!"
+    text = f"é db_password = '{guess}'\n{TOKEN} {PLAIN} {guess}\n"
+    rows = json.loads(user.run("scan", "--explain", "--json", stdin=text).stdout)
+    assert [row["reason"] for row in rows] == ["its context", "a rule's pattern", "a known value", "a known value"]
+    assert (rows[0]["score"], rows[0]["evidence"]) == (14, {"name.password": 8, "place.bound": 0, "value.mixed": 6})
+    printed = user.run("scan", "--explain", stdin=text).stdout
+    assert "  +8 name.password" in printed
+    assert not any(part in printed for part in (guess, TOKEN, PLAIN, "db_password"))
+
+
+def test_scan_says_why_a_line_was_passed_over(user):
+    text = f"{TOKEN}\n登录 api_key: <your-key>\nplain words\n"
+    done = user.run("scan", "--line", "2", "--json", stdin=text)
+    [row] = json.loads(done.stdout)
+    assert (done.returncode, row["masked"], text[row["start"] : row["end"]], row["column"]) == (
+        0,
+        False,
+        "<your-key>",
+        13,
+    )
+    assert row["evidence"]["doubt.stand-in"] < 0
+    assert "line 3 has no candidate" in user.run("scan", "--explain", "--line", "3", stdin=text).stderr
+    assert user.run("scan", "--line", "4", stdin=text).returncode == 2
+
+
+def test_a_files_path_is_evidence(user):
+    (user.project / "db_password.txt").write_text("Maple" + "2031!\n")
+    assert "(context-output)" in user.run("scan", "db_password.txt").stdout
+    assert user.run("mask", "db_password.txt").stdout.startswith("MASKED_DB_PASSWORD_")
+
+
 def test_scan_walks_folders(user):
     (user.project / "logo.png").write_bytes(b"\x89PNG\0")
     done = user.run("scan", ".")

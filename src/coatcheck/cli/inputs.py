@@ -1,5 +1,6 @@
 """The files or standard input that `scan`, `mask` and `restore` read, and what they write."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -41,6 +42,11 @@ def read_text(file: Path, limit: int = MAX_BODY_BYTES) -> str:
 
 def read_texts(files: list[Path] | None) -> list[str]:
     return [read_text(file) for file in files or [STANDARD_INPUT]]
+
+
+def producer_of(file: Path) -> str:
+    """The command with which an agent would read the file: a path such as `secrets/db_password` is evidence."""
+    return "" if file == STANDARD_INPUT else shlex.join(["cat", str(file)])
 
 
 def write_texts(texts: list[str]) -> None:

@@ -4,32 +4,43 @@ import os
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, printable
-from coatcheck.cli.inputs import STANDARD_INPUT, Files, NotText, read_text
+from coatcheck.cli.inputs import STANDARD_INPUT, Files, NotText, producer_of, read_text
 from coatcheck.model.errors import CoatcheckError, describe
+from coatcheck.model.jsonio import JsonObject
+from coatcheck.project.explanations import Explainer
 from coatcheck.project.texts import Texts
-from coatcheck.project.workspace import open_workspace
+from coatcheck.project.workspace import Workspace, open_workspace
 
 app = new_app()
 
 _SKIPPED_FOLDERS = (".git", "node_modules")
 
 
+Explain = Annotated[bool, typer.Option("--explain", help="Also show the evidence for each, and its score.")]
+LineOption = Annotated[
+    int | None,
+    typer.Option(
+        "--line", min=1, metavar="N", help="Explain this line alone, with the candidates that were passed over."
+    ),
+]
+
+
 @app.command()
-def scan(files: Files = None, as_json: JsonFlag = False) -> None:
+def scan(files: Files = None, explain: Explain = False, line: LineOption = None, as_json: JsonFlag = False) -> None:
     """Show the position, type and rule of each secret in files or folders, never its value.
 
     Exits with 1 if there is any, and with 2 if something could not be read.
     """
-    rows, problems, not_text = [], list[str](), 0
+    rows, problems, not_text = list[JsonObject](), list[str](), 0
     with open_workspace(notify=notice) as workspace:
-        texts = Texts(workspace)
         for file, is_named in _files_in(files or [STANDARD_INPUT], problems):
             try:
-                rows += [{"file": str(file), **asdict(finding)} for finding in texts.scan(read_text(file))]
+                rows += _rows(workspace, file, explain or line is not None, line)
             except CoatcheckError as error:
                 if isinstance(error, NotText) and not is_named:
                     not_text += 1
@@ -39,12 +50,40 @@ def scan(files: Files = None, as_json: JsonFlag = False) -> None:
         print_json(rows)
     else:
         for row in rows:
-            print(printable("{file}:{line}:{column}: {type} ({rule})".format(**row)))
+            _print(row)
+    if line and not rows and not problems:
+        notice(f"line {line} has no candidate: no value there has a shape, or a sensitive name that points to it")
     for problem in problems:
         notice(problem)
     if not_text:
         notice(f"skipped {not_text} binary or UTF-16 file(s)")
-    raise typer.Exit(2 if problems else 1 if rows else 0)
+    raise typer.Exit(2 if problems else 1 if any(row["type"] for row in rows) else 0)
+
+
+def _rows(workspace: Workspace, file: Path, explain: bool, line: int | None) -> list[JsonObject]:
+    text, producer = read_text(file), producer_of(file)
+    findings = Texts(workspace).scan(text, producer)
+    if not explain:
+        return [{"file": str(file), **asdict(finding)} for finding in findings]
+    if line and line > text.removesuffix("\n").count("\n") + 1:
+        raise CoatcheckError(f"{file} has no line {line}")
+    explainer = Explainer(workspace.protection.detector, text, producer)
+    shown = [each for each in findings if not line or 0 <= line - each.line <= text.count("\n", each.start, each.end)]
+    explained = [(each, explainer.of(each)) for each in shown] + (explainer.passed_over(line, findings) if line else [])
+    return [
+        {"file": str(file), **asdict(place), "masked": bool(place.type), **asdict(explanation)}
+        for place, explanation in sorted(explained, key=lambda pair: pair[0].start)
+    ]
+
+
+def _print(row: JsonObject) -> None:
+    print(printable(f"{row['file']}:{row['line']}:{row['column']}: {row['type'] or 'passed over'} ({row['rule']})"))
+    if row.get("evidence"):
+        print(f"  {row['reason']}: score {row['score']}, where {row['threshold']} is needed")
+        for feature, weight in row["evidence"].items():
+            print(f"  {weight:+4} {feature}")
+    elif "reason" in row:
+        print(f"  {row['reason']}")
 
 
 def _files_in(paths: list[Path], problems: list[str]) -> Iterator[tuple[Path, bool]]:

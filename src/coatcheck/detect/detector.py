@@ -91,7 +91,7 @@ class Detector:
         if query.shaped_only:
             found = [each for each in found if each.certain]
         else:
-            found += self._context.find(text, context_hits, query.verdicts)
+            found += self._context.find(text, context_hits, query.produced_by, query.verdicts)
             if query.name:
                 found += self._context.find_in_field(query.name, text, query.verdicts)
             if query.produced_by:
@@ -115,7 +115,7 @@ class Detector:
 
     def _read_base64(self, text: bytes, query: _Query, layers: int) -> list[Detection]:
         """A blob that holds a credential is masked whole, since no part of it can be."""
-        found = []
+        found: list[Detection] = []
         for pieces, content in encoded_texts(text):
             for inner in self._scan(content, _Query("", query.shaped_only, ""), layers - 1):
                 if inner.kind not in PERSONAL_KINDS:

@@ -36,7 +36,7 @@ def encoded_texts(text: bytes) -> Iterator[tuple[list[Span], bytes]]:
     """Each blob that holds text: its pieces, which line numbers may part, and that text in UTF-8."""
     end = 0
     while end < len(text) and (sign := by_byte(TEXT_IN_BASE64).search(text, end)):
-        start, end = blob_around(text, *sign.span(), end)
+        start, end = blob_around(text, sign.start(), sign.end(), end)
         pieces = around_line_numbers(text, start, end)
         blob = b"".join(text[first:last] for first, last in pieces)
         # A path or an option may run into the blob.

@@ -58,7 +58,7 @@ _NOT_SECRET_KEYS = word_set(
     "pref preference property prop attribute attr param state context ctx registry reg hot short shortcut "
     "arrow ctrl alt shift modifier enter escape tab trigger press pressed parent child item node entry record "
     "s3 bucket file path name id type event tag route resource issue lock next prev last first start end "
-    "min max env header host known compare comparison identity ref schema table join memo"
+    "min max env header host known compare comparison identity ref schema table join memo recv"
 )
 # Mostly the keys of tables and maps, but Azure, PagerDuty, Algolia and others call a credential so.
 _SELDOM_SECRET_KEYS = word_set("primary hash routing search storage data project default")
@@ -77,6 +77,8 @@ _NOT_PASSWORDS = word_set(
 _GLUED = re.compile(r"(\w\w+)(pass)|(\w+)(key)")
 # What `pass` or `key` ends without being a password or a key: English words, and the names of tools.
 _NOT_GLUED = word_set("com encom sur over under tres all sub get ask last kee no mon don tur hoc joc whis mic lac turn")
+# Languages that write a compound as one word.
+_COMPOUNDS = ("kennwort", "wachtwoord", "lösenord", "schlüssel", "geheimnis")
 # Where a password is typed, or whose it is: `passwordInput` may hold one, or a label.
 _HOLDERS = word_set("text input user login email config")
 _QUESTIONS = word_set("is has use show hide no allow require requires need needs skip ask disable forgot invalid wrong")
@@ -156,7 +158,7 @@ def _grade(name: str, extra: tuple[str, ...]) -> Grade:
         return Grade.NONE
     before, after = words[:at], [word for word in words[at + 1 :] if word not in _NEUTRAL]
     own_words = split_words(name.rpartition(".")[2])
-    is_holder = words[at] in ("password", "passwd", "pwd") and _HOLDERS.issuperset(after)
+    is_holder = words[at] in ("password", "passwd", "pwd", *_COMPOUNDS) and _HOLDERS.issuperset(after)
     if _ABOUT.intersection(after) and not is_holder and not _is_vault_secret_id(words[at:]):
         is_purpose = _PURPOSES.issuperset(_ABOUT.intersection(after)) and name.isupper()
         return Grade.FAINT if is_purpose and _grade_keyword(words[at], before, name) >= Grade.POSSIBLE else Grade.NONE
@@ -215,7 +217,7 @@ def _unglue(word: str) -> tuple[str, ...]:
     """PGPASSWORD, dbpass, accesstoken."""
     if word in _KEYWORDS:
         return (word,)
-    for ending in ("password", "passwd", "passphrase", "passwort", "secret", "apikey", "token", "pwd"):
+    for ending in ("password", "passwd", "passphrase", "passwort", "secret", "apikey", "token", "pwd", *_COMPOUNDS):
         if word.endswith(ending):
             return word.removesuffix(ending), ending
     for ending in ("pass", "pw", "key"):

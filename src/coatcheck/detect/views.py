@@ -20,12 +20,12 @@ _ESCAPE_IN_MEMBER = re.compile(rb'": ?"[^"\\\n]{0,8000}+\\["\\/nrtu]')
 _ESCAPED_DOCUMENT = re.compile(rb'\\(?:": ?(?:\\"|[\[{0-9])|u001[bB]\[|n(?>[^\n]{8,200}?\\n){3})')
 _JSON_START = re.compile(rb'\s{0,64}(?:\[\s{0,64}){0,8}(?:\{\s{0,64})?"(?!"")')
 # A quote or a separator as URLs, web servers' logs and HTML write it.
-ESCAPED_SYNTAX = r"%(?:25)?(?:3[ADad]|2[27])|\\x2[27]|\\u002[27]|&(?:quot|apos|#0?3[49]|#x2[27]);"
+ESCAPED_SYNTAX = r"%(?:25)?(?:3[ADad]|2[27])|\\x2[27]|\\u00(?:2[27]|3[Cc]/)|&(?:quot;|apos;|#0?3[49];|#x2[27];|lt;/)"
 _OTHER_ESCAPE = re.compile(rb"(?:%|\\x|\\u00)[0-7][0-9A-Fa-f]|&(?:[a-z]{2,4}|#\d\d\d?|#x\w\w);")
 # UTF-16 that was read as UTF-8, with its zero bytes kept, replaced or shown as spaces.
 WIDE_TEXT = r"(?:[ -~]\x00){12}|(?:[ -~]\xef\xbf\xbd){12}|(?:[A-Za-z] ){5}(?:[ -~] ){12}"
 _ZERO_BYTE = re.compile(rb"\0|\xef\xbf\xbd|(?<=\S) |(?<=  ) (?=\S)|^ ", re.MULTILINE)
-_NUL_BEFORE_VARIABLE = re.compile(rb"\0(?=[A-Za-z_]\w{0,200}=)")
+_NUL_BEFORE_VARIABLE = re.compile(rb"\0(?=[A-Za-z_]\w{0,200}=)|\^@(?=[A-Z_]{3,200}=)")
 _BACKSLASH, _ESCAPE = b"\\\x1b"
 _MAX_NESTING = 3
 _NEAR = 1024
@@ -108,8 +108,13 @@ def decoded_views(text: bytes) -> list[View]:
 
 
 def with_separators(text: bytes) -> bytes:
-    """The text with a line break for each NUL before a variable and a space for any other, as `/proc` needs."""
-    return _NUL_BEFORE_VARIABLE.sub(b"\n", text).replace(b"\0", b" ") if 0 in text else text
+    """The text with a line break for each NUL before a variable and a space for any other, as `/proc` needs.
+
+    `cat -v` shows a NUL as `^@`. Every offset stays as it is.
+    """
+    if 0 not in text and b"^@" not in text:
+        return text
+    return _NUL_BEFORE_VARIABLE.sub(lambda nul: b"\n" * len(nul[0]), text).replace(b"\0", b" ")
 
 
 def _lines_matching(sign: str, text: bytes) -> list[Span]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from coatcheck.masking.masker import Passage, Use
 from coatcheck.masking.text_restorer import TextRestorer
@@ -29,9 +30,11 @@ class Texts:
         self._workspace = workspace
         self._scope = named_session_id(workspace.project, session or "")
 
-    def scan(self, text: str) -> list[Finding]:
+    def scan(self, text: str, producer: str = "") -> list[Finding]:
+        """`producer` is the command that gave the text, if that is known."""
         findings, line, line_start, counted = [], 1, 0, 0
-        for span in self._workspace.protection.masker(self._scope, Use.SCAN).locate([Passage(text)]).get(0, []):
+        masker = self._workspace.protection.masker(self._scope, Use.SCAN)
+        for span in masker.locate([Passage(text, producer=producer)]).get(0, []):
             line += text.count("\n", counted, span.start)
             line_start = max(line_start, text.rfind("\n", counted, span.start) + 1)
             counted, secret = span.start, span.spelling.secret
@@ -40,8 +43,9 @@ class Texts:
             )
         return findings
 
-    def mask(self, texts: Sequence[str]) -> list[str]:
-        masked = self._workspace.protection.masker(self._scope).mask([Passage(text) for text in texts])
+    def mask(self, texts: Sequence[str], producers: Sequence[str] = ()) -> list[str]:
+        passages = [Passage(text, producer=each) for text, each in zip_longest(texts, producers, fillvalue="")]
+        masked = self._workspace.protection.masker(self._scope).mask(passages)
         if masked.rules_only:
             self._workspace.notify("the name-finding model failed, so rules alone were used")
         return [masked.changed.get(at, text) for at, text in enumerate(texts)]

@@ -15,13 +15,14 @@ from coatcheck.detect.context import scorer
 from coatcheck.detect.context.candidates import Candidate, Place, Reader
 from coatcheck.detect.context.literals import span_value
 from coatcheck.detect.context.mention import read_mention
+from coatcheck.detect.context.nesting import Nesting
 from coatcheck.detect.context.readers import calls, commands, files, prose, records
 from coatcheck.detect.context.readers.expressions import narrow
 from coatcheck.detect.context.readers.named import read_named
 from coatcheck.detect.context.readers.output import read_output
 from coatcheck.detect.context.scorer import Verdict
 from coatcheck.detect.context.sieve import Sieve
-from coatcheck.detect.context.sources import source_of
+from coatcheck.detect.context.sources import file_features, source_of
 from coatcheck.detect.keywords import Hit
 from coatcheck.detect.labels import CONTEXT_RULE, label_from
 from coatcheck.detect.languages import in_english
@@ -47,13 +48,18 @@ class ContextFinder:
         self._sieve = Sieve([*(cue for cue, _ in _READERS), *filter(None, literals)])
         self.keywords = self._sieve.keywords
 
-    def find(self, text: bytes, hits: list[Hit], verdicts: list[Verdict] | None = None) -> list[Detection]:
-        """`hits` are those of `keywords`."""
+    def find(
+        self, text: bytes, hits: list[Hit], command: str = "", verdicts: list[Verdict] | None = None
+    ) -> list[Detection]:
+        """`hits` are those of `keywords`, and `command` is what printed the text."""
+        source = file_features(command)
         found: dict[tuple[int, int], Detection] = {}
-        name_end, last, dead_ends = 0, range(0), DeadEnds(text)
+        name_end, last, dead_ends, nesting = 0, range(0), DeadEnds(text), Nesting(text)
         for start, end, number in self._sieve.cues(text, hits):
             is_keyword = number >= len(_READERS)
             if start in last or (is_keyword and end <= name_end) or dead_ends.has(number, start):
+                continue
+            if nesting.is_too_deep(start):
                 continue
             readings: Iterable[list[Candidate]] = ()
             if not is_keyword:
@@ -61,8 +67,13 @@ class ContextFinder:
             elif mention := read_mention(text, start, end, self._names):
                 name_end = mention.end
                 readings = read_named(text, mention)
-            # The first reading that holds a secret is taken for the right one.
-            detections = next(filter(None, (_secrets_among(each, text, verdicts) for each in readings)), [])
+            detections: list[Detection] = []
+            for reading in filter(None, readings):
+                nesting.add(start, reading[-1].value.end)
+                candidates = [each._replace(source=source) for each in reading] if source else reading
+                # The first reading that holds a secret is taken for the right one.
+                if detections := _secrets_among(candidates, text, verdicts):
+                    break
             for detection in detections:
                 found.setdefault((detection.start, detection.end), detection)
                 last = range(detection.start, detection.end)
@@ -108,7 +119,7 @@ def _detection(candidate: Candidate, text: bytes) -> Detection:
         Kind.ENV_VAR_SECRET if label.isupper() else Kind.CONFIG_SECRET,
         CONTEXT_RULE + candidate.rule,
         label,
-        confidence=_CONFIDENCE[max(grade, Grade.POSSIBLE) if candidate.source else grade],
+        confidence=_CONFIDENCE[max(grade, Grade.POSSIBLE) if candidate.place is Place.OUTPUT else grade],
         value=value.text if is_escaped else None,
         encoding=Encoding.ESCAPED if is_escaped else Encoding.RAW,
     )

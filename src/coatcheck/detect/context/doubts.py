@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from coatcheck.detect.context.candidates import Candidate, Place
 from coatcheck.detect.context.features import LONG, PROSE_WORDS, Form, is_mixed
 from coatcheck.detect.context.lines import text_before
-from coatcheck.detect.languages import LATIN_WORDS
+from coatcheck.detect.context.sources import LOCK_FILE, TRANSLATIONS
+from coatcheck.detect.languages import LATIN_WORDS, OTHER_WORDS
 from coatcheck.detect.names import Grade, is_keyword, split_words, word_set
 from coatcheck.detect.values import is_stand_in, is_wordy
 
@@ -15,26 +16,29 @@ _LOOKS = {
           (?:\.{1,2}|~|\$[A-Z_]+|[A-Za-z]:)[/\\][\w .\\/-]*$ | /(?:[a-z_.-]++\d?/?)++$ | urn: | arn:
         | /(?:home|Users|tmp|var|etc|usr|opt|run|mnt|srv|app|root|work\w*|private)/
         | [\w./\\-]+\.(?:pem|key|crt|cer|json|ya?ml|txt|p12|pfx|jks|env|py|[jt]sx?|html?|md|png|svg|cfg|conf|ini|pub)$
-        | [\w./\\-]+\.php$ | (?:[a-z]{2,}(?:[_.-][a-z]+)*/){1,8}[a-z]{2,}(?:[_.-][a-z0-9]{1,10})+$""",
+        | [\w./\\-]+\.php$ | [a-z]{2,8}:[\w./-]+\.(?:pem|txt|key)$ | (?:id|type|src|source)=[\w./-]+,[a-z]+=
+        | (?:[a-z]{2,}(?:[_.-][a-z]+)*/){1,8}[a-z]{2,}(?:[_.-][a-z0-9]{1,10})+$""",
     "pattern": r"""
           \^.*\$$ | .*(?:\[[\^\\]?(?:a-z|A-Z|0-9)|\\[dwsS][+*{]|\(\?[:=!P]|\.[*+]\\?\)) | [a-z.]+\.\*$ | qr[/{]
-        | (?:\\?\()?(?:\.[*+](?![A-Za-z0-9])|\\K|\[\^[^\]]{1,8}\][*+]|\[\[:) | \\\d$""",
+        | (?:\\?\()?(?:\.[*+](?![A-Za-z0-9])|\\K|\[\^[^\]]{1,8}\][*+]|\[\[:) | \\\d$ | /\ ?\{""",
     "format-string": r"""
           [a-z_:/=. -]*(?:%[sdr]|\{\w*\})(?:[a-z_:/=. -]|%[sdr]|\{\w*\})*$
         | (?:\$[a-z_]{3,}[:/@]?){2,}$ | [A-Za-z]*\{[{%]$""",
     "package": r"""
           (?:(?:npm|workspace):)?[\^~<>=]{0,2}v?\d+\.\d+\.[\dx]+(?:[-+][\w.]+)?(?:$|\ [<>|])
         | [\^~<>=]{1,2}\d{1,3}(?:\.\d+)?$ | (?:npm:)?@?[a-z][a-z\d./-]*(?:@|[=~>]=)[\^~v]?\d+\.[\dx]
-        | [a-z][\w-]+/[\w./-]+@(?:v\d|main$|master$|[0-9a-f]{40}$)""",
+        | (?:workspace|catalog|link):\S{0,12}$ | [a-z][\w-]+/[\w./-]+@(?:v\d|main$|master$|[0-9a-f]{40}$)""",
     "date": r"\d{4}-\d\d-\d\d(?:[T\ ][\d:.+Z-]+)?$",
     "host": r"""
           (?:localhost|[a-z]+(?:\.[a-z]+)+):\d+$ | \d{1,3}(?:\.\d{1,3}){3}(?:[:/]\d+)?$ | -?anonymous@$
         | [a-z\d-]+(?:\.[a-z\d-]+)+\.(?:com|net|org|io|dev|cloud|local|internal)$""",
     "markup": r"""
           ----- | --[a-z]+\d?(?:-[a-z]+)*=?$ | -[a-z]+(?:-[a-z]+)*$ | [\W_]{1,9}$ | [\#.][a-z]+(?:[-_]?[A-Za-z]+)$
-        | :[a-z_]+$ | [a-z]+:` | [A-Za-z\ ]+:$ | ![a-z]+\  | [a-z]{2,4}[-_]$ | \*[a-z]+\*$""",
+        | :[a-z_]+$ | [a-z]+:` | [A-Za-z\ ]+:$ | ![a-z]+\  | [a-z]{2,4}[-_]$ | \*[a-z]+\*$
+        | [a-z-]+\{[a-z-]+:""",
     "constant": r"""
-          0x[0-9A-Fa-f]{1,8}[uUlL]*$ | -?\d\.\d+$ | -\d+$ | (?i:utf|iso|windows)-?\d[\w-]*$
+          \d+\ (?:bytes|bits|char\w*)$ | 0x[0-9A-Fa-f]{1,8}[uUlL]*$ | -?\d\.\d+$ | -\d+$
+        | (?i:utf|iso|windows)-?\d[\w-]*$
         | (?i:abcdefghijklmnopqrstuvwxyz) | (?i:[rd]sa|ec(?:dsa)?|aes|ed)[:_-]?\d{3,5}(?:-[a-zA-Z]{3,6})?$""",
     "migration": r"\d{4}(?:\d{10})?_[a-z]{3,}(?:_[a-z\d]+)*$",
     "digest": r"(?:sha\d{1,3}|md5|h1)[-:=][\w+/]{20}",
@@ -43,6 +47,7 @@ _LOOK = re.compile("|".join(f"(?P<{name.replace('-', '_')}>{look})" for name, lo
 CODE_IN_PROSE = re.compile(
     r"""(?x)(?!\$[12569]\w?\$)(?:
       [A-Za-z_][a-z_.]+\d{0,2}[a-z_.]*[(\[=].* | \w+\(['"].*      # a call, an index, an argument
+    | [A-Za-z]+\d?\((?:\d+|MAX)\) | @[a-z]+[.(].*                   # a column's type, an annotation
     | [*&]+(?:[)>(].*|[A-Za-z_]+\d?|\w+[(\[].*)                   # a pointer
     | [A-Za-z_]+\d?(?:\.[A-Za-z_]\w*)+                            # a member
     | [(\[{<%$\\].* | .*(?:\||<\$).*                              # markup, a variable
@@ -60,14 +65,17 @@ _REPEATED_DIGIT = re.compile(r"([1-9])\1{3,7}")
 _REFERENCE_BEFORE = re.compile(rb"(?:\barn:aws[\w-]*:|\{\{resolve:)[\w:/-]*\Z")
 _HASH = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}")
 _SPEAKS_OF_HASHES = re.compile(rb"(?i)commit|sha-?\d|md5|hash|digest|checksum|revision|fingerprint|revert|merge|\bid\b")
-_RESOURCE_NAME = re.compile(r"[a-z][a-z\d]*(?:[-.](?:[a-z]+\d?|v?\d{1,4}|[a-z\d]{5}|[a-z\d]{8,10}))+")
+_RESOURCE_NAME = re.compile(r"[a-z][a-z\d]*(?:[-._](?:[a-z]+\d?|v?\d{1,4}|[a-z\d]{5}|[a-z\d]{8,10}))+")
 _REFERS = re.compile(
-    r"(?i:(?:existing|pull|tls|cert|certificate|external|k8s|kubernetes|from)\w*?[_-]?secrets?(?:[_-]?key)?)$"
+    r"(?i:(?:existing|pull|tls|cert|certificate|external|k8s|kubernetes|from|cred|config)\w*?[_-]?secrets?(?:[_-]?key)?)$"
     r"|[pP]asswordSecret(?:Key)?$|secretKeys\.|[sS]ecret\w*PasswordKey$"
 )
+_MANAGES_SECRETS = re.compile(rb"\b(?:gcloud|kubectl|oc|docker|podman|flux) ")
 _LETTERS = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+)*")
 _MESSAGE = re.compile(rb"""(?:[:=] ?["']|">|: )(?:[A-Z]|[\xc3-\xf4])[^\s"'<]*(?: [^\s"'<]+){1,20}""")
+_STATUS = re.compile(r"(?i)(?:[a-z]+(?:ed|ing|found)|done|ok|exists?|timeout|forbidden|saved)[.!]*")
 _CLASS_NAME = re.compile(r"[a-z]*(?:(?:[A-Z]{1,4}[a-z]{3,}|In|To|Of|Is|By|On|Id|Key)\d{0,3}){3,}")
+_FOREIGN_WORDS = {*LATIN_WORDS, *OTHER_WORDS}
 _WORDS = (Form.WORD, Form.PHRASE)
 _RANDOM = (Form.LONG_TOKEN, Form.RANDOM)
 
@@ -79,27 +87,27 @@ def doubts_about(candidate: Candidate, form: Form, text: bytes) -> Iterator[str]
         return
     if not candidate.may_be_words and _is_word_of_code(candidate, form):
         yield "doubt.word-among-code"
-    if candidate.place is Place.SENTENCE:
-        if CODE_IN_PROSE.fullmatch(value):
-            yield "doubt.code-in-sentence"
-        elif not candidate.may_be_words and not _stands_out(candidate, form):
-            yield "doubt.common-in-sentence"
+    if candidate.place in (Place.SENTENCE, Place.NEARBY) and CODE_IN_PROSE.fullmatch(value):
+        yield "doubt.code-in-sentence"
+    elif candidate.place is Place.SENTENCE and not candidate.may_be_words and not _stands_out(candidate, form):
+        yield "doubt.common-in-sentence"
     if is_stand_in(value) and not (candidate.grade is Grade.PASSWORD and _REPEATED_DIGIT.fullmatch(value)):
         yield "doubt.stand-in"
     if (look := _LOOK.match(value)) and look.lastgroup:
         yield f"doubt.{look.lastgroup.replace('_', '-')}"
     if candidate.place in (Place.NEARBY, Place.OUTPUT) and _CLASS_NAME.fullmatch(value):
         yield "doubt.class-name"
+    if candidate.place is Place.OUTPUT and _STATUS.fullmatch(value):
+        yield "doubt.status"
     if form in _WORDS and _names_something(value, candidate.name):
         yield "doubt.names-something"
-    if _RESOURCE_NAME.fullmatch(value) and _is_named_as_resource(candidate):
+    if _RESOURCE_NAME.fullmatch(value) and _is_named_as_resource(candidate, text):
         yield "doubt.names-a-secret"
     if _is_translation(candidate, text):
         yield "doubt.translation"
     if text[start - 1 : start] == b":" and _REFERENCE_BEFORE.search(text_before(text, start)):
         yield "doubt.inside-reference"
-    may_be_hash = candidate.place is Place.NEARBY and not look and _HASH.fullmatch(value)
-    if may_be_hash and _SPEAKS_OF_HASHES.search(text, max(0, start - 160), candidate.value.end + 40):
+    if not look and _HASH.fullmatch(value) and _is_among_hashes(candidate, text):
         yield "doubt.digest"
     if value == "tiger" and b"scott" in text[max(0, start - 200) : start + 200]:
         yield "doubt.sample-login"
@@ -117,18 +125,28 @@ def _stands_out(candidate: Candidate, form: Form) -> bool:
     )
 
 
+def _is_among_hashes(candidate: Candidate, text: bytes) -> bool:
+    if LOCK_FILE in candidate.source:
+        return True
+    start, end = candidate.value.start, candidate.value.end
+    return candidate.place is Place.NEARBY and bool(_SPEAKS_OF_HASHES.search(text, max(0, start - 160), end + 40))
+
+
 def _is_word_of_code(candidate: Candidate, form: Form) -> bool:
     if form in _WORDS:
         return form is Form.WORD or candidate.grade < Grade.PASSWORD
     return form in (Form.ODD, Form.MIXED) and _is_numbered_name(candidate.value.text)
 
 
-def _is_named_as_resource(candidate: Candidate) -> bool:
-    """`existingSecret`, `passwordSecretKey` and kubectl's column SECRET hold a Secret's name, or that of its entry."""
+def _is_named_as_resource(candidate: Candidate, text: bytes) -> bool:
+    """`existingSecret`, Compose's `secrets` and kubectl's column SECRET hold the names of secrets."""
     name = candidate.name
-    if candidate.place is Place.CELL and name.lower() in ("secret", "secrets"):
+    if name == "secrets" or (candidate.place is Place.CELL and name.lower() in ("secret", "secrets")):
         return True
-    return _REFERS.search(name) is not None
+    if name.lower() == "secret" and _MANAGES_SECRETS.search(text_before(text, candidate.value.start)):
+        return True
+    is_entry = name == "secretKey" and candidate.value.text.endswith(("password", "token"))
+    return is_entry or _REFERS.search(name) is not None
 
 
 def _is_translation(candidate: Candidate, text: bytes) -> bool:
@@ -142,7 +160,7 @@ def _is_translation(candidate: Candidate, text: bytes) -> bool:
     words = re.split(r"[ '’-]", value)
     if not value[0].isupper() or not all(word.isupper() or word[1:] == word[1:].lower() for word in words):
         return False
-    if any(word.lower() in LATIN_WORDS for word in words):
+    if TRANSLATIONS in candidate.source or any(word.lower() in _FOREIGN_WORDS for word in words):
         return True
     above, below = text[max(0, start - 300) : start], text[end : end + 300]
     return b"<string name=" in above[-80:] or len(_MESSAGE.findall(above) + _MESSAGE.findall(below)) >= 2
@@ -179,6 +197,6 @@ def _names_something(value: str, name: str) -> bool:
         return True
     is_camel_case = value[0].islower() and not value.islower() and words[0] not in ("super", "top", "very")
     is_label = is_camel_case or value.lower().startswith(("x-", "new-", "current-"))
-    keywords = {word for word in words if is_keyword(word)}
+    keywords = {word for word in words if is_keyword(word)} - {"pepper", "salt", "seed", "cookie"}
     # People do choose `super-secret-key`, while `vendor_api_key` is a name.
     return bool(keywords) and (is_label or "test" in words or not keywords & {"secret", "password", "pass", "pw"})

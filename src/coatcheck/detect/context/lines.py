@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 REACH = 240
 _LONGEST_ABOVE = 4096
+_MOST_SKIPPED = 8
 
 # `cat -n`, an agent's read tool, `grep -n` and its context lines, then a diff's marker.
 MARGIN = rb"(?: {0,8}\d{1,7}(?:\t|\xe2\x86\x92|\| ?|: ?|-)|[\w./@-]{1,120}(?::\d{1,7}:|-\d{1,7}-))?(?:[+>]|-(?!-| \S))?"
-_LINE = re.compile(MARGIN + rb"(?P<indent>[ \t]*+)(?P<content>[^\r\n]*+)(?:\r?\n|\r|\Z)")
+_PLAIN_LINE = re.compile(rb"(?P<indent>[ \t]*+)(?P<content>[^\r\n]*+)(?:\r?\n|\r|\Z)")
+_LINE = re.compile(MARGIN + _PLAIN_LINE.pattern)
 
 
 class Line(NamedTuple):
@@ -34,8 +36,9 @@ def line_start(text: bytes, position: int) -> int | None:
     return start if start or position <= REACH else None
 
 
-def lines_from(text: bytes, position: int) -> Iterator[Line]:
-    while position < len(text) and (line := _LINE.match(text, position)):
+def lines_from(text: bytes, position: int, *, has_margin: bool = True) -> Iterator[Line]:
+    pattern = _LINE if has_margin else _PLAIN_LINE
+    while position < len(text) and (line := pattern.match(text, position)):
         yield Line(len(line["indent"]), line.start("content"), line["content"].rstrip())
         position = line.end()
 
@@ -52,16 +55,24 @@ def lines_above(text: bytes, position: int) -> Iterator[Line]:
 
 
 def lines_under(text: bytes, position: int) -> Iterator[Line]:
-    """The lines after this position's line that are indented deeper, or are the items of its list."""
+    """The lines after this position's line that are indented deeper, or are the items of its list.
+
+    Comments and empty lines among them are left out.
+    """
     start = line_start(text, position)
     if start is None:
         return
     lines = lines_from(text, start)
     head = next(lines)
     depth = head.indent + (2 if head.content.startswith(b"- ") else 0)
+    skipped = 0
     for line in lines:
-        if line.content.startswith(b"#"):
+        if not line.content or line.content.startswith(b"#"):
+            skipped += 1
+            if skipped > _MOST_SKIPPED:
+                return
             continue
-        if not line.content or line.indent + (2 if line.content.startswith(b"- ") else 0) <= depth:
+        skipped = 0
+        if line.indent + (2 if line.content.startswith(b"- ") else 0) <= depth:
             return
         yield line

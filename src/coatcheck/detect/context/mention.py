@@ -20,6 +20,9 @@ _SPOKEN_OWNER = re.compile(rb"([A-Za-z]{2,14}) $")
 _ORDINAL_PASS = re.compile(
     rb"(?i)\b(?:first|second|third|last|final|next|this|each|one|to|[a-z]+(?:ic|ing|ion|ward)) $"
 )
+_QUALIFIER = re.compile(
+    rb"[\xce-\xd9\x80-\xbf]{0,8}+(?: (?:[A-Z]{2,8}|[\xc3-\xd9\x80-\xbf]{2,40}+)){0,3}(?= ?[:=]| \xe2\x80)"
+)
 _SPOKEN = frozenset({"key", "token", "keys", "tokens", "ключ", "clé", "clave", "chave"})
 
 
@@ -62,6 +65,10 @@ def read_mention(text: bytes, cue_start: int, cue_end: int, extra: tuple[str, ..
         spoken = f"{owner[1].decode()} {name}"
         if (spoken_grade := grade_name(spoken, extra)) in (Grade.NONE, Grade.CLEAR):
             name, grade, start = spoken, spoken_grade, end - len(spoken)
+    if not name.isascii() and (qualifier := _QUALIFIER.match(text, end)):
+        # Many languages put last what English puts first: "ключ API", "пароль БД".
+        end = qualifier.end()
+        grade = max(grade, Grade.CLEAR) if b" API" in qualifier[0] else grade
     if not grade:
         return None
     if name == "de passe" and outside.lower().endswith(b"mot "):

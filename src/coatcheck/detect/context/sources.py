@@ -15,6 +15,12 @@ _PRINTS_SECRETS, _LISTING, _DIGEST = (
 )
 _SOURCE_CODE = re.compile(rf"\.(?:{'|'.join(_PROGRAMS['other-files'].split())})$")
 
+LOCK_FILE, TRANSLATIONS = "source.lock-file", "source.translations"
+_FILE_KINDS = {LOCK_FILE: re.compile(_PROGRAMS["lock-files"]), TRANSLATIONS: re.compile(_PROGRAMS["translations"])}
+_PATH = re.compile(r"(?<![\w./-])[\w/-]*+\.[\w./-]*[a-z]")
+_PUBLIC_FILE = re.compile(
+    r"secrets?[/\\](?:\S*[/_.-])?(?:user(?:name)?|host|port|name(?:space)?|crt|pub|md|README)(?!\S)"
+)
 _LONGEST_COMMAND = 4096
 _WORD = re.compile(r"""&&|\|\||[;|\n]|\d?>+ ?\S+|(?:[^\s;|&"'>]|"(?:[^"\\]|\\.)*+"|'[^']*+')++""")
 _RUNS_A_SCRIPT = re.compile(r"(?:\b(?:ba|z)?sh -\w*c|\bssh .*|-Command|--command)$")
@@ -22,8 +28,11 @@ _SELECTS = re.compile(r"(?:--?(?:fields?|query|format|raw|extract)|(?:-o=?|--out
 # An option's value that goes into a program: a header, a login, a message, an account's place.
 _TAKES_INPUT = re.compile(r"-[HumUn]|--(?:header|user|message|namespace|profile|context|data\S*|pass\w*|token|api-key)")
 _PRINTED = re.compile(r"(?is)\b(?:select|print\w*|puts|console\.log|echo)\b(.{1,200}?)(?:\bfrom\b|;|$)")
+_QUOTED_PHRASE = re.compile(r"""(?<!\S)(["'])(?:(?!\1)[^|])* (?:(?!\1)[^|])*\1""")
 _NAME = re.compile(r"[^\W\d][\w.-]*")
 _EXTENSION = re.compile(r"\.(?:txt|json|ya?ml|enc|gpg|age|b64|dat|sh|ps1|value|result)$")
+_DESCRIBES = re.compile(r"(?i)etag|uid$|created|updated|stamp|hash|accessor|revision|tenant|subscription|pid$|href")
+_SCRIPT = re.compile(r"\./[\w-]+$|.*\.(?:sh|ps1)$")
 _PASSES_ON = frozenset({"", "value", "data", "parameter", "result", "text", "tsv", "json", "payload", "items"})
 
 
@@ -37,10 +46,22 @@ class Source(NamedTuple):
 
 
 @lru_cache(maxsize=256)
+def file_features(command: str) -> tuple[str, ...]:
+    """What kind of file the command reads, if all that it names are of one kind."""
+    paths = _PATH.findall(command[:_LONGEST_COMMAND])
+    return tuple(feature for feature, kind in _FILE_KINDS.items() if paths and all(map(kind.search, paths)))
+
+
+@lru_cache(maxsize=256)
 def source_of(command: str, extra_names: tuple[str, ...]) -> Source | None:
     """None if nothing in the command suggests a secret. Of several commands on a line, the most telling counts."""
     sources = filter(None, (_source_of(stages, extra_names) for stages in _pipelines(command[:_LONGEST_COMMAND])))
     return max(sources, key=_clarity, default=None)
+
+
+def only_describes(field: str) -> bool:
+    """Whether this field of a secret's record says something about it, and is not the secret."""
+    return is_about_a_secret(field) or _DESCRIBES.search(field) is not None
 
 
 def _clarity(source: Source) -> tuple[bool, int]:
@@ -59,6 +80,9 @@ def _pipelines(command: str) -> list[list[list[str]]]:
             pipelines[-1].append([])
         elif word[0] in "\"'" and " " in word and _RUNS_A_SCRIPT.search(" ".join(stage[-8:])):
             nested += _pipelines(word[1:-1])
+        elif re.match(r"1?>+ ?(?![&>]|/dev/(?:std|tty))", word):
+            # What goes to a file is not printed.
+            pipelines[-1] = [[]]
         elif not re.match(r"\d?>", word):
             stage.append(word)
     return pipelines + nested
@@ -77,19 +101,25 @@ def _source_of(stages: list[list[str]], extra_names: tuple[str, ...]) -> Source 
     if not grade and not features:
         return None
     selects_secret = any(grade_name(field, extra_names) for field in fields)
-    if fields and not selects_secret and is_about_a_secret(fields[-1]):
+    is_public_file = grade < Grade.CLEAR and _PUBLIC_FILE.search(line)
+    if not selects_secret and (is_public_file or (fields and only_describes(fields[-1]))):
         features.append("source.other-field")
-    elif _LISTING.search(" ".join(word for word in stages[0] if " " not in word)) and not selects_secret:
+    elif not selects_secret and _LISTING.search(_QUOTED_PHRASE.sub("", line)):
         features.append("source.listing")
-    elif _DIGEST.search(" ".join(stages[-1])) and "/dev/urandom" not in line:
+    elif _DIGEST.search(line) and not re.search("/dev/u?random|openssl rand", line):
         features.append("source.digest")
+    if any(_SCRIPT.match(word) and name in word for words in stages for word in words[:2]):
+        # A script that is named after a password may well print something else.
+        grade = min(grade, Grade.POSSIBLE)
     return Source(name if grade else "secret", grade, tuple(features))
 
 
 def _asked_for(words: list[str]) -> list[str]:
     """The names in a command's arguments, apart from those of what it is given: `-H "X-Token: ..."`, `PASSWORD=...`."""
-    names = []
+    names: list[str] = []
     prints_variables = not {"echo", "printf", "Write-Output", "Write-Host"}.isdisjoint(words)
+    # PowerShell prints a variable that stands alone.
+    prints_variables |= len(words) == 1 and words[0].startswith("$")
     for previous, word in zip(["", *words], words, strict=False):
         if _TAKES_INPUT.fullmatch(previous) or ("$" in word and " " not in word and not prints_variables):
             continue

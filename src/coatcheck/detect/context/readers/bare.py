@@ -23,15 +23,20 @@ _RUN = re.compile(
     rb"(?:[^\s\\\x1b\xe3\xef]{1,256}+(?![\\\xe3\xef])"
     rb"|(?:[^\s\\\x1b\xe3\xef]|\\(?![\\]*[nr\"']|t|u00(?:00|1b|2[27])|x(?:00|2[27]))|\xe3(?!\x80)|\xef(?!\xbc)){1,256}+)[\x80-\xbf]*+[\w+/.~-]*+=*"
 )
+_NEXT_COMMAND = rb"[;|](?:export|echo|exec|cd|cat|tee|grep|base64|sudo|ssh|curl|docker|then|fi|done)(?!\S)"
 _NEXT_FIELD = re.compile(
     rb"""[;&,](?:amp;)?(?:[A-Z]?[a-z]{2,}+[_.-]?|[A-Z]{2,}+_?){1,6}+=(?!=)"""
     rb"""|;[A-Z][a-z]{3,}$|&quot;|\)?\]\(|,[a-z_]{3,}:|</\w+>|<br ?/?>|["'`](?:[,;:)\]}>]|/>|\.?$)|&&(?:[a-z]{2}|$)"""
+    + b"|%b"
+    % _NEXT_COMMAND
 )
 _CLOSERS = re.compile(rb"(?<=\w)(?:\}\]|\}\})[\]}]*$")
 _NEXT_PARAMETER = re.compile(r"[&#][\w.%\[\]-]*=|&[a-z_]{3,}(?:&|$)|&$")
 _FORM = re.compile(rb"""([\w.%+~-]{1,256}+)(?:&[a-z][\w.%\[\]-]{0,64}+=[\w.%+~:/,@-]{0,256}+){1,16}+(?![^\s"'`\\&])""")
 _KEYBOARD_RUN = re.compile(rb"""[!#-&(-_a-~][!-~]{11,79}+(?!\S)""")
-_ENDS_EARLIER = re.compile(rb"""[;&,][A-Za-z_]{3,}=|\\[nr]|</[a-z]|[(\[{]["'].*["'][)\]}]|^\$[({]|^\{\{""")
+_ENDS_EARLIER = re.compile(
+    rb"""[;&,][A-Za-z_]{3,}=|\\[nr]|</[a-z]|[(\[{]["'].*["'][)\]}]|^\$[({]|^\{\{|%b""" % _NEXT_COMMAND
+)
 _EXPRESSION_END = re.compile(r"^[\w.]+[(\[][\w.]*[)\]]?$")
 _SHELL_END = re.compile(rb"""[;|<>)`"']|&&""")
 _OPENS_LINE = re.compile(
@@ -64,6 +69,7 @@ _OPERAND = re.compile(
 )
 # An optional type, or one that a default or another type follows.
 _TYPE = re.compile(rb"(?:[A-Z]{1,4}[a-z]{1,20}){1,8}\d{0,3}(?:\?(?![^\s,;)])| [=|] )")
+_DECLARES = re.compile(rb"\b(?:let|va[lr]|const) (?:mut )?$")
 _CODE_BEFORE = re.compile(
     rb"\)\{|=>|\bthis\.|\b(?:let|const|var|my|return|function|type)\b[^\"'`]*$|[;,{]\w+[=:][\w.]+[;,]$|\(\{$"
 )
@@ -141,7 +147,8 @@ def read_assigned(text: bytes, position: int, name: str, before: bytes, separato
     if not value:
         return None
     code = Bare(value, False, Place.EXPRESSION)
-    if _starts_as_code(value.text[:LONG], before) or (b":" in separator and _TYPE.match(text, position)):
+    is_typed = separator.strip() == b":" and (_TYPE.match(text, position) or _DECLARES.search(before[-12:]))
+    if is_typed or _starts_as_code(value.text[:LONG], before):
         return code
     if len(value.text) > LONG:
         return code if "(" in value.text else Bare(value, False)

@@ -24,7 +24,8 @@ from coatcheck.detect.values import is_random
 CLOSE = rb"""(?:\\{0,7}["'`]|&quot;|\*\*)?"""
 
 ASSIGNMENT = CLOSE + (
-    rb"""(?:\]|\)\.value)?(?: \([\w ]{1,20}\)|\xef\xbc\x88[^\n]{1,60}?\xef\xbc\x89)?"""
+    rb"""(?:(?:\[\d{1,3})?\]|\)\.value|, (?:_|err)(?= :?=))?"""
+    rb"""(?: \([\w ]{1,20}\)|\xef\xbc\x88[^\n]{1,60}?\xef\xbc\x89)?"""
     rb"""(?P<separator>[ \t]{0,60}(?:(?<=" )to(?= ")|=>|[:?]=|<-|->|=(?![=~])|:(?!:)|\xef\xbc[\x9a\x9d])"""
     rb"""(?:\*\*(?= ))?[ \t]{0,60})"""
 )
@@ -43,6 +44,8 @@ FALLBACK = CLOSE + (
 NEXT_ARGUMENT = (
     rb"""(?P<quote>(?:["']?\])?\\{0,7}["']|)\]?(?P<found>\)?), {0,2}(?:\r?\n[ \t]{0,60})?(?P<typed>with: )?"""
 )
+# sed's `s/^(PASSWORD=).*/\1.../`, which keeps the name in a group.
+BACKREFERENCE = rb"""[ =:"'\\s*]{1,12}\\?\)[^\n]{1,20}?(?P<delimiter>[/|#@,!~])(?:\\1|\$\{1\})"""
 CALL = rb"""(?:(?:\.assign)?\(|(?:["']?\])?["']\)\)?\.(?:send_?[kK]eys|type|fill|setValue|val)\()"""
 
 _BLOCK = re.compile(rb"(?P<scalar>[|>][-+]?\d?)?[ \t]*(?:(?<=\s)#[^\n]{0,200})?\r?\n")
@@ -79,7 +82,7 @@ def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
         position = user.end()
     if mention.before.endswith(b"${"):
         return _read_expansion(text, mention, position)
-    if script := _SUBSTITUTION.search(mention.before):
+    if (b"sed" in mention.before or b"perl" in mention.before) and (script := _SUBSTITUTION.search(mention.before)):
         return mention.holds(_read_substituted(text, position, script["delimiter"]), "setting")
     if block := _BLOCK.match(text, position):
         if separator.strip() == b":" and (found := _read_block(text, mention, is_scalar=bool(block["scalar"]))):
@@ -108,6 +111,10 @@ def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
     if not bare:
         return []
     return mention.holds(bare.value, "setting", may_be_words=bare.may_be_words and not is_quoted_name, place=bare.place)
+
+
+def read_backreference(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    return mention.holds(_read_substituted(text, link.end(), link["delimiter"]), "setting")
 
 
 def read_declaration(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:

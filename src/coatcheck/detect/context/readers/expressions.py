@@ -7,7 +7,6 @@ from coatcheck.detect.context.candidates import Candidate
 from coatcheck.detect.context.lines import MARGIN
 from coatcheck.detect.context.literals import Value, argument_starts, opens_literal, read_literal, span_value
 from coatcheck.detect.names import Grade
-from coatcheck.detect.values import is_random
 
 _LEAD = re.compile(
     rb"(?:(?:[({]|&(?!quot;))\s{0,80}|\\?\r?\n[ \t]{1,80}|(?:await|new|ConvertTo-SecureString(?: -String)?) +){0,3}"
@@ -35,7 +34,6 @@ _COLLECTION = re.compile(
 _PLURAL = re.compile(r"(?i)[^s]s$|list$")
 _GAP = rb"(?:[ \t,]|(?:#|//)[^\n]{0,200}+|\r?\n%b){0,400}+" % MARGIN
 _BETWEEN_ITEMS = re.compile(_GAP)
-_BARE_ITEM = re.compile(rb"[\w+/-]{12,4096}+=*")
 _ITEM_END = re.compile(rb"\s{0,40}[,\])}#/]|\r?\n")
 _BYTE = rb"(?:\(byte\) ?)?0[xX][0-9A-Fa-f]{1,2}(?!\w)"
 _BYTE_LIST = re.compile(rb"(?:%b%b){16,128}+%b[\])}]" % (_GAP, _BYTE, _GAP))
@@ -87,18 +85,17 @@ def _read_pieces(
 
 
 def _read_items(text: bytes, opening: re.Match[bytes], name: str) -> list[Value]:
-    """The strings and long words of a list. A key that is written as a list of bytes is one value a line."""
+    """The strings of a list. A key that is written as a list of bytes is one value a line."""
     if rows := _BYTE_LIST.match(text, opening.end()):
         return [span_value(text, *row.span()) for row in _BYTE_ROW.finditer(text, *rows.span())]
     if not opening[0].endswith(b"[") and not _PLURAL.search(name):
         return []
     items, position = [], opening.end()
     while gap := _BETWEEN_ITEMS.match(text, position):
-        word = _BARE_ITEM.match(text, gap.end())
-        item = span_value(text, *word.span()) if word else read_literal(text, gap.end())
+        item = read_literal(text, gap.end())
         if not item or not _ITEM_END.match(text, item.after):
             break
-        items += [item] if not word or is_random(item.text) else []
+        items.append(item)
         position = item.after
     return items
 

@@ -1,10 +1,11 @@
-"""Secrets in XML, in pairs of a name and a value, in serialized forms and in SQL's INSERT."""
+"""Secrets in XML, in pairs of a name and a value, in serialized forms and in the rows of SQL and HTML."""
 
 import html
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from coatcheck.detect.context.candidates import Candidate
+from coatcheck.detect.context.candidates import Candidate, Place
 from coatcheck.detect.context.literals import (
     argument_starts,
     opens_literal,
@@ -16,8 +17,8 @@ from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.context.readers.bare import read_word
 from coatcheck.detect.context.readers.code import CLOSE
 
-# Spaces, commas, a line's end and the margin that a tool puts before the next line.
-_GAP = rb"(?:[\s,{\d|:+-]|\\[nrt]|\xe2\x86\x92){1,90}+"
+# Spaces, commas, a line's end and the margin that a tool puts before the next line, but not a list's next item.
+_GAP = rb"(?:[\s,{\d|:+]|-(?! \S)|\\[nrt]|\xe2\x86\x92){1,90}+"
 _OTHER_FIELD = (
     rb"""\\?["']?(?i:type|description|sensitive|id|class|name|nullable)\\?["']? *[:=] *(?:"[^"\n]{0,200}"|\w{1,20})"""
 )
@@ -38,11 +39,19 @@ SERIALIZED = (
     rb"""|"(?:;s:\d{1,4}:|\]=>\s{1,40}string\(\d{1,4}\) )(?=")"""
     rb"""|"(?:\r?\n){2}(?P<part>[^\r\n]{1,256}+)(?=\r?\n(?:--|\Z))"""
 )
+HTML_HEADING = rb"</th>"
 INSERTED = rb"""["`\]]? {0,60}[,)]"""
 
 _INSERT = re.compile(rb"""(?i)insert into [\w."`\[\]]+\s*\((?P<columns>[\w\s,"`]*)$""")
 _VALUES = re.compile(rb"""(?i)[\w\s,"`]{0,400}\)\s{0,40}values\s{0,40}\(""")
 _NEXT_ROW = re.compile(rb"""(?:'[^'\n]*+'|\([^()]{0,80}\)|[^()']){0,400}+\)\s{0,9},\s{0,80}\(""")
+_COPY = re.compile(rb"""COPY [\w."]+ \(([\w\s,"]*)$""")
+_FROM_STDIN = re.compile(rb"""[\w ,"]{0,2000}\) FROM stdin;\r?\n""")
+_COPIED_ROW = re.compile(rb"[^\t\n]*+\t[^\n]*+\n?")
+_HTML_HEADING = re.compile(rb"<th\b")
+_HTML_ROW = re.compile(rb"<tr\b(?:[^<]++|<(?!/?tr\b))*+</tr>")
+_HTML_CELL = re.compile(rb"<td\b[^>]{0,200}>(?:\s|<(?!/td)[^>]{0,200}>){0,200}+([^<\s]*)")
+_LONGEST_ROW = 4096
 _HASHED = re.compile(rb"\w{1,20}\(")
 
 
@@ -78,8 +87,32 @@ def read_serialized(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
 
 
 def read_inserted(text: bytes, mention: Mention, _link: re.Match[bytes]) -> list[Candidate]:
-    """The name is a column of an INSERT."""
-    return list(_inserted(text, mention)) if b"(" in mention.before else []
+    """The name is a column of an INSERT or a COPY."""
+    return [*_inserted(text, mention), *_copied(text, mention)] if b"(" in mention.before else []
+
+
+def read_html_column(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    row = text.rfind(b"<tr", max(0, mention.start - _LONGEST_ROW), mention.start)
+    if row < 0:
+        return []
+    column, found, position = len(_HTML_HEADING.findall(text, row, mention.start)) - 1, [], link.end()
+    while (below := _HTML_ROW.search(text, position, position + _LONGEST_ROW)) and b"<th" not in below[0]:
+        position = below.end()
+        for cell in islice(_HTML_CELL.finditer(text, *below.span()), column, column + 1) if column >= 0 else ():
+            found += mention.holds(span_value(text, *cell.span(1)), "table", may_be_words=False, place=Place.CELL)
+    return found
+
+
+def _copied(text: bytes, mention: Mention) -> Iterator[Candidate]:
+    """The rows of PostgreSQL's `COPY ... FROM stdin`, as `pg_dump` writes them."""
+    copy = _COPY.search(mention.before)
+    rest = _FROM_STDIN.match(text, mention.end) if copy else None
+    position = rest.end() if rest else len(text)
+    while copy and (row := _COPIED_ROW.match(text, position)):
+        cells, column, position = row[0].rstrip(b"\r\n").split(b"\t"), copy[1].count(b","), row.end()
+        if column < len(cells) and cells[column] != b"\\N":
+            start = row.start() + sum(map(len, cells[:column])) + column
+            yield from mention.holds(span_value(text, start, start + len(cells[column])), "sql")
 
 
 def _inserted(text: bytes, mention: Mention) -> Iterator[Candidate]:

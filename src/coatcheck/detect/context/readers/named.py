@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 
 from coatcheck.detect.context.candidates import Candidate
 from coatcheck.detect.context.mention import Mention
-from coatcheck.detect.context.readers import browser, code, groups, markup, nearby, prose, records, tables
+from coatcheck.detect.context.readers import browser, code, groups, lists, markup, nearby, prose, records, tables
 from coatcheck.detect.names import Grade
 
-_LONG_TOKEN = re.compile(rb"""[\s"'`=:>\[\x9a][\w+/=.~:|$-]{16}|[0\\]x[0-9A-Fa-f]{2}""")
+_LONG_TOKEN = re.compile(rb"""[\s"'`=:>\[(\x9a][\w+/=.~:|$-]{16}|[0\\]x[0-9A-Fa-f]{2}""")
 # Most mentions are in sentences, where no link of code or markup can follow.
 _WORDS = re.compile(rb"[.,]?(?: [A-Za-z\x80-\xff][a-z\x80-\xff]{0,20}+[.,]?){3}(?![^\s])")
 _Reader = Callable[[bytes, Mention, re.Match[bytes]], list[Candidate]]
@@ -25,6 +25,7 @@ _IN_CODE = _compiled(
     (groups.OPENING, groups.read_group),
     (browser.TEXT_BOX, browser.read_text_box),
     (browser.FILLED, browser.read_filled),
+    (code.BACKREFERENCE, code.read_backreference),
     (code.COMPARISON, code.read_comparison),
     (code.DECLARATION, code.read_declaration),
     (code.ASSIGNMENT, code.read_assignment),
@@ -41,7 +42,9 @@ _IN_STRUCTURES = _compiled(
     (records.NAME_END, records.read_record),
     (records.OPENING, records.read_members),
     (tables.CELL_END, tables.read_table),
+    (markup.HTML_HEADING, markup.read_html_column),
 )
+_IN_LISTS = _compiled((lists.OPENING, lists.read_list))
 _NEARBY = _compiled((nearby.ON_THE_LINE, nearby.read_nearby), (nearby.BELOW, nearby.read_nearby))
 _BEFORE_THE_NAME = (code.read_reversed_comparison, code.read_commented, prose.read_said_first)
 
@@ -52,9 +55,13 @@ def read_named(text: bytes, mention: Mention) -> Iterator[list[Candidate]]:
     if mention.grade is Grade.FAINT and not _LONG_TOKEN.search(text, mention.end, mention.end + 160):
         yield from _readings(_IN_STRUCTURES, text, mention)
         return
+    # A list may mix tokens with passwords, which the other readers take.
+    listed = next(_readings(_IN_LISTS, text, mention), [])
     in_sentence = _WORDS.match(text, mention.end)
     if assigned := None if in_sentence else next(_readings(_IN_CODE, text, mention), None):
-        yield assigned
+        yield listed + [each for each in assigned if not listed or each.rule != "setting"]
+    elif listed:
+        yield listed
     else:
         yield from _readings(_IN_PROSE if in_sentence else _IN_PROSE + _IN_STRUCTURES, text, mention)
         if mention.before:

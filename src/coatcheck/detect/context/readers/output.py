@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from coatcheck.detect.context.candidates import Candidate, Place
 from coatcheck.detect.context.lines import lines_from
 from coatcheck.detect.context.literals import Value, read_literal, span_value
-from coatcheck.detect.context.sources import Source
-from coatcheck.detect.names import Grade, is_about_a_secret
+from coatcheck.detect.context.sources import Source, only_describes
+from coatcheck.detect.names import Grade
 
 # A longer output is a document or a log, which says for itself what its values are.
 _LONGEST_OUTPUT = 64 * 1024
@@ -20,23 +20,28 @@ _FIELD = re.compile(
     rb"""(?P<value>[^\s"',|]{8,4096}+)(?=["',\]}]|[ \t]*+\r?$)"""
 )
 _HOLDS_VALUE = re.compile(r"(?i)value|plaintext|data|payload|result")
-_DESCRIBES = re.compile(r"(?i)etag|uid|uuid|guid|created|updated|hash|accessor|revision|tenant|subscription|pid$|href")
 
 
 def read_output(text: bytes, source: Source) -> Iterator[Candidate]:
     if len(text) > _LONGEST_OUTPUT:
         return
-    values, other_lines = [], 0
+    values, other_lines, in_armour = [], 0, False
     for line in lines_from(text, 0):
+        # A certificate is public, and a private key has a shape.
+        if in_armour or b"-----BEGIN" in line.content:
+            in_armour = b"-----END" not in line.content
+            continue
         if found := _lone_values(text, line.start, line.start + len(line.content)):
             values += found
         else:
             other_lines += not _WRAPPING.fullmatch(line.content)
     # Among other lines, a plain word is a name or a status.
-    may_be_words = len(values) == 1 and not other_lines and source.grade is Grade.PASSWORD
+    is_all = len(values) == 1 and not other_lines
+    may_be_words = is_all and (source.grade is Grade.PASSWORD or bool(source.features))
+    features = (*source.features, "source.only-output") if is_all and source.features else source.features
     for value in values:
-        if " " not in value.text or (may_be_words and value.text.count(" ") >= 3):
-            yield Candidate(source.name, source.grade, value, "output", may_be_words, Place.OUTPUT, source.features)
+        if " " not in value.text or may_be_words:
+            yield Candidate(source.name, source.grade, value, "output", may_be_words, Place.OUTPUT, features)
     if source.features[:1] == ("source.prints-secrets",) or source.grade >= Grade.CLEAR:
         yield from _fields(text, source)
 
@@ -49,6 +54,8 @@ def _lone_values(text: bytes, start: int, end: int) -> list[Value]:
         start = line_start
     if lead := _LEAD.match(text, start, end):
         start = lead.end()
+        if lead[0].endswith(b'"') and (quoted := read_literal(text, start - 1)):
+            return [] if "\n" in quoted.text or " " in quoted.text else [quoted]
     if trailer := _TRAILER.search(text, start, end):
         end = trailer.start()
     literal = read_literal(text, start)
@@ -67,7 +74,7 @@ def _fields(text: bytes, source: Source) -> Iterator[Candidate]:
     """In a secret store's record, any field may be the secret, unless its name says that it only describes one."""
     for field in _FIELD.finditer(text):
         name = field["name"].decode()
-        if is_about_a_secret(name) or _DESCRIBES.search(name):
+        if only_describes(name):
             continue
         value = read_literal(text, field.start("value") - 1) or span_value(text, *field.span("value"))
         if _HOLDS_VALUE.fullmatch(name):

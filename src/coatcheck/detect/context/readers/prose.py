@@ -64,7 +64,11 @@ def read_sentence(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[
     is_stated = link[0].endswith((b" is ", b" is: ")) and mention.name.lower() in ("password", "pw", "passphrase")
     is_conditional = is_stated and re.search(rb"(?i)\b(?:if|when|whether|unless|that|a|no)\b", mention.before[-40:])
     is_long_phrase = word.text.count("-") > 2 and word.text.islower()
-    return _said(mention, word, is_long_phrase or (is_stated and not is_conditional and _is_last_noun(text, word)))
+    # In Chinese, Japanese or Korean, a word in Latin letters stands out by itself.
+    is_foreign = is_password and link[0].strip(b" :")[:1] >= b"\xe3" and word.text.isascii()
+    return _said(
+        mention, word, is_long_phrase or is_foreign or (is_stated and not is_conditional and _is_last_noun(text, word))
+    )
 
 
 def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:

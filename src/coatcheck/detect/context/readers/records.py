@@ -22,7 +22,7 @@ _NAMING_FIELD = re.compile(
     % "|".join(word[::-1] for word in _NAMING_WORDS.split()).encode()
 )
 NAME_END = rb"""(?:[ /][\w/]{1,40})?(?:["'<,}]|[ \t]*\r?\n| \w+=)"""
-OPENING = rb"""["']?(?: ?[:=])? ?(?:(?P<brace>\{)|[ \t]*\r?\n)"""
+OPENING = rb"""["']?(?: ?[:=]| "[\w-]{1,60}")? ?(?:(?P<brace>\{)|[ \t]*\r?\n)"""
 
 _VALUE_FIELD = (
     rb"""(?<![\w.-])["'<]?(?P<field>(?i:(?:[a-z]{1,12}[_:]?)?value|val|default|result|content|data|text|plaintext|raw))"""
@@ -33,6 +33,7 @@ _FIELD = re.compile(_VALUE_FIELD)
 _VALUE_WORD = re.compile(rb"""(?:alue|ALUE|val|efault|esult|ontent|ata|ext|raw)["']? *(?:=>|[:=]) *[^\s\[{]{6}""")
 _FORWARDS = re.compile(rb"%b|%b|[{}]|/?>|\n\n" % (_VALUE_FIELD, _STRING))
 _BACKWARDS = re.compile(rb""""(?:"\\|[^"\n])*+"|'[^'\n]*+'|[{}<\n]""")
+_ELEMENTS = re.compile(rb"(?:<(\w{1,40})>[^<]*+</\1>)+")
 _OPENER = re.compile(rb"(?:- +|[\[{] *)*")
 _BEFORE_FIELD = re.compile(rb"""["'<]?[\w:]*""")
 _MARK = re.compile(rb"""(?i)(?:sensitive|secret|masked)["']? *[:=] *true|["']?type["']? *[:=] *["']?\w*$""")
@@ -102,7 +103,16 @@ def _beside(text: bytes, position: int) -> Iterator[_Found]:
     opens_line = line and _BEFORE_FIELD.fullmatch(text, line.start + _column(line) - line.indent, position)
     if line and opens_line and not line.content.rstrip(b",]").endswith((b"}", b"/>")):
         return _on_several_lines(text, line, position)
+    if text[position - 1 : position] == b"<":
+        return _among_elements(text, position - 1)
     return _on_one_line(text, _record_start(text, position))
+
+
+def _among_elements(text: bytes, position: int) -> Iterator[_Found]:
+    """In the unbroken run of XML elements with text that has one at this position."""
+    for run in _ELEMENTS.finditer(text, max(0, position - _REACH // 4), position + _REACH // 4):
+        if run.start() <= position < run.end():
+            yield from ((field, False) for field in _FIELD.finditer(text, *run.span()))
 
 
 def _column(line: Line) -> int:

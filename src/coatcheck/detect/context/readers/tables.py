@@ -9,7 +9,7 @@ from coatcheck.detect.context.lines import Line, lines_above, lines_from
 from coatcheck.detect.context.literals import Value, span_value
 from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.matching import Span
-from coatcheck.detect.names import Grade
+from coatcheck.detect.names import Grade, grade_name
 from coatcheck.model.text import to_text
 
 BAR = rb"(?:\||\xe2\x94[\x82\x83\x86\x8a]|\xe2\x95\x91)"
@@ -19,7 +19,7 @@ _BARS, _SPACES = re.compile(BAR), re.compile(rb"  +")
 _DELIMITERS = (_BARS, re.compile(rb"\t"), re.compile(rb'(?:"[^"]*")?(,)'), re.compile(rb'(?:"[^"]*")?(;)'), _SPACES)
 _RULE = re.compile(rb"(?:[-+|:= ]|\xe2[\x94\x95].)+")
 _HEADING = re.compile(rb"""[ "*`]*(?:[A-Za-z#_\x80-\xff][\w ./()\x80-\xff-]{0,40})?["*`]* *""")
-_LOGIN_HEADING = re.compile(rb"(?i)user|login|mail|account")
+_LOGIN_HEADING = re.compile(rb"(?i)user|login|mail|account|benutzer|usuario|utilisateur")
 _VALUE_HEADING = re.compile(rb"""(?i)[ "*`]*(?:\w+[ _])?(?:value|val|data|computed|raw)["*`]* *""")
 _ROW_NAME = re.compile(rb""" *(?:\*\*|["`])?(?:\w+ ){0,3}[\w/:.-]*""")
 # An argument or a statement, as opposed to a cell of CSV.
@@ -58,8 +58,15 @@ def _cells(line: Line, delimiter: re.Pattern[bytes]) -> list[Span]:
     return [*cells, (line.start + start, line.start + len(line.content))]
 
 
+def _columns_of(line: Line, cell: Span) -> Span:
+    return cell[0] - line.start + line.indent, cell[1] - line.start + line.indent
+
+
 def _lines_below(text: bytes, line: Line) -> Iterator[Line]:
-    return lines_from(text, text.find(b"\n", line.start) + 1 or len(text))
+    """Under a line with no margin, a row's `1|` is its first cell and no line number."""
+    start = line.start - line.indent
+    has_margin = start > 0 and text[start - 1] != ord("\n")
+    return lines_from(text, text.find(b"\n", line.start) + 1 or len(text), has_margin=has_margin)
 
 
 def _is_header(text: bytes, line: Line, cells: list[Span], delimiter: re.Pattern[bytes]) -> bool:
@@ -82,7 +89,7 @@ def _read_column(
     if mention.grade is Grade.FAINT and any(_VALUE_HEADING.fullmatch(text, *cell) for cell in headings):
         return
     lists_logins = mention.grade is Grade.PASSWORD and _LOGIN_HEADING.search(header.content) is not None
-    offset = len(to_text(text[header.start : headings[column][0]])) + header.indent
+    left, right = _columns_of(header, headings[column])
     rules = 0
     for line in _lines_below(text, header):
         # Two rulings in a row end one table and begin the next.
@@ -93,14 +100,16 @@ def _read_column(
         if len(cells) == len(headings) and line.content and not rules:
             cell: Span | None = cells[column]
         elif delimiter is _SPACES and len(cells) > 1 and not rules:
-            # A cell is empty, or has two spaces in it.
-            cell = next((each for each in cells if each[0] - line.start + line.indent == offset), None)
+            # A cell is empty, has two spaces in it, or has no heading.
+            under = (each for each in cells if _columns_of(line, each)[0] < right and left < _columns_of(line, each)[1])
+            cell = max(under, key=lambda each: each[1] - each[0], default=None)
         else:
             return
-        if cell and text[slice(*cell)] == text[slice(*headings[column])]:
-            return
-        value = _value_in(text, cell) if cell else None
-        yield from mention.holds(value, "table", may_be_words=lists_logins, place=Place.CELL)
+        if cell:
+            yield from mention.holds(_value_in(text, cell), "table", may_be_words=lists_logins, place=Place.CELL)
+            # Another header reads the rows below it, which must not be read once for each header above.
+            if _is_header(text, line, cells, delimiter) and grade_name(to_text(text[slice(*cell)])):
+                return
 
 
 def _read_row(text: bytes, mention: Mention, row: Line, delimiter: re.Pattern[bytes], own: int) -> Iterator[Candidate]:
