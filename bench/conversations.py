@@ -34,15 +34,15 @@ def _sources() -> list[str]:
 class Conversation:
     """Each text starts with a line of its own, so that no cache has seen it."""
 
-    def __init__(self, size: int, seed: int) -> None:
+    def __init__(self, size: int, seed: int, new_tokens: int = SECRETS // 2) -> None:
         self.session = str(uuid.uuid4())
         self._random = random.Random(seed)
         texts, left = [], size
         while left > 0:
             texts.append(self._source(left))
             left -= len(texts[-1])
-        half = SECRETS // 2
-        self.secrets = [*map(known_value, range(half)), *(github_token(f"{self.session}{n}") for n in range(half))]
+        tokens = [github_token(f"{self.session}{number}") for number in range(new_tokens)]
+        self.secrets = [*map(known_value, range(SECRETS // 2)), *tokens]
         for secret in self.secrets:
             at = self._random.randrange(len(texts))
             texts[at] = texts[at].replace("\n", f"\n# {secret}\n", 1)

@@ -53,12 +53,12 @@ class Subject:
     def cpu_seconds(self) -> float:
         return sum(self.process.cpu_times()[:2]) if self.process else 0.0
 
-    def settle(self) -> None:
+    def settle(self, quiet_seconds: float = _IDLE_SECONDS) -> None:
         """Wait for background work to end, so that it is not charged to whatever is measured next."""
         used = -1.0
         while self.process and self.cpu_seconds() - used > _IDLE_SHARE * _IDLE_SECONDS:
             used = self.cpu_seconds()
-            time.sleep(_IDLE_SECONDS)
+            time.sleep(quiet_seconds)
 
     def megabytes(self) -> float:
         assert self.process
@@ -93,14 +93,20 @@ def no_gateway() -> Iterator[Subject]:
 
 
 @contextmanager
-def coatcheck(provider: Subject, env_file: str) -> Iterator[Subject]:
+def serving(provider: Subject, user: User) -> Iterator[Subject]:
     """With the default configuration: all rules, history and records."""
-    command = [COATCHECK, "serve", "--port=0", "--json", f"--upstream=anthropic={provider.base}"]
+    with _running([COATCHECK, "serve", "--port=0", "--json", f"--upstream=anthropic={provider.base}"], user) as process:
+        base = json.loads(process.stdout.readline())["upstreams"]["anthropic"]
+        yield Subject("coatcheck", base, psutil.Process(process.pid))
+
+
+@contextmanager
+def coatcheck(provider: Subject, env_file: str) -> Iterator[Subject]:
+    """In a project of its own."""
     with scratch_user() as user:
         (user.project / ".env").write_text(env_file)
-        with _running(command, user) as process:
-            base = json.loads(process.stdout.readline())["upstreams"]["anthropic"]
-            yield Subject("coatcheck", base, psutil.Process(process.pid))
+        with serving(provider, user) as subject:
+            yield subject
 
 
 @contextmanager
