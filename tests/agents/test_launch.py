@@ -15,6 +15,7 @@ from coatcheck.model.errors import LaunchError
 
 CORP = "https://llm.corp.test"
 TOKEN = "gateway-token"
+BEDROCK = {"CLAUDE_CODE_USE_BEDROCK": "1", "AWS_REGION": "eu-west-1"}
 
 
 @dataclass
@@ -92,6 +93,15 @@ def claude_url(url):
             {"CLAUDE_CODE_USE_FOUNDRY": "1", "ANTHROPIC_FOUNDRY_RESOURCE": "r"},
             {"anthropic": "https://r.services.ai.azure.com/anthropic"},
         ),
+        (
+            "claude",
+            {},
+            {**BEDROCK, "CLAUDE_CODE_USE_MANTLE": "1"},
+            {
+                "bedrock": "https://bedrock-runtime.eu-west-1.amazonaws.com",
+                "mantle": "https://bedrock-mantle.eu-west-1.api.aws/anthropic",
+            },
+        ),
         ("codex", {"home/.codex/config.toml": f'openai_base_url = "{CORP}/v1"'}, {}, {"openai": CORP}),
         (
             f"codex --config=openai_base_url={CORP}/api",
@@ -153,9 +163,12 @@ def test_a_chosen_upstream_wins(prepare, line):
 @pytest.mark.parametrize(
     ("line", "files", "env", "cause"),
     [
-        ("claude", {}, {"CLAUDE_CODE_USE_BEDROCK": "true"}, "CLAUDE_CODE_USE_BEDROCK"),
-        ("claude", {"project/.claude/settings.json": {"env": {"CLAUDE_CODE_USE_BEDROCK": 1}}}, {}, "Bedrock"),
-        ("claude", {"home/.claude.json": {"env": {"CLAUDE_CODE_USE_MANTLE": "1"}}}, {}, "Bedrock"),
+        ("claude", {}, {"CLAUDE_CODE_USE_ANTHROPIC_AWS": "true"}, "CLAUDE_CODE_USE_ANTHROPIC_AWS"),
+        ("claude", {"project/.claude/settings.json": {"env": {"CLAUDE_CODE_USE_GATEWAY": 1}}}, {}, "cloud gateway"),
+        ("claude", {"home/.claude.json": {"env": {"CLAUDE_CODE_USE_ANTHROPIC_AWS": "1"}}}, {}, "Claude on AWS"),
+        ("claude", {}, {**BEDROCK, "AWS_REGION": "x.test/"}, "not the name of a region"),
+        ("claude", {}, {**BEDROCK, "ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION": "us-west-2"}, "one region"),
+        ("claude", {"project/.claude/settings.json": {"env": {"ANTHROPIC_BEDROCK_BASE_URL": CORP}}}, BEDROCK, "trust"),
         ("claude", {}, {"CLAUDE_CODE_USE_VERTEX": "1"}, "CLOUD_ML_REGION"),
         ("claude", {}, {"CLAUDE_CODE_USE_FOUNDRY": "1"}, "ANTHROPIC_FOUNDRY_RESOURCE"),
         ("claude", {}, {"ANTHROPIC_UNIX_SOCKET": "socket"}, "ANTHROPIC_UNIX_SOCKET"),

@@ -19,12 +19,12 @@ def test_doctor_shows_routes_refusals_and_counts_but_no_values(user):
     (user.project / ".env").write_text(f"API_TOKEN={PLAIN}\nPORT=3000\n")
     (user.home / ".codex").mkdir()
     (user.home / ".codex/config.toml").write_text(f'openai_base_url = "https://me:{PLAIN}@llm.corp.test/{PLAIN}/v1"')
-    user.extra_env["CLAUDE_CODE_USE_BEDROCK"] = "1"
+    user.extra_env["CLAUDE_CODE_USE_GATEWAY"] = "1"
     as_json, as_text = user.run("doctor", "--json"), user.run("doctor")
 
     report = json.loads(as_json.stdout)
     agents = {agent["name"]: agent for agent in report["agents"]}
-    assert "Bedrock" in agents["claude"]["refusal"]
+    assert "cloud gateway" in agents["claude"]["refusal"]
     assert agents["codex"]["routes"] == [{"name": "openai", "upstream": "https://llm.corp.test"}]
     assert agents["gemini"]["path"] is None
     assert [file["secrets"] for file in report["env_files"]] == [1]
@@ -36,12 +36,12 @@ def test_doctor_shows_routes_refusals_and_counts_but_no_values(user):
 
 
 def test_run_refuses_what_doctor_says_it_would(user):
-    user.extra_env["CLAUDE_CODE_USE_BEDROCK"] = "1"
+    user.extra_env["CLAUDE_CODE_USE_GATEWAY"] = "1"
     result = user.run("run", "claude")
 
     assert result.returncode == 2
     assert result.stderr.splitlines() == [
-        "coatcheck: CLAUDE_CODE_USE_BEDROCK is set, and requests to Amazon Bedrock would bypass the gateway"
+        "coatcheck: CLAUDE_CODE_USE_GATEWAY is set, and requests to a Claude cloud gateway would bypass the gateway"
     ]
 
 

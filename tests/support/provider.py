@@ -15,7 +15,7 @@ from tests.support.dialects import ANTHROPIC, CHAT, GEMINI, GOOGLE_LOGIN, RESPON
 PLACEHOLDER = re.compile(r"MASKED_[A-Z0-9_]+_[a-z2-7]{12}")
 
 _ROUTES = {
-    r"/messages$": ANTHROPIC,
+    r"/messages$|/model/.+/invoke(-with-response-stream)?$": ANTHROPIC,
     r"/chat/completions$": CHAT,
     r"/responses$": RESPONSES,
     r"/v1internal:(streamG|g)enerateContent$": GOOGLE_LOGIN,

@@ -13,8 +13,15 @@ Openings = Mapping[str, Purpose]
 _OPENING_LENGTH = 600
 _LONGEST_ID = 200
 _LONGEST_METADATA = 64 * 1024
-_CONVERSATION_ROUTES = ("/messages", "/responses", "/chat/completions", "generatecontent")
-_COUNT_ROUTES = ("/count_tokens", ":counttokens", "/input_tokens")
+_CONVERSATION_ROUTES = (
+    "/messages",
+    "/responses",
+    "/chat/completions",
+    "generatecontent",
+    "/invoke",
+    "/invoke-with-response-stream",
+)
+_COUNT_ROUTES = ("/count_tokens", "/count-tokens", ":counttokens", "/input_tokens")
 
 
 def dig(value: Json, *keys: str) -> Json:

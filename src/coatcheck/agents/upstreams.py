@@ -18,7 +18,7 @@ GEMINI = "https://generativelanguage.googleapis.com"
 
 def route(gateway: Gateway, name: str, url: str) -> str:
     """The base URL to give an agent that would have used `url`, an API's root."""
-    return gateway.base(name, gateway.upstreams.get(name) or _checked(name, url))
+    return gateway.base(name, gateway.upstreams.get(name) or checked_url(name, url))
 
 
 def route_versioned(
@@ -27,7 +27,7 @@ def route_versioned(
     """The same for OpenAI's kind of base URL, which includes the version, if the server has one."""
     if chosen := gateway.upstreams.get(name):
         return gateway.base(name, chosen) + "/v1"
-    url = _checked(name, url)
+    url = checked_url(name, url)
     root = url.removesuffix("/v1")
     return gateway.base(name, root, by_header, amend) + url.removeprefix(root)
 
@@ -76,7 +76,7 @@ def loopback_exemption(env: Mapping[str, str]) -> dict[str, str]:
     return exemptions
 
 
-def _checked(name: str, url: str) -> str:
+def checked_url(name: str, url: str) -> str:
     url = url.strip().rstrip("/")
     try:
         parts = urlsplit(url)

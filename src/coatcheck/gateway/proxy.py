@@ -108,7 +108,7 @@ class Proxy:
     ) -> tuple[MaskedRequest, Outgoing]:
         began, has_body = time.perf_counter(), bool(raw)
         encoding = connection.headers.get("content-encoding", "")
-        request = ApiRequest(route, read_json(raw, encoding) if raw else None, self.threads)
+        request = ApiRequest(route, route.endpoint.unpack(read_json(raw, encoding)) if raw else None, self.threads)
         raw.clear()
 
         caller = identify(connection.headers, request.body, target.path, self.sessions.adapter)
@@ -121,7 +121,7 @@ class Proxy:
         masked = mask_request(self.projects.protection_of(exchange.session.project), exchange.session, head, request)
         if masked.placeholders and not route.restores_reply:
             self.unrestored.report(head.path, self.notify)
-        body = jsonio.dumps(request.body) if has_body else b""
+        body = jsonio.dumps(route.endpoint.pack(request.body)) if has_body else b""
         outgoing = Outgoing(
             connection.method, head.url, head.headers + self.chain.headers_for(head.url), body, target.amend
         )
@@ -148,7 +148,8 @@ class Proxy:
             error = await delivery.read_error(reply)
         if reply.status == HTTPStatus.BAD_REQUEST and (body := masked.second_try(exchange.reply[0])):
             exchange.second_request, exchange.reply, exchange.http_status = body, [], 0
-            return await self._forward(connection, masked, replace(outgoing, body=jsonio.dumps(body)), exchange)
+            packed = jsonio.dumps(masked.request.route.endpoint.pack(body))
+            return await self._forward(connection, masked, replace(outgoing, body=packed), exchange)
         return await connection.reply(reply.status, reply.headers, error)
 
     def _finish(self, exchange: Exchange, masked: MaskedRequest | None) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from coatcheck.gateway.client import ProviderReply
@@ -13,6 +13,7 @@ from coatcheck.model.exchange import Exchange
 from coatcheck.model.jsonio import objects
 from coatcheck.model.limits import MAX_BODY_BYTES, MIB
 from coatcheck.project.requests import MaskedRequest
+from coatcheck.wire.anthropic.bedrock import EVENT_STREAM, EventStreamCodec
 from coatcheck.wire.api import Api
 from coatcheck.wire.reply_stream import ReplyStream
 
@@ -29,6 +30,7 @@ class Delivery:
         self._exchange = exchange
         self._masked = masked
         self._restorer = masked.restorer
+        self._encode: Callable[[bytes], bytes] = bytes
 
     async def read_error(self, reply: ProviderReply) -> bytes:
         body = await _whole(reply.chunks)
@@ -36,8 +38,12 @@ class Delivery:
         return body
 
     async def restored(self, reply: ProviderReply, api: Api) -> None:
+        content_type = dict(reply.headers).get(b"content-type", b"")
+        if content_type.startswith(EVENT_STREAM):
+            await self._framed(reply, api)
+            return
         # Some providers leave the content type out or get it wrong, so the first bytes decide.
-        is_labelled_stream = dict(reply.headers).get(b"content-type", b"").startswith(b"text/event-stream")
+        is_labelled_stream = content_type.startswith(b"text/event-stream")
         if is_labelled_stream:
             await self._connection.start(reply.status, reply.headers)
         first = b""
@@ -50,6 +56,14 @@ class Delivery:
         if not is_labelled_stream:
             await self._connection.start(reply.status, reply.headers)
         await self._streamed(first, reply.chunks, ReplyStream(api.stream(self._restorer)))
+
+    async def _framed(self, reply: ProviderReply, api: Api) -> None:
+        """Amazon's binary stream, which is restored as the events that it holds."""
+        codec = EventStreamCodec()
+        events = _decoded(reply.chunks, codec)
+        self._encode = codec.encode
+        await self._connection.start(reply.status, reply.headers)
+        await self._streamed(await anext(events, b""), events, ReplyStream(api.stream(self._restorer)))
 
     async def _whole(self, reply: ProviderReply, body: bytes, api: Api) -> None:
         body = await asyncio.to_thread(self._restored_body, body, api)
@@ -89,17 +103,20 @@ class Delivery:
                 if not ready and time.monotonic() - last_write >= _NO_OP_SECONDS:
                     ready = stream.no_op()
                 if ready:
-                    await self._connection.write(ready)
+                    await self._write(ready)
                     last_write = time.monotonic()
                 chunk = await anext(rest, b"")
-            await self._connection.write(await asyncio.to_thread(self._restored_end, stream), last=True)
+            await self._write(await asyncio.to_thread(self._restored_end, stream), last=True)
         except Exception as error:
             # Some agents ignore an error event, so the connection is also left to break.
             with suppress(Exception):
-                await self._connection.write(stream.fail(self._masked.request.route.error_body(502, describe(error))))
+                await self._write(stream.fail(self._masked.request.route.error_body(502, describe(error))))
             raise
         finally:
             self._exchange.reply = self._exchange.reply or stream.originals()
+
+    async def _write(self, events: bytes, *, last: bool = False) -> None:
+        await self._connection.write(self._encode(events), last=last)
 
     def _restored_chunk(self, stream: ReplyStream, chunk: bytes) -> bytes:
         with self._timed():
@@ -131,6 +148,13 @@ async def pass_unchanged(connection: AgentConnection, reply: ProviderReply) -> N
     async for chunk in reply.chunks:
         await connection.write(chunk)
     await connection.write(b"", last=True)
+
+
+async def _decoded(chunks: AsyncIterator[bytes], codec: EventStreamCodec) -> AsyncIterator[bytes]:
+    async for chunk in chunks:
+        if events := codec.decode(chunk):
+            yield events
+    codec.finish()
 
 
 async def _whole(chunks: AsyncIterator[bytes]) -> bytes:

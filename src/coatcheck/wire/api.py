@@ -92,6 +92,9 @@ class Endpoint:
     purpose: Purpose = Purpose.TURN
     takes_note: bool = True
     batch: Batch | None = None
+    unpack: Callable[[Json], Json] = lambda body: body
+    """The request itself, from a body that holds it in an encoding."""
+    pack: Callable[[Json], Json] = lambda request: request
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,7 @@
 """Requests and replies of the provider APIs as entries. A body of any shape gives what can be read of it."""
 
+from urllib.parse import unquote
+
 from msgspec.structs import replace
 
 from coatcheck.model.entries import Entry, Part, ToolCallPart
@@ -62,7 +64,8 @@ def _without_note(part: Part, note: str) -> Part | None:
 
 def requested_model(body: Json, route: str) -> str | None:
     model = table(body).get("model")
-    return model if isinstance(model, str) else route.partition("/models/")[2].partition(":")[0] or None
+    on_bedrock = unquote(route.partition("/model/")[2].rpartition("/")[0])
+    return model if isinstance(model, str) else route.partition("/models/")[2].partition(":")[0] or on_bedrock or None
 
 
 def continued_reply(api_name: str, body: Json) -> str | None:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 
 from coatcheck.agents.arguments import find_flag, find_options
-from coatcheck.agents.claude import settings
+from coatcheck.agents.claude import bedrock, settings
+from coatcheck.agents.claude.settings import is_on
 from coatcheck.agents.contract import Gateway, Invocation, Launch
 from coatcheck.agents.upstreams import ANTHROPIC, loopback_exemption, route, route_versioned, vertex_root
 from coatcheck.model.errors import LaunchError
@@ -17,13 +18,11 @@ _VERTEX_URL = "ANTHROPIC_VERTEX_BASE_URL"
 _USE_VERTEX = "CLAUDE_CODE_USE_VERTEX"
 _SOCKET = "ANTHROPIC_UNIX_SOCKET"
 _UNROUTABLE = {
-    "CLAUDE_CODE_USE_BEDROCK": "Amazon Bedrock",
-    "CLAUDE_CODE_USE_MANTLE": "Amazon Bedrock",
     "CLAUDE_CODE_USE_ANTHROPIC_AWS": "Claude on AWS",
     "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": "Claude on Google Cloud",
     "CLAUDE_CODE_USE_GATEWAY": "a Claude cloud gateway",
 }
-_ADDRESSES = (_BASE_URL, _FOUNDRY_URL, _FOUNDRY_RESOURCE, _VERTEX_URL, _SOCKET)
+_ADDRESSES = (_BASE_URL, _FOUNDRY_URL, _FOUNDRY_RESOURCE, _VERTEX_URL, _SOCKET, *bedrock.ADDRESSES)
 _ELSEWHERE_FLAGS = (
     "--bg",
     "--background",
@@ -55,11 +54,17 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
             "Trust it in Claude Code first, or pass --upstream anthropic=URL"
         )
 
-    env = _routes(effective, gateway) | loopback_exemption(effective)
+    usable = effective if folder_trusted else trusted | managed
+    if any(is_on(effective.get(switch)) for switch in bedrock.SWITCHES):
+        export = settings.chosen(invocation, "awsCredentialExport", with_project=folder_trusted)
+        env = bedrock.routes(effective, usable, str(export) if export else None, gateway)
+    else:
+        env = _routes(effective, gateway)
+    env |= loopback_exemption(effective)
     # A session that is sent to the background moves to a daemon, which outlives the gateway.
     env["CLAUDE_CODE_DISABLE_AGENT_VIEW"] = "1"
     # Pinned, since Claude Code applies edits to its settings while it runs.
-    pinned = dict.fromkeys((*_UNROUTABLE, _USE_FOUNDRY, _USE_VERTEX), "0") | env
+    pinned = dict.fromkeys((*_UNROUTABLE, *bedrock.SWITCHES, _USE_FOUNDRY, _USE_VERTEX), "0") | env
     private_settings = {**own_settings, "env": own_variables | pinned}
 
     arguments = list(invocation.arguments)
@@ -69,18 +74,18 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
         ("--settings", str(invocation.private / _SETTINGS_FILE), *arguments),
         env,
         {_SETTINGS_FILE: json.dumps(private_settings)},
-        effective if folder_trusted else trusted | managed,
+        usable,
     )
 
 
 def _routes(effective: Mapping[str, str], gateway: Gateway) -> dict[str, str]:
-    if _is_on(effective.get(_USE_FOUNDRY)):
+    if is_on(effective.get(_USE_FOUNDRY)):
         resource = effective.get(_FOUNDRY_RESOURCE)
         url = effective.get(_FOUNDRY_URL) or (resource and f"https://{resource}.services.ai.azure.com/anthropic")
         if not url:
             raise LaunchError(f"{_USE_FOUNDRY} is set, but neither {_FOUNDRY_RESOURCE} nor {_FOUNDRY_URL} is")
         return {_USE_FOUNDRY: "1", _FOUNDRY_URL: route(gateway, "anthropic", url), _FOUNDRY_RESOURCE: ""}
-    if _is_on(effective.get(_USE_VERTEX)):
+    if is_on(effective.get(_USE_VERTEX)):
         return {_USE_VERTEX: "1", _VERTEX_URL: route_versioned(gateway, "anthropic", _vertex_url(effective))}
     url = effective.get(_BASE_URL) or ANTHROPIC
     env = {_BASE_URL: route(gateway, "anthropic", url)}
@@ -116,7 +121,7 @@ def _managed_variables(invocation: Invocation) -> dict[str, str]:
 
 def _refuse_other_providers(effective: Mapping[str, str]) -> None:
     for name, provider in _UNROUTABLE.items():
-        if _is_on(effective.get(name)):
+        if is_on(effective.get(name)):
             raise LaunchError(f"{name} is set, and requests to {provider} would bypass the gateway")
     if effective.get(_SOCKET):
         raise LaunchError(f"{_SOCKET} is set, and requests through that socket would bypass the gateway")
@@ -126,7 +131,3 @@ def _refuse_sessions_elsewhere(arguments: tuple[str, ...]) -> None:
     command = next((word for word in arguments[:1] if word in _ELSEWHERE_COMMANDS), None)
     if cause := command or find_flag(arguments, *_ELSEWHERE_FLAGS):
         raise LaunchError(f"`claude {cause}` runs or shares the session elsewhere, which would bypass the gateway")
-
-
-def _is_on(value: str | None) -> bool:
-    return (value or "").strip().lower() in ("1", "true", "yes", "on")

@@ -17,13 +17,13 @@ _ISOLATING = {
     "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
 }
 _KEY_HELPER = "COATCHECK_CLAUDE_HELPER"
-_KEPT_SETTINGS = ("forceLoginMethod", "forceLoginOrgUUID", "model", "permissions", "sandbox")
+_KEPT_SETTINGS = ("forceLoginMethod", "forceLoginOrgUUID", "awsCredentialExport", "model", "permissions", "sandbox")
 
 
 def own_variables(invocation: Invocation) -> tuple[str, ...]:
     tuning = ("DISABLE_*", "ENABLE_TOOL_SEARCH", "MAX_THINKING_TOKENS", "MCP_*TIMEOUT", "BASH_*_MS", "API_TIMEOUT_MS")
     vertex = ("CLOUD_ML_REGION", "VERTEX_REGION_*", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_PROJECT")
-    return ("ANTHROPIC_*", "CLAUDE_*", *tuning, *vertex)
+    return ("ANTHROPIC_*", "CLAUDE_*", "AWS_*", *tuning, *vertex)
 
 
 def equip(invocation: Invocation, selection: Selection) -> Equipment:

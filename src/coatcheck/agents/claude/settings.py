@@ -5,9 +5,9 @@ from pathlib import Path
 
 from coatcheck.agents.arguments import find_flag, option_value
 from coatcheck.agents.contract import Invocation
-from coatcheck.agents.settings_files import parse_json, read_json, read_managed_preferences, table
+from coatcheck.agents.settings_files import merged, parse_json, read_json, read_managed_preferences, table
 from coatcheck.model.errors import LaunchError
-from coatcheck.model.jsonio import JsonObject
+from coatcheck.model.jsonio import Json, JsonObject
 
 MANAGED_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 
@@ -45,21 +45,41 @@ def user_variables(invocation: Invocation) -> dict[str, str]:
 
 
 def project_variables(invocation: Invocation) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for source, name in (("project", "settings.json"), ("local", "settings.local.json")):
-        if _loads(invocation, source):
-            found |= variables(read_json(invocation.folder / ".claude" / name))
-    return found
+    return variables(_project_settings(invocation))
+
+
+def chosen(invocation: Invocation, key: str, *, with_project: bool) -> Json:
+    """One setting, from the highest layer that has it."""
+    layers = [
+        user_settings(invocation),
+        _project_settings(invocation) if with_project else {},
+        flag_settings(invocation),
+    ]
+    return merged(*layers, *_managed_settings(invocation).values()).get(key)
+
+
+def is_on(value: str | None) -> bool:
+    return (value or "").strip().lower() in ("1", "true", "yes", "on")
+
+
+def _project_settings(invocation: Invocation) -> JsonObject:
+    names = (("project", "settings.json"), ("local", "settings.local.json"))
+    return merged(
+        *(read_json(invocation.folder / ".claude" / name) for source, name in names if _loads(invocation, source))
+    )
 
 
 def managed_variables(invocation: Invocation) -> dict[Path, dict[str, str]]:
     """An administrator's, by file. They beat `--settings` too."""
+    return {path: variables(layer) for path, layer in _managed_settings(invocation).items()}
+
+
+def _managed_settings(invocation: Invocation) -> dict[Path, JsonObject]:
     paths = [_config_folder(invocation) / "remote-settings.json"]
     for folder in MANAGED_FOLDERS:
         paths += [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/[!.]*.json"))]
     settings = {path: read_json(path) for path in paths}
-    settings |= read_managed_preferences("com.anthropic.claudecode", invocation.env.get("USER", ""))
-    return {path: variables(layer) for path, layer in settings.items()}
+    return settings | read_managed_preferences("com.anthropic.claudecode", invocation.env.get("USER", ""))
 
 
 def trusts_folder(invocation: Invocation) -> bool:

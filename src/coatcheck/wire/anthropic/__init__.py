@@ -1,11 +1,11 @@
-"""Anthropic's Messages API, also as Vertex AI serves it."""
+"""Anthropic's Messages API, also as Vertex AI and Amazon Bedrock serve it."""
 
 from http import HTTPStatus
 
 from coatcheck.model.jsonio import JsonObject, member
 from coatcheck.model.sessions import Purpose
 from coatcheck.wire import messages
-from coatcheck.wire.anthropic import request
+from coatcheck.wire.anthropic import bedrock, request
 from coatcheck.wire.anthropic.citations import shift_citations_back
 from coatcheck.wire.anthropic.history import read_reply, read_request
 from coatcheck.wire.anthropic.reply import AnthropicStream, restore_whole
@@ -25,6 +25,8 @@ ANTHROPIC = Api(
     endpoints={
         r"/messages/count_tokens|/count-tokens:rawPredict": Endpoint(Purpose.COUNT),
         r"/messages/batches": Endpoint(Purpose.OTHER, batch=Batch(request.BATCH, request.batched_requests)),
+        r"/model/.+/count-tokens": Endpoint(Purpose.COUNT, unpack=bedrock.unpack_count, pack=bedrock.pack_count),
+        r"/model/.+/invoke(-with-response-stream)?": Endpoint(),
         # `/threads/ID/messages` belongs to OpenAI's Assistants API.
         r"^(?!.*/threads/[^/]+/messages$).*/messages|/publishers/anthropic/.*:(streamR|r)awPredict": Endpoint(),
     },
