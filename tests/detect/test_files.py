@@ -61,6 +61,11 @@ def test_what_a_person_chose_is_masked_everywhere(line):
     assert secrets(".env", line)[line.partition("=")[2]] is False
 
 
+@pytest.mark.parametrize("name", ["API_KEY_HOST", "TOKEN_USER", "SECRET_DB", "BILLING_ACCOUNT"])
+def test_a_long_random_value_is_more_than_an_id(name):
+    assert secrets(".env", f"{name}={RANDOM}") == {RANDOM: False}
+
+
 def test_only_the_random_part_of_a_url_is_a_secret():
     assert secrets(".env", f"RPC_URL=https://eth.node.example/v2/{RANDOM}?fast=1") == {RANDOM: False}
 
@@ -90,6 +95,8 @@ def test_only_the_random_part_of_a_url_is_a_secret():
         "ORIGINS=http://localhost:3000,https://shop.example",
         "ADMIN=ann.lee2026@shop.example",
         f"GIT_SHA={HEX}",
+        f"KMS_KEY_ID={UUID}",
+        f"STRIPE_PRICE=price_{RANDOM}",
         f"AZURE_TENANT_ID={UUID}",
         f"RECAPTCHA_SITE_KEY={RANDOM}",
         f"PUSH_PUBLIC_KEY={RANDOM}",

@@ -205,6 +205,15 @@ def test_a_problem_is_told_once_by_name(tmp_path, watch, notices, make, cause):
     assert "plum" not in notice
 
 
+def test_a_root_that_is_moved_meanwhile_is_told(tmp_path, watch, notices):
+    (root := tmp_path / "shop").mkdir()
+    files = watch(root=root)
+    files.changes()
+    root.rename(tmp_path / "moved")
+    files.changes()
+    assert [notice.partition(",")[0] for notice in notices] == [f"{root} was moved or deleted"]
+
+
 def test_a_missing_file_that_the_user_named_is_told(watch, notices):
     watch("~/gone.env", "optional.env").changes()
     assert [notice.rpartition("/")[2] for notice in notices] == ["gone.env does not exist"]

@@ -50,8 +50,11 @@ def doubtful_secrets(name: str, value: str, *, under_any_name: bool) -> list[str
         parts = [url["user"] or "", *_URL_PART.findall(url["rest"])]
         return [part for part in parts if under_any_name and _is_machine_made(part, _LONG + 4)]
     last_word = words[-1] if words else ""
-    if _ADDRESS.fullmatch(value) or re.search(r"\s", value) or last_word in _IDENTIFYING:
+    if _ADDRESS.fullmatch(value) or re.search(r"\s", value):
         return []
+    if last_word in _IDENTIFYING:
+        # An agent's shell has the id of its own session.
+        return [value] if under_any_name and _is_more_than_an_id(value, has_keyword) else []
     if _TOKEN.fullmatch(value) and _is_machine_made(value, _LONG_UNDER_KEYWORD if has_keyword else _LONG):
         return [value]
     if last_word in _DESCRIBING or not under_any_name or value.startswith(("{", "[")):
@@ -77,6 +80,15 @@ def _is_public(words: list[str]) -> bool:
     return not _PUBLIC.isdisjoint(words[-2:]) or ("public" in words and not any(map(is_keyword, words)))
 
 
+def _is_more_than_an_id(value: str, has_keyword: bool) -> bool:
+    """Ids are UUIDs, hashes, or have a prefix such as `price_`. Beside `key` or `secret`, only a UUID is let pass."""
+    if _UUID.fullmatch(value) or not _TOKEN.fullmatch(value):
+        return False
+    if has_keyword:
+        return _is_machine_made(value, _LONG)
+    return value != value.lower() and not re.match("[a-z]+[_-]", value) and _is_machine_made(value, 2 * _LONG)
+
+
 def _is_machine_made(value: str, shortest: int) -> bool:
     """Mostly random, unlike a name with a random ending such as `shop-assets-7f9c2a41`."""
     if len(value) < shortest:
@@ -88,8 +100,9 @@ def _is_machine_made(value: str, shortest: int) -> bool:
 
 def _is_generated(value: str) -> bool:
     """By a password manager, from all the keyboard's symbols."""
+    letters = "".join(_RUN.findall(value))
     has_symbols = not _TOKEN.fullmatch(value) and not re.search(r"\\[a-z.]|\]\{|\]\+|%[A-Za-z][-:/]|,.*,|@.*\.", value)
-    return has_symbols and len(value) >= _LONG and (is_noise(value) or is_gibberish(value) or is_random(value))
+    return has_symbols and len(value) >= _LONG and (is_noise(value) or is_gibberish(value) or is_random(letters))
 
 
 def _is_chosen_password(value: str) -> bool:

@@ -20,7 +20,8 @@ _DEFAULTS = word_set(
     "airflow superset jenkins gitlab github sonar nexus tomcat nginx apache ubuntu debian vagrant docker kubernetes "
     "django flask rails laravel symfony homestead sail wordpress drupal magento odoo strapi prisma supabase hasura "
     "localstack mailhog mailpit pgadmin raspberry admin administrator guest root toor demo sandbox staging prod "
-    "password passwd secret changeme changeit insecure notasecret mysecretpassword supersecret topsecret"
+    "password passwd secret changeme changeit insecure notasecret mysecretpassword supersecret topsecret "
+    "localdev 123456"
 )
 # Nouns that applications are full of, though libraries are not.
 _APPLICATION_WORDS = word_set(

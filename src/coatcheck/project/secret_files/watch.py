@@ -34,6 +34,7 @@ _SMALL_TREE = 100
 _NAMED_PATHS_KEPT = 128
 _CALLS_KEPT = 8
 _LINKED_FILES_TOLD = 5
+_ROOT_IS_GONE = "was moved or deleted, so changes to its secret files are missed. Start coatcheck again"
 _BEHIND_LINK = "is behind a link that leaves the project, so it was not read (add it to env_files to have it read)"
 
 
@@ -197,6 +198,8 @@ class SecretFiles:
         self._add(filter(_is_users_own, self._search.in_folders(self._parents)), Role.OWN)
         if self._is_watching and 0 < self._search.size <= _SMALL_TREE:
             self._add([path for paths in self._search.in_tree(2 * _SMALL_TREE) for path in paths], Role.OWN)
+        if self._is_watching and not self._root.is_dir():
+            self._tell(str(self._root), _ROOT_IS_GONE)
         for path, file in self._files.items():
             if file.refresh(self._reader):
                 self._changed[path] = file
@@ -221,7 +224,7 @@ class SecretFiles:
         return [str(self._root)]
 
     def _tell(self, path: str, problem: str) -> None:
-        name = self.shown(path)
+        name = path if Path(path) == self._root else self.shown(path)
         notice = f"{name if name.isprintable() else ascii(name)} {problem}"
         if problem and notice not in self._told:
             self._told.add(notice)
