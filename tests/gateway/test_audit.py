@@ -1,12 +1,19 @@
 """`coatcheck audit` agrees with what the provider received."""
 
 import json
+import os
 import random
+import re
 import socket
+from unittest.mock import patch
 
 import pytest
 
+from coatcheck.history.opening import open_archive
+from coatcheck.history.records.reader import RecordFilter
+from coatcheck.project.workspace import open_workspace
 from tests.support.dialects import DIALECTS, Call, Reply
+from tests.support.provider import PLACEHOLDER
 from tests.support.secrets import PLAIN, github_token, random_text
 from tests.support.signing import Conversation, Signing
 
@@ -118,7 +125,7 @@ def test_each_use_names_its_destination(serve):
     assert "hosts that got secrets: localhost (DB_PASSWORD)" in served.log.read_text()
 
 
-def test_over_all_apis_the_exposed_secrets_are_those_that_the_provider_received(serve):
+def test_over_all_apis_the_audit_and_the_records_agree_with_what_the_provider_received(serve):
     served, chance = serve(), random.Random(18)
     values = {f"BOX_{number}_SECRET": random_text(number, 14).lower() for number in range(30)}
     unknown, thinker = list(values), Signing(lambda _: Reply("Done."))
@@ -142,6 +149,24 @@ def test_over_all_apis_the_exposed_secrets_are_those_that_the_provider_received(
     assert 5 < len(received) < 25
     assert exposed(served) == received
     assert thinker.refusals == 0
+
+    with patch.dict(os.environ, served.user.env, clear=True), open_workspace(served.user.project) as workspace:
+        with open_archive(workspace) as archive:
+            listed = archive.records.page(RecordFilter(source="request"), 999)[::-1]
+            sides = [(archive.records.get(each.id, reveal=True), archive.records.get(each.id)) for each in listed]
+        for summary, (revealed, hidden), got in zip(listed, sides, served.provider.received, strict=True):
+            assert without_signatures(revealed.after) == without_signatures(got.body)
+            assert sorted(hit.placeholder for hit in hidden.hits) == sorted(PLACEHOLDER.findall(got.raw.decode()))
+            in_clear = [value for value in (PLAIN, *values.values()) for _ in range(got.raw.decode().count(value))]
+            assert sorted(workspace.reveal(workspace.project, hit.placeholder) for hit in hidden.unmasked) == sorted(
+                in_clear
+            )
+            assert (summary.hit_counts, summary.unmasked_counts) == (hidden.hit_counts, hidden.unmasked_counts)
+            assert not any(value in repr(hidden) for value in in_clear)
+
+
+def without_signatures(body):
+    return re.sub(r'"(signature|thoughtSignature|encrypted_content)": "[^"]*"', "", json.dumps(body))
 
 
 def test_deleting_a_session_forgets_what_only_it_held(serve):

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from coatcheck.history.stores import open_store
 from coatcheck.history.writer import write_session
-from coatcheck.model.sessions import SessionRef
+from coatcheck.model.sessions import SessionRef, named_session_id
 from coatcheck.project.workspace import open_workspace
 from tests.support.cli import User
 from tests.support.dialects import Call, Reply, Result
@@ -61,12 +61,28 @@ class Site:
         assert response.status == 200, response.data
         return json.loads(response.data)
 
+    def change(self, name, **fields):
+        """Does what a button of the page does. Returns the id for undoing it."""
+        body = json.dumps({"project": str(self.workspace.project.path), **fields})
+        response = fetch(
+            self.url, f"/page/changes/{name}", "POST", {**self.bearer, "content-type": "application/json"}, body
+        )
+        assert response.status == 200, response.data
+        return json.loads(response.data)
+
+    def session_id(self, name):
+        return named_session_id(self.workspace.project, name)
+
     def records(self, query=""):
         return self.call(f"/api/v1/records?limit=200&{query}")["items"]
 
     def wait_for_records(self, query, count=1):
         deadline = time.monotonic() + 30
-        while len(self.records(query)) < count:
+        # A session is not found until it has a record.
+        while (
+            len(json.loads(fetch(self.url, f"/api/v1/records?{query}", headers=self.bearer).data).get("items", ()))
+            < count
+        ):
             assert time.monotonic() < deadline
             time.sleep(0.05)
 

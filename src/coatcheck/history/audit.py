@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cache
 
-from sqlalchemy import select
+from sqlalchemy import select, union
 
 from coatcheck.history import exposures, retention
 from coatcheck.history.native import links
@@ -19,13 +19,16 @@ from coatcheck.project.workspace import Workspace
 from coatcheck.store import counters
 from coatcheck.store.database import Store
 from coatcheck.store.owners import mine
-from coatcheck.store.schema import sessions, transcripts
+from coatcheck.store.schema import records, sessions, transcripts
 
 
 def audited_projects(store: Store, workspace: Workspace) -> list[Project]:
-    """The workspace's own, and then each that has a session."""
+    """The workspace's own, and then each that has a session or a record."""
     with store.reading() as db:
-        rows = db.execute(select(sessions.c.project_root, sessions.c.project_path).where(mine(db, sessions)).distinct())
+        places = (
+            select(each.c.project_root, each.c.project_path).where(mine(db, each)) for each in (sessions, records)
+        )
+        rows = db.execute(union(*places))
         by_path = {project.path: project for project in map(project_of, rows.all())}
     others = [by_path[path] for path in sorted(by_path) if path != workspace.project.path]
     return [workspace.project, *others]

@@ -18,6 +18,7 @@ from coatcheck.history.scrubbing.scrubber import Scrubber
 from coatcheck.history.stores import open_store
 from coatcheck.history.teammates import require_own
 from coatcheck.model.errors import NotFoundError, StoreError
+from coatcheck.model.sessions import Project
 from coatcheck.model.text import storable
 from coatcheck.project.workspace import Workspace, open_workspace
 from coatcheck.store.database import Store
@@ -71,10 +72,17 @@ class Archive:
         self._reclaim()
         return cleared
 
-    def scrub(self, session_ids: list[str] | None = None, *, only_learned_here: bool = False) -> Scrubber:
-        """`only_learned_here` looks for this project's known values alone, which is several times quicker."""
-        scrubber, path = Scrubber(self.store, self.workspace), storable(str(self.workspace.project.path))
-        scrubber.run(path if only_learned_here else None, session_ids, known_only=only_learned_here)
+    def scrub(self, session_ids: list[str] | None = None) -> Scrubber:
+        """These sessions, or everything, with the rules too."""
+        return self._scrub(None, session_ids, known_only=False)
+
+    def scrub_project(self, project: Project) -> None:
+        """With its known values alone, which is several times quicker."""
+        self._scrub(storable(str(project.path)), None, known_only=True)
+
+    def _scrub(self, project_path: str | None, session_ids: list[str] | None, *, known_only: bool) -> Scrubber:
+        scrubber = Scrubber(self.store, self.workspace)
+        scrubber.run(project_path, session_ids, known_only=known_only)
         for _ in retention.index_all(self.store):
             pass
         self._reclaim()
@@ -103,7 +111,7 @@ def scrub_learned(workspace: Workspace) -> None:
         # First, since the server may be away.
         spooling.scrub_spools(workspace)
         with open_archive(workspace) as archive:
-            archive.scrub(only_learned_here=True)
+            archive.scrub_project(workspace.project)
     except StoreError as error:
         workspace.notify(
             f"history and tasks may still hold a new secret ({error}): run `coatcheck history scrub` later"

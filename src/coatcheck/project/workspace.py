@@ -19,6 +19,7 @@ from coatcheck.project.identity import Projects
 from coatcheck.project.location import find_project
 from coatcheck.project.protection import Protection
 from coatcheck.project.storage import StorageMasker
+from coatcheck.vault.audit_log import open_exposures
 from coatcheck.vault.check import check_vault
 from coatcheck.vault.database import Database
 from coatcheck.vault.key import KEY_VARIABLE
@@ -87,6 +88,10 @@ class Workspace:
     def relabelled_projects(self) -> set[str]:
         """The ids of the projects whose stored text may hold a label with a piece of a secret in it."""
         return relabelled_projects(self._vault)
+
+    def open_exposures(self) -> dict[str, int]:
+        """How many exposures are not dealt with, by their project's id. It reads no project's files."""
+        return open_exposures(self._vault)
 
     def check_vault(self) -> list[str]:
         """The problems of the whole vault."""

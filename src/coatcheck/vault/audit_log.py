@@ -10,6 +10,7 @@ import msgspec
 from coatcheck.model import jsonio
 from coatcheck.model.audit import Exposure, SessionUse
 from coatcheck.model.jsonio import Json
+from coatcheck.vault.database import Database
 from coatcheck.vault.project_vault import ProjectVault
 
 MOST_EXPOSURES_OF_A_SECRET = 100
@@ -36,6 +37,12 @@ class Contact(NamedTuple):
     host: str
     is_identified: bool
     """The agent's own id of the session is known, so its transcript can be told from all others."""
+
+
+def open_exposures(database: Database) -> dict[str, int]:
+    """How many exposures are not dealt with, by their project's id."""
+    with database.reading() as connection:
+        return dict(connection.execute("SELECT project, count(*) FROM exposures WHERE NOT dealt_with GROUP BY project"))
 
 
 class AuditLog:
@@ -110,6 +117,10 @@ class AuditLog:
                 "UPDATE exposures SET dealt_with = ?1 WHERE project = ?2 AND secret = ?3 AND dealt_with != ?1",
                 (dealt_with, self._project, secret_id),
             ).rowcount
+
+    def drop_exposures(self, secret_id: str) -> None:
+        with self._database.writing() as connection:
+            connection.execute("DELETE FROM exposures WHERE project = ? AND secret = ?", (self._project, secret_id))
 
     def _contacts(self, condition: str, *values: object) -> list[Contact]:
         rows = self._read("contacts", "session, first, last", condition, *values)

@@ -66,6 +66,21 @@ class Contents:
             connection.execute("INSERT OR IGNORE INTO allowed VALUES (?, ?, ?)", row)
             self._vault.revise(connection)
 
+    def disallow(self, value: str) -> None:
+        with self._vault.database.writing() as connection:
+            self._disallow(connection, value)
+
+    def unlist(self, value: str) -> None:
+        """Takes back `add`. Whatever else knows the value goes on masking it."""
+        listed = [
+            (self._vault.project_id, PROJECT, row_id)
+            for row_id, scope, spelling in self._vault.every_spelling()
+            if (scope, spelling.secret.rule, spelling.secret.value) == (PROJECT, LISTED, value)
+        ]
+        with self._vault.database.writing() as connection:
+            connection.executemany("DELETE FROM facts WHERE project = ? AND scope = ? AND id = ?", listed)
+            self._vault.revise(connection)
+
     def forget(self, value: str) -> None:
         def holds_it(spelling: Spelling) -> bool:
             is_union = spelling.encoding is Encoding.RAW and spelling.text != spelling.secret.value

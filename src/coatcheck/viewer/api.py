@@ -10,6 +10,7 @@ from coatcheck.history import export, search
 from coatcheck.history.records.reader import Record, RecordFilter, RecordSummary
 from coatcheck.history.records.writer import Source
 from coatcheck.history.views import PayloadChunk, Session, SessionFilter, StoredEntry
+from coatcheck.model.audit import AuditedSecret
 from coatcheck.model.exchange import Status
 from coatcheck.model.limits import KIB
 from coatcheck.model.text import to_bytes
@@ -123,3 +124,14 @@ def list_records(
 def get_record(stored: Stored, record_id: str) -> Record:
     """With the real values hidden."""
     return stored.records.get(record_id)
+
+
+@routes.add("GET", "/secrets")
+def list_secrets(
+    stored: Stored,
+    project: Annotated[str | None, Query(description="The project's path. By default, the viewer's own.")] = None,
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> Page[AuditedSecret]:
+    """Where each comes from, who received it in clear, and where it was used. The exposed ones come first."""
+    return page_of(stored.secrets.audited(project)[offset:], limit, offset)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from coatcheck.history.native.paging import NativePage
 from coatcheck.history.overview import Choices, Overview, Pulse
 from coatcheck.history.views import Session, SessionFilter, Turn
+from coatcheck.model.findings import PERSONAL_KINDS
 from coatcheck.model.grammar import Grammar
 from coatcheck.sessions.driven.turn_recorder import STOPPED
 from coatcheck.sessions.foreground.claims import open_in_terminals
@@ -33,6 +34,9 @@ class PageSetup(Struct):
     project: str
     chats: list[ChatView]
     open_in_terminals: list[str]
+    personal_types: list[str]
+    own_patterns: list[str]
+    """The names of the user's own."""
     stopped: str
     """The error of a turn that the user stopped."""
 
@@ -49,14 +53,19 @@ def setup(stored: Stored) -> PageSetup:
         str(stored.workspace.project.path),
         stored.chats.call(stored.chats.listed()),
         open_in_terminals(stored.workspace.home),
+        sorted(PERSONAL_KINDS),
+        [pattern.name for pattern in settings.custom_patterns],
         STOPPED,
     )
 
 
 @routes.add("GET", "/pulse")
-def pulse(stored: Stored) -> tuple[Pulse, int, int, list[str]]:
-    vault = stored.workspace.protection.vault
-    return stored.figures.pulse(), vault.version(), stored.chats.revision, open_in_terminals(stored.workspace.home)
+def pulse(stored: Stored) -> tuple[Pulse, list[int], list[str]]:
+    """Something in it changes whenever a page has to be read again."""
+    workspace = stored.workspace
+    of_secrets = workspace.protection.vault.version(), sum(workspace.open_exposures().values())
+    counts = [*of_secrets, stored.secrets.changes_made, stored.chats.revision]
+    return stored.figures.pulse(), counts, open_in_terminals(workspace.home)
 
 
 @routes.add("GET", "/agents")

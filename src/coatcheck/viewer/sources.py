@@ -12,16 +12,18 @@ from coatcheck.project.workspace import Workspace
 from coatcheck.store.database import Store
 from coatcheck.viewer.chat_agents import start_chat
 from coatcheck.viewer.chats import Chats
+from coatcheck.viewer.viewed_secrets import ViewedSecrets
 from coatcheck.viewer.viewed_tasks import ViewedTasks
 
 
 class ViewerSources(Archive):
-    """The archive, with the tasks of every project and the sessions that the page drives."""
+    """The archive, with the secrets and tasks of every project and the sessions that the page drives."""
 
     def __init__(self, workspace: Workspace, store: Store, upstreams: Mapping[str, str]) -> None:
         super().__init__(workspace, store)
         self.catch_up()
         self.figures, self.tasks = Figures(store), ViewedTasks(workspace, store)
+        self.secrets = ViewedSecrets(self)
         self.chats = Chats(partial(start_chat, workspace, upstreams))
 
     def close(self) -> None:

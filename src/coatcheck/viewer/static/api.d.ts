@@ -8,6 +8,16 @@ declare namespace Api {
     arguments: Array<[string, string]>;
     is_cut: boolean;
   }
+  interface AuditedSecret {
+    id: string;
+    label: string;
+    type: string;
+    project: string;
+    sources: Array<string>;
+    exposures: Array<Exposure>;
+    uses: Array<SessionUse>;
+    transcripts: Array<HoldingTranscript>;
+  }
   interface Binding {
     state: "bound" | "error" | "missing" | "unbound";
     revision: number;
@@ -79,6 +89,14 @@ declare namespace Api {
     new_status: Status;
     summary: string;
   }
+  interface Exposure {
+    time: number;
+    session: string;
+    upstream: string;
+    host: string;
+    certain: boolean;
+    dealt_with: boolean;
+  }
   interface Failure {
     error: string;
   }
@@ -95,6 +113,10 @@ declare namespace Api {
     type: string;
     detector: string;
     length: number;
+  }
+  interface HoldingTranscript {
+    session: string;
+    agent: string;
   }
   interface Latency {
     median: number;
@@ -172,7 +194,13 @@ declare namespace Api {
     project: string;
     chats: Array<ChatView>;
     open_in_terminals: Array<string>;
+    personal_types: Array<string>;
+    own_patterns: Array<string>;
     stopped: string;
+  }
+  interface Page_AuditedSecret_ {
+    items: Array<AuditedSecret>;
+    next_offset: number | null;
   }
   interface Page_ListedTask_ {
     items: Array<ListedTask>;
@@ -184,6 +212,10 @@ declare namespace Api {
   }
   interface Page_RecordSummary_ {
     items: Array<RecordSummary>;
+    next_offset: number | null;
+  }
+  interface Page_SecretView_ {
+    items: Array<SecretView>;
     next_offset: number | null;
   }
   interface Page_Session_ {
@@ -308,6 +340,13 @@ declare namespace Api {
     truncated: boolean;
     scrubbed: boolean;
   }
+  interface SecretView {
+    audit: AuditedSecret;
+    detector: string;
+    allowed: boolean;
+    permits: Array<Permit>;
+    use_permits: Array<Permit | null>;
+  }
   interface Session {
     id: string;
     parent_id: string | null;
@@ -324,6 +363,15 @@ declare namespace Api {
     updated_at: number;
     counts: Counts;
     usage: Usage;
+  }
+  interface SessionUse {
+    time: number;
+    session: string;
+    tool: string;
+    destination: string;
+    destination_kind: string;
+    outcome: "blocked" | "restored";
+    count: number;
   }
   interface SlotView {
     name: string;

@@ -2,12 +2,16 @@
 
 import { overviewPage } from "./overview/page.js";
 import { recordsPage } from "./records/page.js";
+import { changeLog } from "./secrets/changes.js";
+import { secretsPage } from "./secrets/page.js";
+import { selectionBar } from "./secrets/selection.js";
 import { sessionsPage } from "./sessions/page.js";
 import { exchangeToken } from "./shell/access.js";
 import { api, loadSetup } from "./shell/api.js";
 import { button, fill, h } from "./shell/dom.js";
 import { language, t } from "./shell/i18n.js";
 import { listenForKeys } from "./shell/keys.js";
+import { prefer, preference } from "./shell/preferences.js";
 import { currentRoute, href } from "./shell/route.js";
 import { advice, failure, loading } from "./shell/states.js";
 import { tasksPage } from "./tasks/page.js";
@@ -15,6 +19,7 @@ import { tasksPage } from "./tasks/page.js";
 /** @type {Record<string, {title: string, open: (closed: AbortSignal) => View}>} */
 const PAGES = {
   overview: { title: t("Overview"), open: overviewPage },
+  secrets: { title: t("Secrets"), open: secretsPage },
   records: { title: t("Records"), open: recordsPage },
   sessions: { title: t("Sessions"), open: sessionsPage },
   tasks: { title: t("Tasks"), open: tasksPage },
@@ -66,17 +71,18 @@ async function follow() {
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const theme = (document.documentElement.dataset.theme || system) === "dark" ? "light" : "dark";
-  document.documentElement.dataset.theme = localStorage.theme = theme === system ? "" : theme;
+  document.documentElement.dataset.theme = theme === system ? "" : theme;
+  prefer("theme", document.documentElement.dataset.theme);
 }
 
 function switchLanguage() {
-  localStorage.language = language === "en" ? "zh-CN" : "en";
+  prefer("language", language === "en" ? "zh-CN" : "en");
   location.reload();
 }
 
 await exchangeToken();
 document.documentElement.lang = language;
-document.documentElement.dataset.theme = localStorage.theme ?? "";
+document.documentElement.dataset.theme = preference("theme") ?? "";
 document.body.append(
   button(t("Skip to content"), () => main.focus(), { class: "skip" }),
   h(
@@ -93,7 +99,9 @@ document.body.append(
     button("", switchTheme, { class: "quiet theme", title: t("Light or dark"), "aria-label": t("Light or dark") }),
   ),
   alert,
+  changeLog,
   main,
+  selectionBar(),
 );
 addEventListener("hashchange", () => shown && navigate());
 listenForKeys();

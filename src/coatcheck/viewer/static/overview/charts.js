@@ -4,8 +4,6 @@ import { h } from "../shell/dom.js";
 import { compact, number } from "../shell/format.js";
 import { t } from "../shell/i18n.js";
 
-const TICKS = 4;
-
 /** @typedef {{name: string, tone: string, values: number[], legend?: string}} Series */
 
 /** @param {string} tone @param {"width" | "height"} dimension @param {number} share */
@@ -37,7 +35,7 @@ function roundUp(value) {
 /**
  * One column a period. Its series are stacked or, if `overlaid`, stand in front of one another.
  * @param {Series[]} series
- * @param {{label: string, tick: string}[]} periods
+ * @param {{label: string, tick: string}[]} periods The ticks that are not empty are evenly spaced.
  * @param {{overlaid?: boolean, unit?: string}} options
  */
 export function columns(series, periods, { overlaid = false, unit = "" } = {}) {
@@ -52,7 +50,7 @@ export function columns(series, periods, { overlaid = false, unit = "" } = {}) {
     const bars = present.map(({ tone, values }) => bar(tone, "height", values[at] / top));
     return h("div", { title: told, role: present.length > 0 && "img" }, bars);
   });
-  const ticks = Array.from({ length: TICKS }, (_, at) => periods[Math.floor((at * periods.length) / TICKS)].tick);
+  const ticks = periods.map(({ tick }) => tick).filter(Boolean);
   return [
     h(
       "div",

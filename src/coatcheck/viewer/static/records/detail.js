@@ -1,46 +1,65 @@
-// One record. Real values are asked for only by Reveal, and are dropped with the next selection.
+// One record. Real values are asked for only by Reveal, and are dropped with the next selection or change.
 
+import { allowButton, permitButton } from "../secrets/changes.js";
+import { whyMasked } from "../secrets/words.js";
 import { api, setup } from "../shell/api.js";
-import { badge, button, facts, h, refill } from "../shell/dom.js";
+import { button, facts, h, refill } from "../shell/dom.js";
 import { duration, fullTime } from "../shell/format.js";
 import { counted, t } from "../shell/i18n.js";
-import { backToList } from "../shell/listing.js";
+import { backToList, projectName } from "../shell/listing.js";
 import { href } from "../shell/route.js";
-import { action, notice } from "../shell/states.js";
+import { action, advice, notice } from "../shell/states.js";
 import { panes } from "./panes.js";
 import { fieldTable, linkHits } from "./sides.js";
-import { explanation, SOURCES, STATUSES, TONES } from "./words.js";
+import { blockReason, explanation, SOURCES, statusBadge, wasSent } from "./words.js";
 
 const FIRST_FIELDS = 8;
 const FIRST_HITS = 12;
 const MORE_AT_ONCE = 200;
 
-/** @param {string} id @param {AbortSignal} signal */
+/** `refresh` draws it again if it has changed, and throws if it is gone. @param {string} id @param {AbortSignal} signal */
 export async function recordDetail(id, signal) {
   const path = `/page/comparisons/${encodeURIComponent(id)}`;
-  /** @type {Api.Comparison} */
-  const hidden = await api(path, { signal });
   const node = linkHits(h("article", { class: "record" }));
+  const reading = { find: "", wraps: true };
+  /** @type {Api.Comparison} */
+  let hidden;
+  let version = "";
+
+  async function refresh() {
+    const latest = await api(`${path}/version`, { signal });
+    if (latest === version) return;
+    const loaded = await api(path, { signal });
+    version = latest;
+    if (JSON.stringify(loaded) === JSON.stringify(hidden)) return;
+    hidden = loaded;
+    show(hidden);
+  }
+
   const reveal = async () => show(await api(`${path}/reveal`, { method: "POST", signal }));
+
   /** @param {Api.Comparison} comparison */
   function show(comparison) {
     const { record } = comparison;
     const toggle = record.revealed
       ? button(t("Hide"), () => show(hidden), { "data-key": "reveal", class: "revealed" })
       : action(t("Reveal"), reveal, { "data-key": "reveal", title: t("Show the real values from the vault") });
-    const canReveal = record.revealable && record.hits.length > 0 && comparison.after !== null;
+    const canReveal = record.revealable && record.hits.length + record.unmasked.length > 0 && comparison.after !== null;
     const hasBody = comparison.before || comparison.after;
+    node.dataset.project = record.project;
     refill(
       node,
       header(record, canReveal && toggle),
       notices(record),
       byField(comparison),
-      hitTable(record.hits),
-      hasBody && panes(comparison),
+      hitTable(record, "unmasked"),
+      hitTable(record, "hits"),
+      hasBody && panes(comparison, reading),
     );
   }
-  show(hidden);
-  return node;
+
+  await refresh();
+  return { node, refresh };
 }
 
 /** @param {Api.Record} record @param {Child} toggle */
@@ -57,7 +76,9 @@ function header(record, toggle) {
       toggle,
     ),
     facts(
-      badge(STATUSES[record.status], TONES[record.status]),
+      statusBadge(record),
+      h("span", { title: record.project }, projectName(record.project)),
+      record.agent,
       fullTime(record.time),
       duration(record.seconds),
       setup.keeps_history ? h("a", { href: href("sessions", record.session_id) }, session) : session,
@@ -67,9 +88,16 @@ function header(record, toggle) {
 
 /** @param {Api.Record} record */
 function notices(record) {
+  const [tone, text] = explanation(record);
+  const rotate = wasSent(record) && record.unmasked[0];
+  const address = rotate && href("secrets", rotate.placeholder, { project: record.project });
   return [
-    notice(TONES[record.status], explanation(record), record.reason && h("p", { class: "reason" }, record.reason)),
+    notice(tone, text, [address && h("a", { href: address }, t("What to do")), !wasSent(record) && cause(record)]),
+    wasSent(record) &&
+      record.reason &&
+      notice("warn", t("No reply came, so it is not certain that the provider received it."), cause(record)),
     record.scrubbed &&
+      !record.verified &&
       notice(
         "warn",
         t("A value here was recognised only later. It shows as a placeholder, but the provider received it."),
@@ -91,23 +119,47 @@ function byField({ record, fields, with_note }) {
   return h(
     "section",
     {},
-    h("h3", {}, counted(fields.length, "1 field changed", "{n} fields changed")),
+    h("h3", {}, counted(fields.length, "1 field", "{n} fields")),
     table,
     note && h("p", { class: "aside" }, note),
   );
 }
 
-/** @param {Api.FieldHit[]} hits */
-function hitTable(hits) {
+/** @param {Api.Record} record */
+function cause({ block, reason, project }) {
+  if (!block) return reason && h("p", { class: "reason" }, advice(reason));
+  const { permit, secret_id: id, label } = block;
+  return [
+    h("p", { class: "reason" }, advice(blockReason(block))),
+    permit && id && permitButton(project, id, label ?? "", permit),
+  ];
+}
+
+/** @param {Api.Record} record @param {"hits" | "unmasked"} which */
+function hitTable(record, which) {
+  const [hits, firstNumber] = [record[which], which === "hits" ? 0 : record.hits.length];
   if (!hits.length) return null;
-  const headings = [t("Placeholder"), t("Type"), t("Detector"), t("Length"), t("Field"), t("Position")];
+  const headings = [t("Placeholder"), t("Why"), "", t("Type"), t("Detector"), t("Length"), t("Field"), t("Position")];
   const rowOf = (/** @type {Api.FieldHit} */ hit, /** @type {number} */ number) => {
-    const cells = [hit.type, hit.detector, `${hit.length}`, hit.path, `${hit.start}–${hit.end}`];
-    const link = h("button", { type: "button", class: "placeholder" }, hit.placeholder);
+    const { placeholder, detector, type } = hit;
+    const link = h(
+      "button",
+      { type: "button", class: which === "hits" ? "placeholder" : "value unmasked" },
+      placeholder,
+    );
+    const why = whyMasked(detector, type);
+    const about =
+      detector === "literal"
+        ? [why, ""]
+        : [
+            h("a", { href: href("secrets", placeholder, { project: record.project }) }, why),
+            allowButton(record.project, { secret: placeholder }, placeholder, `allow ${which} ${number}`),
+          ];
+    const cells = [link, ...about, type, detector, `${hit.length}`, hit.path, `${hit.start}–${hit.end}`];
     return h(
       "tr",
-      { "data-hit": number },
-      [link, ...cells].map((cell) => h("td", {}, cell)),
+      { "data-hit": firstNumber + number },
+      cells.map((cell) => h("td", {}, cell)),
     );
   };
   const table = growing(hits.length, FIRST_HITS, (count) => {
@@ -122,7 +174,8 @@ function hitTable(hits) {
     );
     return h("div", { class: "hits card" }, h("table", {}, head, h("tbody", {}, hits.slice(0, count).map(rowOf))));
   });
-  return h("section", {}, h("h3", {}, counted(hits.length, "1 hit", "{n} hits")), table);
+  const title = which === "hits" ? counted(hits.length, "1 hit", "{n} hits") : t("Not masked: {n}", { n: hits.length });
+  return h("section", {}, h("h3", {}, title), table);
 }
 
 /** @param {number} total @param {number} first @param {(count: number) => Child} build */

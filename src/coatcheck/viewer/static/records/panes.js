@@ -9,12 +9,14 @@ const BLOCK_CHARACTERS = 8000;
 const MOST_MATCHES = 1000;
 const COPIED_MILLISECONDS = 1500;
 
-/** @param {Api.Comparison} comparison */
-export function panes({ record, before, after }) {
+/** @typedef {{find: string, wraps: boolean}} Reading What outlasts a redrawing of the record. */
+
+/** @param {Api.Comparison} comparison @param {Reading} reading */
+export function panes({ record, before, after }, reading) {
   const masks = record.direction === "mask";
   const headings = sideHeadings(record);
   const bodies = [before, after].map((segments, side) =>
-    segments ? h("pre", { tabindex: 0 }, blocks(segments, masks === Boolean(side), record.hits)) : null,
+    segments ? h("pre", { tabindex: 0 }, blocks(segments, masks === Boolean(side), record)) : null,
   );
   const absent = record.status === "blocked" ? t("Nothing: it was blocked.") : t("No body was kept.");
   const columns = bodies.map((body, side) =>
@@ -25,23 +27,29 @@ export function panes({ record, before, after }) {
       body ?? h("p", { class: "absent" }, absent),
     ),
   );
-  const both = h("div", { class: "panes card wrapped" }, columns);
-  const wrap = button(t("Wrap"), () => wrap.setAttribute("aria-pressed", `${both.classList.toggle("wrapped")}`), {
-    "aria-pressed": "true",
-  });
+  const both = h("div", { class: "panes card" }, columns);
+  const setWrap = (/** @type {boolean} */ wraps) => {
+    reading.wraps = both.classList.toggle("wrapped", wraps);
+    wrap.ariaPressed = `${wraps}`;
+  };
+  const wrap = button(t("Wrap"), () => setWrap(!reading.wraps), { "data-key": "wrap" });
+  setWrap(reading.wraps);
   const title =
     record.source === "request" ? t("The provider-shaped body, captured just before sending") : t("In full");
-  const finding = finder(bodies.filter((body) => body !== null));
+  const finding = finder(
+    bodies.filter((body) => body !== null),
+    reading,
+  );
   return h("section", {}, h("header", { class: "heading" }, h("h3", {}, title), finding, wrap), both);
 }
 
-/** The browser lays out only the blocks in view, which keeps a body of megabytes quick. @param {Segment[]} segments @param {boolean} isMasked @param {Api.FieldHit[]} hits */
-function blocks(segments, isMasked, hits) {
+/** The browser lays out only the blocks in view, which keeps a body of megabytes quick. @param {Segment[]} segments @param {boolean} isFar @param {Api.Record} record */
+function blocks(segments, isFar, record) {
   const all = [h("div")];
   let length = 0;
   for (const segment of segments) {
     for (const piece of typeof segment === "string" ? segment.split(/(?<=\n)/) : [segment]) {
-      all[all.length - 1].append(marked(piece, isMasked, hits));
+      all[all.length - 1].append(marked(piece, isFar, record));
       length += piece.length;
       if (length > BLOCK_CHARACTERS && typeof piece === "string" && piece.endsWith("\n")) {
         all.push(h("div", { class: "lazy" }));
@@ -64,8 +72,8 @@ function copyButton(body) {
   return element;
 }
 
-/** Enter goes to the next match, and with Shift to the one before. @param {HTMLElement[]} bodies */
-function finder(bodies) {
+/** Enter goes to the next match, and with Shift to the one before. @param {HTMLElement[]} bodies @param {Reading} reading */
+function finder(bodies, reading) {
   /** @type {Range[]} */
   let found = [];
   let current = 0;
@@ -79,16 +87,22 @@ function finder(bodies) {
     const pane = found[current]?.startContainer.parentElement?.closest("pre");
     if (pane) centre(pane, found[current]);
   };
+  const find = () => {
+    reading.find = input.value;
+    found = input.value ? bodies.flatMap((body) => matches(body, input.value)) : [];
+    go(-current);
+  };
   const input = h("input", {
     type: "search",
     placeholder: t("Find"),
     "aria-label": t("Find"),
-    oninput: () => {
-      found = input.value ? bodies.flatMap((body) => matches(body, input.value)) : [];
-      go(-current);
-    },
+    value: reading.find,
+    "data-key": "find",
+    oninput: find,
     onkeydown: (event) => event.key === "Enter" && go(event.shiftKey ? -1 : 1),
   });
+  // Once the panes are in the page.
+  if (reading.find) queueMicrotask(find);
   return [count, input];
 }
 

@@ -1,16 +1,23 @@
 // A record's two sides, field by field.
 
+import { whyMasked } from "../secrets/words.js";
 import { h } from "../shell/dom.js";
 import { t } from "../shell/i18n.js";
 import { sideNames } from "./words.js";
 
-/** @param {Segment} segment @param {boolean} isMasked @param {Api.FieldHit[]} hits */
-export function marked(segment, isMasked, hits) {
+/** @param {Segment} segment @param {boolean} isFar Whether it is on the provider's side. @param {Api.Record} record */
+export function marked(segment, isFar, { hits, unmasked, verified }) {
   if (typeof segment === "string") return segment;
-  const [text, hit] = segment;
-  if (hit < 0) return h("span", { class: "gap", title: t("Unchanged text is left out") }, "⋯");
-  const title = `${hits[hit].type} · ${hits[hit].detector}`;
-  return h("mark", { class: isMasked ? "placeholder" : "value", "data-hit": hit, title }, text);
+  const [text, number] = segment;
+  if (number < 0) return h("span", { class: "gap", title: t("Unchanged text is left out") }, "⋯");
+  const hit = hits[number] ?? unmasked[number - hits.length];
+  const far = number >= hits.length ? "value unmasked" : verified ? "placeholder" : "placeholder unverified";
+  const attributes = {
+    "data-hit": number,
+    "data-placeholder": hit.placeholder,
+    title: whyMasked(hit.detector, hit.type),
+  };
+  return h("mark", { class: isFar ? far : "value", "data-note": t("not masked"), ...attributes }, text);
 }
 
 /** @param {Api.Record} record */
@@ -30,12 +37,12 @@ export function fieldTable(record, fields) {
       h(
         "pre",
         {},
-        before.map((segment) => marked(segment, !masks, record.hits)),
+        before.map((segment) => marked(segment, !masks, record)),
       ),
       h(
         "pre",
         {},
-        after.map((segment) => marked(segment, masks, record.hits)),
+        after.map((segment) => marked(segment, masks, record)),
       ),
     ),
   );

@@ -1,10 +1,12 @@
 // The status area under the list, and clearing.
 
-import { api, setup } from "../shell/api.js";
-import { button, fill, h } from "../shell/dom.js";
+import { api } from "../shell/api.js";
+import { openDialog } from "../shell/dialog.js";
+import { button, h } from "../shell/dom.js";
 import { size } from "../shell/format.js";
 import { counted, t } from "../shell/i18n.js";
 import { action } from "../shell/states.js";
+import { sessionName } from "./words.js";
 
 /** @param {Api.RecordStatus} status @param {() => unknown} clear */
 export function storageStatus(status, clear) {
@@ -26,13 +28,7 @@ export function storageStatus(status, clear) {
 
 /** First what to clear, then whether to. @param {string | undefined} session @param {() => unknown} cleared */
 export function askToClear(session, cleared) {
-  const dialog = h("dialog", { "aria-label": t("Clear records"), onclose: (event) => event.target.remove() });
-  /** @param {string} title @param {Child} text @param {Child} choices */
-  const step = (title, text, choices) => {
-    const cancel = button(t("Cancel"), () => dialog.close());
-    fill(dialog, h("h2", {}, title), text, h("div", { class: "choices" }, cancel, choices));
-    cancel.focus();
-  };
+  const dialog = openDialog(t("Clear records"));
   /** @param {Params} params @param {string} question @param {Child} [name] */
   const confirm = (params, question, name) => {
     const clear = async () => {
@@ -43,13 +39,15 @@ export function askToClear(session, cleared) {
     const danger = action(t("Delete for good"), clear, { class: "danger" });
     // The second click of a double click is no second confirmation.
     danger.addEventListener("click", (event) => event.detail > 1 && event.stopImmediatePropagation(), true);
-    step(question, [name, h("p", {}, t("This cannot be undone."))], danger);
+    dialog.step(question, [name, h("p", {}, t("This cannot be undone."))], danger);
   };
-  const name = session && h("p", { class: "named" }, setup.titles[session] || session);
-  document.body.append(dialog);
-  dialog.showModal();
-  step(t("Clear records"), h("p", {}, t("Only records are deleted. Sessions and the vault stay.")), [
-    session && button(t("This session's"), () => confirm({ session }, t("Delete this session's records?"), name)),
-    button(t("All records"), () => confirm({ all: true }, t("Delete all records?"))),
-  ]);
+  const name = () => session && h("p", { class: "named" }, sessionName(session));
+  dialog.step(
+    t("Clear records"),
+    [h("p", {}, t("Only records are deleted. Sessions and the vault stay.")), name()],
+    [
+      session && button(t("This session's"), () => confirm({ session }, t("Delete this session's records?"), name())),
+      button(t("All records"), () => confirm({ all: true }, t("Delete all records?"))),
+    ],
+  );
 }

@@ -42,7 +42,11 @@ export async function sessionDetail(id, params, signal) {
     foot?.draw();
     drawHead();
   }
-  return { node: h("article", { class: "session" }, head, scroller, foot?.node), refresh, drawHead };
+  return {
+    node: h("article", { class: "session", "data-project": transcript.session.project }, head, scroller, foot?.node),
+    refresh,
+    drawHead,
+  };
 }
 
 /** @param {Api.Session} session */

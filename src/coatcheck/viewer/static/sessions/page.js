@@ -3,7 +3,7 @@ import { ApiError, api, setup } from "../shell/api.js";
 import { facts, h } from "../shell/dom.js";
 import { lastName, when } from "../shell/format.js";
 import { counted, t } from "../shell/i18n.js";
-import { filter, filterBy, markCurrent, PAGE_SIZE, row, rowsOf } from "../shell/listing.js";
+import { filter, filterBy, markCurrent, PAGE_SIZE, projectFilter, row, rowsOf } from "../shell/listing.js";
 import { currentRoute, here, href } from "../shell/route.js";
 import { empty, Slot } from "../shell/states.js";
 import { bindingBadge, sessionDetail, titleOf } from "./detail.js";
@@ -17,9 +17,7 @@ const DEEPEST_INDENT = 3;
 export function sessionsPage(closed) {
   const filters = [
     searchBox(closed),
-    filter("project", t("Project"), t("All projects"), () =>
-      setup.choices.projects.map((path) => [path, projectName(path)]),
-    ),
+    projectFilter(),
     filter("agent", t("Agent"), t("All agents"), () => setup.choices.agents.map((agent) => [agent, agent])),
     teamFilter("user", t("User"), t("All users"), () => setup.choices.users),
     teamFilter("machine", t("Machine"), t("All machines"), () => setup.choices.machines),
@@ -194,13 +192,6 @@ function matchRow({ session_id: id, seq, title, time, snippet }, text) {
     entry: seq,
     node: row(key, here({ entry: seq }, id), "", heading, h("div", { class: "minor snippet" }, shown)),
   };
-}
-
-/** Two projects may have folders of one name. @param {string} path */
-function projectName(path) {
-  return setup.choices.projects.some((other) => other !== path && lastName(other) === lastName(path))
-    ? path
-    : lastName(path);
 }
 
 /** @param {AbortSignal} closed */

@@ -1,5 +1,6 @@
 // One step, as the chat shows it and as the terminal does.
 
+import { setup } from "../shell/api.js";
 import { badge, fold, h } from "../shell/dom.js";
 import { fullTime, minute, second } from "../shell/format.js";
 import { counted, t } from "../shell/i18n.js";
@@ -43,6 +44,12 @@ function callSummary(call) {
   return summary(call.name || t("Tool result"), gist(call), outcome);
 }
 
+/** Its record says why, and can permit it. @param {Call} call @param {Context} context */
+function blockedLink({ status }, { session }) {
+  const address = href("records", "", { session, source: "tool_call", status: "blocked" });
+  return status === "blocked" && setup.keeps_records && h("a", { href: address }, t("See why, or permit it"));
+}
+
 /** @param {SubAgent} step @param {Context} context */
 function subAgent({ session }, { open, nest }) {
   const link = h("a", { href: href("sessions", session.id) }, t("Open on its own"));
@@ -62,9 +69,10 @@ export function chatStep(step, context) {
   const { texts, open } = context;
   if (step.kind === "agent") return subAgent(step, context);
   if (step.kind === "call") {
-    return fold({ open: open ?? (isEdit(step) || step.status === "blocked") }, callSummary(step), () =>
+    return fold({ open: open ?? (isEdit(step) || step.status === "blocked") }, callSummary(step), () => [
       callBody(step, texts),
-    );
+      blockedLink(step, context),
+    ]);
   }
   if (step.kind === "stopped") return t("Stopped");
   const { text, payload } = step.body;

@@ -1,11 +1,12 @@
 // English text is its own key. The type check fails for a text that zh.js lacks.
 
+import { preference } from "./preferences.js";
 import { zh } from "./zh.js";
 
 /** @typedef {keyof typeof zh} Text */
 
 /** @type {"en" | "zh-CN"} */
-export const language = (localStorage.language ?? navigator.language).startsWith("zh") ? "zh-CN" : "en";
+export const language = (preference("language") ?? navigator.language).startsWith("zh") ? "zh-CN" : "en";
 
 /** @param {Text} text @param {Record<string, string | number>} values For each `{name}`. */
 export function t(text, values = {}) {

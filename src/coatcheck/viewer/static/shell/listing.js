@@ -1,6 +1,8 @@
 // What the pages with a list beside a detail share: filters, rows and paging.
 
+import { setup } from "./api.js";
 import { fill, h } from "./dom.js";
+import { lastName } from "./format.js";
 import { t } from "./i18n.js";
 import { currentRoute, here } from "./route.js";
 
@@ -35,21 +37,42 @@ export function filter(name, label, all, options) {
   return { node, sync };
 }
 
+/** @param {string} [all] What no choice stands for. */
+export function projectFilter(all = t("All projects")) {
+  return filter("project", t("Project"), all, () => setup.choices.projects.map((path) => [path, projectName(path)]));
+}
+
+/** Its folder's name, or its whole path if another project has that name too. @param {string} path */
+export function projectName(path) {
+  const isAmbiguous = setup.choices.projects.some((other) => other !== path && lastName(other) === lastName(path));
+  return isAmbiguous ? path : lastName(path);
+}
+
+/** Puts what opened by itself into the address, without a step in the browser's history. @param {string} id */
+export function nameInAddress(id) {
+  history.replaceState(null, "", here({}, id));
+}
+
+/** Whether the list and the detail stand side by side. It matches the width in layout.css. */
+export function isWide() {
+  return matchMedia("(width >= 820px)").matches;
+}
+
 /** @param {string} key @param {string} address @param {string} kind @param {...Child} lines */
 export function row(key, address, kind, ...lines) {
   return h("li", { class: kind }, h("a", { href: address, "data-key": key }, lines));
 }
 
-/** @param {Child} rows @param {number} offset @param {Paged<unknown>} page */
-export function rowsOf(rows, offset, page) {
+/** @param {Child} rows @param {number} offset @param {Paged<unknown>} page @param {boolean} isTimeless */
+export function rowsOf(rows, offset, page, isTimeless = false) {
   /** @param {string} label @param {number | null} to */
   const link = (label, to) => h("a", { href: to !== null && here({ offset: to || null, entry: null }, "") }, label);
   const pager = h(
     "nav",
     { class: "pager", "aria-label": t("Pages") },
-    link(t("← Newer"), offset ? Math.max(offset - PAGE_SIZE, 0) : null),
+    link(isTimeless ? t("← Previous") : t("← Newer"), offset ? Math.max(offset - PAGE_SIZE, 0) : null),
     `${offset + 1}–${offset + page.items.length}`,
-    link(t("Older →"), page.next_offset),
+    link(isTimeless ? t("Next →") : t("Older →"), page.next_offset),
   );
   return [h("ul", { class: "rows" }, rows), (offset || page.next_offset) && pager];
 }

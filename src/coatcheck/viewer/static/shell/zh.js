@@ -1,6 +1,10 @@
 // Simplified Chinese, by the English text.
 
+import { secretsInChinese } from "../secrets/zh.js";
+
 export const zh = {
+  ...secretsInChinese,
+
   // The frame
   Overview: "概览",
   Records: "记录",
@@ -35,18 +39,15 @@ export const zh = {
   "Your secrets are being masked": "你的敏感信息正在被脱敏",
   "Requests are checked. No secret was found.": "请求均已检查，未发现敏感信息",
   "See why": "查看原因",
-  "{n} requests were refused, and not sent.": "{n} 个请求被拒绝，没有发出。",
   "{n} requests were masked by the rules alone.": "{n} 个请求仅按规则脱敏。",
   "{n} failed to persist. Masking was not affected.": "{n} 条写入失败，脱敏不受影响。",
   "Requests checked": "已检查的请求",
-  "Values masked": "已脱敏的值",
   "Calls restored": "已还原的调用",
   "Calls blocked": "已拦截的调用",
   "Median latency added": "额外延迟中位数",
   "Open this record": "打开这条记录",
   "Last masked, at {time}": "最近一次脱敏：{time}",
   "Secrets masked, by type": "已脱敏的敏感信息（按类型）",
-  "A value counts each time that it is sent.": "同一个值每发送一次计一次。",
   "Blocked calls": "被拦截的调用",
   "Among tool calls that held a placeholder.": "仅统计含占位符的工具调用。",
   "Tokens by model": "Token 用量（按模型）",
@@ -62,8 +63,17 @@ export const zh = {
   Output: "输出",
   "Unknown model": "未知模型",
   "None in this period": "这段时间内没有数据",
-  "Requests, secrets and calls are counted from records, which are kept for {n} days.":
-    "请求、敏感信息和调用的数量来自记录，记录保留 {n} 天。",
+  "{n} secrets went to a provider in clear": "{n} 项敏感信息以明文发给了服务商",
+  "{n} secrets may have gone to a provider in clear": "{n} 项敏感信息可能以明文发给了服务商",
+  "Rotate each one, then mark it as dealt with.": "请逐一轮换，然后标记为已处理。",
+  "History and records are turned off": "历史和记录功能均已关闭",
+  "Requests are checked": "请求均已检查",
+  "{n} more": "另有 {n} 项",
+  "{n} requests never reached the provider.": "{n} 个请求没有到达服务商。",
+  "Some requests are from an earlier release, and their secrets are not counted.":
+    "部分请求来自旧版本，其中的敏感信息未计入。",
+  "Secrets masked": "已脱敏的敏感信息",
+  "A secret counts once in each column, and once in the total.": "同一项敏感信息在每一列和总数中各计一次。",
 
   // Records
   Session: "会话",
@@ -90,7 +100,6 @@ export const zh = {
   "What the model wrote": "模型写出的内容",
   "What the tool got": "工具收到的内容",
   "What you saw": "你看到的内容",
-  "This request could not be masked or forwarded, so nothing was sent.": "此请求无法脱敏或转发，因此没有发送任何内容。",
   "The name model failed, so only the rules ran. Secrets were masked, but names may have been sent.":
     "人名识别模型运行失败，仅执行了规则。密钥已脱敏，但人名可能已被发送。",
   "This call was blocked, so the tool never ran. The model was told why.":
@@ -111,7 +120,6 @@ export const zh = {
   Reveal: "显示原值",
   Hide: "隐藏",
   "Show the real values from the vault": "从保险库读取并显示真实值",
-  "{n} fields changed": "{n} 个字段有变化",
   "{n} hits": "{n} 处命中",
   "Show {n} more": "再显示 {n} 项",
   "Unchanged text is left out": "已省略未变化的文本",
@@ -149,6 +157,44 @@ export const zh = {
   "Records are turned off": "记录功能已关闭",
   "Masking goes on without them. Set `record.enabled = true` to see each step.":
     "脱敏照常进行。设置 `record.enabled = true` 即可查看每一步。",
+  "Any time": "任何时间",
+  "Since {time}": "自 {time} 起",
+  "Sent in clear": "已明文发送",
+  "not masked": "未脱敏",
+  "Not masked: {n}": "未脱敏：{n} 处",
+  "What was stored": "存储的内容",
+  "What to do": "如何处理",
+  Why: "原因",
+  "{n} fields": "{n} 个字段",
+  "This request never reached the provider.": "此请求没有到达服务商。",
+  "No reply came, so it is not certain that the provider received it.":
+    "没有收到回复，无法确定服务商是否收到了此请求。",
+  "The model wrote a value here in clear, so the provider has it. It is hidden only on this machine.":
+    "模型在这里以明文写出了一个值，因此服务商已持有它。它只是在本机被隐藏。",
+  "{n} values here went to the provider in clear. They are hidden only on this machine.":
+    "这里有 {n} 个值以明文发给了服务商，只是在本机被隐藏。",
+  "An earlier release wrote this record. It cannot show whether a value was replaced before it was sent, or only afterwards.":
+    "此记录由旧版本写入，无法说明各个值是在发送前还是发送后才被替换的。",
+  "A secret": "一项敏感信息",
+  "{secret} would have gone to {place}, a host that it is not known to belong to.":
+    "{secret} 将被发往 {place}，而该主机与它没有已知的关联。",
+  "{secret} would have gone to a place that is known only when the call runs.":
+    "{secret} 的去向要到调用运行时才能确定。",
+  "{secret} would have been written to {place}, which git would commit.":
+    "{secret} 将被写入 {place}，而 git 会提交该文件。",
+  "{secret} would have been written to {place}, a document for people to read.":
+    "{secret} 将被写入供人阅读的文档 {place}。",
+  "{secret} would have been published by {place}.": "{secret} 将通过 {place} 被公开。",
+  "The call would have changed what coatcheck protects, or revealed a value.":
+    "此调用会改变 coatcheck 的保护范围，或显示某个原值。",
+  "This tool is not given secrets. The `tools` settings say which are.":
+    "此工具不会得到敏感信息。哪些工具可以得到，由 `tools` 设置决定。",
+  "It holds a placeholder that was given to another session.": "其中的占位符属于另一个会话。",
+  "It holds a placeholder that is invented, mistyped or cut short.": "其中的占位符是编造的、写错的或不完整的。",
+  "Nothing is restored while `one_way` is set.": "设置了 `one_way` 时不会还原任何值。",
+  "The value could not be quoted safely at that place in the call.": "无法在调用的该位置安全地转义这个值。",
+  "The call was cut off before its end.": "此调用在结束前被截断。",
+  "See why, or permit it": "查看原因或放行",
 
   // Sessions
   "Search all sessions": "搜索全部会话",
