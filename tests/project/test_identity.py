@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
+from coatcheck.history.opening import adopt_project
 from coatcheck.history.stores import open_store
 from coatcheck.model.errors import CoatcheckError, VaultError
 from coatcheck.model.sessions import Project
@@ -160,6 +161,19 @@ def test_a_move_that_cannot_be_recognised_is_told_and_adopted_with_what_came_sin
         assert (Texts(workspace).restore(since), notices) == (OTHER, [])
         assert OTHER not in Texts(workspace).mask([OTHER])[0]
         assert workspace.protection.vault.allowed() == {"a false alarm"}
+
+
+def test_a_released_project_that_moved_before_the_upgrade_is_known_from_history(shop, masked, start, notices):
+    with start(shop) as workspace, workspace.protection.vault.database.writing() as connection:
+        connection.execute("DELETE FROM projects")
+    new = shop.rename(shop.with_name("shop-v2"))
+    with start(new) as workspace:
+        open_store(workspace).close()
+    with start(new) as workspace:
+        assert notices.pop().endswith(f"coatcheck vault adopt {shop}")
+        adopt_project(workspace, shop)
+    with start(new) as workspace:
+        has_all(workspace, masked)
 
 
 def test_the_lists_of_an_enclosing_project_count_and_stay_its_own(shop, start):

@@ -107,7 +107,10 @@ class Projects:
 
     def _may_have_become(self, other: Whereabouts, new: Whereabouts) -> bool:
         shared, together = {*other.entries} & {*new.entries}, {*other.entries, *new.entries}
-        is_alike = Path(other.path).name == Path(new.path).name or 3 * len(shared) >= 2 * len(together)
+        shorter, longer = sorted((Path(other.path).name, Path(new.path).name), key=len)
+        # Of a project that was gone before its folder was ever seen, only the name is known.
+        is_named_alike = shorter == longer or (not other.mark and shorter in longer)
+        is_alike = is_named_alike or 3 * len(shared) >= 2 * len(together)
         if other is new or not is_alike or other.first_seen > new.first_seen or os.path.lexists(other.path):
             return False
         return bool(other.entries or not other.first_seen) or has_rows(self._database, other.id)
@@ -159,6 +162,8 @@ class _Change:
         project_id = Project(path, path).id
         if any(each.id == project_id for each in self.known):
             project_id = stable_id("project", secrets.token_hex())
+        elif has_rows(self._database, project_id):
+            first_seen = 0
         self.known.append(added := Whereabouts(project_id, str(path), mark, first_seen))
         return added
 
