@@ -133,12 +133,19 @@ def test_an_unknown_token_in_rows_is_found_and_learned_whole(layout, token, widt
     assert PLACEHOLDER.fullmatch(session.mask(token[-9:]))
 
 
-@pytest.mark.parametrize("after", ["done", "OK", "Expires: 2027", TOKEN[:4] + noise(36, 5)])
-def test_what_follows_a_whole_token_is_not_taken_for_its_rest(after):
-    token = "glpat-" + noise(20, 4)
-    masked = Session().mask(f"{'.' * 60} {token}\n{after}\n")
-    assert "PART" not in masked
-    assert masked.endswith(f"\n{after}\n") != after.startswith("ghp_")
+@pytest.mark.parametrize("token", ["glpat-" + noise(20, 4), "sk_live" + "_" + noise(32, 6), TOKEN])
+@pytest.mark.parametrize("after", ["done", "OK", "GITHUB_TOKEN=x", "S3_BUCKET2 = a", noise(40, 7, ALPHABETS[1])])
+@pytest.mark.parametrize("layout", ["{0:>80}\n{1}\n", "{0}\n{1}\n", "  {0}\n  {1}\n", "| a | {0} |\n| b | {1} |\n"])
+def test_what_follows_a_whole_token_is_not_taken_for_its_rest(layout, token, after):
+    assert PLACEHOLDER.sub("X", Session().mask(layout.format(token, after))) == layout.format(token, after).replace(
+        token, "X"
+    )
+
+
+@pytest.mark.parametrize("layout", [in_cells, in_columns, on_a_screen])
+def test_a_token_of_no_fixed_length_whose_first_row_looks_whole(layout):
+    token = "sk_live" + "_" + noise(99, 8)
+    hides_only(Session(), layout(token, 45), token)
 
 
 def test_a_scrap_of_a_row_is_not_hidden_elsewhere():

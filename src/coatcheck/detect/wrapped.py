@@ -13,13 +13,15 @@ ROW_END = re.compile(rb"""[ \t]{0,200}+(?:\\?\r?\n|(?:\\r)?\\n|%b)|  |["'] ?[+\\
 """What follows the text of a row: a line break, a cell's border, the gap between columns, or a string's end."""
 
 _LONGEST_LINE = 512
-_LETTERS = rb"[\w.+/=~-]"
-_ROW = re.compile(rb"%b{1,%d}+" % (_LETTERS, _LONGEST_LINE))
+_LETTERS = rb"[\w.+/~-]"
+# A name that is given a value, or called, begins something new.
+_ROW = re.compile(rb"%b{1,%d}+(?:={1,2}+(?!\S)|(?![=:(]| [=:]))" % (_LETTERS, _LONGEST_LINE))
 _REST_OF_ROW = re.compile(rb"%b{1,%d}+(?=%b)" % (_LETTERS, _LONGEST_LINE, ROW_END.pattern))
 _ROW_BEFORE = re.compile(rb"[\w.-]{0,%d}+" % _LONGEST_LINE)
 _MARGIN = re.compile(rb"""[ \t]*+(?:\d{1,7}(?:\t|\xe2\x86\x92)[ \t]*+)?(?:\+? ?["'])?""")
 _CELL_BORDER = re.compile(_BORDER)
 _NARROWEST_SCREEN = 40
+_USUAL_WIDTHS = frozenset({64, 72, 76, 79, 80, 100, 120, 132, 160, 200})
 _SHORTEST_TOKEN = 16
 _MOST_ROWS, _ROWS_OF_A_BLOCK = 40, 4
 _SAME_START = 3
@@ -87,19 +89,40 @@ def _token_in(text: bytes, rows: list[Span], find_shapes: Callable[[bytes], list
     is_doubtful = is_doubtful and not _is_alone_in_table(text, rows)
     if any(token.start == 0 for token in find_shapes(parts[1])):
         return []
+    # Many tokens have no fixed length, so that any word would lengthen one that is whole.
+    if any(token.end == len(parts[0]) for token in find_shapes(parts[0])) and not _is_cut_off(text, *rows[:2]):
+        return []
     fewer = len(parts) - 1
     for count in (fewer, len(parts)) if is_doubtful else (len(parts), fewer):
         joined = b"".join(parts[:count])
         for token in find_shapes(joined):
-            if token.certain and token.start < len(parts[0]) and token.end > len(joined) - len(parts[count - 1]):
+            if token.certain and token.start < len(parts[0]) and token.end >= len(joined.rstrip(b".=")):
                 return list(_by_rows(token, joined, rows[:count])) if count > 1 else []
     return []
+
+
+def _is_cut_off(text: bytes, head: Span, below: Span) -> bool:
+    """Whether the layout alone shows that the head goes on in the row below."""
+    before_head, before_below = _line_before(text, head[0]), _line_before(text, below[0])
+    if before_below:
+        # A table: nothing stands before the row, which is in the head's cell or right under it.
+        is_aligned = _CELL_BORDER.search(before_below) or (
+            len(before_below) == len(before_head) and before_head.strip()
+        )
+        return bool(is_aligned) and before_below != before_head and not _CELL_BORDER.sub(b"", before_below).strip()
+    width, rest = len(before_head) + head[1] - head[0], text[below[0] : below[1]].decode()
+    is_as_wide = width in _USUAL_WIDTHS or width == len(rest)
+    return is_as_wide and is_random(rest) and rest.islower() == text[head[0] : head[1]].islower()
+
+
+def _line_before(text: bytes, position: int) -> bytes:
+    return text[max(position - _LONGEST_LINE, 0) : position].rpartition(b"\n")[2]
 
 
 def _is_alone_in_table(text: bytes, rows: list[Span]) -> bool:
     """A line whose other cells are empty only continues the one above."""
     start, end = rows[-1]
-    before = text[max(start - _LONGEST_LINE, 0) : start].rpartition(b"\n")[2]
+    before = _line_before(text, start)
     after = text[end : end + _LONGEST_LINE].partition(b"\n")[0]
     in_table = _CELL_BORDER.search(before + after) or (before and len(rows) > 2)
     return bool(in_table) and not _CELL_BORDER.sub(b"", before + after).strip()

@@ -78,7 +78,7 @@ class Secret:
     label: str
     kind: str
     rule: str
-    """What found it: a rule's id, `env-file`, `environment`, `listed` or `credential`."""
+    """What found it: a rule's id, `env-file`, `secret-file`, `environment`, `listed` or `credential`."""
     weak: bool = False
     """Too ordinary to hide everywhere: it is masked only where it stands as a secret."""
 
