@@ -56,7 +56,7 @@ def test_a_value_that_went_out_in_clear_is_never_shown_or_counted_as_masked(reco
         for reveal, value in ((False, HIDDEN), (True, PLAIN)):
             record = recorded.record(source, reveal=reveal)
             assert (record.hit_counts, record.unmasked_counts) == ({"API_KEY": 1}, {"SECRET": 2})
-            [field] = compare(record, NOTE, bodies=True).fields
+            [field] = compare(record, bodies=True).fields
             assert marks(field.after) == [value, record.hits[0].placeholder, value]
             assert marks(field.before) == [value, TOKEN if reveal else HIDDEN, value]
     assert FLAG not in "".join(recorded.said())
@@ -108,6 +108,7 @@ def test_a_request_that_never_left_says_so_and_counts_no_secret(recorded):
     "added",
     [
         {"system": NOTE},
+        {"system": note("HIDDEN", True)},
         {"system": [{"type": "text", "text": NOTE}]},
         {"messages": [{"role": "system", "content": NOTE}]},
     ],
@@ -121,7 +122,7 @@ def test_what_was_added_to_hold_the_note_is_not_shown_as_the_agents(recorded, ad
         {"messages": [{"role": "user", "content": f"use {TOKEN}"}]},
         exchange.request,
     )
-    compared = compare(record, NOTE, bodies=True)
+    compared = compare(record, bodies=True)
     assert (marks(compared.before), marks(compared.fields[0].before), len(compared.with_note)) == ([TOKEN], [TOKEN], 1)
 
 

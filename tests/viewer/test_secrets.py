@@ -90,6 +90,8 @@ def test_an_exposure_is_the_headline_until_it_is_dealt_with_by_keyboard_in_a_nar
     expect(page.locator(".record .notice.good")).to_have_count(0)
     expect(page.locator(".field mark.unmasked")).to_have_text("••••••••")
     assert_fits(page)
+    page.goto(f"{own.origin}/#/sessions/{own.session_id(locale)}")
+    expect(page.locator(".session .notice.bad a")).to_have_text(label)
     page.goto(f"{own.origin}/#/overview")
     expect(page.locator(".verdict.good")).to_be_visible()
 

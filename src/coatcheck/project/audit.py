@@ -66,6 +66,15 @@ class Audit:
         open_ids = {name.id for name, each in self._log.exposures(found_since) if not each.dealt_with}
         return [each for each in self.secrets() if each.id in open_ids and each.open_exposures] if open_ids else []
 
+    def exposed_in(self, session_id: str) -> list[AuditedSecret]:
+        """The secrets with an exposure in one session, each with only those. It is quick when there is none."""
+        if all(each.session != session_id for _, each in self._log.exposures()):
+            return []
+        secrets = self.secrets()
+        for secret in secrets:
+            secret.exposures = [each for each in secret.exposures if each.session == session_id]
+        return [secret for secret in secrets if secret.exposures]
+
     def secrets(self) -> list[AuditedSecret]:
         """Every secret that the project knows or has an account of, but none that the user says is no secret."""
         known = self.known()

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from coatcheck.history.records import snapshot
 from coatcheck.history.records.reader import Record
-from coatcheck.history.records.sides import HIDDEN, members, paired_texts
+from coatcheck.history.records.sides import HIDDEN, members, note_in, paired_texts
 from coatcheck.history.records.snapshot import FieldHit, Path, path_text
 from coatcheck.model import jsonio
 from coatcheck.model.jsonio import Json
@@ -47,10 +47,10 @@ class Comparison(Struct):
     after: Segments | None
 
 
-def compare(record: Record, note: str, *, bodies: bool) -> Comparison:
+def compare(record: Record, *, bodies: bool) -> Comparison:
     masks = record.direction == "mask"
     far, near = (record.after, record.before) if masks else (record.before, record.after)
-    places, added = _by_path([*record.hits, *record.unmasked]), note if masks else None
+    places, added = _by_path([*record.hits, *record.unmasked]), note_in(far) if masks else None
     far_side, near_side = _Side(places, None, None), _Side(places, record.revealed, added)
 
     texts = [(each.path, each.before, each.after) for each in record.fields if each.path.startswith(snapshot.HEAD)]
@@ -63,7 +63,7 @@ def compare(record: Record, note: str, *, bodies: bool) -> Comparison:
     return Comparison(
         structs.replace(record, before=None, after=None, fields=[]),
         fields[-_MOST_FIELDS:],
-        [path_text(path) for path, text in snapshot.strings(far) if masks and note in text],
+        [path_text(path) for path, text in snapshot.strings(far) if added and text.endswith(added)],
         *(whole if masks else whole[::-1]),
     )
 

@@ -15,7 +15,7 @@ routes = Routes("/page", is_public=False)
 
 @routes.add("GET", "/comparisons/{record_id}")
 def comparison(stored: Stored, record_id: str, bodies: bool = True) -> Comparison:
-    return compare(stored.records.get(record_id), stored.records.note, bodies=bodies)
+    return compare(stored.records.get(record_id), bodies=bodies)
 
 
 @routes.add("GET", "/comparisons/{record_id}/version")
@@ -25,7 +25,7 @@ def comparison_version(stored: Stored, record_id: str) -> str:
 
 @routes.add("POST", "/comparisons/{record_id}/reveal")
 def revealed_comparison(stored: Stored, record_id: str) -> Comparison:
-    return compare(stored.records.get(record_id, reveal=True), stored.records.note, bodies=True)
+    return compare(stored.records.get(record_id, reveal=True), bodies=True)
 
 
 @routes.add("GET", "/storage")

@@ -58,6 +58,11 @@ def exposed_secrets(stored: Stored, project: str | None = None) -> list[AuditedS
     return stored.secrets.exposed(project)
 
 
+@routes.add("GET", "/sessions/{session_id}/exposed")
+def exposed_in_session(stored: Stored, session_id: str) -> list[AuditedSecret]:
+    return stored.secrets.exposed_in(stored.history.find(session_id).session.id)
+
+
 @routes.add("POST", "/changes/allow")
 def allow(stored: Stored, change: ValueChange) -> str:
     return stored.secrets.change(change.project, lambda changes: changes.allow(change.value(changes)))

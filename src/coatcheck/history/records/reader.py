@@ -8,11 +8,10 @@ from sqlalchemy import Connection, Row, Text, cast, func, or_, select
 
 from coatcheck.history import ids
 from coatcheck.history.records import snapshot, trimming
-from coatcheck.history.records.sides import HIDDEN, Values, mapped, paired_texts, without_note
+from coatcheck.history.records.sides import HIDDEN, Values, mapped, note_in, paired_texts, without_note
 from coatcheck.history.records.snapshot import Chunk, FieldHit, path_text
 from coatcheck.history.records.writer import LOST, Source
 from coatcheck.history.rows import project_of
-from coatcheck.masking.note import note
 from coatcheck.model.destinations import CallBlock
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.exchange import Status
@@ -98,8 +97,6 @@ class Records:
 
     def __init__(self, store: Store, workspace: Workspace) -> None:
         self._store, self._settings, self._workspace = store, workspace.settings, workspace
-        self.note = note(self._settings.placeholder_prefix, self._settings.one_way)
-        """The text that the gateway adds to requests."""
 
     def page(self, which: RecordFilter, limit: int, offset: int = 0) -> list[RecordSummary]:
         """The newest first."""
@@ -162,7 +159,7 @@ class Records:
         is_restoring = row.source in ("reply", "tool_call")
         has_body = row.revealable and self._settings.record.include_original
         document = snapshot.assemble(current) if is_restoring or has_body else {}
-        before, after, fields = _restoring(row, document, values) if is_restoring else self._masking(document, values)
+        before, after, fields = _restoring(row, document, values) if is_restoring else _masking(document, values)
         placed = [(hit, unmasked) for hit, unmasked in values.placed(hits) if not snapshot.is_second_copy(hit)]
         return Record(
             **summary | counts,
@@ -174,14 +171,6 @@ class Records:
             hits=[hit for hit, unmasked in placed if not unmasked],
             unmasked=[hit for hit, unmasked in placed if unmasked],
         )
-
-    def _masking(self, document: JsonObject, values: Values) -> _Sides:
-        near = mapped(without_note(document, self.note), values.on_near_side)
-        far = mapped(document, values.on_far_side)
-        fields = [FieldChange(path_text(path), a, b) for path, a, b in paired_texts(near, far, self.note) if a != b]
-        for side in (near, far):
-            side.pop(snapshot.HEAD, None)
-        return near, far, fields
 
     def _masker(self, row: Row[Any]) -> StorageMasker:
         return self._workspace.storage_masker(project_of(row), row.scope) if self._store.owns(row) else AS_STORED
@@ -201,6 +190,16 @@ class Records:
 def _row(db: Connection, typed: str) -> Row[Any]:
     record_id = ids.resolve(db, records.c.id, typed, "record", "coatcheck records list")
     return db.execute(select(records).where(records.c.id == record_id)).one()
+
+
+def _masking(document: JsonObject, values: Values) -> _Sides:
+    note = note_in(document)
+    near = mapped(without_note(document, note), values.on_near_side)
+    far = mapped(document, values.on_far_side)
+    fields = [FieldChange(path_text(path), a, b) for path, a, b in paired_texts(near, far, note) if a != b]
+    for side in (near, far):
+        side.pop(snapshot.HEAD, None)
+    return near, far, fields
 
 
 def _restoring(row: Row[Any], document: JsonObject, values: Values) -> _Sides:

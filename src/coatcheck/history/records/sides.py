@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec import structs
 
-from coatcheck.history.records.snapshot import ChunkHit, FieldHit, Path
+from coatcheck.history.records.snapshot import ChunkHit, FieldHit, Path, strings
+from coatcheck.masking.note import note as todays_note
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.text import storable
 from coatcheck.project.storage import FLAG
@@ -15,6 +16,7 @@ HIDDEN = "••••••••"
 
 _FORGOTTEN = " [was not masked]"
 _STRUCTURE = ("role", "type")
+_NOTE = re.compile(re.escape(todays_note("\0", False).partition("\0")[0]) + r"[^\n]*\Z")
 
 
 class Values:
@@ -60,13 +62,18 @@ def mapped(value: Json, change: Callable[[str], str]) -> Json:
     return result
 
 
-def without_note(value: Json, note: str) -> Json:
+def note_in(request: Json) -> str | None:
+    """The note that the gateway added. It is known by its opening, since the rest varies with settings and releases."""
+    return next((found[0] for _, text in strings(request) if (found := _NOTE.search(text))), None)
+
+
+def without_note(value: Json, note: str | None) -> Json:
     """A request as the agent sent it: without the note, and without a field or message that was added to hold it."""
     if isinstance(value, dict):
         return {key: without_note(item, note) for key, item in members(value, note)}
     if isinstance(value, list):
         return [without_note(item, note) for _, item in members(value, note)]
-    return value.replace(f"\n\n{note}", "") if isinstance(value, str) else value
+    return value.removesuffix(f"\n\n{note}") if note and isinstance(value, str) else value
 
 
 def members(value: Json, note: str | None) -> list[tuple[Any, Json]]:

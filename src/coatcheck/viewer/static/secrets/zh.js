@@ -83,5 +83,9 @@ export const secretsInChinese = {
   "Blocked on its way to {place}": "发往{place}时被拦截",
   "Given to {place}": "已交给{place}",
   "{n} times": "{n} 次",
+  "These show as placeholders below, but went to the provider in clear:":
+    "以下各项在下方显示为占位符，但曾以明文发给服务商：",
+  "These show as placeholders below, but may have gone to the provider in clear:":
+    "以下各项在下方显示为占位符，但可能曾以明文发给服务商：",
   Revoke: "取消放行",
 };

@@ -32,7 +32,11 @@ export async function sessionDetail(id, params, signal) {
     transcript.node.append(reply.node);
     transcript.onDraw = reply.draw;
   }
-  const drawHead = () => refill(head, heading(transcript.session, transcript.isRunning));
+  const loadExposed = () => api(sessionPath(id, "/exposed", "/page"), { signal });
+  /** @type {Api.AuditedSecret[]} */
+  let exposed = await loadExposed();
+  const drawHead = () =>
+    refill(head, heading(transcript.session, transcript.isRunning), exposureNotice(transcript.session, exposed));
   drawHead();
 
   async function refresh() {
@@ -40,6 +44,7 @@ export async function sessionDetail(id, params, signal) {
     foot?.draw();
     await transcript.refresh();
     foot?.draw();
+    exposed = await loadExposed();
     drawHead();
   }
   return {
@@ -47,6 +52,17 @@ export async function sessionDetail(id, params, signal) {
     refresh,
     drawHead,
   };
+}
+
+/** History shows a placeholder for these too, which must not pass for their having been masked. @param {Api.Session} session @param {Api.AuditedSecret[]} exposed */
+function exposureNotice({ project }, exposed) {
+  const links = exposed.map(({ id, label }) =>
+    h("a", { href: href("secrets", id, { project }), "data-key": id }, label),
+  );
+  const text = exposed.every(({ exposures }) => exposures.some((each) => each.certain))
+    ? t("These show as placeholders below, but went to the provider in clear:")
+    : t("These show as placeholders below, but may have gone to the provider in clear:");
+  return links.length > 0 && notice("bad", text, links);
 }
 
 /** @param {Api.Session} session */
