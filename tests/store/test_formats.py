@@ -33,7 +33,10 @@ PROJECT = Project(Path("/made-up/shop"), Path("/made-up/shop"))
 
 
 def opened():
-    return Workspace(PROJECT, {"COATCHECK_KEY": KEY}, pytest.fail, watch=False)
+    def notify(notice):
+        assert notice.startswith("mending placeholders")
+
+    return Workspace(PROJECT, {"COATCHECK_KEY": KEY}, notify, watch=False)
 
 
 @pytest.fixture(params=sorted({REVISION, *(folder.name for folder in FORMATS.iterdir())}))
@@ -128,7 +131,7 @@ def test_what_waited_in_the_spool_during_an_upgrade_is_delivered(state):
         check_session(workspace, archive, "native-3")
 
 
-@pytest.mark.parametrize("file", ["store.db"])
+@pytest.mark.parametrize("file", ["store.db", "vault/vault.db"])
 def test_todays_fixture_has_todays_tables_and_a_row_in_each(private_home, tmp_path, file):
     def definitions(db):
         rows = db.execute("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL")
