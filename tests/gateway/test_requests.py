@@ -9,6 +9,7 @@ import pytest
 import zstandard
 
 from tests.support.dialects import ANTHROPIC, CHAT, GEMINI, RESPONSES, Call, Reply, Result
+from tests.support.media import pdf, png_spelling
 from tests.support.provider import PLACEHOLDER
 from tests.support.secrets import AWKWARD, PLAIN, github_token, random_text
 
@@ -140,8 +141,8 @@ def test_the_gateways_own_token_is_masked(client, served):
     assert token not in client.forwarded(ANTHROPIC.request([f"BASE={served.bases['anthropic']}"])).text
 
 
-def test_media_and_signed_reasoning_pass_unchanged(served):
-    chance = "AAAA/AIza" + random_text("image", 35) + "/AAA"
+def test_images_without_a_secret_and_signed_reasoning_pass_unchanged(served):
+    chance = png_spelling("AAA/AIza" + random_text("image", 35) + "/AAAA")
     image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": chance}}
     thinking = {"type": "thinking", "thinking": f"ann@corp.test {PLAIN}", "signature": chance}
     messages = [{"role": "user", "content": [image]}, {"role": "assistant", "content": [thinking]}]
@@ -151,8 +152,8 @@ def test_media_and_signed_reasoning_pass_unchanged(served):
     items = [picture, {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": chance}]
     assert served.client(RESPONSES).forwarded({"input": items}).body["input"] == items
 
-    pdf = base64.b64encode(b"%PDF-1.7 \xe2\xe3 " + TOKEN.encode()).decode()
-    parts = [{"image_url": f"data:image/png;base64,{chance}"}, {"file": {"file_data": pdf}}]
+    document = base64.b64encode(pdf("Hello.")).decode()
+    parts = [{"image_url": f"data:image/png;base64,{chance}"}, {"file": {"file_data": document}}]
     assert served.client(CHAT).forwarded({"messages": [{"content": parts}]}).body["messages"][0]["content"] == parts
 
     parts = [{"inline_data": {"mime_type": "image/png", "data": chance}}, {"text": "", "thoughtSignature": chance}]

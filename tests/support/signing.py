@@ -74,16 +74,20 @@ class Conversation:
     def __init__(self, client, model, *, stream=False, system="Be brief."):
         self.client, self.model, self.stream, self.system, self.messages = client, model, stream, system, []
 
-    def say(self, text):
+    def say(self, text, files=()):
         """Returns what the provider received last."""
         self.client.provider.script = self.model
-        marked = {"role": "user", "content": [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]}
+        marked = {
+            "role": "user",
+            "content": [*files, {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}],
+        }
         body = ANTHROPIC.request([], self.stream, self.system) | {"messages": [*self.messages, marked]}
         response = self.client.send(ANTHROPIC.route, body)
         raw = response.read()
         assert response.status == 200, raw
         content = _streamed_blocks(raw) if self.stream else json.loads(raw)["content"]
-        self.messages += [{"role": "user", "content": text}, {"role": "assistant", "content": content}]
+        said = [*files, {"type": "text", "text": text}] if files else text
+        self.messages += [{"role": "user", "content": said}, {"role": "assistant", "content": content}]
         return self.client.provider.last
 
 

@@ -10,6 +10,7 @@ from coatcheck.cli.reading import archive, counted, parse_since, say, when
 from coatcheck.model.audit import UNKNOWN_UPSTREAM, AuditedSecret, Exposure, SessionUse
 from coatcheck.model.errors import CoatcheckError, NotFoundError
 from coatcheck.model.findings import PERSONAL_KINDS
+from coatcheck.model.media import describe_outcomes
 
 app = new_app("Show where each secret came from, who received it, and where it was used.")
 
@@ -36,18 +37,22 @@ def audit(
     if context.invoked_subcommand:
         return
     from coatcheck.history.audit import audited_projects, read_audit, urgency
+    from coatcheck.project.audit import Audit
 
     start = parse_since(since) if since else 0
     with archive() as opened:
         store, workspace = opened.store, opened.workspace
         projects = audited_projects(store, workspace) if every_project else [workspace.project]
         secrets = sorted((each for one in projects for each in read_audit(store, workspace, one, start)), key=urgency)
+        files = describe_outcomes(each for one in projects for each in Audit(workspace.protection_of(one)).files(start))
         if not (workspace.settings.history.enabled or workspace.settings.record.enabled):
             notice("history and records are off, so a value that went out before it was known cannot be traced")
     if as_json:
         print_json(secrets)
     else:
         _print(secrets, names_project=every_project)
+    if files:
+        (notice if as_json else say)(files)
     if any(secret.open_exposures for secret in secrets):
         raise typer.Exit(_EXPOSED)
 

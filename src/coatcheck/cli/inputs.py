@@ -26,12 +26,24 @@ class NotText(CoatcheckError):
 
 
 def read_text(file: Path, limit: int = MAX_BODY_BYTES) -> str:
-    name = "standard input" if file == STANDARD_INPUT else file
+    return text_of(file, read_start(file, limit), limit)
+
+
+def read_start(file: Path, limit: int = MAX_BODY_BYTES) -> bytes:
+    """Up to one byte past the limit."""
     try:
         with sys.stdin.buffer if file == STANDARD_INPUT else file.open("rb") as source:
-            data = source.read(limit + 1)
+            return source.read(limit + 1)
     except OSError as error:
-        raise CoatcheckError(f"cannot read {name}: {describe(error)}") from None
+        raise CoatcheckError(f"cannot read {name_of(file)}: {describe(error)}") from None
+
+
+def name_of(file: Path) -> str:
+    return "standard input" if file == STANDARD_INPUT else str(file)
+
+
+def text_of(file: Path, data: bytes, limit: int = MAX_BODY_BYTES) -> str:
+    name = name_of(file)
     if b"\0" in data:
         raise NotText(f"{name} is binary or UTF-16, where no secret can be found: save it as UTF-8")
     if len(data) > limit:

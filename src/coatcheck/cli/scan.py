@@ -9,10 +9,13 @@ from typing import Annotated
 import typer
 
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, printable
-from coatcheck.cli.inputs import STANDARD_INPUT, Files, NotText, producer_of, read_text
+from coatcheck.cli.inputs import STANDARD_INPUT, Files, NotText, name_of, producer_of, read_start, text_of
+from coatcheck.media.formats import PDF, media_type_of
 from coatcheck.model.errors import CoatcheckError, describe
 from coatcheck.model.jsonio import JsonObject
+from coatcheck.model.limits import MAX_BODY_BYTES, MIB
 from coatcheck.project.explanations import Explainer
+from coatcheck.project.media.scanning import scan_file
 from coatcheck.project.texts import Texts
 from coatcheck.project.workspace import Workspace, open_workspace
 
@@ -34,7 +37,7 @@ LineOption = Annotated[
 def scan(files: Files = None, explain: Explain = False, line: LineOption = None, as_json: JsonFlag = False) -> None:
     """Show the position, type and rule of each secret in files or folders, never its value.
 
-    Exits with 1 if there is any, and with 2 if something could not be read.
+    It reads text, images and PDFs. Exits with 1 if there is any, and with 2 if something could not be read.
     """
     rows, problems, not_text = list[JsonObject](), list[str](), 0
     with open_workspace(notify=notice) as workspace:
@@ -61,7 +64,11 @@ def scan(files: Files = None, explain: Explain = False, line: LineOption = None,
 
 
 def _rows(workspace: Workspace, file: Path, explain: bool, line: int | None) -> list[JsonObject]:
-    text, producer = read_text(file), producer_of(file)
+    data = read_start(file)
+    # A text may quote a PDF's header.
+    if (media_type := media_type_of(data)) and (media_type != PDF or data.startswith(b"%") or b"endobj" in data):
+        return _media_rows(workspace, file, data)
+    text, producer = text_of(file, data), producer_of(file)
     findings = Texts(workspace).scan(text, producer)
     if not explain:
         return [{"file": str(file), **asdict(finding)} for finding in findings]
@@ -76,8 +83,20 @@ def _rows(workspace: Workspace, file: Path, explain: bool, line: int | None) -> 
     ]
 
 
+def _media_rows(workspace: Workspace, file: Path, data: bytes) -> list[JsonObject]:
+    try:
+        if len(data) > MAX_BODY_BYTES:
+            raise CoatcheckError(f"it is over the limit of {MAX_BODY_BYTES // MIB} MiB")
+        return [{"file": str(file), **asdict(each), "page": page} for page, each in scan_file(workspace, data)]
+    except CoatcheckError as error:
+        raise CoatcheckError(f"cannot read {name_of(file)}: {error}") from None
+
+
 def _print(row: JsonObject) -> None:
-    print(printable(f"{row['file']}:{row['line']}:{row['column']}: {row['type'] or 'passed over'} ({row['rule']})"))
+    position = f"{row['line']}:{row['column']}"
+    if "page" in row:
+        position = f"page {row['page']}:{position}" if row["page"] else "hidden text"
+    print(printable(f"{row['file']}:{position}: {row['type'] or 'passed over'} ({row['rule']})"))
     if row.get("evidence"):
         print(f"  {row['reason']}: score {row['score']}, where {row['threshold']} is needed")
         for feature, weight in row["evidence"].items():

@@ -26,6 +26,9 @@ def additions(layer: JsonObject, user: JsonObject, source: Source) -> JsonObject
         if key in _SWITCHES:
             if not value:
                 raise source.error(key, f"cannot be turned off here: {_REASON}")
+        elif key == "media":
+            if value != "block":
+                raise source.error(key, f'must be "block" here: {_REASON}')
         elif key not in (*_LISTS, *NEEDING_TRUST, "tools"):
             field = join(key, next(iter(value))) if isinstance(value, dict) and value else key
             raise source.error(field, f"is not allowed here: {_REASON}")

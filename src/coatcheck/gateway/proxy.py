@@ -62,7 +62,7 @@ class Proxy:
             exchange.session = self.sessions.presumed(connection.headers, caller)
             body = await connection.read_body()
             masked, outgoing = await asyncio.to_thread(self._mask, connection, target, route, body, exchange)
-            self.tally.masked(masked.placeholders)
+            self.tally.masked(masked.placeholders, masked.files)
             self.sink.begin(exchange)
             await _unless_hung_up(connection, self._forward(connection, masked, outgoing, exchange))
         except HungUp:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from coatcheck.masking.placeholders import Placeholder
 from coatcheck.model.audit import AuditedSecret
 from coatcheck.model.exchange import Exchange
+from coatcheck.model.media import FileOutcome, describe_outcomes
 
 _MOST_NAMED = 8
 
@@ -17,13 +18,15 @@ class Tally:
         self._requests = 0
         self._kinds: dict[int, str] = {}
         self._calls: Counter[str] = Counter()
+        self._files: dict[FileOutcome, None] = {}
         self._restored_in_text = 0
         self._statuses: Counter[str] = Counter()
         self._labels_by_place: dict[tuple[str, str], dict[str, None]] = {}
         self.exposed: list[AuditedSecret] = []
         """The secrets whose exposure came out while the gateway ran."""
 
-    def masked(self, placeholders: Iterable[Placeholder]) -> None:
+    def masked(self, placeholders: Iterable[Placeholder], files: Iterable[FileOutcome]) -> None:
+        self._files.update(dict.fromkeys(files))
         secrets = (each.spelling.secret for each in placeholders if not each.is_literal)
         self._kinds.update({hash(secret.value): secret.kind for secret in secrets})
 
@@ -49,6 +52,8 @@ class Tally:
         lines = [
             f"{_counted(self._requests, 'request')}; masked {masked}; restored {restored} in text; blocked {blocked}"
         ]
+        if files := describe_outcomes(self._files):
+            lines.append(files)
         if refused := self._statuses["failed"]:
             lines.append(f"warning: {_counted(refused, 'request')} could not be masked, and nothing of that was sent")
         if degraded := self._statuses["rules-only"]:

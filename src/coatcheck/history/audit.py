@@ -37,6 +37,7 @@ def audited_projects(store: Store, workspace: Workspace) -> list[Project]:
 def read_audit(store: Store, workspace: Workspace, project: Project, since: float = 0) -> list[AuditedSecret]:
     """Exposed secrets come first, then used ones. Only exposures and uses from the time `since` on are given."""
     _look_for_new_secrets(store, workspace, project)
+    Audit(workspace.protection_of(project)).trace_files()
     holders = trace_transcripts(store, workspace, project)
     agents = {link.session_id: link.adapter for link in _links(store, project)}
     secrets = Audit(workspace.protection_of(project)).secrets()

@@ -11,7 +11,7 @@ from coatcheck.masking.knowledge import Knowledge, Scope
 from coatcheck.masking.placeholders import Placeholder, literal
 from coatcheck.masking.scanner import Depth, Occurrence, Scan
 from coatcheck.masking.vault_access import PROJECT, stored_scope
-from coatcheck.model.findings import Detection, Kind, Spelling
+from coatcheck.model.findings import Detection, Kind, Secret, Spelling
 from coatcheck.model.text import splice
 
 
@@ -94,6 +94,13 @@ class Masker:
     def locate(self, passages: Sequence[Passage]) -> dict[int, list[Occurrence]]:
         """The secrets of each passage that has any, by its position."""
         return self._locate(passages, [self._scan(passage) for passage in passages])
+
+    def known_secrets(self) -> list[Secret]:
+        """Each value that the project or this session knows, under the name that it has here."""
+        by_value: dict[str, Secret] = {}
+        for scope in reversed(self._scopes()):
+            by_value |= scope.secrets
+        return list(by_value.values())
 
     def mask(self, passages: Sequence[Passage], suffix: str = "") -> Masked:
         """`suffix` is written after each new placeholder."""

@@ -114,6 +114,7 @@ class Settings(_Table, frozen=True):
     type_priority: tuple[TypeName, ...] = ()
     placeholder_prefix: Prefix = "MASKED"
     one_way: bool = False
+    media: Literal["mask", "block", "pass"] = "mask"
     restore_anywhere: bool = False
     permits: tuple[PermitEntry, ...] = ()
     allow_literal_in: tuple[Text, ...] = ()

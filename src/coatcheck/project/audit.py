@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Iterable
+from functools import partial
 
 from coatcheck.masking.knowledge import Knowledge
+from coatcheck.masking.masker import Use
 from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.audit import AuditedSecret, Exposure, SessionUse
 from coatcheck.model.exchange import CallOutcome
 from coatcheck.model.findings import PERSONAL_KINDS, Secret
+from coatcheck.model.media import FileOutcome
 from coatcheck.model.sessions import SessionRef
+from coatcheck.project.media.sent import late_exposures, sendings
 from coatcheck.project.protection import Protection
 from coatcheck.vault.audit_log import AuditLog, Contact, SecretName
 from coatcheck.vault.contents import Contents
@@ -35,6 +39,14 @@ class Audit:
             for secret, exposure in exposures
             if secret.rule != _FOR_THE_PROVIDER and self._knowledge.is_credential(secret)
         )
+
+    def trace_files(self) -> None:
+        """Adds the exposures of values that were learned after an image or a PDF that shows them went out."""
+        self.add_exposures(late_exposures(self._protection.media, partial(self._protection.masker, use=Use.SCAN)))
+
+    def files(self, since: float = 0) -> list[FileOutcome]:
+        """What became of the images and PDFs, oldest first."""
+        return [each.outcome for each in sendings(self._protection.media) if each.contact.time >= since]
 
     def add_uses(self, session: SessionRef, calls: Iterable[CallOutcome]) -> None:
         outcomes = [each for each in calls if each.uses and each.status != "kept"]

@@ -14,6 +14,7 @@ from coatcheck.model.findings import Spelling
 from coatcheck.model.sessions import Project
 from coatcheck.model.text import splice
 from coatcheck.project.former_labels import FormerLabels
+from coatcheck.project.media.files import MediaFiles
 from coatcheck.project.permits import Permits
 from coatcheck.project.sources import Sources
 from coatcheck.vault.contents import Contents
@@ -39,6 +40,7 @@ class Protection:
         self.sources = Sources(project, loaded, vault, environment, self.detector, notify)
         self.knowledge = Knowledge(vault, settings, self.detector, self.sources.weak_values, on_learned)
         self.former_labels = FormerLabels(self.knowledge.grammar, vault.relabelled())
+        self.media = MediaFiles(vault, self.knowledge, self.detector)
         self.permits = Permits(vault, settings)
         self._find_names = NameFinder(settings).find if settings.ner.enabled else None
         self._unstored: list[Spelling] = []

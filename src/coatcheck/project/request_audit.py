@@ -11,6 +11,8 @@ from coatcheck.model.exchange import CallOutcome
 from coatcheck.model.findings import Secret
 from coatcheck.model.sessions import SessionRef
 from coatcheck.project.audit import Audit, Contact
+from coatcheck.project.media.attachments import MaskedFile
+from coatcheck.project.media.sent import note_sent
 from coatcheck.project.protection import Protection
 from coatcheck.wire.head import Head
 
@@ -31,6 +33,7 @@ class RequestAudit:
         self._in_clear: list[tuple[Secret, float]] = []
         self._contact_at = 0.0
         self._noted_calls = 0
+        self.files: list[MaskedFile] = []
 
     def masked(self, passages: Sequence[Passage], masked: Masked, newly_issued: Iterable[Placeholder]) -> None:
         """A secret that is masked for the first time, in a text that went out before, went out in clear then."""
@@ -66,6 +69,8 @@ class RequestAudit:
                 (secret, Exposure(at, session.id, self._upstream, self._host)) for secret, at in self._in_clear
             )
             audit.add_exposures(exposures)
+            contact = Exposure(self._started_at, session.id, self._upstream, self._host)
+            audit.add_exposures(note_sent(self._protection.media, self.files, session.scope, contact))
         if now - self._contact_at > _CONTACT_SECONDS:
             self._contact_at = now
             is_identified = bool(session.native_id)

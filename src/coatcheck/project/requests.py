@@ -14,8 +14,10 @@ from coatcheck.model import jsonio
 from coatcheck.model.errors import VaultError
 from coatcheck.model.grammar import ID_LENGTH, WITH_ANY_PREFIX
 from coatcheck.model.jsonio import Json, JsonObject
+from coatcheck.model.media import FileOutcome
 from coatcheck.model.sessions import Purpose, SessionRef
 from coatcheck.project.kept_prefix import KeptPrefix
+from coatcheck.project.media.attachments import RequestMedia
 from coatcheck.project.protection import Protection
 from coatcheck.project.request_audit import RequestAudit
 from coatcheck.wire.api import Restorer
@@ -45,6 +47,11 @@ class MaskedRequest:
     _notify: Callable[[str], None]
     _has_tried_again: bool = False
     has_ended: bool = False
+
+    @property
+    def files(self) -> list[FileOutcome]:
+        """What became of its images and PDFs."""
+        return [each.outcome for each in self._audit.files]
 
     def second_try(self, error: Json) -> JsonObject | None:
         """A body that the provider may accept after this error. There is at most one."""
@@ -112,9 +119,12 @@ def mask_request(protection: Protection, session: SessionRef, head: Head, reques
         document.passages,
         len(scope.issued.placeholders),
     )
+    media = RequestMedia(document.attachments, protection.media, knowledge, masker, protection.notify)
     masked = masker.mask(passages)
     audit.masked(passages, masked, scope.issued.placeholders[issued_before:])
     document.replace(masked.changed)
+    media.mask()
+    audit.files = media.masked_files
     request.prepare(scope.issued)
     kept = prefix.keep() if prefix else []
     audit.passes_unmasked(masker, prefix.reasoning if prefix else [], map(jsonio.dumps_text, kept))
@@ -125,7 +135,8 @@ def mask_request(protection: Protection, session: SessionRef, head: Head, reques
     calls = CallRestorer(knowledge, scope, protection.notify, Numbers(request.body, document.numbers))
     restorer = request.restorer(scope.issued, calls, one_way=settings.one_way)
     restorer = replace(restorer, on_call=protection.sources.files.expect)
-    placeholders = _still_in(request.body, masked.placeholders) if kept else masked.placeholders
+    placeholders = [*masked.placeholders, *media.placeholders]
+    placeholders = _still_in(request.body, placeholders) if kept else placeholders
     secrets = {each.spelling.secret for each in placeholders if not each.is_literal}
     types = {knowledge.secret_id(secret): str(secret.kind) for secret in secrets}
     return MaskedRequest(request, placeholders, types, masked.rules_only, restorer, prefix, audit, protection.notify)

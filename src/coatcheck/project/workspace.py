@@ -69,6 +69,7 @@ class Workspace:
     def close(self) -> None:
         for protection in self._protections.values():
             protection.sources.files.close()
+            protection.media.close()
         self._vault.close()
 
     @property

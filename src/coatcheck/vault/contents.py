@@ -8,6 +8,7 @@ from coatcheck.masking.placeholders import Placeholder
 from coatcheck.masking.vault_access import BY_MODEL, PROJECT
 from coatcheck.model.findings import Encoding, Secret, Spelling
 from coatcheck.model.grammar import ID_LENGTH
+from coatcheck.vault.media_rows import MediaRows
 from coatcheck.vault.project_vault import ProjectVault
 
 LISTED = "listed"
@@ -88,6 +89,7 @@ class Contents:
 
         with self._vault.database.writing() as connection:
             self._delete(connection, holds_it)
+            MediaRows(self._vault).forget_readings(connection)
             row = (self._vault.project_id, self._vault.digest("placeholder", value)[:ID_LENGTH])
             connection.execute("DELETE FROM permits WHERE project = ? AND secret = ?", row)
             self._disallow(connection, value)
@@ -101,6 +103,7 @@ class Contents:
             spellings = self._vault.every_spelling()
             doomed = {spelling.secret.value for _, scope, spelling in spellings if scope in scopes}
             doomed -= {spelling.secret.value for _, scope, spelling in spellings if scope not in (*scopes, BY_MODEL)}
+            MediaRows(self._vault).forget_readings_of(connection, scopes)
             rows = [(project, scope) for scope in scopes]
             if not connection.executemany("DELETE FROM facts WHERE project = ? AND scope = ?", rows).rowcount:
                 return

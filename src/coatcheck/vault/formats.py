@@ -63,6 +63,14 @@ CREATE TABLE permits (
 );
 -- Who named which host: the user in a session, a web tool, or the model in a file.
 CREATE TABLE mentions (project TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (project, id)) WITHOUT ROWID;
+-- The text of images and PDFs, and how each file first went out in a session.
+CREATE TABLE readings (
+    project TEXT NOT NULL, id TEXT NOT NULL, day INTEGER NOT NULL, sealed BLOB NOT NULL, PRIMARY KEY (project, id)
+);
+CREATE TABLE sent_files (
+    project TEXT NOT NULL, id TEXT NOT NULL, file TEXT NOT NULL, scope TEXT NOT NULL, day INTEGER NOT NULL,
+    sealed BLOB NOT NULL, PRIMARY KEY (project, id)
+);
 """
 
 _STEPS = (_FORMAT_1, _FORMAT_2)
@@ -80,6 +88,8 @@ SEALED_BY = {
     "uses": "id",
     "contacts": "id",
     "permits": "id",
+    "readings": "id",
+    "sent_files": "id",
 }
 """For each table with a `sealed` column, the expression that, after `project`, names what the value is bound to."""
 

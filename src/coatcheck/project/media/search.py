@@ -1,0 +1,78 @@
+"""The secrets of one file."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import repeat
+
+from coatcheck.detect.detector import Detector
+from coatcheck.masking.masker import Masker, Passage
+from coatcheck.media.known_values import NearMatcher
+from coatcheck.media.page_text import PageLayout
+from coatcheck.media.reading import Box, FileReading
+from coatcheck.media.sightings import PageSearch
+from coatcheck.model.findings import Secret, Spelling
+
+HIDDEN = -1
+"""The page of what is in the file but on no page that is painted."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class FileSecret:
+    """One place in a file that holds a secret."""
+
+    page: int
+    spelling: Spelling
+    restores: bool
+    """False for what is known only by recognising it, and so may be misread."""
+    span: tuple[int, int]
+    """In the page's text layer or, if it has boxes, in the running text of its lines."""
+    boxes: tuple[Box, ...] = ()
+
+
+class FileTexts:
+    """A reading without its geometry: small enough to keep, and enough to tell whether a value is in the file."""
+
+    def __init__(self, reading: FileReading) -> None:
+        self.layers = [page.layer for page in reading.pages]
+        hidden = [*reading.hidden, *(("", page.layer) for page in reading.attached)]
+        self.passages = [*map(Passage, self.layers), *(Passage(text, name=name) for name, text in hidden)]
+        pages = (*reading.pages, *reading.attached)
+        self.recognised = [PageLayout(page.lines).running_text(unwrapped=False).text for page in pages]
+        self._shows: dict[int, bool] = {}
+
+    @property
+    def size(self) -> int:
+        return sum(len(each.text) + 100 for each in self.passages) + sum(map(len, self.recognised))
+
+    def exact_secrets(self, masker: Masker) -> list[FileSecret]:
+        """Those in the text layers and the hidden text. They are learned like those of any other text."""
+        return [
+            FileSecret(at if at < len(self.layers) else HIDDEN, each.spelling, True, (each.start, each.end))
+            for at, occurrences in masker.locate(self.passages).items()
+            for each in occurrences
+        ]
+
+    def shown_among(self, known: list[Secret]) -> tuple[Secret, ...]:
+        """The known values that the recognised text may hold. Each is searched for only once."""
+        texts = dict.fromkeys(filter(None, self.recognised))
+        if not texts:
+            return ()
+        if new := [each for each in known if hash(each) not in self._shows]:
+            matcher = NearMatcher(new)
+            shown = {each for text in texts for each in matcher.shown_in(text)}
+            self._shows |= {hash(each): each in shown for each in new}
+        return tuple(each for each in known if self._shows[hash(each)])
+
+
+def recognised_secrets(
+    reading: FileReading, known: tuple[Secret, ...], detector: Detector, is_exempt: Callable[[Secret], bool]
+) -> Iterator[FileSecret]:
+    matcher = NearMatcher(known)
+    # A painted animation keeps only its first frame.
+    kept = reading.pages if reading.is_pdf else reading.pages[:1]
+    for number, page in (*enumerate(kept), *zip(repeat(HIDDEN), reading.pages[len(kept) :] + reading.attached)):
+        if page.lines:
+            search = PageSearch(page.lines, detector)
+            for each in search.sightings(matcher, is_exempt):
+                spelling = Spelling(each.secret.value, each.secret)
+                yield FileSecret(number, spelling, each.is_known, search.span(each), search.boxes(each))
