@@ -53,7 +53,7 @@ def test_each_status_prompts_its_slot_and_the_limit_counts_the_rounds_of_one_run
     run = Run(desk, task_id, "SENT", "DONE", sent_back, "SENT", "WORKING DONE", sent_back, max_rounds=2)
     assert (run.ending.outcome, run.task.round, "".join(run.slots)) == ("round-limit", 2, "pippip")
     assert run.prompts[0].endswith(f"goal:\nUse {github_token(4)}")
-    assert "round 2" in run.prompts[4] and run.prompts[4].endswith("Instruction:\nDo it")
+    assert "round 2" in run.prompts[4] and run.prompts[4].endswith("<instruction>\nDo it\n</instruction>")
     assert run.states == ["exited", "exited"]
     again = Run(desk, task_id, "SENT", "DONE", "REVIEWING APPROVED", max_rounds=1)
     assert (again.ending.outcome, again.task.round) == ("approved", 3)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from coatcheck.config.foreign_layer import read_foreign_layer
+from coatcheck.config.foreign_layer import foreign_files, read_foreign_layer
 from coatcheck.config.meanings import check_meanings
 from coatcheck.config.project_layer import NEEDING_TRUST, additions
 from coatcheck.config.source import Source
-from coatcheck.config.trust import TrustedFiles
+from coatcheck.config.trust import TRUSTED_FOLDER, TrustedFiles
 from coatcheck.config.validation import check_shape
 from coatcheck.model.errors import NotFoundError
 from coatcheck.model.findings import Kind
@@ -59,6 +59,12 @@ def load_settings(project: Project, notify: Callable[[str], None]) -> LoadedSett
     if not settings.ner.enabled and {Kind.PERSON, Kind.ORG, Kind.LOCATION} & set(settings.enable_types):
         notify("PERSON, ORG and LOCATION are found only with ner.enabled = true")
     return LoadedSettings(settings, project_values, tuple(added.get("redact_values", ())))
+
+
+def configuration_files(root: Path) -> dict[Path, str]:
+    """The files and folders that decide what is protected. Another program's file comes with our key in it."""
+    own = (root / PROJECT_FILE, *(state_folder() / name for name in (USER_FILE, TRUSTED_FOLDER, "vault")))
+    return dict.fromkeys(own, "") | foreign_files()
 
 
 def trust_project_file(project: Project) -> Settings:

@@ -1,6 +1,7 @@
 """The lowest layer: what the user has set up for another masking tool, in an agent's own settings."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import msgspec
 
@@ -18,6 +19,12 @@ def read_foreign_layer(notify: Callable[[str], None]) -> JsonObject:
         if tool := adapter.load_foreign_settings():
             layer |= _read(tool, notify)
     return layer
+
+
+def foreign_files() -> dict[Path, str]:
+    """The settings files of other programs, each with the key that is read from it."""
+    tools = filter(None, (adapter.load_foreign_settings() for adapter in ADAPTERS.values()))
+    return {tool.settings_path(): tool.KEY for tool in tools}
 
 
 def _read(tool: ForeignSettings, notify: Callable[[str], None]) -> JsonObject:

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from coatcheck.model.sessions import Project, stable_id
 
+TRUSTED_FOLDER = "trusted"
+
 
 class TrustedFiles:
     def __init__(self, state_folder: Path) -> None:
-        self._folder = state_folder / "trusted"
+        self._folder = state_folder / TRUSTED_FOLDER
 
     def trusts(self, project: Project, content: bytes) -> bool:
         try:

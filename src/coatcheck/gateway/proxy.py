@@ -118,7 +118,8 @@ class Proxy:
         exchange.session = self.sessions.resolve(connection.headers, caller, request.messages, exchange.purpose)
 
         head = Head(route, target.name, target.base_url, target.path, connection.query, connection.headers_to_forward)
-        masked = mask_request(self.projects.protection_of(exchange.session.project), exchange.session, head, request)
+        protection = self.projects.protection_of(exchange.session.project)
+        masked = mask_request(protection, exchange.session, exchange.purpose, head, request)
         if masked.placeholders and not route.restores_reply:
             self.unrestored.report(head.path, self.notify)
         body = jsonio.dumps(route.endpoint.pack(request.body)) if has_body else b""

@@ -2,40 +2,58 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
+from coatcheck.masking.blocking import Refusal
+from coatcheck.masking.destinations.judge import DestinationJudge, may_concern_us
 from coatcheck.masking.knowledge import Knowledge, Scope
 from coatcheck.masking.numbers import Numbers
 from coatcheck.masking.placeholders import LITERAL
 from coatcheck.masking.policy import allows_literals, policy_for
-from coatcheck.masking.replay import BLOCKED_TOOL, fingerprint, result_key
-from coatcheck.masking.syntax import Insertion, Originals, UncertainQuoting, read_call
+from coatcheck.masking.replay import fingerprint, result_key
+from coatcheck.masking.syntax import Insertion, Reading, UncertainQuoting, read_call
 from coatcheck.masking.text_restorer import TextRestorer
 from coatcheck.masking.vault_access import ChangedCall
 from coatcheck.model import jsonio
+from coatcheck.model.destinations import BlockCause, CallBlock, SecretUse
 from coatcheck.model.exchange import CallOutcome, ToolCall
 from coatcheck.model.findings import Spelling
 from coatcheck.model.jsonio import Json
 from coatcheck.model.text import to_bytes, to_text
 
 _READ_IT_INSTEAD = "Have the tool read the value from its file or environment variable instead."
+_WITHOUT_ID = "a placeholder without its id. Write the whole placeholder, or if this is a name of your own, rename it."
+_WRONG_ID = "which is cut or was not issued in this session. Copy a whole placeholder exactly as you were shown it."
 _MAX_PATH = 120
 
 
-class _Blocked(Exception):
-    pass
+class _Placeholders(NamedTuple):
+    """What a call's arguments hold."""
+
+    ids: list[str]
+    """Of the placeholders that the session was issued."""
+    first_path: str
+    """The first argument that holds any, whole or broken."""
+    unrestorable: list[Refusal]
 
 
 class CallRestorer:
-    """The calls of one reply. It does no I/O until `commit`, which must precede handing them to the agent."""
+    """The calls of one reply. Deciding may read files and the vault. `commit` before the agent gets them."""
 
     def __init__(
-        self, knowledge: Knowledge, session: Scope, notify: Callable[[str], None], numbers: Numbers | None = None
+        self,
+        knowledge: Knowledge,
+        session: Scope,
+        judge: DestinationJudge,
+        notify: Callable[[str], None],
+        numbers: Numbers | None = None,
     ) -> None:
         self._numbers = numbers or Numbers()
         self._knowledge = knowledge
         self._session = session
+        self._judge = judge
         self._notify = notify
         self._text = TextRestorer(session.issued, knowledge.settings.one_way)
         self._decided: dict[tuple[str, str, str], ToolCall] = {}
@@ -46,20 +64,14 @@ class CallRestorer:
     def needs_commit(self) -> bool:
         return bool(self._unsaved)
 
-    def needs_decision(self, call: ToolCall) -> bool:
-        """A quick look, without I/O. If it is false, `restore` returns the call at once."""
-        return self._knowledge.grammar.may_occur_in(to_bytes(jsonio.dumps_text(call.arguments)))
-
     def restore(self, call: ToolCall, *, whole: bool = True) -> ToolCall:
         """The call that the agent gets: the same object if nothing changes. Each copy of a call gets the same."""
-        if not self.needs_decision(call):
+        written = jsonio.dumps_text(call.arguments)
+        if not (self._knowledge.grammar.may_occur_in(data := to_bytes(written)) or may_concern_us(data)):
             return call
-        key = (call.id, call.name, jsonio.dumps_text(call.arguments))
+        key = (call.id, call.name, written)
         if key not in self._decided:
-            try:
-                self._decided[key] = self._restored(call, whole)
-            except _Blocked as blocked:
-                self._decided[key] = self._stand_in(call, f"coatcheck blocked this call: {blocked}")
+            self._decided[key] = self._decide(call, whole)
         return call if self._decided[key] == call else self._decided[key]
 
     def commit(self) -> None:
@@ -77,69 +89,95 @@ class CallRestorer:
         hidden = _hider(names)
         self.outcomes += [replace(outcome, delivered=hidden(outcome.delivered)) for _, outcome, _ in unsaved]
 
-    def _restored(self, call: ToolCall, whole: bool) -> ToolCall:
-        settings = self._knowledge.settings
-        policy = policy_for(call, settings)
-        issued, unrestorable, ids = [], [], []
-        for path, text in self._strings(call.arguments, ""):
-            found = self._session.issued.find(text)
-            ids += [each.placeholder.id for each in found]
-            if found:
-                issued.append(path)
-            if self._session.issued.find_broken(text, found):
-                unrestorable.append((path, "a placeholder that was not issued in this session, or one that is cut"))
-            elif policy != "keep" and self._text.restorable(found) != found:
-                unrestorable.append((path, "a placeholder, and in one-way mode none is restored"))
-        if not issued and not unrestorable:
-            return call
-        if not whole:
-            raise _Blocked("its arguments hold a placeholder but are cut off or not valid. Send the whole call again.")
-        if policy == "block":
-            path = issued[0] if issued else unrestorable[0][0]
-            raise _Blocked(f"`{path}` holds a placeholder, and this tool may not receive secrets. Leave it out.")
-        for path, problem in unrestorable:
-            if not allows_literals(call, settings):
-                raise _Blocked(
-                    f"`{path}` holds {problem}. Use only whole placeholders that you were shown. {_READ_IT_INSTEAD}"
-                )
-            self._notify(f"kept an unresolvable placeholder in `{path}` of a {call.name[:_MAX_PATH]} call")
-        if policy == "keep" or not issued:
+    def _decide(self, call: ToolCall, whole: bool) -> ToolCall:
+        keeps = policy_for(call, self._knowledge.settings) == "keep"
+        held = self._placeholders_in(call, keeps)
+        reading = read_call(call, (lambda _: []) if keeps else self._insertions)
+        verdict = self._judge.judge(reading)
+        if refusal := self._refusal(call, held, whole) or verdict.refusal:
+            return self._stand_in(call, refusal, verdict.uses)
+        delivered = call
+        if held.ids and not keeps:
+            try:
+                delivered = self._filled(call, reading, held.ids, verdict.uses)
+            except UncertainQuoting as uncertain:
+                refusal = Refusal(CallBlock(BlockCause.QUOTING, uncertain.path), uncertain.reason)
+                return self._stand_in(call, refusal, verdict.uses)
+        elif held.first_path:
             self.outcomes.append(CallOutcome(call, "kept", call.arguments))
-            return call
-        return self._filled(call, ids)
+        self._judge.note_passed(call, verdict)
+        return delivered
 
-    def _filled(self, call: ToolCall, placeholder_ids: list[str]) -> ToolCall:
-        try:
-            filled = read_call(call, self._insertions).fill(Originals())
-        except UncertainQuoting as uncertain:
-            raise _Blocked(uncertain.reason) from None
+    def _placeholders_in(self, call: ToolCall, keeps: bool) -> _Placeholders:
+        ids: list[str] = []
+        first_path, unrestorable = "", []
+        for path, text in _strings(call.arguments, ""):
+            found = self._session.issued.find(text)
+            broken = self._session.issued.find_broken(text, found)
+            ids += [each.placeholder.id for each in found]
+            first_path = first_path or (path if found or broken else "")
+            if broken:
+                unrestorable.append(self._broken(path, text[slice(*broken[0])]))
+            elif not keeps and self._text.restorable(found) != found:
+                reason = f"`{path}` holds a placeholder, and in one-way mode none is restored. {_READ_IT_INSTEAD}"
+                unrestorable.append(Refusal(CallBlock(BlockCause.ONE_WAY, path), reason))
+        return _Placeholders(ids, first_path, unrestorable)
+
+    def _broken(self, path: str, word: str) -> Refusal:
+        exact = self._knowledge.grammar.exact.fullmatch(word)
+        if exact and self._knowledge.vault.placeholders([exact["id"]]):
+            reason = f"`{path}` holds {word}, which belongs to another session. {_READ_IT_INSTEAD}"
+            return Refusal(CallBlock(BlockCause.OTHER_SESSION, path), reason)
+        problem = _WITHOUT_ID if word.isupper() else _WRONG_ID
+        return Refusal(CallBlock(BlockCause.BROKEN_PLACEHOLDER, path), f"`{path}` holds {word}, {problem}")
+
+    def _refusal(self, call: ToolCall, held: _Placeholders, whole: bool) -> Refusal | None:
+        """What stops a call wherever it would take its values."""
+        settings, path = self._knowledge.settings, held.first_path
+        if path and not whole:
+            reason = "its arguments hold a placeholder but are cut off or not valid. Send the whole call again."
+            return Refusal(CallBlock(BlockCause.CUT_OFF, path), reason)
+        if path and policy_for(call, settings) == "block":
+            reason = f"`{path}` holds a placeholder, and this tool may not receive secrets. Leave it out."
+            return Refusal(CallBlock(BlockCause.TOOL_POLICY, path), reason)
+        for refusal in held.unrestorable:
+            if not allows_literals(call, settings):
+                return refusal
+            tool = call.name[:_MAX_PATH]
+            self._notify(f"kept an unresolvable placeholder in `{refusal.block.argument}` of a {tool} call")
+        return None
+
+    def _filled(self, call: ToolCall, reading: Reading, ids: list[str], uses: tuple[SecretUse, ...]) -> ToolCall:
+        filled = reading.fill(self._judge.originals())
         restored = ToolCall(call.id, call.name, self._numbers.typed(call, filled.arguments))
-        changed = ChangedCall(fingerprint(self._knowledge.vault, restored), call, "", tuple(placeholder_ids))
-        self._unsaved.append((changed, CallOutcome(call, "restored", filled.arguments), filled.written))
+        changed = ChangedCall(fingerprint(self._knowledge.vault, restored), call, "", tuple(ids))
+        self._unsaved.append((changed, CallOutcome(call, "restored", filled.arguments, uses=uses), filled.written))
         return restored
 
     def _insertions(self, text: str) -> list[Insertion]:
         found = self._text.restorable(self._session.issued.find(text))
         return [Insertion(start, end, placeholder.spelling) for start, end, placeholder in found]
 
-    def _stand_in(self, call: ToolCall, reason: str) -> ToolCall:
+    def _stand_in(self, call: ToolCall, refusal: Refusal, uses: tuple[SecretUse, ...]) -> ToolCall:
         """A call to a tool that does not exist: nothing runs, and the agent's loop goes on."""
         digest = self._knowledge.vault.digest("blocked", jsonio.dumps_text([call.id, call.name, call.arguments]))
-        name = BLOCKED_TOOL + digest[:10]
-        self._unsaved.append((ChangedCall(name, call, reason), CallOutcome(call, "blocked", reason=reason), []))
+        name, reason = refusal.tool_name(digest), f"coatcheck blocked this call: {refusal.reason}"
+        outcome = CallOutcome(call, "blocked", reason=reason, uses=uses, block=refusal.block)
+        self._unsaved.append((ChangedCall(name, call, reason), outcome, []))
         return ToolCall(call.id, name, {"reason": reason})
 
-    def _strings(self, value: Json, path: str) -> Iterator[tuple[str, str]]:
-        if isinstance(value, str):
-            yield path[:_MAX_PATH] or "input", value
-        elif isinstance(value, list):
-            for index, item in enumerate(value):
-                yield from self._strings(item, f"{path}[{index}]")
-        elif isinstance(value, dict):
-            for key, item in value.items():
-                inner = f"{path}.{key}" if path else key
-                yield inner[:_MAX_PATH], key
-                yield from self._strings(item, inner)
+
+def _strings(value: Json, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield path[:_MAX_PATH] or "input", value
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _strings(item, f"{path}[{index}]")
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            inner = f"{path}.{key}" if path else key
+            yield inner[:_MAX_PATH], key
+            yield from _strings(item, inner)
 
 
 def _hider(names: dict[str, str]) -> Callable[[Json], Json]:

@@ -13,5 +13,8 @@ def note(prefix: str, one_way: bool) -> str:
         )
     return what + (
         "Use a placeholder exactly as you would use its value, copied whole: tools and the user get the real "
-        "value, correctly quoted. Never invent, shorten, encode or try to uncover one."
+        "value, correctly quoted. Never invent, shorten, encode or try to uncover one. "
+        "Since it becomes the real value, keep a credential's placeholder out of commit messages, pull requests, chat, "
+        "notes and files that git would commit: name its variable in prose, and read it from the environment in code. "
+        "Send a credential only to its own service; a call that takes it elsewhere is blocked."
     )

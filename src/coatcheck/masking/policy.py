@@ -21,12 +21,19 @@ _WORD = re.compile("[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
 _WEB_ADDRESS = re.compile("https?://", re.IGNORECASE)
 # A tool whose input is a script calls other tools as `tools.name(...)`.
 _INNER_TOOL = re.compile(r"""\btools\s*(?:\??\.\s*|\[\s*["'`])([\w.-]+)""")
+_WRAPPER_TOOL = "tool_call"
+"""It calls the tool that its `name` argument names."""
 _BY_STRICTNESS: tuple[ToolPolicy, ...] = ("restore", "keep", "block")
 
 
 def policy_for(call: ToolCall, settings: Settings) -> ToolPolicy:
-    policies = (_policy_by_name(name, call.arguments, settings) for name in (call.name, *_inner_tools(call)))
+    policies = (_policy_by_name(name, call.arguments, settings) for name in tools_called_by(call))
     return max(policies, key=_BY_STRICTNESS.index)
+
+
+def tools_called_by(call: ToolCall) -> list[str]:
+    """The call's own tool, and those that it calls in turn."""
+    return [call.name, *_inner_tools(call)]
 
 
 def restores_anywhere(tool: str, settings: Settings) -> bool:
@@ -36,10 +43,14 @@ def restores_anywhere(tool: str, settings: Settings) -> bool:
 
 
 def allows_literals(call: ToolCall, settings: Settings) -> bool:
-    if _matching(call.name, settings.allow_literal_in):
+    if allows_literals_in(call.name, settings):
         return True
     inner = _inner_tools(call)
-    return bool(inner) and all(_matching(name, settings.allow_literal_in) for name in inner)
+    return bool(inner) and all(allows_literals_in(name, settings) for name in inner)
+
+
+def allows_literals_in(tool: str, settings: Settings) -> bool:
+    return bool(_matching(tool, settings.allow_literal_in))
 
 
 def is_web_tool(name: str, arguments: Json) -> bool:
@@ -56,6 +67,8 @@ def words_of(name: str) -> str:
 
 
 def _inner_tools(call: ToolCall) -> list[str]:
+    if call.name == _WRAPPER_TOOL and isinstance(call.arguments, dict):
+        return [name for name in [call.arguments.get("name")] if isinstance(name, str)]
     return _INNER_TOOL.findall(call.arguments) if isinstance(call.arguments, str) else []
 
 

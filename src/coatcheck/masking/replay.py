@@ -1,15 +1,12 @@
 """Recognising, in a later request, a tool call that was restored or blocked."""
 
 import json
-import re
 from collections.abc import Sequence
 
+from coatcheck.masking.blocking import BLOCKED_NAME, BLOCKED_TOOL
 from coatcheck.masking.knowledge import Knowledge, Scope
 from coatcheck.masking.vault_access import ChangedCall, VaultAccess
 from coatcheck.model.exchange import ToolCall
-
-BLOCKED_TOOL = "coatcheck_blocked_"
-_BLOCKED_NAME = re.compile(f"{BLOCKED_TOOL}[a-z2-7]+")
 
 
 def fingerprint(vault: VaultAccess, call: ToolCall) -> str:
@@ -55,4 +52,4 @@ def _blocking_name(call: ToolCall) -> str:
         return call.name
     # An agent may replay a call to an unknown tool under a name of its own, with that tool's name as an argument.
     tool = call.arguments.get("tool") if isinstance(call.arguments, dict) else None
-    return tool if isinstance(tool, str) and _BLOCKED_NAME.fullmatch(tool) else ""
+    return tool if isinstance(tool, str) and BLOCKED_NAME.fullmatch(tool) else ""

@@ -23,7 +23,7 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class CallOutcome:
-    """What became of a tool call that held a placeholder, sent a secret's variable or file, or was blocked."""
+    """What became of a tool call that held a placeholder or was blocked."""
 
     call: ToolCall
     """As the model wrote it."""

@@ -7,9 +7,10 @@ files that commits have changed since and the ones that the conversation named.
 
 import os
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
+from coatcheck.masking.destinations.permits import is_glob
 from coatcheck.model.limits import MIB
 from coatcheck.model.text import to_bytes
 from coatcheck.project.git_queries import GitQueries
@@ -40,7 +41,10 @@ class CommittedValues:
         """For each line that was searched for, the last commit at the time and the files that held it."""
         self._searching = threading.Lock()
 
-    def would_commit(self, path: Path) -> bool:
+    def would_commit(self, path: Path, new_ignore_lists: Mapping[Path, str]) -> bool:
+        for list_file, lines in new_ignore_lists.items():
+            if path.is_relative_to(list_file.parent) and _ignores(lines, path.relative_to(list_file.parent)):
+                return self._is_tracked(self._name(path))
         return bool(self._committable([self._name(path)]))
 
     def expect(self, texts: Iterable[str]) -> None:
@@ -111,6 +115,14 @@ class CommittedValues:
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self._git.tree).as_posix()
+
+
+def _ignores(lines: str, path: Path) -> bool:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(filter(lambda line: is_glob(line.removeprefix("!")), lines.split("\n"))).match_file(
+        path
+    )
 
 
 def _longest_line(text: str) -> str:

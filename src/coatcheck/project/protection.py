@@ -17,7 +17,9 @@ from coatcheck.project.former_labels import FormerLabels
 from coatcheck.project.media.files import MediaFiles
 from coatcheck.project.permits import Permits
 from coatcheck.project.sources import Sources
+from coatcheck.project.surroundings import ProjectSurroundings
 from coatcheck.vault.contents import Contents
+from coatcheck.vault.destinations import StoredMentions
 from coatcheck.vault.project_vault import ProjectVault
 
 
@@ -42,6 +44,9 @@ class Protection:
         self.former_labels = FormerLabels(self.knowledge.grammar, vault.relabelled())
         self.media = MediaFiles(vault, self.knowledge, self.detector)
         self.permits = Permits(vault, settings)
+        self.surroundings = ProjectSurroundings(
+            project.root, self.sources, self.permits, StoredMentions(vault), self.masker
+        )
         self._find_names = NameFinder(settings).find if settings.ner.enabled else None
         self._unstored: list[Spelling] = []
         self._lock = threading.Lock()

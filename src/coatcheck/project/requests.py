@@ -7,11 +7,14 @@ from functools import partial
 
 from coatcheck.masking import replay
 from coatcheck.masking.call_restorer import CallRestorer
+from coatcheck.masking.destinations.conversation import Conversation
+from coatcheck.masking.destinations.judge import DestinationJudge
 from coatcheck.masking.note import note
 from coatcheck.masking.numbers import Numbers
 from coatcheck.masking.placeholders import Placeholder
 from coatcheck.model import jsonio
 from coatcheck.model.errors import VaultError
+from coatcheck.model.findings import PERSONAL_KINDS
 from coatcheck.model.grammar import ID_LENGTH, WITH_ANY_PREFIX
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.media import FileOutcome
@@ -97,7 +100,9 @@ class MaskedRequest:
             self._notify(f"warning: the audit may be incomplete: {error}")
 
 
-def mask_request(protection: Protection, session: SessionRef, head: Head, request: ApiRequest) -> MaskedRequest:
+def mask_request(
+    protection: Protection, session: SessionRef, purpose: Purpose, head: Head, request: ApiRequest
+) -> MaskedRequest:
     """Edits `head` and `request` in place. It reads files and the vault, so it is not for the event loop."""
     knowledge, settings = protection.knowledge, protection.knowledge.settings
     knowledge.pin(head.credentials())
@@ -110,6 +115,8 @@ def mask_request(protection: Protection, session: SessionRef, head: Head, reques
 
     signed = request.api and request.api.signed_prefix
     prefix = KeptPrefix(protection.vault, signed, session, head.host, request.body) if signed and request.body else None
+
+    conversation = _conversation(protection, session, purpose, request)
 
     head.collect(document)
     request.collect(partial(replay.originals, knowledge, scope), partial(replay.blocked_by_id, knowledge.vault, scope))
@@ -132,14 +139,27 @@ def mask_request(protection: Protection, session: SessionRef, head: Head, reques
         note(settings.placeholder_prefix, settings.one_way), lambda text: bool(knowledge.grammar.exact.search(text))
     )
 
-    calls = CallRestorer(knowledge, scope, protection.notify, Numbers(request.body, document.numbers))
+    judge = DestinationJudge(knowledge, scope, protection.surroundings, conversation)
+    calls = CallRestorer(knowledge, scope, judge, protection.notify, Numbers(request.body, document.numbers))
     restorer = request.restorer(scope.issued, calls, one_way=settings.one_way)
     restorer = replace(restorer, on_call=protection.sources.files.expect)
     placeholders = [*masked.placeholders, *media.placeholders]
     placeholders = _still_in(request.body, placeholders) if kept else placeholders
     secrets = {each.spelling.secret for each in placeholders if not each.is_literal}
+    protection.surroundings.expect(secret.value for secret in secrets if secret.kind not in PERSONAL_KINDS)
     types = {knowledge.secret_id(secret): str(secret.kind) for secret in secrets}
     return MaskedRequest(request, placeholders, types, masked.rules_only, restorer, prefix, audit, protection.notify)
+
+
+def _conversation(protection: Protection, session: SessionRef, purpose: Purpose, request: ApiRequest) -> Conversation:
+    """Takes note of the hosts that the user has typed, so it must see the request before it is masked."""
+    # A sub-agent's first message is its parent's prompt, and a summary's request quotes tool results as the user.
+    is_sub_agent = session.parent_id is not None
+    name = session.scope if is_sub_agent else session.id
+    conversation = Conversation(name, protection.surroundings.mentions, request.earlier_calls)
+    if purpose is Purpose.TURN and not is_sub_agent:
+        conversation.note_typed(protection.surroundings.unseen(name, request.typed_texts()))
+    return conversation
 
 
 def _still_in(body: Json, placeholders: list[Placeholder]) -> list[Placeholder]:

@@ -72,8 +72,13 @@ class Duty:
     work: Work
 
     def prompt(self, delivered: str) -> str:
-        heading = "Instruction" if self.slot == IMPLEMENTER else "The task's goal"
-        return f"{_ASKED[self.work].format(round=self.round)}\n\n{heading}:\n{delivered}"
+        # Text in an element does not count as typed, so a host that another model names gets no secret for that.
+        text = (
+            f"<instruction>\n{delivered}\n</instruction>"
+            if self.slot == IMPLEMENTER
+            else f"The task's goal:\n{delivered}"
+        )
+        return f"{_ASKED[self.work].format(round=self.round)}\n\n{text}"
 
     def reminder(self, status: Status) -> str:
         return f"Your turn ended, but the task is still {status}. {_REMINDERS[self.work].format(round=self.round)}"

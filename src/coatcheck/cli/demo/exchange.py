@@ -75,7 +75,7 @@ def _ask(base: str, messages: list[JsonObject]) -> list[JsonObject]:
     url = urlsplit(base)
     connection = HTTPConnection(url.netloc, timeout=60)
     try:
-        request = {"model": "scripted", "max_tokens": 1024, "messages": messages}
+        request = {"model": "scripted", "max_tokens": 1024, "system": "You are a coding agent.", "messages": messages}
         connection.request("POST", f"{url.path}/v1/messages", json.dumps(request), {"content-type": "application/json"})
         reply = json.load(connection.getresponse())
     finally:

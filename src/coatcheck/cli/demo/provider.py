@@ -24,9 +24,9 @@ class ScriptedProvider(HTTPServer):
         super().server_close()
 
     def reply_to(self, messages: list[JsonObject]) -> JsonObject:
-        seen = re.search(r"DB_PASSWORD=\W*(\w+)", json.dumps(messages))
-        password = seen[1] if seen else ""
-        commands = ["cat .env", f"sh {LOGIN_SCRIPT} {password}", f"sh {LOGIN_SCRIPT} MASKED_ROOT_PASSWORD_madeup234567"]
+        seen = dict(re.findall(r"(DB_PASSWORD|GITHUB_TOKEN)=\W*(\w+)", json.dumps(messages)))
+        password, token = seen.get("DB_PASSWORD", ""), seen.get("GITHUB_TOKEN", "")
+        commands = ["cat .env", f"sh {LOGIN_SCRIPT} {password}", f"git commit -am 'Log in with {token}'"]
         turn = len(messages) // 2
         block: JsonObject = {"type": "text", "text": f"I logged in with {password}."}
         if turn < len(commands):

@@ -1,0 +1,183 @@
+"""Where one command takes what it is given: to hosts, to published text, to files and to its output."""
+
+import re
+from dataclasses import dataclass, replace
+
+from coatcheck.masking.destinations.addresses import (
+    hosts_around_markers,
+    hosts_beside_variables,
+    is_remote_path,
+    named_hosts,
+)
+from coatcheck.masking.destinations.cargo import MARKER, FromFile
+from coatcheck.masking.destinations.hosts import is_local, is_url
+from coatcheck.masking.destinations.programs import Invocation
+from coatcheck.masking.destinations.trace import Process, Trace
+from coatcheck.masking.destinations.variables import variable_text
+from coatcheck.masking.syntax import UNKNOWN
+
+_SETTING = re.compile(r"(?:--?[\w-]+=)?([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_AT_FILE = re.compile(r"(?:[\w.\[\]-]*:?=?)?[@<]\"?([^;\"]+).*", re.DOTALL)
+_PLAIN_FIELD = re.compile(r"[^=@<]*=[^@<]")
+_MESSAGE_NAME = "(?:body|text|message|title|content|description|comment|subject)"
+_MESSAGE = re.compile(rf'"{_MESSAGE_NAME}"\s*:\s*"((?:[^"\\]|\\.)*+)|(?:^|&){_MESSAGE_NAME}=([^&]*)', re.DOTALL)
+_SOUGHT = re.compile(
+    r"(?<![\w\\])s(?P<bar>[^\w\s\\])(?:\\.|(?!(?P=bar)).)*+(?P=bar)(?P<new>(?:\\.|(?!(?P=bar)).)*+)(?P=bar)"
+    r"|(?:^|(?<=[;{,]))\s*/(?:\\.|[^/])*+/",
+    re.DOTALL,
+)
+_WORD = re.compile(r"[A-Za-z_]\w{2,}")
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Run:
+    """A program that is started, with what it gets."""
+
+    trace: Trace
+    process: Process
+    invocation: Invocation
+    environment: dict[str, str]
+    """The variables that are set for it alone."""
+    wrappers: list[str]
+    standard_input: str
+
+    @property
+    def arguments(self) -> list[str]:
+        return [*self.invocation.operands, *(value for _, value in self.invocation.options)]
+
+    @property
+    def given(self) -> list[str]:
+        return [*self.environment.values(), *self.wrappers, *self.arguments, self.standard_input]
+
+
+def settings_in(words: list[str]) -> dict[str, str]:
+    """The `NAME=value` words, also as the value of an option."""
+    return {setting[1]: setting[2] for setting in map(_SETTING.fullmatch, words) if setting}
+
+
+def follow_network_program(run: Run, global_options: list[str]) -> bool:
+    """Whether it has a host. `global_options` are the words before its subcommand."""
+    trace, invocation, program = run.trace, run.invocation, run.invocation.program
+    hosts = named_hosts(invocation, run.process.variables | run.environment, trace.markers)
+    files = _sent_files(run)
+    if hosts:
+        read = (variable_text(trace, run.process, name, only_exported=True) for name in _unset(run, program.reads))
+        trace.to_hosts(hosts, *run.given, *global_options, *files, *filter(None, read))
+    else:
+        _follow_settings(run)
+    if program.publishes:
+        private = invocation.values(program.private_options)
+        words = [word for word in run.arguments if word not in private and not (hosts and _is_address(run, word))]
+        trace.publish(invocation.name, *words, run.standard_input, *files)
+    if program.posts and not (hosts and all(map(is_local, hosts))):
+        for text in (*run.arguments, run.standard_input, *files):
+            messages = ["".join(found) for found in _MESSAGE.findall(text)]
+            trace.publish(invocation.name, *messages, *(file for each in messages for file in _at_files(run, [each])))
+    return bool(hosts)
+
+
+def follow_local_program(run: Run) -> str:
+    """Follows it into the files that it writes, and returns what it prints."""
+    trace, process, invocation, program = run.trace, run.process, run.invocation, run.invocation.program
+    if program.writes == "last operand":
+        _copy(run)
+    if not program.prints:
+        return UNKNOWN
+    script, names = _script_and_files(invocation)
+    contents = [trace.content(name, process, _excluded(invocation)) for name in names if name != "-"]
+    taken = "\n".join([run.standard_input, *contents])
+    own = _own_text(run, script)
+    if invocation.has(program.in_place_options):
+        for name in [name for name in names if name] or [UNKNOWN]:
+            trace.to_file(name, process, own)
+        return ""
+    targets = invocation.operands if program.writes == "operands" else []
+    if program.writes == "of=":
+        targets = [word.removeprefix("of=") for word in invocation.operands if word.startswith("of=")]
+    for name in targets:
+        trace.to_file(name, process, taken)
+    return own + (_selected(trace, taken, script) if program.selects else taken)
+
+
+def _follow_settings(run: Run) -> None:
+    """A program with no host of its own connects to those in its settings."""
+    markers = run.trace.markers
+    words = [] if run.invocation.program.publishes else run.arguments
+    found = [each for text in (*run.environment.values(), *words) for each in hosts_around_markers(text, markers)]
+    for hosts, text in (*found, *hosts_beside_variables(run.environment | settings_in(words), markers)):
+        run.trace.to_hosts(hosts, text)
+
+
+def _unset(run: Run, names: str) -> list[str]:
+    return [name for name in names.split() if name not in run.environment]
+
+
+def _is_address(run: Run, word: str) -> bool:
+    return is_url(run.trace.markers.expanded(word))
+
+
+def _sent_files(run: Run) -> list[str]:
+    invocation, program, expanded = run.invocation, run.invocation.program, run.trace.markers.expanded
+    names = invocation.values(program.file_options)
+    if program.file_operands == "all":
+        names += invocation.operands
+    elif program.file_operands == "sources":
+        names += [word for word in invocation.operands[:-1] if not is_remote_path(expanded(word))]
+    fields = invocation.operands[1:] if program.file_operands == "at" else invocation.values(program.at_options)
+    contents = [run.trace.content(name, run.process, _excluded(invocation)) for name in names if name != "-"]
+    return [*contents, *_at_files(run, fields)]
+
+
+def _at_files(run: Run, fields: list[str]) -> list[str]:
+    named = (_AT_FILE.fullmatch(field) for field in fields if not _PLAIN_FIELD.match(field))
+    return [run.trace.content(found[1], run.process) for found in named if found and found[1] != "-"]
+
+
+def _excluded(invocation: Invocation) -> tuple[str, ...]:
+    """A list in a file or a filter rule is taken to leave out the secret files, as such lists usually do."""
+    listed = invocation.program.exclude_options.split()
+    return tuple(value if option == "--exclude" else "*" for option, value in invocation.options if option in listed)
+
+
+def _script_and_files(invocation: Invocation) -> tuple[list[str], list[str]]:
+    program, operands = invocation.program, invocation.operands
+    if program.file_operands != "after script":
+        return [], operands if program.file_operands else []
+    if script := invocation.values(program.script_options):
+        return script, operands
+    # BSD's `sed -i ''` takes the suffix as a word of its own.
+    operands = operands[1:] if operands[:1] == [""] else operands
+    return operands[:1], operands[1:]
+
+
+def _own_text(run: Run, script: list[str]) -> str:
+    if run.invocation.program.prints == "replacements":
+        return "\n".join(_SOUGHT.sub(r" \g<new> ", each) for each in script)
+    if run.invocation.program.prints == "arguments":
+        exported = run.process.variables.values() if run.invocation.name == "envsubst" else ()
+        return " ".join([*run.arguments, *run.environment.values(), *exported])
+    return ""
+
+
+def _selected(trace: Trace, text: str, script: list[str]) -> str:
+    """The text, with each whole file in it narrowed to the lines that the script names."""
+    words = tuple(word for each in script for word in _WORD.findall(each))
+
+    def narrowed(marker: re.Match[str]) -> str:
+        cargo = trace.markers.cargo(marker[0])
+        if not all(isinstance(each, FromFile) and not each.words for each in cargo):
+            return marker[0]
+        return trace.markers.of_unknown(replace(each, words=words) for each in cargo if isinstance(each, FromFile))
+
+    return MARKER.sub(narrowed, text)
+
+
+def _copy(run: Run) -> None:
+    trace, process = run.trace, run.process
+    *sources, target = run.invocation.operands or [""]
+    folders = [path for path in trace.paths(target, process) if path and trace.surroundings.is_folder(path)]
+    for source in sources:
+        text = run.standard_input if source == "/dev/stdin" else trace.content(source, process)
+        if run.invocation.name == "mv":
+            trace.remove(source, process)
+        trace.to_file(f"{target}/{source.rpartition('/')[2]}" if folders else target, process, text)

@@ -1,0 +1,232 @@
+"""Judging the calls of one reply: what each secret's destinations are, and whether the call may run."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import re2
+
+from coatcheck.masking.blocking import Refusal
+from coatcheck.masking.destinations import reasons
+from coatcheck.masking.destinations.cargo import Cargo, FromFile, FromPlaceholder, FromVariable
+from coatcheck.masking.destinations.conversation import Conversation
+from coatcheck.masking.destinations.permits import covers, narrowest_permit
+from coatcheck.masking.destinations.rules import PROSE, Credential, note_written_hosts
+from coatcheck.masking.destinations.surroundings import Surroundings
+from coatcheck.masking.destinations.trace import Flow, Trace
+from coatcheck.masking.destinations.tracing import network_signs, trace_call
+from coatcheck.masking.knowledge import Knowledge, Scope
+from coatcheck.masking.placeholders import LITERAL
+from coatcheck.masking.policy import allows_literals_in, restores_anywhere
+from coatcheck.masking.syntax import Originals, Reading
+from coatcheck.model.destinations import BlockCause, CallBlock, Destination, SecretUse
+from coatcheck.model.exchange import ToolCall
+from coatcheck.model.findings import Secret, Spelling
+
+_OTHER_SIGNS = r"(?i:coatcheck|\.env|host|server|config\.toml|settings\.json|\.gitignore|url)"
+# These look for a placeholder or remove it, so its text is what they need.
+_SEARCHES = re.compile("[ef]?grep|rg|ag|git|g?sed|perl|awk|find|echo|printf|cat")
+_MOST_SCANNED = 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Verdict:
+    trace: Trace
+    uses: tuple[SecretUse, ...]
+    refusal: Refusal | None
+
+
+class _Delivery(NamedTuple):
+    secret: Secret
+    flow: Flow
+
+
+def may_concern_us(arguments: bytes) -> bool:
+    """Whether a call without a placeholder may name a host, or coatcheck and its files."""
+    return bool(_signs().search(arguments))
+
+
+@cache
+def _signs() -> Any:
+    return re2.compile(f"{network_signs()}|{_OTHER_SIGNS}".encode())
+
+
+class DestinationJudge:
+    def __init__(
+        self, knowledge: Knowledge, session: Scope, surroundings: Surroundings, conversation: Conversation
+    ) -> None:
+        self._knowledge = knowledge
+        self._session = session
+        self._surroundings = surroundings
+        self._conversation = conversation
+        self._credentials: dict[str, Credential] = {}
+        self._new_ignore_lists: dict[Path, str] = {}
+        """What the calls of this reply add to `.gitignore` files, none of which has run yet."""
+
+    def judge(self, reading: Reading) -> Verdict:
+        trace = trace_call(reading, self._surroundings, self._conversation.last_page)
+        flows = trace.all_flows()
+        secrets = {cargo: self._secrets_of(cargo) for cargo in dict.fromkeys(flow.cargo for flow in flows)}
+        deliveries = {
+            (secret.value, flow.destination, flow.tool): _Delivery(secret, flow)
+            for flow in reversed(flows)
+            for secret in secrets[flow.cargo]
+        }
+        ordered = list(reversed(deliveries.values()))
+        credentials = [each for each in ordered if self._knowledge.is_credential(each.secret)]
+        hidden = [each.secret for each in credentials]
+        uses = (self._use(each, hidden) for each in ordered if each.secret.kind != LITERAL)
+        refusal = _loosening(trace) or self._dead_text(ordered) or self._misplaced(credentials, trace)
+        return Verdict(trace, tuple(dict.fromkeys(uses)), refusal)
+
+    def note_passed(self, call: ToolCall, verdict: Verdict) -> None:
+        """Take note of what a call that is about to run reads and writes."""
+        self._conversation.note_passed(call)
+        trace = verdict.trace
+        self._new_ignore_lists = self._ignore_lists(trace)
+        issued = (each.spelling for each in self._session.issued.placeholders)
+        texts = [each.text for each in issued if self._knowledge.is_credential(each.secret)] if trace.written else []
+        for path, written in trace.written.items():
+            text, before = trace.markers.expanded(written), self._surroundings.read_text(path) or ""
+            gains_credential = any(each in text and each not in before for each in texts)
+            if gains_credential or self._surroundings.is_secret_file(path) or any(each in before for each in texts):
+                note_written_hosts(self._surroundings, path, text, gains_credential=gains_credential)
+
+    def originals(self) -> Originals:
+        """What the model may have copied from, for putting values back exactly as they were."""
+        surroundings = self._surroundings
+        return Originals(
+            lambda path: surroundings.read_text(surroundings.resolve(path, surroundings.folder)),
+            self._conversation.results,
+        )
+
+    def _dead_text(self, deliveries: list[_Delivery]) -> Refusal | None:
+        for secret, flow in deliveries:
+            found = self._knowledge.grammar.exact.fullmatch(secret.value) if secret.kind == LITERAL else None
+            if not found or allows_literals_in(flow.tool, self._knowledge.settings):
+                continue
+            kind, name = flow.destination.kind, flow.destination.name
+            is_setting = flow.path and flow.is_by_command and self._surroundings.is_secret_file(flow.path)
+            if kind == "host" or is_setting or (kind == "program" and not _SEARCHES.fullmatch(name)):
+                for meant in self._knowledge.vault.placeholders([found["id"]]):
+                    block = CallBlock(BlockCause.OTHER_SESSION, flow.argument, label=meant.label)
+                    return Refusal(block, reasons.dead_text_reason(flow.argument, meant.label))
+        return None
+
+    def _misplaced(self, deliveries: list[_Delivery], trace: Trace) -> Refusal | None:
+        refused = [(each, cause) for each in deliveries if (cause := self._objection(each, trace))]
+        if not refused:
+            return None
+        first, cause = refused[0]
+        secrets = [each.secret for each, _ in refused if each.flow.destination == first.flow.destination]
+        # `vault permit` must find a secret that the model has only named.
+        self._knowledge.placeholders([Spelling(secret.value, secret) for secret in secrets], None)
+        destination = _without_values(first.flow.destination, [each.secret for each in deliveries])
+        permit = narrowest_permit(destination) if destination == first.flow.destination else None
+        blocks = [
+            CallBlock(cause, first.flow.argument, self._credential(secret).id, _label(secret), destination, permit)
+            for secret in secrets
+        ]
+        is_prose = bool(first.flow.path and first.flow.path.suffix.lower() in PROSE)
+        reason = reasons.destination_reason(blocks, self._origin(first.flow.cargo), is_prose=is_prose)
+        return Refusal(blocks[0], reason)
+
+    def _objection(self, delivery: _Delivery, trace: Trace) -> BlockCause | None:
+        secret, flow = delivery
+        destination = flow.destination
+        if destination.kind in ("program", "tool") or restores_anywhere(flow.tool, self._knowledge.settings):
+            return None
+        credential = self._credential(secret)
+        if any(
+            covers(each, destination, flow.tool) for each in self._surroundings.permits(credential.id, secret.label)
+        ):
+            return None
+        if destination.kind == "published":
+            return BlockCause.PUBLISHED
+        if not destination.name:
+            return BlockCause.UNKNOWN_DESTINATION
+        if flow.path is None:
+            # Copying a whole folder to the user's own server is a deployment, which takes vendors' tokens along.
+            in_folder = isinstance(flow.cargo, FromFile) and self._surroundings.is_folder(flow.cargo.path)
+            in_folder = in_folder and self._conversation.user_vouches_for(destination.name)
+            return None if in_folder or credential.belongs_at(destination.name) else BlockCause.HOST
+        if credential.is_in(flow.path):
+            return None
+        if self._surroundings.would_commit(flow.path, self._ignore_lists(trace)):
+            return None if credential.is_committed_beside(flow.path) else BlockCause.COMMITTED_FILE
+        return BlockCause.PROSE_FILE if flow.path.suffix.lower() in PROSE else None
+
+    def _ignore_lists(self, trace: Trace) -> dict[Path, str]:
+        lists = {
+            path: trace.markers.expanded(text) for path, text in trace.written.items() if path.name == ".gitignore"
+        }
+        earlier = self._new_ignore_lists
+        return earlier | {path: f"{earlier.get(path, '')}\n{text}" for path, text in lists.items()}
+
+    def _credential(self, secret: Secret) -> Credential:
+        if secret.value not in self._credentials:
+            issued = (each for each in self._session.issued.placeholders if each.spelling.secret.value == secret.value)
+            spellings = {self._knowledge.write(each): each.spelling.text for each in issued}
+            secret_id = self._knowledge.secret_id(secret)
+            self._credentials[secret.value] = Credential(
+                secret, secret_id, spellings, self._surroundings, self._conversation
+            )
+        return self._credentials[secret.value]
+
+    def _secrets_of(self, cargo: Cargo) -> list[Secret]:
+        if isinstance(cargo, FromPlaceholder):
+            return [cargo.spelling.secret]
+        texts = [cargo.value] if isinstance(cargo, FromVariable) else self._sent_texts(cargo)
+        found = (each for text in texts for each in self._surroundings.secrets_in(text, self._session.name or ""))
+        return [secret for secret in found if self._knowledge.is_credential(secret)]
+
+    def _sent_texts(self, sent: FromFile) -> Iterator[str]:
+        surroundings = self._surroundings
+        if surroundings.is_folder(sent.path):
+            inside = (path for path in surroundings.variables() if path and path.is_relative_to(sent.path))
+            paths = [path for path in inside if not _is_excluded(path.relative_to(sent.path), sent.excluded)]
+        else:
+            # What git holds is no secret file, even if a test's password stands in it.
+            is_private = surroundings.is_secret_file(sent.path) or not surroundings.would_commit(sent.path, {})
+            paths = [sent.path] if is_private else []
+        words = [word.lower() for word in sent.words]
+        for text in filter(None, map(surroundings.read_text, paths)):
+            lines = text[:_MOST_SCANNED].split("\n")
+            yield "\n".join([line for line in lines if any(word in line.lower() for word in words)] or lines)
+
+    def _origin(self, cargo: Cargo) -> str:
+        if isinstance(cargo, FromFile):
+            return self._surroundings.name_of(cargo.path)
+        return f"${cargo.name}" if isinstance(cargo, FromVariable) else ""
+
+    def _use(self, delivery: _Delivery, hidden: list[Secret]) -> SecretUse:
+        secret, flow = delivery
+        return SecretUse(self._knowledge.secret_id(secret), _label(secret), _without_values(flow.destination, hidden))
+
+
+def _loosening(trace: Trace) -> Refusal | None:
+    if not trace.loosening:
+        return None
+    argument, how = trace.loosening
+    return Refusal(CallBlock(BlockCause.LOOSENS_PROTECTION, argument), reasons.loosening_reason(argument, how))
+
+
+def _label(secret: Secret) -> str:
+    return secret.label or secret.kind
+
+
+def _is_excluded(path: Path, globs: tuple[str, ...]) -> bool:
+    return any(fnmatch(part, glob.strip("/").removeprefix("./")) for glob in globs for part in (str(path), *path.parts))
+
+
+def _without_values(destination: Destination, secrets: list[Secret]) -> Destination:
+    """A secret may be part of a host's or a file's name."""
+    name = destination.name
+    for secret in secrets:
+        if not secret.weak and secret.value.lower() in name.lower():
+            name = re.sub(re.escape(secret.value), f"<{_label(secret)}>", name, flags=re.IGNORECASE)
+    return Destination(destination.kind, name)

@@ -1,0 +1,171 @@
+"""What programs do with their arguments, as `programs.toml` gives it, and reading a command line by that."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import Literal
+
+import msgspec
+
+_LONGEST_SUBCOMMAND = 3
+
+
+class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
+    """Lists of names and options are written with spaces between them. Each option listed takes a value."""
+
+    names: str
+    """By default, the table's name."""
+    examples: tuple[tuple[str, str], ...] = ()
+    subcommand: str = ""
+    """A pattern for the leading operands."""
+    only_with: str = ""
+    """The table counts only with one of these flags."""
+    unless: str = ""
+    """The table does not count with one of these flags."""
+
+    is_local: bool = False
+    """It reaches no network, so a URL among its arguments is only text."""
+    is_remote: bool = False
+    """The command that it is given runs on the host."""
+    host_operands: Literal["", "all", "first", "dotted", "dotted first", "urls", "remotes", "copy"] = ""
+    """Which operands are addresses. `remotes` are URLs and `host:path`; `copy` is the same, with the target last."""
+    not_hosts: str = ""
+    """A pattern for operands that may come before the address."""
+    host_options: str = ""
+    url_options: str = ""
+    """Their value is an address only if it is a URL."""
+    host_pattern: str = ""
+    """Its group finds an address in an operand, or in an option and its value with a space between them."""
+    host_variables: str = ""
+    needs_host: bool = False
+    """If no host is named, it gets one in a way that cannot be followed."""
+    reads: str = ""
+    """The variables that it sends to its host."""
+    publishes: bool = False
+    """Its input, and its arguments after the subcommand, become published text."""
+    private_options: str = ""
+    """Their values are not published."""
+    posts: bool = False
+    """It sends fields, and one such as `body` or `message` is published text."""
+
+    file_operands: Literal["", "all", "sources", "after script", "at"] = ""
+    """Which operands are files whose content it sends or prints. `sources` are all but the last."""
+    file_options: str = ""
+    at_options: str = ""
+    """Their value may name a file to send, as in `@file` and `name=@file`."""
+    exclude_options: str = ""
+    prints: Literal["", "input", "arguments", "replacements"] = ""
+    """What reaches its output besides its input and files: nothing, its arguments, or the new text in its script."""
+    selects: bool = False
+    """Of a file, it prints the lines that its script names."""
+    script_options: str = ""
+    in_place_options: str = ""
+    """Flags with which its output replaces its files."""
+    writes: Literal["", "operands", "last operand", "of="] = ""
+
+    global_options: str = ""
+    """They stand before the subcommand."""
+    attached_options: str = ""
+    """They take a value only in the same word."""
+    other_options: str = ""
+
+    @cached_property
+    def valued_options(self) -> frozenset[str]:
+        lists = (self.host_options, self.url_options, self.private_options, self.file_options, self.at_options)
+        return frozenset(" ".join([*lists, self.exclude_options, self.script_options, self.other_options]).split())
+
+    @property
+    def sends(self) -> bool:
+        return bool(self.host_operands or self.host_options or self.host_pattern or self.publishes)
+
+
+UNKNOWN_PROGRAM = Program(
+    names="",
+    host_operands="urls",
+    host_options="--host --hostname --server --url --uri --endpoint --endpoint-url --base-url --api-url --registry",
+)
+
+
+@dataclass(slots=True, repr=False)
+class Invocation:
+    """A command line, read by its program's table."""
+
+    program: Program
+    name: str
+    """With its subcommand, as in `git commit`."""
+    options: list[tuple[str, str]] = field(default_factory=list)
+    """Each with its value, which is empty for a flag."""
+    operands: list[str] = field(default_factory=list)
+
+    def values(self, options: str) -> list[str]:
+        listed = options.split()
+        return [value for option, value in self.options if option in listed]
+
+    def has(self, options: str) -> bool:
+        return bool(self.values(options))
+
+
+def read_invocation(name: str, arguments: list[str]) -> Invocation:
+    for program in programs_by_name().get(name, ()):
+        invocation = _read(program, name, arguments)
+        if (
+            invocation
+            and not invocation.has(program.unless)
+            and (not program.only_with or invocation.has(program.only_with))
+        ):
+            return invocation
+    return _with_arguments(Invocation(UNKNOWN_PROGRAM, name), arguments)
+
+
+@cache
+def programs_by_name() -> dict[str, list[Program]]:
+    tables = tomllib.loads(files(__package__).joinpath("programs.toml").read_text(encoding="utf-8"))
+    by_name: dict[str, list[Program]] = {}
+    for title, table in tables.items():
+        program = msgspec.convert({"names": title, **table}, Program)
+        for name in program.names.split():
+            by_name.setdefault(name, []).append(program)
+    return by_name
+
+
+def _read(program: Program, name: str, arguments: list[str]) -> Invocation | None:
+    if not program.subcommand:
+        return _with_arguments(Invocation(program, name), arguments)
+    leading: list[str] = []
+    for at, word in enumerate(arguments):
+        if word.startswith("-") or (at and arguments[at - 1] in program.global_options.split()):
+            continue
+        leading.append(word)
+        if re.fullmatch(program.subcommand, " ".join(leading)):
+            return _with_arguments(Invocation(program, " ".join([name, *leading])), arguments[at + 1 :])
+        if len(leading) == _LONGEST_SUBCOMMAND:
+            break
+    return None
+
+
+def _with_arguments(invocation: Invocation, arguments: list[str]) -> Invocation:
+    valued, attached = invocation.program.valued_options, invocation.program.attached_options.split()
+    rest = iter(arguments)
+    for word in rest:
+        if word == "--":
+            invocation.operands += rest
+        elif word == "-" or not word.startswith("-"):
+            invocation.operands.append(word)
+        elif word in valued:
+            invocation.options.append((word, next(rest, "")))
+        elif word.startswith("--") or (invocation.program is UNKNOWN_PROGRAM and "=" in word):
+            option, _, value = word.partition("=")
+            invocation.options.append((option, value))
+        else:
+            for at, letter in enumerate(word[1:], 2):
+                option = f"-{letter}"
+                if option in valued or option in attached:
+                    invocation.options.append((option, word[at:] or (next(rest, "") if option in valued else "")))
+                    break
+                if not letter.isalnum():
+                    invocation.options.append(("-", word[at - 1 :]))
+                    break
+                invocation.options.append((option, ""))
+    return invocation
