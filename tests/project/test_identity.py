@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
+from coatcheck.history.native import locating
 from coatcheck.history.opening import adopt_project
 from coatcheck.history.stores import open_store
 from coatcheck.model.errors import CoatcheckError, VaultError
@@ -77,6 +78,14 @@ def test_a_moved_folder_keeps_everything_and_gets_no_file(either_store, shop, ma
             has_all(workspace, masked)
         assert f"moved from {old}" in notices.pop()
     assert ([file.name for file in shop.iterdir()], notices) == (["app.py"], [])
+
+
+def test_an_old_transcript_belongs_to_the_moved_project(shop, masked, start):
+    (shop / ".git").mkdir()
+    (shop / ".git/HEAD").touch()
+    (shop / "src").mkdir()
+    with start(shop.rename(shop.with_name("new"))) as workspace:
+        assert locating.Projects(workspace).of(str(shop / "src")) == workspace.project
 
 
 def test_a_link_left_at_the_old_path_changes_nothing(shop, masked, start):

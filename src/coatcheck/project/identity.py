@@ -42,7 +42,7 @@ _ENTRIES_KEPT = 64
 _OFFER_MICROSECONDS = 7 * 86400 * 10**6
 
 
-class Projects:
+class ProjectRegistry:
     """Every project that one vault knows."""
 
     def __init__(self, database: Database) -> None:
@@ -90,6 +90,13 @@ class Projects:
         return sorted(
             (move for each in read_whereabouts(self._database) for move in each.moves), key=lambda m: m.number
         )
+
+    def present_path(self, path: Path) -> Path:
+        """Where a folder that is gone is now, if it lay in a project that has moved."""
+        for move in [] if os.path.lexists(path) else self.moves():
+            if path.is_relative_to(move.old) and not os.path.lexists(path):
+                path = move.new / path.relative_to(move.old)
+        return path
 
     def adopt(self, project: Project, old_path: Path) -> None:
         """Make this folder the project that was at the old path. What it has learned meanwhile is kept."""

@@ -24,6 +24,8 @@ from coatcheck.vault.project_vault import ProjectVault
 
 
 class Protection:
+    """All that masks and reveals for one project. Its sessions and threads share it."""
+
     def __init__(
         self,
         project: Project,

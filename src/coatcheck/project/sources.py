@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from coatcheck.config import PROJECT_FILE, USER_FILE, LoadedSettings, load_settings
 from coatcheck.detect.detector import Detector
-from coatcheck.detect.files import FileSecrets, Held, SecretReader
+from coatcheck.detect.files import Held, HeldSecrets, SecretReader
 from coatcheck.detect.known.weak import WeakValues
 from coatcheck.detect.values import is_weak
 from coatcheck.masking.knowledge import CONFIGURED
 from coatcheck.model.errors import ConfigError
 from coatcheck.model.findings import Kind, Secret, Spelling
 from coatcheck.model.sessions import Project
-from coatcheck.project.identity import Projects
+from coatcheck.project.identity import ProjectRegistry
 from coatcheck.project.secret_files.file import Role
 from coatcheck.project.secret_files.search import own_parents
 from coatcheck.project.secret_files.watch import SecretFiles
@@ -26,7 +26,7 @@ _PROJECT_FILE_RULE = "project-file"
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class SecretSource:
     """One place that holds a secret, such as `.env:3`, `~/.pgpass:1`, `environment`, `config.toml` or `vault add`."""
 
     name: str
@@ -66,9 +66,9 @@ class Sources:
         self._reader = SecretReader(detector, loaded.settings, self.weak_values)
         self.files = SecretFiles(project.root, loaded.settings.env_files, environment, self._reader, notify)
         self._parents = own_parents(project.root)
-        self._in_environment: FileSecrets | None = None
-        self._in_lists: dict[str, dict[Source, None]] = {}
-        self._in_files: dict[str, dict[Source, None]] = {}
+        self._in_environment: HeldSecrets | None = None
+        self._in_lists: dict[str, dict[SecretSource, None]] = {}
+        self._in_files: dict[str, dict[SecretSource, None]] = {}
         self._added: tuple[int, set[str]] = (-1, set())
         self._given: set[tuple[Spelling, bool]] = set()
         self._revision = -1
@@ -90,14 +90,14 @@ class Sources:
             foreign += [*self._in_environment.held, *self._configured_in_parents()]
         return NewSecrets(self._new(own, is_own=True), self._new(foreign, is_own=False))
 
-    def of(self, value: str) -> list[Source]:
+    def of(self, value: str) -> list[SecretSource]:
         """Where the value stood at the last `changes`. Empty for one that was only found in a conversation."""
         found = [*self._in_files.get(value, ()), *self._in_lists.get(value, ())]
         if self._in_environment and any(each.spelling.secret.value == value for each in self._in_environment.held):
-            found.append(Source("environment"))
+            found.append(SecretSource("environment"))
         if (revision := self._vault.revision()) != self._added[0]:
             self._added = revision, {secret.value for secret in Contents(self._vault).listed()}
-        return [*found, Source(_ADDED)] if value in self._added[1] else found
+        return [*found, SecretSource(_ADDED)] if value in self._added[1] else found
 
     def variables(self) -> dict[Path | None, Mapping[str, str]]:
         """All that each secret file sets, secret or not, and under None the environment."""
@@ -108,11 +108,11 @@ class Sources:
         return self.files.is_secret_file(str(path))
 
     def _index_files(self) -> None:
-        index: dict[str, dict[Source, None]] = {}
+        index: dict[str, dict[SecretSource, None]] = {}
         for file in sorted(self.files.existing(), key=lambda file: (file.role is Role.FOREIGN, file.path)):
             name, path = self.files.shown(file.path), Path(file.path)
             for each in file.secrets.held:
-                index.setdefault(each.spelling.secret.value, {})[Source(name, path, each.line)] = None
+                index.setdefault(each.spelling.secret.value, {})[SecretSource(name, path, each.line)] = None
         self._in_files = index
 
     def _new(self, held: list[Held], *, is_own: bool) -> list[Spelling]:
@@ -144,7 +144,7 @@ class Sources:
         return held
 
     def _added_to_parents(self) -> list[Held]:
-        held, projects = [], Projects(self._vault.database)
+        held, projects = [], ProjectRegistry(self._vault.database)
         for folder in self._parents:
             if (project_id := projects.id_at(folder)) not in (None, self._vault.project_id):
                 secrets = Contents(ProjectVault(self._vault.database, str(project_id))).listed()
@@ -160,5 +160,5 @@ class Sources:
 
     def _listed(self, name: str, secrets: list[Secret]) -> list[Held]:
         for secret in secrets:
-            self._in_lists.setdefault(secret.value, {})[Source(name)] = None
+            self._in_lists.setdefault(secret.value, {})[SecretSource(name)] = None
         return [Held(Spelling(secret.value, secret), 0, is_whole=True) for secret in secrets if secret.value]

@@ -26,6 +26,8 @@ class Finding:
 
 
 class Texts:
+    """Plain texts in one named session of the workspace's project."""
+
     def __init__(self, workspace: Workspace, session: str | None = None) -> None:
         self._workspace = workspace
         self._scope = named_session_id(workspace.project, session or "")

@@ -15,7 +15,7 @@ from coatcheck.model.errors import ConfigError
 from coatcheck.model.findings import Kind, Secret, Spelling
 from coatcheck.model.server_url import parse_server_url
 from coatcheck.model.sessions import Project
-from coatcheck.project.identity import Projects
+from coatcheck.project.identity import ProjectRegistry
 from coatcheck.project.location import find_project
 from coatcheck.project.protection import Protection
 from coatcheck.project.storage import StorageMasker
@@ -32,6 +32,8 @@ def _to_stderr(message: str) -> None:
 
 
 class Workspace:
+    """The open vault, with the protection of the user's project, and of any other on demand."""
+
     def __init__(
         self, project: Project, environment: Mapping[str, str], notify: Callable[[str], None], *, watch: bool = True
     ) -> None:
@@ -45,7 +47,7 @@ class Workspace:
             Database.open(self.home / "vault", key) if self.settings.vault.persist else Database.in_memory(key)
         )
         mend_labels(self._vault)
-        self.projects = Projects(self._vault)
+        self.projects = ProjectRegistry(self._vault)
         self.project, notices = self.projects.start_in(project)
         for notice in notices:
             notify(notice)

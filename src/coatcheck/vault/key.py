@@ -25,6 +25,8 @@ DAMAGED = "Restore the folder from a backup, or move it away to start an empty v
 
 
 class Key:
+    """The two keys that are derived from the vault's one: for sealing, and for hashing."""
+
     def __init__(self, material: str) -> None:
         master = to_bytes(material)
         self._cipher = AESGCM(hmac.digest(master, b"coatcheck seal", "sha256"))

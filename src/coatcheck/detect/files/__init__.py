@@ -14,7 +14,7 @@ from coatcheck.detect.detector import Detector
 from coatcheck.detect.files.credentials import parse_key_file, parse_netrc, parse_pgpass
 from coatcheck.detect.files.dotenv import parse_dotenv
 from coatcheck.detect.files.settings import parse_assignments, parse_markup, parse_tree
-from coatcheck.detect.files.variable import Parsed, Variable
+from coatcheck.detect.files.variable import FileVariable, Parsed
 from coatcheck.detect.known.weak import WeakValues
 from coatcheck.detect.values import is_weak
 from coatcheck.detect.variables import Origin, secrets_in_variable
@@ -26,6 +26,8 @@ _USER_AND_DATABASE = re.compile(r"://([\w.-]+):[^/]*@[^/]*(?:/([\w.-]+))?")
 
 
 class Format(Enum):
+    """How a secret file is written."""
+
     DOTENV = auto()
     SCRIPT = auto()
     """Assignments as in `.env`, among a shell's commands."""
@@ -58,7 +60,7 @@ class Held(NamedTuple):
 
 
 @dataclass(slots=True, repr=False)
-class FileSecrets:
+class HeldSecrets:
     """What one file, or the environment, holds."""
 
     held: list[Held] = field(default_factory=list)
@@ -78,7 +80,7 @@ class SecretReader:
     def __init__(self, detector: Detector, settings: Settings, weak_values: WeakValues) -> None:
         self._detector, self._settings, self._weak_values = detector, settings, weak_values
 
-    def read_file(self, text: str, file_name: str, file_format: Format, origin: Origin) -> FileSecrets:
+    def read_file(self, text: str, file_name: str, file_format: Format, origin: Origin) -> HeldSecrets:
         is_dotenv = file_format in (Format.DOTENV, Format.SCRIPT)
         text = text if is_dotenv else re.sub(r"\r\n?", "\n", text)
         parsed = parse_key_file(text, file_name) if file_format is Format.KEY else _PARSERS[file_format](text)
@@ -92,12 +94,12 @@ class SecretReader:
         found.unread_lines = sorted(parsed.broken_assignments + other_lines)
         return found
 
-    def read_environment(self, environment: Mapping[str, str]) -> FileSecrets:
-        parsed = Parsed([Variable(name, value) for name, value in environment.items()])
+    def read_environment(self, environment: Mapping[str, str]) -> HeldSecrets:
+        parsed = Parsed([FileVariable(name, value) for name, value in environment.items()])
         return self._judge(parsed, "environment", Origin.ENVIRONMENT, numbered=False)
 
-    def _judge(self, parsed: Parsed, rule: str, origin: Origin, *, numbered: bool) -> FileSecrets:
-        found, times_set = FileSecrets(), dict[str, int]()
+    def _judge(self, parsed: Parsed, rule: str, origin: Origin, *, numbered: bool) -> HeldSecrets:
+        found, times_set = HeldSecrets(), dict[str, int]()
         for variable in parsed.variables:
             spellings = self._spellings(variable, rule, origin)
             wholes = (variable.value.strip(), *variable.other_readings)
@@ -111,7 +113,7 @@ class SecretReader:
         found.held = [each._replace(spelling=self._weighed(each.spelling)) for each in found.held]
         return found
 
-    def _spellings(self, variable: Variable, rule: str, origin: Origin) -> list[Spelling]:
+    def _spellings(self, variable: FileVariable, rule: str, origin: Origin) -> list[Spelling]:
         def secrets_in(text: str) -> list[Secret]:
             return secrets_in_variable(variable.name, text, rule, self._detector, self._settings, origin)
 

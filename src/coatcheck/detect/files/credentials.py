@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from coatcheck.detect.files.variable import HOST, Parsed, Variable
+from coatcheck.detect.files.variable import HOST, FileVariable, Parsed
 from coatcheck.detect.names import Grade, grade_name
 from coatcheck.detect.values import is_random
 
@@ -24,7 +24,7 @@ def parse_pgpass(text: str) -> Parsed:
         if (fields := _PGPASS_LINE.match(line.lstrip("# ").rstrip())) and fields[2] != "port":
             for name, written in zip((HOST, "PORT", "DATABASE", "USER", "PGPASSWORD"), fields.groups(), strict=True):
                 value = _ESCAPE.sub(r"\1", written)
-                parsed.variables.append(Variable(name, value, written, line=number, is_comment=is_comment))
+                parsed.variables.append(FileVariable(name, value, written, line=number, is_comment=is_comment))
         elif line.strip() and not is_comment:
             parsed.other_lines.append(number)
     return parsed
@@ -38,7 +38,7 @@ def parse_netrc(text: str) -> Parsed:
         line, counted = line + text.count("\n", counted, pair.end()), pair.end()
         keyword, quoted, bare = pair.groups()
         value = bare or _ESCAPE.sub(r"\1", quoted)
-        parsed.variables.append(Variable(_NETRC_NAMES[keyword], value, quoted or "", line=line))
+        parsed.variables.append(FileVariable(_NETRC_NAMES[keyword], value, quoted or "", line=line))
     return parsed
 
 
@@ -49,4 +49,4 @@ def parse_key_file(text: str, file_name: str) -> Parsed:
         return Parsed()
     (number, value), name = lines[0], PurePath(file_name).name.removesuffix(".txt").strip(".")
     is_named = grade_name(name) >= Grade.CLEAR and not name.endswith(".key")
-    return Parsed([Variable(name, value, line=number)] if is_named or is_random(value) else [])
+    return Parsed([FileVariable(name, value, line=number)] if is_named or is_random(value) else [])

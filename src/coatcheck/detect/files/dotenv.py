@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from dotenv.parser import parse_stream
 
-from coatcheck.detect.files.variable import Parsed, Variable
+from coatcheck.detect.files.variable import FileVariable, Parsed
 from coatcheck.detect.values import is_weak
 from coatcheck.model.limits import KIB
 
@@ -34,7 +34,7 @@ def parse_dotenv(text: str) -> Parsed:
     return parsed
 
 
-def _variables(text: str, parsed: Parsed) -> Iterator[Variable]:
+def _variables(text: str, parsed: Parsed) -> Iterator[FileVariable]:
     for binding in parse_stream(io.StringIO(text, newline=None)):
         source = binding.original.string
         # A binding begins with the blank lines before it.
@@ -50,37 +50,37 @@ def _variables(text: str, parsed: Parsed) -> Iterator[Variable]:
                 (parsed.broken_assignments if typed else parsed.other_lines).append(number)
 
 
-def _as_parsed(name: str, value: str, rest: str) -> Variable:
+def _as_parsed(name: str, value: str, rest: str) -> FileVariable:
     quoted = _QUOTED.match(rest)
     if not quoted:
         return _unquoted(name, value, rest)
     quote, written = quoted.groups()
     if quote == "`":
         # Quotes to Node, and a command to a shell.
-        return Variable(name, value, other_readings=[] if " " in written else [written])
+        return FileVariable(name, value, other_readings=[] if " " in written else [written])
     if quote == "'":
         # Most loaders know no escapes in single quotes.
-        return Variable(name, value, written) if "\\'" in written else Variable(name, written, "", [value])
+        return FileVariable(name, value, written) if "\\'" in written else FileVariable(name, written, "", [value])
     as_node = written.replace("\\n", "\n").replace("\\r", "\r")
     as_shell = re.sub(r'\\([$`"\\])', r"\1", written)
     # A reading that is the written text itself is already known as a spelling.
-    return Variable(name, value, written, [reading for reading in (as_node, as_shell) if reading != written])
+    return FileVariable(name, value, written, [reading for reading in (as_node, as_shell) if reading != written])
 
 
-def _unquoted(name: str, value: str, rest: str) -> Variable:
+def _unquoted(name: str, value: str, rest: str) -> FileVariable:
     # Node ends a value at any `#`, a shell at a space, and Docker at neither.
     readings = [value.partition("#")[0].strip(), *_shell_words(rest)[:1]]
     tail = rest[len(value) :].strip().removeprefix("#")
     if value and tail and " " not in tail and not is_weak(tail):
         readings.append(rest)
     if "$(" in value or "${" in value or value.startswith(("<", "{", "[")):
-        return Variable(name, value)
+        return FileVariable(name, value)
     if loosely := _LOOSELY_QUOTED.fullmatch(value):
         readings.append(loosely[2])
-    return Variable(name, value, other_readings=[reading for reading in readings if not is_weak(reading)])
+    return FileVariable(name, value, other_readings=[reading for reading in readings if not is_weak(reading)])
 
 
-def _as_typed(line: str) -> Variable | None:
+def _as_typed(line: str) -> FileVariable | None:
     """An assignment that python-dotenv passes over: commented out, mistyped, or written for another loader."""
     if not (match := _ASSIGNMENT.fullmatch(line.rstrip())):
         return None
@@ -91,13 +91,13 @@ def _as_typed(line: str) -> Variable | None:
         if match["comment"] and match["separator"] == ":" and is_weak(binding.value):
             return None
         variable = _as_parsed(name, binding.value, rest)
-        return Variable(name, "", other_readings=variable.other_readings[1:]) if is_prose else variable
+        return FileVariable(name, "", other_readings=variable.other_readings[1:]) if is_prose else variable
     loosely = _LOOSELY_QUOTED.fullmatch(rest)
     written = loosely[2] if loosely else rest[1:]
     words = _shell_words(rest)
     if len(words) == 1:
-        return Variable(name, words[0], written)
-    return Variable(name, written, is_sloppy=rest[0] in written)
+        return FileVariable(name, words[0], written)
+    return FileVariable(name, written, is_sloppy=rest[0] in written)
 
 
 def _is_sound(line: str) -> bool:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from coatcheck.detect.files.variable import HOST, Parsed, Variable
+from coatcheck.detect.files.variable import HOST, FileVariable, Parsed
 from coatcheck.model import jsonio
 
 _STRING = r'''"""(?s:.*?)"""|\'\'\'(?s:.*?)\'\'\'|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+\''''
@@ -46,7 +46,7 @@ def parse_markup(text: str) -> Parsed:
     for match in _ELEMENT.finditer(text):
         line, counted = line + text.count("\n", counted, match.end()), match.end()
         name, written = [group for group in match.groups() if group is not None]
-        variables.append(Variable(name, html.unescape(written.strip()), written.strip(), line=line))
+        variables.append(FileVariable(name, html.unescape(written.strip()), written.strip(), line=line))
     return Parsed(variables)
 
 
@@ -61,29 +61,29 @@ def parse_tree(text: str) -> Parsed:
     return Parsed([each for variable in variables for each in _with_login(variable)])
 
 
-def _assigned(match: re.Match[str]) -> Iterator[Variable]:
+def _assigned(match: re.Match[str]) -> Iterator[FileVariable]:
     name = match["name"]
     if match["registry"]:
-        yield Variable(HOST, match["registry"])
+        yield FileVariable(HOST, match["registry"])
     if match["string"]:
         yield _quoted(name, match["string"])
     elif match["list"]:
         for item in re.finditer(_STRING, match["list"]):
             yield replace(_quoted(name, item[0]), line=1 + match["list"].count("\n", 0, item.start()))
     elif match["document"]:
-        yield Variable(name, match["document"].strip())
+        yield FileVariable(name, match["document"].strip())
     elif bare := (match["bare"] or "").strip():
         # Some of these formats end a value at a comment, and some take the comment for a part of it.
-        yield Variable(name, _COMMENT.sub("", bare[:4096]).rstrip(",") + bare[4096:])
+        yield FileVariable(name, _COMMENT.sub("", bare[:4096]).rstrip(",") + bare[4096:])
 
 
-def _quoted(name: str, string: str) -> Variable:
+def _quoted(name: str, string: str) -> FileVariable:
     quote = string[:3] if string.startswith(('"""', "'''")) else string[0]
     value = written = string[len(quote) : -len(quote)]
     if quote == '"':
         with suppress(ValueError):
             value = jsonio.loads(string)
-    return Variable(name, value, written)
+    return FileVariable(name, value, written)
 
 
 @dataclass(slots=True, repr=False)
@@ -94,12 +94,12 @@ class _Collection:
     is_mapping: bool
     key: str | None = None
     """The one whose value comes next."""
-    members: list[Variable] = field(default_factory=list)
+    members: list[FileVariable] = field(default_factory=list)
 
 
-def _scalars(events: Iterator[Any]) -> list[Variable]:
+def _scalars(events: Iterator[Any]) -> list[FileVariable]:
     """From the parser's events, which need no recursion and leave aliases unexpanded."""
-    variables: list[Variable] = []
+    variables: list[FileVariable] = []
     open_ones = [_Collection("", is_mapping=False)]
     for event in events:
         kind, current, line = type(event).__name__, open_ones[-1], event.start_mark.line + 1
@@ -108,18 +108,18 @@ def _scalars(events: Iterator[Any]) -> list[Variable]:
         elif kind == "ScalarEvent" and current.is_mapping and current.key is None:
             current.key = event.value
             if _HOST_KEY.fullmatch(event.value):
-                variables.append(Variable(HOST, event.value, line=line))
+                variables.append(FileVariable(HOST, event.value, line=line))
         elif kind in ("ScalarEvent", "AliasEvent", "MappingStartEvent", "SequenceStartEvent"):
             name, current.key = current.key or current.name, None
             if kind.endswith("StartEvent"):
                 open_ones.append(_Collection(name, kind == "MappingStartEvent"))
             # A tag, as in `!vault` or `!secret`, makes the value a reference.
             elif kind == "ScalarEvent" and not (event.tag or "").startswith("!"):
-                current.members.append(Variable(name, event.value, line=line))
+                current.members.append(FileVariable(name, event.value, line=line))
     return sorted(variables + open_ones[0].members, key=lambda variable: variable.line)
 
 
-def _members(collection: _Collection) -> list[Variable]:
+def _members(collection: _Collection) -> list[FileVariable]:
     members = collection.members
     if collection.name == "data":
         # As a Kubernetes Secret holds them.
@@ -128,10 +128,10 @@ def _members(collection: _Collection) -> list[Variable]:
     return [replace(each, name=own_name) if each.name.lower() == "value" else each for each in members]
 
 
-def _with_login(variable: Variable) -> list[Variable]:
+def _with_login(variable: FileVariable) -> list[FileVariable]:
     decoded = _decoded(variable.value) if variable.name in (*_LOGIN_NAMES, "_password") else ""
     password = decoded.partition(":")[2] if variable.name in _LOGIN_NAMES else decoded
-    return [variable, Variable("REGISTRY_PASSWORD", password, line=variable.line)] if password else [variable]
+    return [variable, FileVariable("REGISTRY_PASSWORD", password, line=variable.line)] if password else [variable]
 
 
 def _decoded(value: str) -> str:

@@ -7,7 +7,7 @@ HOST = "HOST"
 
 
 @dataclass(slots=True, repr=False)
-class Variable:
+class FileVariable:
     """A name and its value."""
 
     name: str
@@ -29,7 +29,7 @@ class Variable:
 class Parsed:
     """A file's variables, and the numbers of the lines that could not be read."""
 
-    variables: list[Variable] = field(default_factory=list)
+    variables: list[FileVariable] = field(default_factory=list)
     broken_assignments: list[int] = field(default_factory=list)
     """Those whose value no loader reads."""
     other_lines: list[int] = field(default_factory=list)

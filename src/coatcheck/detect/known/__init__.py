@@ -27,14 +27,14 @@ _WRAPPED = (Encoding.HEX, Encoding.PART)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Match:
+class KnownMatch:
     start: int
     end: int
     secret: Secret
     encoding: Encoding
 
     def __repr__(self) -> str:
-        return f"Match({self.start}, {self.end}, {self.encoding.name})"
+        return f"KnownMatch({self.start}, {self.end}, {self.encoding.name})"
 
 
 class KnownValues:
@@ -76,7 +76,7 @@ class KnownValues:
                 self._weak |= learned
                 self.version = version
 
-    def search(self, text: bytes, since: int = 0) -> list[Match]:
+    def search(self, text: bytes, since: int = 0) -> list[KnownMatch]:
         """Where the values that were added after version `since` stand, in order. Matches may overlap."""
         tiers = [tier for tier in self._tiers if tier.version > since]
         if not tiers:
@@ -122,7 +122,7 @@ def _checked(tiers: Sequence[Tier[Probe]], text: bytes, since: int) -> Iterator[
             dead_ends.add(probe, position)
 
 
-def _matches(text: bytes, found: list[_Checked]) -> list[Match]:
+def _matches(text: bytes, found: list[_Checked]) -> list[KnownMatch]:
     """Widen base64 to its blob, then drop what says nothing new: repeats, and parts inside another match."""
     blob, in_blob = (0, 0), set[Needle]()
     widened = []
@@ -151,6 +151,6 @@ def _matches(text: bytes, found: list[_Checked]) -> list[Match]:
     for start, negated_end, is_part, needle, encoding in widened:
         end, secret = -negated_end, needle.secret
         if end > (reach if is_part else ends.get(secret.value, 0)):
-            matches.append(Match(start, end, secret, encoding))
+            matches.append(KnownMatch(start, end, secret, encoding))
             ends[secret.value], reach = end, max(reach, end)
     return matches

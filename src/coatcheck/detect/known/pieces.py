@@ -58,9 +58,9 @@ class PieceProbe(Probe):
         if piece.last - piece.first == len(value):
             return [], piece.end
         rows = [*_row_above(value, text, piece), piece, *_rows_below(value, text, piece)]
-        return rows if self._counts(text, rows) else [], piece.end
+        return rows if self._gives_away(text, rows) else [], piece.end
 
-    def _counts(self, text: bytes, rows: list[Reach]) -> bool:
+    def _gives_away(self, text: bytes, rows: list[Reach]) -> bool:
         first, last, start, end = rows[0].first, rows[-1].last, rows[0].start, rows[-1].end
         piece = self.needle.data[first:last]
         if len(piece) == len(self.needle.data):

@@ -58,7 +58,10 @@ class Projects:
         if not folder:
             return self._workspace.project
         if folder not in self._by_folder:
+            # An old transcript names the folder that its project has since left.
             path = storable(folder)
+            if path.startswith("/"):
+                path = storable(str(self._workspace.projects.present_path(Path(path))))
             # A project's path is stored as it is. One that leads nowhere here is only somebody's text.
             if not os.path.isdir(path):  # noqa: PTH112
                 masker = self._workspace.protection.masker("folders", Use.STORAGE)

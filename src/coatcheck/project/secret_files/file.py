@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
-from coatcheck.detect.files import FileSecrets, Format, SecretReader
+from coatcheck.detect.files import Format, HeldSecrets, SecretReader
 from coatcheck.detect.variables import Origin
 from coatcheck.model.errors import describe
 from coatcheck.model.limits import MIB
@@ -36,7 +36,7 @@ class SecretFile:
     path: str
     format: Format
     role: Role
-    secrets: FileSecrets = field(default_factory=FileSecrets)
+    secrets: HeldSecrets = field(default_factory=HeldSecrets)
     problem: str = ""
     exists: bool = False
     _stamp: Stamp | None = None
@@ -105,6 +105,6 @@ class SecretFile:
     def _hold_nothing(self, problem: str) -> bool:
         has_changed = self.exists or problem != self.problem
         if has_changed:
-            self.secrets = FileSecrets()
+            self.secrets = HeldSecrets()
         self.problem, self.exists, self._stamp, self._content = problem, False, None, None
         return has_changed

@@ -67,7 +67,7 @@ class _Listing(NamedTuple):
     """Those that lead to folders."""
 
 
-class Search:
+class FileSearch:
     """The search for one project. Paths are strings here: a round may look at tens of thousands of folders."""
 
     def __init__(self, root: Path, globs: tuple[str, ...]) -> None:

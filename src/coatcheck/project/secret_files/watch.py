@@ -25,7 +25,7 @@ from coatcheck.model.settings import Settings
 from coatcheck.project.secret_files.file import Role, SecretFile
 from coatcheck.project.secret_files.kinds import format_of_chosen, home_files
 from coatcheck.project.secret_files.named import paths_named
-from coatcheck.project.secret_files.search import Search, folders_in_one_search, holds_other_projects, own_parents
+from coatcheck.project.secret_files.search import FileSearch, folders_in_one_search, holds_other_projects, own_parents
 
 _MIN_PAUSE_SECONDS = 1.0
 _PAUSE_PER_CPU_SECOND = 30
@@ -61,7 +61,7 @@ class SecretFiles:
     ) -> None:
         self._root, self._reader, self._notify = root, reader, notify
         self._home = environment.get("HOME")
-        self._search = Search(root, globs)
+        self._search = FileSearch(root, globs)
         self._parents = [str(folder) for folder in own_parents(root)]
         self._files = {
             path: SecretFile(path, file_format, Role.FOREIGN)
