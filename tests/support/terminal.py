@@ -9,7 +9,12 @@ import subprocess
 import termios
 import time
 
+import pyte
+
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|[\]P_].*?(\x07|\x1b\\))")
+# Queries and modes of newer terminals.
+_NOT_FOR_PYTE = re.compile(r"\x1b(\[[<=>?][0-?]*[ -/]*[@-~]|\[[0-?]*[ -/]+[@-~]|[\]P_].*?(\x07|\x1b\\))")
+_ROWS, _COLUMNS = 40, 160
 
 
 class Terminal:
@@ -17,7 +22,7 @@ class Terminal:
 
     def __init__(self, start, *command):
         self._master, slave = os.openpty()
-        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 40, 160, 0, 0))
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", _ROWS, _COLUMNS, 0, 0))
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), slave)
         self.process = start(*command, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0), **streams)
         os.close(slave)
@@ -33,6 +38,23 @@ class Terminal:
     @property
     def text(self):
         return _ESCAPES.sub("", self._output.decode(errors="replace"))
+
+    @property
+    def screen(self):
+        """What a person would see now, with any run of blanks and borders as one space."""
+        screen = pyte.Screen(_COLUMNS, _ROWS)
+        pyte.Stream(screen).feed(_NOT_FOR_PYTE.sub("", self._output.decode(errors="replace")))
+        return re.sub(r"[\s│┃]+", " ", " ".join(screen.display))
+
+    def wait_for(self, words, seconds=60):
+        """For a program that redraws only what has changed."""
+        deadline, drawn = time.monotonic() + seconds, None
+        while drawn == len(self._output) or words not in self.screen:
+            drawn = len(self._output)
+            assert time.monotonic() < deadline, f"{words!r} is not in:\n{self.screen}"
+            pause = time.monotonic() + 0.3
+            while time.monotonic() < pause:
+                assert self._read(), f"{words!r} did not come before the end:\n{self.screen}"
 
     def type(self, keys):
         os.write(self._master, keys.encode())

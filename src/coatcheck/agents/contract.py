@@ -32,6 +32,8 @@ class Invocation:
     on_terminal: bool
     private: Path
     """Where the launch's files will be. Only the user can read it, and it ends with the agent."""
+    status_file: Path | None = None
+    """Lines to show the user, if the agent has a place for them: a count, and then any alerts. They change."""
 
     @property
     def home(self) -> Path:

@@ -8,10 +8,10 @@ from coatcheck.agents.contract import Gateway
 from coatcheck.model.jsonio import JsonObject
 
 
-def relay_routes(gateway: Gateway) -> JsonObject:
+def relay_routes(gateway: Gateway, status_file: Path | None = None) -> JsonObject:
     """What relay.js reads. It holds the gateway's token, so it goes in a private file or down a pipe."""
     chosen = {name: gateway.base(name, url) for name, url in gateway.upstreams.items()}
-    return {"relay": gateway.relay_base(), "chosen": chosen}
+    return {"relay": gateway.relay_base(), "chosen": chosen, "status": status_file and str(status_file)}
 
 
 def node_options(env: Mapping[str, str], script: Path) -> str:

@@ -4,15 +4,18 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 from coatcheck.gateway.chain import Chain
 from coatcheck.gateway.serving import LoopbackServer
 from coatcheck.gateway.sessions import OnRequest, SessionFinder
+from coatcheck.gateway.status_line import keep_status_file
 from coatcheck.gateway.tally import Tally
 from coatcheck.gateway.upstreams import DEFAULT_UPSTREAMS, Upstreams
 from coatcheck.history.recording.sinks import open_recorder
+from coatcheck.model.audit import AuditedSecret
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.exchange import ExchangeSink
 from coatcheck.model.outgoing import Amend
@@ -93,6 +96,15 @@ class HostedGateway:
 
         self._sessions.on_request = tell
 
+    @contextmanager
+    def status_file(self, folder: Path) -> Iterator[Path | None]:
+        """A file in the folder that says what the gateway is doing, unless the user has turned that off."""
+        if not self._workspace.settings.status_line:
+            yield None
+            return
+        with keep_status_file(folder / "status.txt", self._tally, partial(_exposed, self._projects, time.time())):
+            yield folder / "status.txt"
+
     def summary(self, *, expects_requests: bool = True) -> list[str]:
         return [*filter(None, [self.server.failure]), *self._tally.summary(expects_requests=expects_requests)]
 
@@ -158,4 +170,8 @@ def host_gateway(
 def _note_exposures(projects: VisitedProjects, tally: Tally, since: float) -> None:
     # A vault that cannot be read has been reported with each request.
     with suppress(CoatcheckError):
-        tally.exposed = [secret for each in projects.protections for secret in Audit(each).exposed(since)]
+        tally.exposed = _exposed(projects, since)
+
+
+def _exposed(projects: VisitedProjects, since: float) -> list[AuditedSecret]:
+    return [secret for each in projects.protections for secret in Audit(each).exposed(since)]

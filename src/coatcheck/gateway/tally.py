@@ -1,11 +1,13 @@
 """What one gateway has done, as counts."""
 
+import threading
+import time
 from collections import Counter
 from collections.abc import Collection, Iterable
 
 from coatcheck.masking.placeholders import Placeholder
 from coatcheck.model.audit import AuditedSecret
-from coatcheck.model.exchange import Exchange
+from coatcheck.model.exchange import CallOutcome, Exchange
 from coatcheck.model.media import FileOutcome, describe_outcomes
 
 _MOST_NAMED = 8
@@ -24,17 +26,29 @@ class Tally:
         self._labels_by_place: dict[tuple[str, str], dict[str, None]] = {}
         self.exposed: list[AuditedSecret] = []
         """The secrets whose exposure came out while the gateway ran."""
+        self.last_blocked: tuple[float, CallOutcome] | None = None
+        """With its monotonic time."""
+        self.has_changed = threading.Event()
+
+    @property
+    def hidden(self) -> int:
+        """How many different values have been masked."""
+        return len(self._kinds)
 
     def masked(self, placeholders: Iterable[Placeholder], files: Iterable[FileOutcome]) -> None:
         self._files.update(dict.fromkeys(files))
         secrets = (each.spelling.secret for each in placeholders if not each.is_literal)
         self._kinds.update({hash(secret.value): secret.kind for secret in secrets})
+        self.has_changed.set()
 
     def finished(self, exchange: Exchange, restored_in_text: int) -> None:
         self._requests += 1
         self._statuses[exchange.status] += 1
         self._calls.update(outcome.status for outcome in exchange.calls)
         self._restored_in_text += restored_in_text
+        if blocked := [outcome for outcome in exchange.calls if outcome.status == "blocked"]:
+            self.last_blocked = time.monotonic(), blocked[-1]
+            self.has_changed.set()
         for use in (use for outcome in exchange.calls if outcome.status == "restored" for use in outcome.uses):
             if use.destination.kind in ("host", "file") and use.destination.name:
                 self._labels_by_place.setdefault((use.destination.kind, use.destination.name), {})[use.label] = None
@@ -46,36 +60,32 @@ class Tally:
                 "that traffic was not masked: run `coatcheck doctor`."
             ]
         kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(self._kinds.values()).most_common())
-        masked = _counted(len(self._kinds), "value") + (f" ({kinds})" if kinds else "")
-        restored = f"{_counted(self._calls['restored'], 'tool call')} and {_counted(self._restored_in_text, 'value')}"
-        blocked = _counted(self._calls["blocked"], "tool call")
+        masked = counted(len(self._kinds), "value") + (f" ({kinds})" if kinds else "")
+        restored = f"{counted(self._calls['restored'], 'tool call')} and {counted(self._restored_in_text, 'value')}"
+        blocked = counted(self._calls["blocked"], "tool call")
         lines = [
-            f"{_counted(self._requests, 'request')}; masked {masked}; restored {restored} in text; blocked {blocked}"
+            f"{counted(self._requests, 'request')}; masked {masked}; restored {restored} in text; blocked {blocked}"
         ]
         if files := describe_outcomes(self._files):
             lines.append(files)
         if refused := self._statuses["failed"]:
-            lines.append(f"warning: {_counted(refused, 'request')} could not be masked, and nothing of that was sent")
+            lines.append(f"warning: {counted(refused, 'request')} could not be masked, and nothing of that was sent")
         if degraded := self._statuses["rules-only"]:
             lines.append(
-                f"warning: the name-finding model failed, so rules alone masked {_counted(degraded, 'request')}"
+                f"warning: the name-finding model failed, so rules alone masked {counted(degraded, 'request')}"
             )
-        return [*lines, *self._places("host"), *self._places("file"), *self._exposures()]
+        return [*lines, *self._places("host"), *self._places("file"), *map(exposure_warning, self.exposed)]
 
     def _places(self, kind: str) -> list[str]:
         places = [f"{name} ({_some(labels)})" for (its, name), labels in self._labels_by_place.items() if its == kind]
         return [f"{kind}s that got secrets: {_some(places)}"] if places else []
 
-    def _exposures(self) -> list[str]:
-        lines = []
-        for secret in self.exposed:
-            hosts = _some({each.host or "a provider": None for each in secret.open_exposures})
-            was = "was" if any(each.certain for each in secret.open_exposures) else "may have been"
-            lines.append(
-                f"warning: {secret.label} {was} sent to {hosts} in clear. "
-                f"Rotate it, then run: coatcheck audit resolve {secret.id}"
-            )
-        return lines
+
+def exposure_warning(secret: AuditedSecret) -> str:
+    hosts = _some({each.host or "a provider": None for each in secret.open_exposures})
+    was = "was" if any(each.certain for each in secret.open_exposures) else "may have been"
+    advice = f"Rotate it, then run: coatcheck audit resolve {secret.id}"
+    return f"warning: {secret.label} {was} sent to {hosts} in clear. {advice}"
 
 
 def _some(names: Collection[str]) -> str:
@@ -83,5 +93,5 @@ def _some(names: Collection[str]) -> str:
     return ", ".join(list(names)[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -119,6 +119,7 @@ class Settings(_Table, frozen=True):
     permits: tuple[PermitEntry, ...] = ()
     allow_literal_in: tuple[Text, ...] = ()
     tools: dict[Text, ToolPolicy] = field(default_factory=dict)
+    status_line: bool = True
     upstreams: dict[UpstreamName, str] = field(default_factory=dict)
     instances: dict[UpstreamName, Instance] = field(default_factory=dict)
     ner: NerSettings = NerSettings()

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from coatcheck.agents.arguments import find_flag, find_options
 from coatcheck.agents.claude import bedrock, settings
 from coatcheck.agents.claude.settings import is_on
+from coatcheck.agents.claude.status_line import status_line
 from coatcheck.agents.contract import Gateway, Invocation, Launch
 from coatcheck.agents.upstreams import ANTHROPIC, loopback_exemption, route, route_versioned, vertex_root
 from coatcheck.model.errors import LaunchError
@@ -66,6 +67,10 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     # Pinned, since Claude Code applies edits to its settings while it runs.
     pinned = dict.fromkeys((*_UNROUTABLE, *bedrock.SWITCHES, _USE_FOUNDRY, _USE_VERTEX), "0") | env
     private_settings = {**own_settings, "env": own_variables | pinned}
+    if invocation.status_file:
+        # Claude Code runs no status line, whoever set it, until the folder is trusted.
+        own_line = settings.chosen(invocation, "statusLine", with_project=True)
+        private_settings["statusLine"] = status_line(invocation.status_file, own_line)
 
     arguments = list(invocation.arguments)
     for option in reversed(find_options(arguments, "--settings")):

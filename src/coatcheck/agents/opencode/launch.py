@@ -39,7 +39,12 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
         # It may hold on to fetch from before the plugin wraps it.
         "OPENCODE_EXPERIMENTAL_NATIVE_LLM": "false",
     }
-    return Launch(arguments, env | startup_only | lock, {_ROUTES_FILE: json.dumps(relay_routes(gateway))}, lock)
+    return Launch(
+        arguments,
+        env | startup_only | lock,
+        {_ROUTES_FILE: json.dumps(relay_routes(gateway, invocation.status_file))},
+        lock,
+    )
 
 
 def impatient_npm(env: Mapping[str, str]) -> dict[str, str]:

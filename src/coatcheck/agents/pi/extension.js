@@ -6,6 +6,7 @@ import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as host from "@earendil-works/pi-coding-agent";
 import { headersOf, interceptFetch, isRelayed, looksLikeModelRequest, refusal, relay } from "../relay.js";
+import { followStatus } from "../status.js";
 import { Gateway } from "./gateway.js";
 
 const ROUTABLE_APIS = new Set([
@@ -43,6 +44,7 @@ function wrapRequests(state) {
       throw new Error(`coatcheck: ${model.provider} is disabled, as the gateway does not speak its API (${model.api}).`);
     }
     const routes = await state.gateway.routes();
+    if (routes.status !== state.statusFile) showStatus(state, routes.status); // The gateway has started again.
     const prepared = await prepare.call(this, model, options);
     const fetch = (input, init) =>
       send(options?.fetch ?? globalThis.fetch, routes, input, init, model.provider, options?.sessionId);
@@ -81,6 +83,18 @@ function extendChildren(gateway) {
   syncBuiltinESMExports();
 }
 
+/** In Pi's footer, beside the other extensions' statuses. With no `file`, it stops. */
+function showStatus(state, file) {
+  state.stopStatus?.();
+  state.statusFile = file;
+  const { ui } = state;
+  if (!file || !ui) return;
+  state.stopStatus = followStatus(file, (count, alerts, fresh) => {
+    ui.setStatus("coatcheck", alerts.length ? `${count}, ${alerts.length} to check` : count);
+    for (const alert of fresh) ui.notify(alert, "warning");
+  });
+}
+
 /** `command` starts a gateway, for when `coatcheck run` has not provided one. */
 export default function protect(pi, command) {
   // A launcher replaces the user's 1 by its own process id, so that the bypass does not reach what Pi starts.
@@ -98,7 +112,11 @@ export default function protect(pi, command) {
     state.session = context.sessionManager.getSessionId();
     state.sessions.add(state.session);
     const notify = context.hasUI ? context.ui.notify : undefined;
-    state.gateway.routes().catch((error) => notify?.(error.message, "error"));
+    state.ui = context.hasUI ? context.ui : undefined;
+    state.gateway.routes().then(
+      (routes) => showStatus(state, routes.status),
+      (error) => notify?.(error.message, "error"),
+    );
   });
   pi.on("tool_call", () =>
     state.gateway.routes().then(
@@ -106,5 +124,8 @@ export default function protect(pi, command) {
       (error) => ({ block: true, reason: error.message }),
     ),
   );
-  pi.on("session_shutdown", (event) => (event.reason === "quit" ? state.gateway.stop() : undefined));
+  pi.on("session_shutdown", (event) => {
+    showStatus(state, undefined);
+    return event.reason === "quit" ? state.gateway.stop() : undefined;
+  });
 }

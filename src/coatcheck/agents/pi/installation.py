@@ -10,7 +10,7 @@ from coatcheck.model.errors import LaunchError
 
 _SOURCES = Path(__file__).parent.parent
 # Copies, so that they still load, and block, after coatcheck itself has been moved or removed.
-_SCRIPTS = ("relay.js", "pi/extension.js", "pi/gateway.js")
+_SCRIPTS = ("relay.js", "status.js", "pi/extension.js", "pi/gateway.js")
 _MARK = "// Written by `coatcheck install pi`. `coatcheck uninstall pi` removes this folder.\n"
 
 

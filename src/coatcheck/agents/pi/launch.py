@@ -22,7 +22,7 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     return Launch(
         ("--extension", str(EXTENSION), *invocation.arguments),
         {"COATCHECK_PI_ROUTES": str(invocation.private / _ROUTES_FILE)},
-        {_ROUTES_FILE: json.dumps(relay_routes(gateway))},
+        {_ROUTES_FILE: json.dumps(relay_routes(gateway, invocation.status_file))},
         _proxy_variables(invocation),
     )
 

@@ -150,6 +150,8 @@ def _host(
     if setup:
         gateway.name_instance(setup.profile.instance)
     gateway.watch_requests(claims.on_request, extras.on_request if extras else None)
+    if on_terminal and command.agent:
+        invocation = replace(invocation, status_file=stack.enter_context(gateway.status_file(private)))
     return gateway, invocation
 
 
