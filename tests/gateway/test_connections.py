@@ -3,11 +3,16 @@
 import base64
 import gzip
 import json
+import os
 import ssl
 
 import pytest
 import trustme
 
+from coatcheck.agents.contract import Invocation
+from coatcheck.gateway.hosting import host_gateway
+from coatcheck.project.workspace import open_workspace
+from coatcheck.sessions.routing import route_agent
 from tests.support.cli import User
 from tests.support.dialects import ANTHROPIC, Reply
 from tests.support.gateway import Served
@@ -61,3 +66,17 @@ def test_the_users_proxy_is_used(tmp_path):
 def test_an_offer_of_http2_loses_no_body(client):
     seen = client.forwarded(ANTHROPIC.request([PLAIN]), headers={"Connection": "Upgrade", "Upgrade": "h2c"})
     assert seen.body["messages"][0]["content"] == seen.placeholder()
+
+
+def test_an_agents_own_proxy_carries_no_other_agents_requests(tmp_path, private_home):
+    with Provider() as proxy, open_workspace(tmp_path) as workspace:
+        settings = private_home / ".claude/settings.json"
+        settings.parent.mkdir()
+        settings.write_text(json.dumps({"env": {"HTTP_PROXY": proxy.url}}))
+        before = dict(os.environ)
+        with host_gateway(workspace, {}) as own, host_gateway(workspace, {}) as other:
+            invocation = Invocation((), {"HOME": str(private_home)}, tmp_path, False, tmp_path / "private")
+            route_agent(workspace, "claude", invocation, own, {})
+
+            assert own.agent_variables["HTTP_PROXY"] == proxy.url
+            assert other.agent_variables == {} and os.environ == before

@@ -46,7 +46,7 @@ class Terminal:
         pyte.Stream(screen).feed(_NOT_FOR_PYTE.sub("", self._output.decode(errors="replace")))
         return re.sub(r"[\s│┃]+", " ", " ".join(screen.display))
 
-    def wait_for(self, words, seconds=60):
+    def wait_for(self, words, seconds=45):
         """For a program that redraws only what has changed."""
         deadline, drawn = time.monotonic() + seconds, None
         while drawn == len(self._output) or words not in self.screen:

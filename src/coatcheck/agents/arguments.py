@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Option:
+    """One option on a command line."""
+
     value: str
     start: int
     end: int

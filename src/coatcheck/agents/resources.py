@@ -23,6 +23,8 @@ PROVIDER_VARIABLES = (
 
 @dataclass(frozen=True, slots=True)
 class Capabilities:
+    """What a profile can and cannot do with one agent."""
+
     protocol: str
     cannot_exclude: tuple[str, ...]
     """What reaches the agent although an isolated profile did not select it. The user is told."""
@@ -65,6 +67,8 @@ class SelectedServer:
 
 @dataclass(frozen=True, slots=True)
 class Selection:
+    """What a profile selects, with its references resolved to names of variables."""
+
     isolated: bool
     model: str | None
     has_skills: bool
@@ -75,7 +79,7 @@ class Selection:
 
 @dataclass(frozen=True, slots=True)
 class Equipment:
-    """Names are paths within the private folder."""
+    """How an adapter gives its agent a selection. Names are paths within the private folder."""
 
     launch: Launch
     skills_folder: str
@@ -87,6 +91,8 @@ class Equipment:
 
 
 class Resources(Protocol):
+    """An adapter's `resources` module."""
+
     CAPABILITIES: Capabilities
 
     def own_variables(self, invocation: Invocation) -> tuple[str, ...]:

@@ -96,7 +96,7 @@ class Follower:
     async def _masked(self, arguments: Json) -> str:
         """Standard error often ends up in a log."""
         text = arguments if isinstance(arguments, str) else jsonio.dumps_text(arguments) if arguments else ""
-        return await asyncio.to_thread(self._session.redact, text)
+        return await asyncio.to_thread(self._session.mask, text)
 
     def _tell(self, message: str) -> None:
         tell(self._lead + message)

@@ -188,7 +188,7 @@ class Chats:
                 if isinstance(event, ApprovalRequested | InputRequested) and event.request_id in session.pending:
                     chat.shown = {key: shown for key, shown in chat.shown.items() if key in session.pending}
                     chat.shown.pop(event.request_id, None)
-                    shown = await asyncio.to_thread(masked_request, event, secrets.token_hex(8), session.redact)
+                    shown = await asyncio.to_thread(masked_request, event, secrets.token_hex(8), session.mask)
                     chat.shown[event.request_id] = shown
                 elif isinstance(event, TurnEnded) and event.status == "failed":
                     chat.error = event.error

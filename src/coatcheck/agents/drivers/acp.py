@@ -54,6 +54,8 @@ class _Transport:
 
 
 class AcpDriver(LineDriver):
+    """A `Driver` for an agent that speaks ACP."""
+
     protocol = "acp"
 
     def __init__(self, options: DriverOptions) -> None:

@@ -25,6 +25,8 @@ _INTERRUPT_EVERY_SECONDS = 0.5
 
 
 class LineDriver(ABC):
+    """A `Driver` for a protocol with one JSON object a line."""
+
     protocol: ClassVar[str]
     session_ids: ClassVar[re.Pattern[str]] = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,200}")
     """An agent would take anything else for an option, a path, a title or a position in its list."""

@@ -1,6 +1,6 @@
 """What a driver is given and gives back. It speaks an agent's protocol, and neither starts nor ends a process.
 
-    driver = ADAPTERS["pi"].new_driver(options)
+    driver = adapter.new_driver(options)
     mode = driver.driven_mode()      # start the agent with these, through its adapter; drain stderr apart
     native_id = await driver.open(process.stdin, process.stdout)
     async for event in driver.prompt("Hello"):
@@ -38,8 +38,8 @@ ABORT_SECONDS = 10.0
 """An agent that has not stopped by then counts as hung."""
 
 ApprovalMode = Literal["ask", "all", "none"]
-"""For tools that run commands or change things. Reading needs no approval, and for Codex and Gemini CLI neither do the
-calls that their own rules allow. What an agent's settings deny stays denied."""
+"""For tools that run commands or change things. Reading needs no approval, and for most agents neither do the calls
+that their own rules allow. What an agent's settings deny stays denied."""
 FailureKind = Literal[
     "agent",  # The agent or its provider reported an error. After a failed turn the session can go on.
     "no_session",  # The agent does not have the session to resume.
@@ -51,6 +51,8 @@ FailureKind = Literal[
 
 
 class DriverError(CoatcheckError):
+    """The agent failed to start, or broke its protocol."""
+
     def __init__(self, kind: FailureKind, message: str, detail: str = "") -> None:
         super().__init__(message)
         self.kind = kind
@@ -60,6 +62,8 @@ class DriverError(CoatcheckError):
 
 @dataclass(frozen=True, slots=True)
 class DriverOptions:
+    """How one session is to be driven."""
+
     folder: Path
     """The agent's working folder."""
     private: Path
@@ -76,16 +80,22 @@ class DriverOptions:
 
 @dataclass(frozen=True, slots=True)
 class TextDelta:
+    """The next piece of the answer."""
+
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class ReasoningDelta:
+    """The next piece of the model's reasoning."""
+
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class ToolStarted:
+    """The agent has begun a tool call."""
+
     call_id: str
     """The wire's, except for a step inside a call (as in Codex's JavaScript), which has an id of its own."""
     name: str
@@ -94,6 +104,8 @@ class ToolStarted:
 
 @dataclass(frozen=True, slots=True)
 class ToolUpdated:
+    """A running tool has printed more."""
+
     call_id: str
     output: str
     """What has come since the last update."""
@@ -101,6 +113,8 @@ class ToolUpdated:
 
 @dataclass(frozen=True, slots=True)
 class ToolFinished:
+    """A tool call has ended."""
+
     call_id: str
     failed: bool
     output: str = ""
@@ -108,6 +122,8 @@ class ToolFinished:
 
 @dataclass(frozen=True, slots=True)
 class ApprovalRequested:
+    """The agent asks whether it may run a tool call."""
+
     request_id: str
     tool: str
     arguments: Json = None
@@ -118,6 +134,8 @@ class ApprovalRequested:
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """One question of the agent to the user."""
+
     text: str
     choices: tuple[str, ...] = ()
     multiple: bool = False
@@ -125,7 +143,7 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class InputRequested:
-    """In every approval mode, the agent waits for `Driver.answer`."""
+    """The agent has questions for the user. In every approval mode, it waits for `Driver.answer`."""
 
     request_id: str
     questions: tuple[Question, ...]
@@ -141,12 +159,16 @@ class RequestWithdrawn:
 
 @dataclass(frozen=True, slots=True)
 class UsageReported:
+    """Tokens that the turn has spent."""
+
     usage: Usage
     """To be added to the turn's earlier reports."""
 
 
 @dataclass(frozen=True, slots=True)
 class TurnEnded:
+    """The last event of every turn."""
+
     status: Literal["completed", "aborted", "failed"]
     failure: FailureKind | None = None
     """With any kind but "agent", the driver is of no more use: dispose of it."""

@@ -67,6 +67,8 @@ class FileHead:
 
 @dataclass(frozen=True, slots=True)
 class FoundTranscript:
+    """One copy of a session that a search has found."""
+
     transcript: Transcript
     rank: tuple[float, ...]
     """Of several copies of a session, the highest is read."""

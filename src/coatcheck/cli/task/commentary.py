@@ -76,7 +76,7 @@ class Commentary:
         follower = Follower(session, pieces.append, lambda: pieces.append("\n"), f"{slot}: ")
         ended = await follower.follow(prompt)
         # Whole, since a secret can be split across pieces.
-        answer = self._answers[slot] = await asyncio.to_thread(session.redact, "".join(pieces).strip())
+        answer = self._answers[slot] = await asyncio.to_thread(session.mask, "".join(pieces).strip())
         self._tell_events()
         if answer and self._task.mode == "default":
             tell(f"{slot} says: {one_line(answer.splitlines()[-1], LONGEST_LINE)}")

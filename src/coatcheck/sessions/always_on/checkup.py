@@ -33,6 +33,8 @@ class RouteReport:
 
 @dataclass(frozen=True, slots=True)
 class AgentReport:
+    """One agent: where it is, and where its requests would go."""
+
     name: str
     path: str | None
     routes: list[RouteReport]
@@ -53,6 +55,8 @@ class ServerReport:
 
 @dataclass(frozen=True, slots=True)
 class Checkup:
+    """All that `doctor` reports."""
+
     project: Path
     state: Path
     agents: list[AgentReport]

@@ -17,6 +17,8 @@ _POLL_SECONDS = 0.02
 
 
 class AgentProcess:
+    """The process of a driven agent, with its pipes."""
+
     def __init__(self, process: Process) -> None:
         self._process = process
         self.pid = process.pid
@@ -56,13 +58,13 @@ class AgentProcess:
                 return
             await asyncio.sleep(_POLL_SECONDS)
 
-    async def stderr_tail(self, redact: Callable[[str], str]) -> str:
+    async def stderr_tail(self, mask: Callable[[str], str]) -> str:
         """Masked before they are cut, since part of a secret would not be found."""
         await asyncio.wait([self._draining], timeout=0.5)
         text = self._stderr.decode(errors="replace")
         if self.stderr_bytes > KEPT_STDERR_BYTES:
             text = text.partition("\n")[2]
-        return (await asyncio.to_thread(redact, text)).strip()[-SHOWN_STDERR_CHARACTERS:]
+        return (await asyncio.to_thread(mask, text)).strip()[-SHOWN_STDERR_CHARACTERS:]
 
     async def close_pipes(self) -> None:
         """Once the process has ended. A pipe is closed when it has been read to its end."""

@@ -12,6 +12,8 @@ LONGEST_SHOWN = 100_000
 
 @dataclass(frozen=True, slots=True, repr=False)
 class ComingReply:
+    """The text of a reply, as far as it has come."""
+
     since: float = 0.0
     """When it was asked for. Once history has a later reply, this one is there too."""
     text: str = ""
@@ -24,7 +26,7 @@ class ComingReply:
     def completed(self) -> "ComingReply":
         return replace(self, is_whole=len(self.text) < LONGEST_SHOWN)
 
-    def hidden(self, placeholders: Mapping[str, str]) -> str:
+    def masked(self, placeholders: Mapping[str, str]) -> str:
         """`placeholders` gives one for each real spelling."""
         text, shown, at = self.text, [], 0
         cut = min((_unfinished_from(text, value) for value in placeholders if not self.is_whole), default=len(text))

@@ -36,21 +36,25 @@ class SessionError(CoatcheckError):
 
 
 @dataclass(frozen=True, slots=True)
-class Parts:
+class LiveParts:
+    """What `start_session` has set up for a live session."""
+
     driver: Driver
     process: AgentProcess
     generation: Generation
     recorder: TurnRecorder
-    redact: Callable[[str], str]
-    hide: Callable[[ComingReply], str]
+    mask: Callable[[str], str]
+    mask_reply: Callable[[ComingReply], str]
     release: Callable[[], Awaitable[None]]
     """Ends the processes, the bridge and the gateway, writes what history is waiting, and removes the folder."""
 
 
 class LiveSession:
-    def __init__(self, session_id: str, setup: Setup, parts: Parts) -> None:
+    """A driven agent that is running, and takes one turn at a time."""
+
+    def __init__(self, session_id: str, setup: Setup, parts: LiveParts) -> None:
         self.id, self.setup = session_id, setup
-        self.redact = parts.redact
+        self.mask = parts.mask
         """Events hold real values. This masks a text; it may block, so call it from a thread."""
         self.pending: dict[str, ApprovalRequested | InputRequested] = {}
         self._parts = parts
@@ -78,7 +82,7 @@ class LiveSession:
     async def masked_reply(self) -> ComingReply:
         """The latest reply, as far as it has come."""
         reply = self._reply
-        return replace(reply, text=await asyncio.to_thread(self._parts.hide, reply)) if reply.text else reply
+        return replace(reply, text=await asyncio.to_thread(self._parts.mask_reply, reply)) if reply.text else reply
 
     async def send(self, text: str) -> AsyncIterator[DriverEvent]:
         """One turn, whose last event is a `TurnEnded`. To leave it sooner closes the session: use `stop`."""
@@ -156,9 +160,9 @@ class LiveSession:
     async def _explained(self, ended: TurnEnded) -> TurnEnded:
         if ended.status != "failed":
             return ended
-        error = await asyncio.to_thread(self.redact, ended.error)
+        error = await asyncio.to_thread(self.mask, ended.error)
         if _is_fatal(ended):
-            error = await with_stderr_tail(error, self._parts.process, self.redact)
+            error = await with_stderr_tail(error, self._parts.process, self.mask)
         return replace(ended, error=error)
 
     def _publish(self) -> None:
@@ -206,8 +210,8 @@ class LiveSession:
             await asyncio.to_thread(self._parts.generation.track)
 
 
-async def with_stderr_tail(error: str, process: AgentProcess, redact: Callable[[str], str]) -> str:
-    stderr_tail = await process.stderr_tail(redact)
+async def with_stderr_tail(error: str, process: AgentProcess, mask: Callable[[str], str]) -> str:
+    stderr_tail = await process.stderr_tail(mask)
     code = "" if process.exit_code is None else f" (exit code {process.exit_code})"
     return error + code + (f". Its last words:\n{stderr_tail}" if stderr_tail else "")
 

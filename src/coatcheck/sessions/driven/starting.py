@@ -26,7 +26,7 @@ from coatcheck.sessions.driven.bindings import bind, find_binding
 from coatcheck.sessions.driven.coming_reply import ComingReply
 from coatcheck.sessions.driven.diagnostics import keep_diagnostics
 from coatcheck.sessions.driven.environment import allowed_variables
-from coatcheck.sessions.driven.live import LiveSession, Parts, SessionError, with_stderr_tail
+from coatcheck.sessions.driven.live import LiveParts, LiveSession, SessionError, with_stderr_tail
 from coatcheck.sessions.driven.turn_recorder import TurnRecorder
 from coatcheck.sessions.foreground.claims import open_in_terminals
 from coatcheck.sessions.generation import Generation, live_generations, open_generation
@@ -46,6 +46,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class Opening:
+    """What to start: a new session of an agent, or one to continue."""
+
     agent: str | None = None
     """An adapter, an instance or a program's path. A session to continue needs none."""
     profile: str | None = None
@@ -97,7 +99,9 @@ class _Start:
         self._gateway.name_session(native_id)
         if self._bridge:
             self._bridge.bind_session(session.id)
-        parts = Parts(self._driver, process, self._generation, self._recorder, self._redact, self._hide, self.release)
+        parts = LiveParts(
+            self._driver, process, self._generation, self._recorder, self._mask, self._mask_reply, self.release
+        )
         return LiveSession(session.id, self._setup, parts)
 
     async def release(self) -> None:
@@ -175,10 +179,10 @@ class _Start:
         except TimeoutError:
             cause = f"it did not answer within {SECONDS_TO_OPEN:.0f} seconds"
         except DriverError as error:
-            cause = ": ".join(filter(None, [str(error), await asyncio.to_thread(self._redact, error.detail)]))
+            cause = ": ".join(filter(None, [str(error), await asyncio.to_thread(self._mask, error.detail)]))
         finally:
             opened.cancel()
-        cause = await with_stderr_tail(cause, process, self._redact)
+        cause = await with_stderr_tail(cause, process, self._mask)
         raise SessionError(f"{self._setup.profile.instance} did not start: {cause}")
 
     async def _end_agent(self, process: AgentProcess) -> None:
@@ -201,17 +205,17 @@ class _Start:
     def _scope(self) -> str:
         return self._session.scope if self._session else self._generation.record.id
 
-    def _redact(self, text: str, *, known_only: bool = False) -> str:
+    def _mask(self, text: str, *, known_only: bool = False) -> str:
         return str(
             self._workspace.storage_masker(self._workspace.project, self._scope).mask(text, known_only=known_only)
         )
 
-    def _hide(self, reply: ComingReply) -> str:
+    def _mask_reply(self, reply: ComingReply) -> str:
         knowledge = self._workspace.protection.knowledge
         issued = knowledge.scope(self._scope).issued.placeholders
-        hidden = reply.hidden({each.spelling.text: knowledge.write(each) for each in issued})
+        masked = reply.masked({each.spelling.text: knowledge.write(each) for each in issued})
         # An agent may add words of its own, which never passed the gateway.
-        return self._redact(hidden, known_only=True)
+        return self._mask(masked, known_only=True)
 
 
 async def _in_thread(step: Callable[[], T]) -> T:

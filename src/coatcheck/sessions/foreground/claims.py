@@ -15,7 +15,7 @@ _NATIVE_ID = re.compile(r"\w[\w-]{7,127}", re.ASCII)
 
 
 class Claims:
-    """Empty files in a launch's private folder, which is locked for as long as the launch lives."""
+    """The sessions that one launch has open, as empty files in its private folder."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

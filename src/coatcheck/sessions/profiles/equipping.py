@@ -35,7 +35,7 @@ def equip(
     bridge: Bridge | None,
     system_text: str,
 ) -> Launch:
-    """References are resolved from `source`. The files are written; `own_variables` has the values to hide."""
+    """References are resolved from `source`. The files are written; `own_variables` has the values to mask."""
     profile, folder, resources = setup.profile, generation.folder, ADAPTERS[setup.instance.adapter].load_resources()
     env: dict[str, str] = {}
     resolved: dict[str, str] = {}

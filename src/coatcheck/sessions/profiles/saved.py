@@ -23,6 +23,8 @@ _AUTHORIZATION_SCHEME = re.compile(r"^(bearer|basic|token)\b", re.IGNORECASE)
 
 
 class Profiles:
+    """The saved profiles, each a JSON file in the state folder."""
+
     def __init__(self, home: Path) -> None:
         self._folder = home / "profiles"
 
