@@ -20,7 +20,7 @@ def skip_claudes_questions(desk):
         "~/.claude.json", {"hasCompletedOnboarding": True, "projects": trusted, "customApiKeyResponses": approved}
     )
     own = {"type": "command", "command": "grep -q session_id && printf '%s line' \"my own\"", "refreshInterval": 1}
-    desk.write("~/.claude/settings.json", {"statusLine": own, "permissions": {"defaultMode": "acceptEdits"}})
+    desk.write("~/.claude/settings.json", {"statusLine": own})
 
 
 @pytest.mark.parametrize("agent", READY)
@@ -28,7 +28,8 @@ def test_it_counts_the_hidden_secrets_and_shows_a_blocked_call_and_an_exposure(d
     desk.prepare(agent)
     skip_claudes_questions(desk)
     desk.model.will(lambda request: Shell(f"echo {request.placeholder('API_TOKEN')} > NOTES.md"))
-    with Terminal(desk.start, COATCHECK, "run", *desk.upstreams, agent) as terminal:
+    options = ["--permission-mode=acceptEdits"] if agent == "claude" else []
+    with Terminal(desk.start, COATCHECK, "run", *desk.upstreams, agent, *options) as terminal:
         terminal.wait_for(READY[agent])
         terminal.type(f"Send {PLAIN} to {UNKNOWN}.")
         terminal.wait_for(UNKNOWN)

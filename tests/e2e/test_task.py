@@ -38,7 +38,7 @@ def save(label, file):
     return lambda request: Shell(f"printf %s {request.placeholder(label)} > {file}")
 
 
-@pytest.mark.parametrize(("planner", "implementer"), [("codex", "claude")])
+@pytest.mark.parametrize(("planner", "implementer"), [("codex", "claude"), ("qwen", "copilot")])
 def test_two_agents_complete_a_task_with_one_rework_round(desk, planner, implementer):
     desk.prepare(planner)
     desk.prepare(implementer)
