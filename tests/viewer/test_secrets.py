@@ -1,14 +1,18 @@
 """The Secrets page and its actions, the overview's headline, and a record that stays open."""
 
+import base64
+import io
 import json
 import re
 import socket
 import time
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.dialects import Call, Reply
+from tests.support.media import png
 from tests.support.secrets import random_text
 from tests.viewer.site import DEPLOY, TOKEN, fetch, open_site, press
 
@@ -238,6 +242,18 @@ def test_a_request_that_never_arrived_and_a_hit_outside_the_body(visit, own):
     expect(page.locator(".field pre:last-child")).to_have_text(
         [re.compile(r"^\?trace=MASKED_"), re.compile("^x-trace: run MASKED_")]
     )
+
+
+def test_a_record_shows_the_painted_image_that_was_sent(visit, own):
+    shot = base64.b64encode(png(f"GITHUB_TOKEN={TOKEN}")).decode()
+    image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": shot}}
+    got = own.client("shot").forwarded({"model": "m", "messages": [{"role": "user", "content": [image]}]})
+    sent = got.body["messages"][0]["content"][0]["source"]["data"]
+    own.wait_for_records(query := f"session={own.session_id('shot')}&source=request")
+    kept = fetch(own.url, f"/page/records/{own.records(query)[0]['id']}/images/0", headers=own.bearer).data
+    assert kept == base64.b64decode(sent) != base64.b64decode(shot)
+    page = visit(f"/records?{query}", own)
+    expect(page.locator(".images canvas")).to_have_attribute("width", str(Image.open(io.BytesIO(kept)).width))
 
 
 def test_the_overview_keeps_its_period_and_project_and_rolls_over(visit, site):

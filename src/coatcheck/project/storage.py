@@ -14,6 +14,7 @@ from coatcheck.masking.masker import Masked, Masker, Mode, Passage, Use
 from coatcheck.masking.placeholders import literal
 from coatcheck.masking.scanner import Occurrence
 from coatcheck.masking.vault_access import PROJECT
+from coatcheck.media.process import WorkerError
 from coatcheck.model.entries import Entry, Part, ToolCallPart
 from coatcheck.model.exchange import Hit
 from coatcheck.model.findings import Secret
@@ -127,6 +128,13 @@ class StorageMasker:
             for secret in [placeholder.spelling.secret]
         ]
 
+    def shows_known_value(self, image: bytes) -> bool:
+        """True also if it cannot be read, since it may then show anything."""
+        try:
+            return self._protection.media.shows_known_value(image, self._protection.masker(self._scope, Use.SCAN))
+        except WorkerError:
+            return True
+
     def known_version(self) -> str:
         """Changes when a value is learned, allowed or forgotten, so that masking a text again may give another."""
         self._protection.refresh()
@@ -211,6 +219,9 @@ class _AsStored(StorageMasker):
 
     def hits(self, masked: str) -> list[Hit]:
         return []
+
+    def shows_known_value(self, image: bytes) -> bool:
+        return False
 
     def known_version(self) -> str:
         return ""

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Path, Query, Response
 
 from coatcheck.history.records.reader import RecordStatus
 from coatcheck.model.errors import CoatcheckError
@@ -26,6 +26,12 @@ def comparison_version(stored: Stored, record_id: str) -> str:
 @routes.add("POST", "/comparisons/{record_id}/reveal")
 def revealed_comparison(stored: Stored, record_id: str) -> Comparison:
     return compare(stored.records.get(record_id, reveal=True), bodies=True)
+
+
+@routes.add("GET", "/records/{record_id}/images/{number}")
+def record_image(stored: Stored, record_id: str, number: Annotated[int, Path(ge=0)]) -> Response:
+    """The page decodes it as an image, so nothing in it can run."""
+    return Response(stored.records.image(record_id, number), media_type="application/octet-stream")
 
 
 @routes.add("GET", "/storage")

@@ -7,13 +7,14 @@ from msgspec import Struct
 from sqlalchemy import Connection, Row, Text, cast, func, or_, select
 
 from coatcheck.history import ids
-from coatcheck.history.records import snapshot, trimming
+from coatcheck.history.records import images, snapshot, trimming
+from coatcheck.history.records.images import RecordImage
 from coatcheck.history.records.sides import HIDDEN, Values, mapped, note_in, paired_texts, without_note
 from coatcheck.history.records.snapshot import Chunk, FieldHit, path_text
 from coatcheck.history.records.writer import LOST, Source
 from coatcheck.history.rows import project_of
 from coatcheck.model.destinations import CallBlock
-from coatcheck.model.errors import CoatcheckError
+from coatcheck.model.errors import CoatcheckError, NotFoundError
 from coatcheck.model.exchange import Status
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.text import storable
@@ -79,6 +80,7 @@ class Record(RecordSummary):
     hits: list[FieldHit]
     unmasked: list[FieldHit]
     """The values that the provider's side held in clear. Like any real value, they are hidden until revealed."""
+    images: list[RecordImage]
 
 
 class RecordStatus(Struct):
@@ -120,10 +122,6 @@ class Records:
             count = db.scalar(select(func.count()).select_from(records).where(mine(db, records))) or 0
             return RecordStatus(count, trimming.disk_use(db), self._settings.record.keep_bytes, counters.read(db, LOST))
 
-    def summary(self, typed: str) -> RecordSummary:
-        with self._store.reading() as db:
-            return RecordSummary(**self._summary(_row(db, typed)))
-
     def version(self, typed: str) -> str:
         """Changes whenever `get` may give something else, and costs far less."""
         with self._store.reading() as db:
@@ -134,19 +132,14 @@ class Records:
     def get(self, typed: str, *, reveal: bool = False) -> Record:
         with self._store.reading() as db:
             row = _row(db, typed)
-            data = {
-                chunk.id: chunk.data
-                for batch in batches(row.chunk_ids)
-                for chunk in db.execute(select(chunks).where(chunks.c.id.in_(batch)))
-            }
+            stored = _chunks(db, row)
         summary = self._summary(row)
         if reveal and not self._store.owns(row):
             raise CoatcheckError("this record is a teammate's, and only their vault can reveal it")
         if reveal and not summary["revealable"]:
             raise CoatcheckError("there is no original to reveal: record.include_original is, or was then, false")
         masker = self._masker(row)
-        stored = [Chunk.unpack(data[chunk_id]) for chunk_id in row.chunk_ids]
-        current = [snapshot.remasked(chunk, masker, known_only=True) for chunk in stored]
+        current = [snapshot.remasked(chunk, masker, known_only=True) for chunk in stored if chunk.path != images.PATH]
         hits = [hit for chunk in current for hit in chunk.hits]
         counts = snapshot.count_columns(snapshot.count_hits(hits))
         summary["scrubbed"] |= counts["unmasked_counts"] != summary["unmasked_counts"]
@@ -170,7 +163,22 @@ class Records:
             fields=fields,
             hits=[hit for hit, unmasked in placed if not unmasked],
             unmasked=[hit for hit, unmasked in placed if unmasked],
+            images=[
+                images.described(images.checked(each, masker))
+                for each in stored
+                if has_body and each.path == images.PATH
+            ],
         )
+
+    def image(self, typed: str, number: int) -> bytes:
+        """One of the record's `images`, counted from 0."""
+        with self._store.reading() as db:
+            row = _row(db, typed)
+            chosen = [chunk for chunk in _chunks(db, row) if chunk.path == images.PATH][number : number + 1]
+        is_shown = chosen and self._settings.record.include_original
+        if not (is_shown and (data := images.content(images.checked(chosen[0], self._masker(row))))):
+            raise NotFoundError("the record keeps no such image")
+        return data
 
     def _masker(self, row: Row[Any]) -> StorageMasker:
         return self._workspace.storage_masker(project_of(row), row.scope) if self._store.owns(row) else AS_STORED
@@ -190,6 +198,12 @@ class Records:
 def _row(db: Connection, typed: str) -> Row[Any]:
     record_id = ids.resolve(db, records.c.id, typed, "record", "coatcheck records list")
     return db.execute(select(records).where(records.c.id == record_id)).one()
+
+
+def _chunks(db: Connection, row: Row[Any]) -> list[Chunk]:
+    found = (db.execute(select(chunks).where(chunks.c.id.in_(batch))) for batch in batches(row.chunk_ids))
+    data = {chunk.id: chunk.data for batch in found for chunk in batch}
+    return [Chunk.unpack(data[chunk_id]) for chunk_id in row.chunk_ids]
 
 
 def _masking(document: JsonObject, values: Values) -> _Sides:

@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 from sqlalchemy import Connection, insert, select, update
 
-from coatcheck.history.records import snapshot
+from coatcheck.history.records import images, snapshot
 from coatcheck.history.records.snapshot import Chunk, HitCounts, Piece
 from coatcheck.history.records.trimming import disk_size, slack
 from coatcheck.model import jsonio
@@ -52,6 +52,7 @@ class _Snapshot:
     chunk_ids: list[int] = field(default_factory=list)
     hit_counts: HitCounts = field(default_factory=HitCounts)
     truncated: bool = False
+    size: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,8 @@ class RecordWriter:
     def __init__(self, settings: Settings) -> None:
         self._limits, self._restores = settings.record, not settings.one_way
         self._stored: dict[_Key, _Stored] = {}
+        # An image that passes unread may show anything.
+        self._keeps_images = settings.media == "mask"
         self._untrimmed = 0
 
     def forget(self) -> None:
@@ -103,6 +106,8 @@ class RecordWriter:
             document = {"results": [{"id": r.id, "name": r.name, "text": r.result or r.error} for r in results]}
             names = ", ".join(dict.fromkeys(result.name for result in results))
             ids.append(self._insert(step, "tool_result", names, self._take(step, document, keep=keep), status))
+        if keep and self._keeps_images:
+            stored += self._store(step, list(images.pieces(pieces)), keep=True, taken_bytes=_joined(stored).size)
         return [*ids, self._insert(step, "request", route, _joined(stored), status)]
 
     def add_outcome(self, step: Step, record_ids: Sequence[str]) -> None:
@@ -136,9 +141,9 @@ class RecordWriter:
     def _take(self, step: Step, document: JsonObject, *, keep: bool) -> _Snapshot:
         return _joined(self._store(step, list(snapshot.pieces(document, lambda _: False)), keep=keep))
 
-    def _store(self, step: Step, pieces: list[Piece], *, keep: bool) -> list[_Snapshot]:
+    def _store(self, step: Step, pieces: list[Piece], *, keep: bool, taken_bytes: int = 0) -> list[_Snapshot]:
         """A snapshot of each piece. Room goes first to the longest list, from its end: the newest messages."""
-        session_id, room = step.exchange.session.id, self._limits.max_record_bytes
+        session_id, room = step.exchange.session.id, self._limits.max_record_bytes - taken_bytes
         keys = [(session_id, piece.path, piece.start, digest_of(piece.source)) for piece in pieces]
         self._forget_changed(step.db, keys)
         taken = {}
@@ -153,7 +158,7 @@ class RecordWriter:
                     chunk, stored = self._prepare(piece, step.masker)
                 stored.chunks[fits] = self._put(step.db, session_id, chunk if fits else chunk._replace(value=None))
             ids = [stored.chunks[fits][0]] if fits in stored.chunks else []
-            taken[number] = _Snapshot(ids, stored.hit_counts, keep and (stored.is_cut or not fits))
+            taken[number] = _Snapshot(ids, stored.hit_counts, keep and (stored.is_cut or not fits), stored.size * fits)
             self._stored[keys[number]] = stored
         while len(self._stored) > _REMEMBERED_PIECES:
             del self._stored[next(iter(self._stored))]
@@ -172,6 +177,9 @@ class RecordWriter:
                 del self._stored[key]
 
     def _prepare(self, piece: Piece, masker: StorageMasker) -> tuple[Chunk, _Stored]:
+        if piece.path == images.PATH:
+            chunk = images.checked(Chunk(piece.path, piece.start, piece.value, []), masker)
+            return chunk, _Stored(len(jsonio.dumps(chunk.value)), False, HitCounts())
         flagging = masker.flagging()
         value = flagging.mask(snapshot.without_opaque(piece.value, flagging), known_only=True)
         hits = snapshot.find_hits(piece.path, piece.start, value, masker)
@@ -245,6 +253,7 @@ def _joined(snapshots: list[_Snapshot]) -> _Snapshot:
         whole.chunk_ids += one.chunk_ids
         whole.hit_counts.update(one.hit_counts)
         whole.truncated |= one.truncated
+        whole.size += one.size
     return whole
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, select, update
 
-from coatcheck.history.records.snapshot import Chunk, HitCounts, count_columns, count_hits, remasked
+from coatcheck.history.records.images import remasked
+from coatcheck.history.records.snapshot import Chunk, HitCounts, count_columns, count_hits
 from coatcheck.history.records.trimming import disk_size
 from coatcheck.history.retention import schedule_reclaim
 from coatcheck.history.scrubbing.sessions import scrub_columns

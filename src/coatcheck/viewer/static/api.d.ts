@@ -308,6 +308,11 @@ declare namespace Api {
     fields: Array<FieldChange>;
     hits: Array<FieldHit>;
     unmasked: Array<FieldHit>;
+    images: Array<RecordImage>;
+  }
+  interface RecordImage {
+    path: string;
+    kept: boolean;
   }
   interface RecordSession {
     id: string;

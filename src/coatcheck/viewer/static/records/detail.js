@@ -9,6 +9,7 @@ import { counted, t } from "../shell/i18n.js";
 import { backToList, projectName } from "../shell/listing.js";
 import { href } from "../shell/route.js";
 import { action, advice, notice } from "../shell/states.js";
+import { imageList } from "./images.js";
 import { panes } from "./panes.js";
 import { fieldTable, linkHits } from "./sides.js";
 import { blockReason, explanation, SOURCES, statusBadge, wasSent } from "./words.js";
@@ -54,6 +55,7 @@ export async function recordDetail(id, signal) {
       byField(comparison),
       hitTable(record, "unmasked"),
       hitTable(record, "hits"),
+      imageList(record, signal),
       hasBody && panes(comparison, reading),
     );
   }

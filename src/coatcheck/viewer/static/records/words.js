@@ -66,6 +66,9 @@ export function explanation(record) {
     );
     return ["bad", text];
   }
+  if (record.images.some(({ kept }) => !kept)) {
+    return ["warn", t("An image here may have shown a secret to the provider. The Secrets page lists what is known.")];
+  }
   if (!record.verified && record.hits.length) {
     return [
       "",
@@ -79,6 +82,9 @@ export function explanation(record) {
       "warn",
       t("The name model failed, so only the rules ran. Secrets were masked, but names may have been sent."),
     ];
+  }
+  if (record.images.length && !record.hits.length) {
+    return ["good", t("No secret was found in the text. The images are shown as they were sent.")];
   }
   return record.hits.length
     ? ["good", t("Each value found here was replaced by a placeholder before it left this machine.")]

@@ -22,6 +22,11 @@ export function api(path, options = {}) {
   return request(path, options, (response) => response.json());
 }
 
+/** An `img` could not send the key. @param {string} path @param {AbortSignal} signal */
+export async function bitmap(path, signal) {
+  return createImageBitmap(await request(path, { signal }, (response) => response.blob()));
+}
+
 /** Saves a file under the name that the server gives it. A plain link could not send the key. @param {string} path */
 export async function download(path) {
   const [name, content] = await request(path, {}, async (response) => [

@@ -157,6 +157,13 @@ export const zh = {
   "Records are turned off": "记录功能已关闭",
   "Masking goes on without them. Set `record.enabled = true` to see each step.":
     "脱敏照常进行。设置 `record.enabled = true` 即可查看每一步。",
+  "{n} images": "{n} 张图片",
+  "Not kept: it shows a secret that was not painted over, or could not be checked.":
+    "未保留：其中有未被遮盖的敏感信息，或无法检查。",
+  "An image here may have shown a secret to the provider. The Secrets page lists what is known.":
+    "这里的图片可能向服务商显示了敏感信息。已知情况见“敏感信息”页面。",
+  "No secret was found in the text. The images are shown as they were sent.":
+    "文本中没有发现敏感信息。图片按发送时的样子显示。",
   "Any time": "任何时间",
   "Since {time}": "自 {time} 起",
   "Sent in clear": "已明文发送",
