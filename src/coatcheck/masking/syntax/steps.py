@@ -33,6 +33,8 @@ class Command:
     pipe: "Command | None" = None
     group: "Command | None" = None
     """The braces, parentheses or loop around it, whose redirections apply to it too."""
+    opener: str = ""
+    """Of a group, the word or bracket that begins it."""
     captured: bool = False
     """It only prints text of its own inside `$(…)`, and that text stands in the word around it."""
     inner: list[Step] = field(default_factory=list)
@@ -91,6 +93,8 @@ class Variable:
     default: str = ""
     splits: bool = False
     """It stands outside quotes, so the shell splits its value into words."""
+    modifier: str = ""
+    """What else follows the name in braces, such as `%/` or `[@]`."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)

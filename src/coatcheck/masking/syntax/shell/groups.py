@@ -62,6 +62,7 @@ class CommandList:
     def _open(self, opener: str) -> None:
         if len(self.groups) > MAX_NESTING:
             raise Unreadable
+        self.command.opener = opener
         self.groups.append((opener, self.command))
         self.command = Command(group=self.command)
 

@@ -277,7 +277,9 @@ class _Parser:
         self.depth -= 1
         if name and (has_default or not text):
             return self.script.holes.add_expansion(Variable(name, text, splits))
-        return text if HOLE.search(text) else UNKNOWN
+        if HOLE.search(text):
+            return text
+        return self.script.holes.add_expansion(Variable(name, "", splits, text)) if name else UNKNOWN
 
     def _backticks(self, in_quotes: bool) -> list[Command]:
         if not (match := self._take(_BACKTICKED)):

@@ -28,7 +28,7 @@ class Variables:
 
     def _expand(self, marker: re.Match[str]) -> str:
         variable = self._holes.expansion(marker[0])
-        if not isinstance(variable, Variable):
+        if not isinstance(variable, Variable) or variable.modifier:
             return marker[0]
         if variable.name in self._values:
             value = self._holes.used(self._values[variable.name])
