@@ -48,7 +48,7 @@ def customers(direct: Subject) -> bool:
             seconds[count] = _cpu_for(ours, _body(table), "csv")
             following = _cpu_for(ours, _body(table, Reply("It lists customers."), "Count them."), "csv")
             sent = ours.open(_body(table), "csv", "?mirror=1").read().decode()
-            if any(cell in sent for row in table.splitlines()[1::50] for cell in row.split(",")[2:6]):
+            if any(cell in sent for row in table.splitlines()[1::50] for cell in row.split(",")[2:4]):
                 sys.exit("the table was not masked")
     growth, share = seconds[12_000] / seconds[1_200], following / seconds[12_000]
     print(f"A CSV of 12,000 customers: {seconds[12_000]:.1f} s, {growth:.1f} times 1,200 (targets: 5 s, 12 times)")

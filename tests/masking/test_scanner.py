@@ -13,7 +13,7 @@ def test_a_text_is_scanned_once_while_requests_hold_it_and_again_after_they_have
     with patch.object(Detector, "scan", autospec=True, side_effect=Detector.scan) as scan:
         masked = [session.mask(text) for text in texts]
         for _ in range(scanner._KEPT_REQUESTS + 1):
-            session.knowledge.scanner.begin_request()
+            session.masker.session.scanner.begin_request()
             session.mask(texts[0])
         assert [session.mask(text) for text in texts] == masked
     assert [call.args[1].split()[0] for call in scan.call_args_list] == [b"resent", b"dropped", b"dropped"]

@@ -13,6 +13,7 @@ from coatcheck.detect.blobs import is_inside_blob
 from coatcheck.detect.context import ContextFinder
 from coatcheck.detect.context.scorer import Verdict
 from coatcheck.detect.encoded import TEXT_IN_BASE64, encoded_texts
+from coatcheck.detect.expiring import expires
 from coatcheck.detect.keywords import Keywords
 from coatcheck.detect.matching import by_byte
 from coatcheck.detect.personal import PersonalFinder
@@ -157,10 +158,11 @@ def _kinds_that_are_on(settings: Settings) -> frozenset[str]:
 
 
 def _with_reach(detection: Detection, text: bytes) -> Detection:
-    """A guess that is too random to be anything but a secret is as good as certain."""
-    if detection.certain or detection.kind in PERSONAL_KINDS or detection.confidence < _WORTH_SHARING:
+    """Sets whether the whole project learns it. A guess that is too random to be anything else counts as certain."""
+    if not detection.certain and (detection.kind in PERSONAL_KINDS or detection.confidence < _WORTH_SHARING):
         return detection
-    return replace(detection, certain=is_unguessable(detection.value or to_text(text[detection.start : detection.end])))
+    is_certain = detection.certain or is_unguessable(detection.value or to_text(text[detection.start : detection.end]))
+    return replace(detection, certain=is_certain and not expires(detection, text))
 
 
 def _in_source(detection: Detection, view: View, text: bytes) -> Detection:

@@ -8,6 +8,7 @@ from typing import Any
 
 import re2
 
+from coatcheck.model.cancellation import stop_if_abandoned
 from coatcheck.model.limits import KIB, MIB
 
 Span = tuple[int, int]
@@ -85,6 +86,7 @@ def matches(pattern: Any, text: bytes, start: int, end: int) -> Iterator[Any]:
     a search reads only about twice as far as the match that it finds.
     """
     for searches in count():
+        stop_if_abandoned()
         window = end - start if searches < _UNBOUNDED_SEARCHES else _FIRST_WINDOW
         match = pattern.search(text, start, min(start + window, end))
         while start + window < end and not (match and match.end() <= start + window // 2):
@@ -103,6 +105,7 @@ def windows(anchor: Any, text: bytes) -> Iterator[Span]:
     """Stretches that cover each match of a short RE2 pattern. They grow where matches are dense, to save searches."""
     end = size = 0
     while end < len(text) and (match := anchor.search(text, end)):
+        stop_if_abandoned()
         first, last = match.span()
         size = min(2 * size, _LARGEST_WINDOW) if first - end < size else _SMALLEST_WINDOW
         end = max(first + size, last)

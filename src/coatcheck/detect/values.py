@@ -55,6 +55,7 @@ _FILLERS = word_set(
 )
 
 
+@lru_cache(maxsize=4)
 def is_weak(value: str) -> bool:
     """Whether masking this value everywhere would damage ordinary text: a word, an identifier, a short number."""
     if len(value) < 4 or _SHORT_NUMBER.fullmatch(value):

@@ -114,7 +114,11 @@ class HostedGateway:
         from coatcheck.gateway.memory import MemoryKeeper
         from coatcheck.gateway.proxy import Proxy
 
-        workspace, client, memory = self._workspace, ProviderClient(self.agent_variables), MemoryKeeper()
+        workspace, client, memory = (
+            self._workspace,
+            ProviderClient(self.agent_variables),
+            MemoryKeeper(self._workspace.protection.release_quiet_sessions),
+        )
         try:
             proxy = Proxy(
                 self._routes,

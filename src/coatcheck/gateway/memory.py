@@ -6,6 +6,8 @@ import gc
 import mmap
 import platform
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 from coatcheck.model.limits import MIB
@@ -16,6 +18,7 @@ _M_ARENA_MAX = -8
 _BURST_BYTES = 24 * MIB
 # Time for the recorder to finish with the request.
 _SECONDS_AFTER_BURST = 2
+_QUIET_SECONDS = 600
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
@@ -26,8 +29,12 @@ class MemoryKeeper:
     Masking takes over ten times the size of a request, and glibc would keep that until the agent exits.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, release_quiet: Callable[[float], None]) -> None:
+        """`release_quiet` lets go of the sessions that have had no request for that many seconds."""
+        self._release_quiet = release_quiet
+        self._released_at = time.monotonic()
         self._settled_bytes = self._modules = 0
+        self._is_due = False
         self._timer: asyncio.TimerHandle | None = None
         if _glibc:
             # Only the main heap can be trimmed in full, and Python's threads take turns anyway.
@@ -40,20 +47,27 @@ class MemoryKeeper:
             self._modules = len(sys.modules)
             gc.freeze()
         self.close()
-        if _glibc:
-            # Between usual turns the memory is kept, since the next turn needs it again.
-            is_after_burst = _resident_bytes() > self._settled_bytes + _BURST_BYTES
-            loop, seconds = asyncio.get_running_loop(), _SECONDS_AFTER_BURST if is_after_burst else IDLE_SECONDS
-            self._timer = loop.call_later(seconds, loop.run_in_executor, None, self._trim)
+        loop = asyncio.get_running_loop()
+        # Between usual turns the memory is kept, since the next turn needs it again.
+        self._timer = loop.call_later(IDLE_SECONDS, loop.run_in_executor, None, self._free, IDLE_SECONDS)
+        is_after_burst = _glibc and _resident_bytes() > self._settled_bytes + _BURST_BYTES
+        # A gateway that is never idle must be rid of ended sessions too.
+        if (is_after_burst or time.monotonic() > self._released_at + _QUIET_SECONDS) and not self._is_due:
+            self._is_due = True
+            loop.call_later(_SECONDS_AFTER_BURST, loop.run_in_executor, None, self._free, _QUIET_SECONDS)
 
     def close(self) -> None:
         if self._timer:
             self._timer.cancel()
 
-    def _trim(self) -> None:
-        assert _glibc
-        _glibc.malloc_trim(0)
-        self._settled_bytes = _resident_bytes()
+    def _free(self, quiet_seconds: float) -> None:
+        self._release_quiet(quiet_seconds)
+        if quiet_seconds == IDLE_SECONDS:
+            gc.collect()
+        if _glibc:
+            _glibc.malloc_trim(0)
+            self._settled_bytes = _resident_bytes()
+        self._released_at, self._is_due = time.monotonic(), False
 
 
 def _resident_bytes() -> int:

@@ -9,9 +9,12 @@ How it works:
   its *cursor*. Its *revision* changes when a value is allowed or forgotten, and all scopes are then read afresh.
 - One index finds the values of all scopes in a text, and it only grows. A match counts only if the project or the
   request's own session holds that value.
+- To be rid of sessions that have ended, everything is let go: the scopes, the index and the scans. What is still
+  needed is read again. A request in flight goes on with the old ones, which is why a scope refers to its index.
 """
 
 import threading
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 
@@ -30,12 +33,15 @@ from coatcheck.model.settings import Settings
 
 CONFIGURED = "redact-values"
 """The rule of a value in the user's configuration, which is a secret for as long as it stands there."""
+_MOST_QUIET_VALUES = 2000
 
 
 class Scope:
     """The project as a whole, or one session with its sub-agents."""
 
-    def __init__(self, name: str | None, grammar: Grammar) -> None:
+    def __init__(self, name: str | None, grammar: Grammar, scanner: Scanner) -> None:
+        self.scanner = scanner
+        """Its index finds this scope's values."""
         self.name = name
         """None for one that the vault does not keep."""
         self.secrets: dict[str, Secret] = {}
@@ -43,6 +49,9 @@ class Scope:
         self.issued = Issued(grammar)
         self.cursor = 0
         self.version = -1
+        self.changes = 0
+        """Grows with whatever it gains that could change how a text is masked."""
+        self.requested_at = 0.0
 
     def lacks(self, spelling: Spelling) -> bool:
         known = self.secrets.get(spelling.secret.value)
@@ -63,8 +72,8 @@ class Knowledge:
         self.vault = vault
         self.settings = settings
         self.grammar = Grammar(settings.placeholder_prefix)
-        self._known = KnownValues()
-        self.scanner = Scanner(detector, self.grammar, self._known, weak_values)
+        self._new_scanner = lambda: Scanner(detector, self.grammar, KnownValues(), weak_values)
+        self._scanner = self._new_scanner()
         self.authorship = Authorship()
         self._on_learned = on_learned
         self._own_patterns = {"deny-pattern", *(pattern.name for pattern in settings.custom_patterns)}
@@ -78,6 +87,7 @@ class Knowledge:
         self._allowed: set[str] = set()
         self._scopes: dict[str, Scope] = {}
         self._placeholders: dict[str, Placeholder] = {}
+        self._by_id: dict[str, Placeholder] = {}
 
     def scope(self, name: str) -> Scope:
         """Up to date with what other processes have written."""
@@ -93,6 +103,25 @@ class Knowledge:
                 self._hold_issued(scope, rows.issued)
                 scope.cursor, scope.version = rows.cursor, version
             return scope
+
+    def scopes(self, *names: str) -> list[Scope]:
+        """Several that share one index."""
+        with self._lock:
+            return [self.scope(name) for name in names]
+
+    def begin_request(self, session: Scope) -> None:
+        self.authorship.is_watching = True
+        session.requested_at = time.monotonic()
+        session.scanner.begin_request()
+
+    def release_quiet_sessions(self, seconds: float) -> None:
+        """Frees memory if the sessions without a request in that time, the latest aside, hold many values."""
+        with self._lock:
+            sessions = [scope for name, scope in self._scopes.items() if name not in (PROJECT, BY_MODEL)]
+            sessions.sort(key=lambda scope: scope.requested_at)
+            quiet = [scope for scope in sessions[:-1] if scope.requested_at <= time.monotonic() - seconds]
+            if len(quiet) + sum(len(scope.secrets) for scope in quiet) > _MOST_QUIET_VALUES:
+                self._scanner, self._scopes, self._placeholders, self._by_id = self._new_scanner(), {}, {}, {}
 
     def write(self, placeholder: Placeholder) -> str:
         """The text that the provider sees."""
@@ -124,8 +153,18 @@ class Knowledge:
             or secret.value.casefold() in self._allowed_terms
         )
 
-    def learn(self, scope: Scope, spellings: Iterable[Spelling], found_with: Iterable[Spelling] = ()) -> None:
-        """`found_with` are secrets that are about to be learned elsewhere, which no label may hold either."""
+    def learn(
+        self,
+        scope: Scope,
+        spellings: Iterable[Spelling],
+        found_with: Iterable[Spelling] = (),
+        *,
+        will_issue: bool = False,
+    ) -> None:
+        """`found_with` are secrets that are about to be learned elsewhere, which no label may hold either.
+
+        With `will_issue`, personal data is stored only once, with its placeholder: a table may hold thousands.
+        """
         with self._lock:
             new = {each.text: each for each in spellings if scope.lacks(each) and not self.is_exempt(each.secret)}
             if not new:
@@ -134,7 +173,9 @@ class Knowledge:
             new = {each.text: each for each in with_safe_labels(list(new.values()), others)}
             is_news = scope.name == PROJECT and any(each.secret.value not in scope.secrets for each in new.values())
             if scope.name is not None:
-                self.vault.learn(scope.name, new.values())
+                stored = [each for each in new.values() if not (will_issue and each.secret.kind in PERSONAL_KINDS)]
+                self.vault.learn(scope.name, stored)
+                self._pass_on(scope)
             self.authorship.learned(each.secret for each in new.values())
             self._hold(scope, new.values())
         if is_news:
@@ -159,15 +200,29 @@ class Knowledge:
             unsaved += map(self._draft, with_safe_labels(new, self._secrets()))
             return chosen | {each.spelling.text: each for each in self.issue(unsaved, issue_to)}
 
+    def with_ids(self, ids: Collection[str]) -> dict[str, Placeholder]:
+        """The placeholders that the vault has under these ids, whichever session they belong to."""
+        with self._lock:
+            self.scope(PROJECT)
+            held = {each: self._by_id[each] for each in ids if each in self._by_id}
+        return held | {each.id: each for each in self.vault.placeholders([each for each in ids if each not in held])}
+
     def issue(self, placeholders: Collection[Placeholder], scope: Scope | None) -> list[Placeholder]:
         if not placeholders:
             return []
         with self._lock:
             saved = self.vault.issue(scope.name if scope else None, placeholders)
             self._placeholders.update({each.spelling.text: each for each in saved})
+            self._by_id.update({each.id: each for each in saved})
             if scope:
                 self._hold_issued(scope, saved)
+                self._pass_on(scope)
             return saved
+
+    def _pass_on(self, written: Scope) -> None:
+        """If a scope has been replaced since its request began, its successor must read what it has just written."""
+        if (current := self._scopes.get(written.name or PROJECT)) and current is not written:
+            current.version = -1
 
     def _secrets(self) -> Iterator[Secret]:
         return (secret for scope in self._scopes.values() for secret in scope.secrets.values())
@@ -176,7 +231,7 @@ class Knowledge:
         return Placeholder(self.vault.digest("placeholder", spelling.text)[:ID_LENGTH], label_for(spelling), spelling)
 
     def _new_scope(self, name: str) -> Scope:
-        scope = self._scopes[name] = Scope(name, self.grammar)
+        scope = self._scopes[name] = Scope(name, self.grammar, self._scanner)
         if name == PROJECT:
             self._hold(scope, self._pinned)
         return scope
@@ -186,16 +241,17 @@ class Knowledge:
         revision = self.vault.revision()
         if revision != self._revision:
             self._allowed = self.vault.allowed()
-            self._scopes, self._placeholders = {}, {}
+            self._scopes, self._placeholders, self._by_id = {}, {}, {}
             self._revision = revision
 
     def _hold(self, scope: Scope, spellings: Iterable[Spelling]) -> None:
         wanted = [without_added_quotes(each) for each in spellings if not self.is_exempt(each.secret)]
         if not wanted:
             return
-        self._known.add(wanted)
+        scope.scanner.known.add(wanted)
         self.authorship.now_known(each.secret for each in wanted)
         for spelling in wanted:
+            scope.changes += scope.lacks(spelling)
             scope.spellings.add(spelling.text)
             held = scope.secrets.get(spelling.secret.value)
             if not held or (held.weak and not spelling.secret.weak):
@@ -203,6 +259,7 @@ class Knowledge:
 
     def _hold_issued(self, scope: Scope, placeholders: list[Placeholder]) -> None:
         for placeholder in placeholders:
+            scope.changes += placeholder.id not in scope.issued
             scope.issued.add(placeholder)
         # Whatever a session has had masked stays masked, even once the variable that held it is gone.
         secrets = (each.spelling.secret for each in placeholders if not each.is_literal)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from coatcheck.detect.ner import NerError
 from coatcheck.masking.knowledge import Knowledge, Scope
 from coatcheck.masking.placeholders import Placeholder, literal
-from coatcheck.masking.scanner import Depth, Occurrence, Scan
+from coatcheck.masking.scanner import Depth, Occurrence, Replacement, Scan
 from coatcheck.masking.vault_access import PROJECT, stored_scope
-from coatcheck.model.findings import Detection, Kind, Secret, Spelling
+from coatcheck.model.cancellation import stop_if_abandoned
+from coatcheck.model.findings import PERSONAL_KINDS, Detection, Kind, Secret, Spelling
 from coatcheck.model.text import splice
 
 
@@ -40,6 +41,8 @@ class Use(StrEnum):
     """Nothing is remembered."""
 
 
+# With this many in one text, its masked form is kept, so that the next turn need not put it together again.
+_MANY_SECRETS = 50
 _OWN_WORDS = (Mode.REPLY, Mode.VERBATIM)
 _DEPTHS = {Mode.DECLARATION: Depth.SHAPED, Mode.KNOWN: Depth.KNOWN}
 
@@ -78,22 +81,24 @@ class Masker:
     ) -> None:
         self._knowledge = knowledge
         self._find_names = find_names
-        self._project = self._certainties = knowledge.scope(PROJECT)
-        self.session = self._guesses = knowledge.scope(scope)
+        self._project, self.session, self._guesses = knowledge.scopes(
+            PROJECT, scope, stored_scope(scope) if use is Use.STORAGE else scope
+        )
+        self._certainties, self._scanner = self._project, self._project.scanner
         self._issue_to = self.session if use is Use.REQUEST else None
         if use is Use.REQUEST:
-            knowledge.authorship.is_watching = True
-        elif use is Use.STORAGE:
-            self._guesses = knowledge.scope(stored_scope(scope))
+            knowledge.begin_request(self.session)
         elif use is Use.SCAN:
-            self._certainties = self._guesses = Scope(None, knowledge.grammar)
+            self._certainties = self._guesses = Scope(None, knowledge.grammar, self._scanner)
         ranking = dict.fromkeys([*knowledge.settings.type_priority, *Kind])
         self._rank = {str(kind): place for place, kind in enumerate(ranking)}
         self._rules_only = False
+        self._settled: dict[int, list[Occurrence]] = {}
+        """The known values in each passage whose masking only a newly known value can change."""
 
     def locate(self, passages: Sequence[Passage]) -> dict[int, list[Occurrence]]:
         """The secrets of each passage that has any, by its position."""
-        return self._locate(passages, [self._scan(passage) for passage in passages])
+        return self._locate(passages, [self._scan(passage) for passage in passages], {})
 
     def known_secrets(self) -> list[Secret]:
         """Each value that the project or this session knows, under the name that it has here."""
@@ -105,7 +110,15 @@ class Masker:
     def mask(self, passages: Sequence[Passage], suffix: str = "") -> Masked:
         """`suffix` is written after each new placeholder."""
         scans = [self._scan(passage) for passage in passages]
-        hits = self._locate(passages, scans)
+        # New scopes are made whenever a value is allowed or forgotten.
+        made_from = (*self._scopes(), self._issue_to, suffix)
+        reused = {
+            at: scan.replacement
+            for at, scan in enumerate(scans)
+            if scan.replacement and scan.replacement.made_from == made_from
+        }
+        hits = self._locate(passages, scans, reused)
+        stop_if_abandoned()
         placeholders = self._placeholders(hits.values())
         if self._issue_to:
             self._knowledge.note_authors(
@@ -122,21 +135,45 @@ class Masker:
         changed = {
             at: self._replaced(passages[at].text, spans, placeholders, suffix) for at, spans in hits.items() if spans
         }
+        for at in hits:
+            if len(hits[at]) >= _MANY_SECRETS and not scans[at].lookalikes and at in self._settled:
+                own = {span.spelling.text: placeholders[span.spelling.text] for span in hits[at]}
+                scans[at].replacement = Replacement(made_from, self._settled[at], changed[at], own)
+        for at, replacement in reused.items():
+            changed[at] = replacement.text
+            placeholders |= replacement.placeholders
         return Masked(changed, list(placeholders.values()), self._rules_only)
 
-    def _locate(self, passages: Sequence[Passage], scans: list[Scan]) -> dict[int, list[Occurrence]]:
-        findings = {at: self._findings(passages[at], scan) for at, scan in enumerate(scans) if scan.findings}
+    def _locate(
+        self, passages: Sequence[Passage], scans: list[Scan], reused: dict[int, Replacement]
+    ) -> dict[int, list[Occurrence]]:
+        """Leaves out the passages in `reused`, but takes from it each in which something new is known."""
+        findings = {
+            at: self._findings(passages[at], scan)
+            for at, scan in enumerate(scans)
+            if scan.findings and at not in reused
+        }
+        stop_if_abandoned()
         self._learn([span for spans in findings.values() for span in spans])
-        hits = {}
+        hits, self._settled = {}, {}
         for at, (passage, scan) in enumerate(zip(passages, scans, strict=True)):
-            known = self._knowledge.scanner.known_in(passage.text, scan)
+            known = self._scanner.known_in(passage.text, scan)
+            if at in reused:
+                if reused[at].known is known:
+                    continue
+                del reused[at]
+                findings[at] = self._findings(passage, scan)
             if known or at in findings:
-                hits[at] = self._merged(passage.text, [*self._vouched_for(passage, scan, known), *findings.get(at, ())])
+                vouched = self._vouched_for(passage, scan, known)
+                hits[at] = self._merged(passage.text, [*vouched, *findings.get(at, ())])
+                # Another session's value, which does not count here today, may be learned here tomorrow.
+                if len(vouched) == len(known):
+                    self._settled[at] = known
         return hits
 
     def _scan(self, passage: Passage) -> Scan:
         depth = _DEPTHS.get(passage.mode, Depth.ALL)
-        scanner = self._knowledge.scanner
+        scanner = self._scanner
         if self._find_names and depth is Depth.ALL and not self._rules_only:
             try:
                 return scanner.by_rules(passage.text, passage.name, depth, self._find_names, passage.producer)
@@ -147,7 +184,7 @@ class Masker:
         return scanner.by_rules(passage.text, passage.name, depth, None, passage.producer)
 
     def _findings(self, passage: Passage, scan: Scan) -> list[Occurrence]:
-        spans = [span for span in scan.findings if not self._knowledge.is_exempt(span.spelling.secret)]
+        spans = [self._named(span) for span in scan.findings if not self._knowledge.is_exempt(span.spelling.secret)]
         if not scan.lookalikes:
             return spans
         # `PASSWORD=<placeholder>` is no new secret. In the model's own words, neither is a guess around a placeholder.
@@ -156,11 +193,18 @@ class Masker:
             return [span for span in spans if _outside(passage.text, span, lookalikes)]
         return [span for span in spans if _outside(passage.text, span, lookalikes) == [span]]
 
+    def _named(self, span: Occurrence) -> Occurrence:
+        """Personal data that the project knows too, as from a variable, keeps the name that it has there."""
+        secret = span.spelling.secret
+        if secret.kind in PERSONAL_KINDS and (named := self._project.secrets.get(secret.value)) and not named.weak:
+            return Occurrence(span.start, span.end, replace(span.spelling, secret=named))
+        return span
+
     def _learn(self, findings: list[Occurrence]) -> None:
         guesses = [span.spelling for span in findings if not span.certain]
         self._knowledge.learn(self._certainties, [span.spelling for span in findings if span.certain], guesses)
         unknown = [each for each in guesses if self._project.lacks(each) and self.session.lacks(each)]
-        self._knowledge.learn(self._guesses, unknown)
+        self._knowledge.learn(self._guesses, unknown, will_issue=self._issue_to is not None)
 
     def _vouched_for(self, passage: Passage, scan: Scan, known: list[Occurrence]) -> list[Occurrence]:
         """The index holds the values of every session: keep this one's, under the name that they have here."""
@@ -205,7 +249,7 @@ class Masker:
                 ends.append(span.end)
         merged = []
         for group, end in zip(groups, ends, strict=True):
-            start, best = group[0].start, min(group, key=self._precedence)
+            start, best = group[0].start, min(group, key=self._precedence) if len(group) > 1 else group[0]
             is_whole = (best.start, best.end) == (start, end)
             merged.append(best if is_whole else Occurrence(start, end, Spelling(text[start:end], best.spelling.secret)))
         return merged

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, insort
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from string import ascii_letters, digits
 from typing import NamedTuple
 
@@ -45,9 +46,14 @@ class Located(NamedTuple):
 
 
 def label_for(spelling: Spelling) -> str:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", spelling.secret.label or spelling.secret.kind)
-    name = "_".join(re.findall("[A-Z0-9]+", words.upper()))[:MAX_NAME_LENGTH].strip("_") or "SECRET"
+    name = _in_capitals(spelling.secret.label or spelling.secret.kind)
     return name if spelling.encoding is Encoding.RAW else f"{name}_{spelling.encoding}"
+
+
+@lru_cache(maxsize=16)
+def _in_capitals(name: str) -> str:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
+    return "_".join(re.findall("[A-Z0-9]+", words.upper()))[:MAX_NAME_LENGTH].strip("_") or "SECRET"
 
 
 def literal(text: str) -> Spelling:

@@ -9,13 +9,18 @@ from typing import NamedTuple
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.known import KnownValues
 from coatcheck.detect.known.weak import WeakValues
-from coatcheck.model.findings import Detection, Secret, Spelling
+from coatcheck.masking.placeholders import Placeholder
+from coatcheck.model.cancellation import stop_if_abandoned
+from coatcheck.model.findings import PERSONAL_KINDS, Detection, Secret, Spelling
 from coatcheck.model.grammar import Grammar
 from coatcheck.model.limits import MIB
 from coatcheck.model.text import to_bytes, to_text
 
 _CACHE_BYTES = 16 * MIB
+_MOST_CACHE_BYTES = 256 * MIB
 _KEPT_REQUESTS = 256
+# What these hold is not let go for its size, or a large table would be scanned anew in every turn.
+_LATEST_REQUESTS = 8
 _ENTRY_BYTES = 400
 _SPAN_BYTES = 400
 _SHORT = 64
@@ -39,10 +44,19 @@ class Occurrence(NamedTuple):
     certain: bool = True
 
 
+class Replacement(NamedTuple):
+    """A text with its secrets masked. It holds for as long as what it was made from is the same."""
+
+    made_from: tuple[object, ...]
+    known: list[Occurrence]
+    text: str
+    placeholders: dict[str, Placeholder]
+
+
 class Scan:
     """What one text holds. Rules ran once and for all; known values are searched again as they grow."""
 
-    __slots__ = ("findings", "known", "last_request", "lookalikes", "size")
+    __slots__ = ("findings", "known", "last_request", "located", "lookalikes", "replacement", "size")
 
     def __init__(self, findings: list[Occurrence], lookalikes: bool, size: int = 0) -> None:
         self.findings = findings
@@ -50,6 +64,9 @@ class Scan:
         """Whether anything in it may look like a placeholder."""
         self.known: tuple[int, list[Occurrence]] = (0, [])
         """The version of the known values that was searched for, and its matches: one field, for other threads."""
+        self.located: dict[int, bytes] = {}
+        """Until the first such search, the personal data among the findings, by its offset in bytes."""
+        self.replacement: Replacement | None = None
         self.size = size
         self.last_request = 0
 
@@ -61,7 +78,7 @@ class Scanner:
         self._weak_values = weak_values
         self._detector = detector
         self._grammar = grammar
-        self._known = known
+        self.known = known
         self._cache: OrderedDict[Hashable, Scan] = OrderedDict()
         self._size = self._requests = 0
         self._lock = threading.Lock()
@@ -70,7 +87,7 @@ class Scanner:
         """Lets go of what no request has held for long: its conversation has ended, or was compacted."""
         with self._lock:
             self._requests += 1
-            while self._cache and next(iter(self._cache.values())).last_request < self._requests - _KEPT_REQUESTS:
+            while self._cache and self._oldest().last_request < self._requests - _KEPT_REQUESTS:
                 self._evict()
 
     def by_rules(
@@ -86,6 +103,7 @@ class Scanner:
                 self._cache.move_to_end(key)
                 scan.last_request = self._requests
                 return scan
+        stop_if_abandoned()
         data = to_bytes(text)
         shaped_only = depth is Depth.SHAPED
         findings = self._detector.scan(data, name=name, shaped_only=shaped_only, produced_by=producer) if depth else []
@@ -93,6 +111,9 @@ class Scanner:
             findings = [*findings, *extra(data)]
         spans = _in_characters(text, data, [_as_span(finding, data, self._weak_values) for finding in findings])
         scan = Scan(spans, self._grammar.may_occur_in(data))
+        if not scan.lookalikes:
+            plain = (each for each in findings if each.kind in PERSONAL_KINDS and each.value is None)
+            scan.located = {each.start: data[each.start : each.end] for each in plain}
         with self._lock:
             scan = self._cache.setdefault(key, scan)
             scan.last_request = self._requests
@@ -101,7 +122,7 @@ class Scanner:
 
     def known_in(self, text: str, scan: Scan) -> list[Occurrence]:
         searched, spans = scan.known
-        version = self._known.version
+        version = self.known.version
         if searched == version:
             return spans
         data = to_bytes(text)
@@ -109,10 +130,10 @@ class Scanner:
             Occurrence(
                 match.start, match.end, Spelling(to_text(data[match.start : match.end]), match.secret, match.encoding)
             )
-            for match in self._known.search(data, since=searched)
+            for match in self.known.search(data, searched, scan.located)
         ]
         spans = list(dict.fromkeys([*spans, *_in_characters(text, data, new)])) if new else spans
-        scan.known = (version, spans)
+        scan.known, scan.located = (version, spans), {}
         if new:
             with self._lock:
                 self._charge(scan, new, 0)
@@ -125,7 +146,13 @@ class Scanner:
         scan.size += cost
         self._size += cost
         while self._size > _CACHE_BYTES:
+            is_in_use = self._requests and self._oldest().last_request > self._requests - _LATEST_REQUESTS
+            if is_in_use and self._size <= _MOST_CACHE_BYTES:
+                break
             self._evict()
+
+    def _oldest(self) -> Scan:
+        return next(iter(self._cache.values()))
 
     def _evict(self) -> None:
         evicted = self._cache.popitem(last=False)[1]

@@ -63,7 +63,7 @@ class Detection:
     label: str = ""
     """The variable's name or the token's vendor, where that says more than the kind."""
     certain: bool = False
-    """Known by its shape or too random to be anything else, so the whole project learns it, not only its session."""
+    """The whole project learns it: it has a known shape or is too random to be anything else, and does not expire."""
     confidence: float = 1.0
     value: str | None = None
     """What the span stands for, if it is escaped or percent-encoded."""

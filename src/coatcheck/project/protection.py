@@ -82,10 +82,14 @@ class Protection:
         """Removes from the vault the personal data and guesses that only these sessions held."""
         Contents(self.vault).forget_scopes([*scopes, *map(stored_scope, scopes)])
 
+    def release_quiet_sessions(self, seconds: float) -> None:
+        """Frees what is held for sessions that have had no request in that time. One that goes on reads it again."""
+        self.knowledge.release_quiet_sessions(seconds)
+
     def located(self, masked: str) -> list[tuple[int, int, Placeholder]]:
         """The placeholders in a text that the vault knows, whichever session they belong to."""
         matches = list(self.knowledge.grammar.exact.finditer(masked))
-        known = {each.id: each for each in self.vault.placeholders({match["id"] for match in matches})}
+        known = self.knowledge.with_ids({match["id"] for match in matches}) if matches else {}
         return [(match.start(), match.end(), known[match["id"]]) for match in matches if match["id"] in known]
 
     def reveal(self, masked: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from coatcheck.masking.placeholders import Placeholder
 from coatcheck.masking.vault_access import BY_MODEL, PROJECT
-from coatcheck.model.findings import Encoding, Secret, Spelling
+from coatcheck.model.findings import PERSONAL_KINDS, Encoding, Secret, Spelling
 from coatcheck.model.grammar import ID_LENGTH
 from coatcheck.vault.media_rows import MediaRows
 from coatcheck.vault.project_vault import ProjectVault
@@ -102,13 +102,17 @@ class Contents:
         with self._vault.database.writing() as connection:
             spellings = self._vault.every_spelling()
             doomed = {spelling.secret.value for _, scope, spelling in spellings if scope in scopes}
+            query = "SELECT id, scope FROM facts WHERE project = ? AND sealed IS NULL"
+            issued = connection.execute(query, (project,)).fetchall()
+            own = self._vault.placeholders({row_id for row_id, scope in issued if scope in scopes})
+            doomed |= {each.spelling.secret.value for each in own if each.spelling.secret.kind in PERSONAL_KINDS}
             doomed -= {spelling.secret.value for _, scope, spelling in spellings if scope not in (*scopes, BY_MODEL)}
             MediaRows(self._vault).forget_readings_of(connection, scopes)
             rows = [(project, scope) for scope in scopes]
             if not connection.executemany("DELETE FROM facts WHERE project = ? AND scope = ?", rows).rowcount:
                 return
-            issued = connection.execute("SELECT id FROM facts WHERE project = ? AND sealed IS NULL", (project,))
-            doomed -= {each.spelling.secret.value for each in self._vault.placeholders({row[0] for row in issued})}
+            others = self._vault.placeholders({row_id for row_id, scope in issued if scope not in scopes})
+            doomed -= {each.spelling.secret.value for each in others}
             self._delete(connection, lambda spelling: spelling.secret.value in doomed)
             self._vault.revise(connection)
         with self._vault.database.reading() as connection:

@@ -13,6 +13,9 @@ from coatcheck.vault.formats import FORMAT, upgrade
 from coatcheck.vault.key import DAMAGED, KEY_VARIABLE, Key, key_material, random_material
 
 _BUSY_SECONDS = 10
+# A check reads every page, which each start of a large vault would have to wait for. Damage to such a one is met, and
+# refused, when the page is read, and `store check` reads them all.
+_MOST_PAGES_CHECKED = 2000
 
 
 class Database:
@@ -116,7 +119,8 @@ class Database:
     def _verify(self, key_source: str) -> int:
         """The file's format, if it is whole, of a format that we know, and made with this key."""
         with self.reading() as connection:
-            if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            is_small = connection.execute("PRAGMA page_count").fetchone()[0] <= _MOST_PAGES_CHECKED
+            if is_small and connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise VaultError(f"the vault {self._name} is damaged. {DAMAGED}")
             meta = dict(connection.execute("SELECT name, value FROM meta"))
             # A commit then survives `kill -9` without waiting for the disk. After a power cut the same placeholders

@@ -89,6 +89,8 @@ class ProjectVault:
             fields = _spelling_fields(spelling)
             row_id = self.digest("spelling", jsonio.dumps_text(fields))
             rows.append((self.project_id, scope, row_id, self.seal(row_id, fields)))
+        if not rows:
+            return
         with self.database.writing() as connection:
             connection.executemany("INSERT OR IGNORE INTO facts (project, scope, id, sealed) VALUES (?, ?, ?, ?)", rows)
 
@@ -103,11 +105,11 @@ class ProjectVault:
     def issue(self, scope: str | None, placeholders: Collection[Placeholder]) -> list[Placeholder]:
         rows = [(self.project_id, each.id, self.seal_placeholder(each)) for each in placeholders]
         with self.database.writing() as connection:
-            connection.executemany("INSERT OR IGNORE INTO placeholders VALUES (?, ?, ?)", rows)
+            added = connection.executemany("INSERT OR IGNORE INTO placeholders VALUES (?, ?, ?)", sorted(rows)).rowcount
             if scope is not None:
-                issued = [(self.project_id, scope, each.id) for each in placeholders]
+                issued = sorted((self.project_id, scope, each.id) for each in placeholders)
                 connection.executemany("INSERT OR IGNORE INTO facts (project, scope, id) VALUES (?, ?, ?)", issued)
-            return self.placeholders([each.id for each in placeholders])
+            return list(placeholders) if added == len(rows) else self.placeholders([each.id for each in placeholders])
 
     def remember_calls(self, calls: Iterable[ChangedCall]) -> None:
         rows = []

@@ -28,6 +28,7 @@ from coatcheck.detect.labels import CONTEXT_RULE, label_from
 from coatcheck.detect.languages import in_english
 from coatcheck.detect.matching import DeadEnds
 from coatcheck.detect.names import Grade, grade_name
+from coatcheck.model.cancellation import stop_if_abandoned
 from coatcheck.model.findings import Detection, Encoding, Kind
 from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes
@@ -56,6 +57,7 @@ class ContextFinder:
         found: dict[tuple[int, int], Detection] = {}
         name_end, last, dead_ends, nesting = 0, range(0), DeadEnds(text), Nesting(text)
         for start, end, number in self._sieve.cues(text, hits):
+            stop_if_abandoned()
             is_keyword = number >= len(_READERS)
             if start in last or (is_keyword and end <= name_end) or dead_ends.has(number, start):
                 continue
@@ -103,6 +105,7 @@ def _secrets_among(candidates: Iterable[Candidate], text: bytes, verdicts: list[
 
 def _weighed(candidates: Iterable[Candidate], text: bytes, verdicts: list[Verdict] | None) -> Iterator[Candidate]:
     for candidate in map(narrow, candidates):
+        stop_if_abandoned()
         if verdicts is not None:
             verdicts.append(scorer.weigh(candidate, text))
         if scorer.is_secret(candidate, text):

@@ -8,7 +8,7 @@ A *needle* is a text that gives a secret away, an *anchor* a few bytes of it, an
 """
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from coatcheck.detect.known.anchors import Anchors
@@ -19,10 +19,12 @@ from coatcheck.detect.known.needles import Base64Probe, ExactProbe, Needle, Prob
 from coatcheck.detect.known.pieces import SHORTEST_PIECE, PieceProbe
 from coatcheck.detect.known.readings import other_readings
 from coatcheck.detect.matching import DeadEnds
+from coatcheck.model.cancellation import stop_if_abandoned
 from coatcheck.model.findings import Encoding, Secret, Spelling
 
 # However it is escaped, a value of this length lies within what a dead end is known by.
 _LONGEST_FOR_DEAD_END = 24
+_NONE: Mapping[int, bytes] = {}
 _WRAPPED = (Encoding.HEX, Encoding.PART)
 
 
@@ -76,12 +78,15 @@ class KnownValues:
                 self._weak |= learned
                 self.version = version
 
-    def search(self, text: bytes, since: int = 0) -> list[KnownMatch]:
-        """Where the values that were added after version `since` stand, in order. Matches may overlap."""
+    def search(self, text: bytes, since: int = 0, located: Mapping[int, bytes] = _NONE) -> list[KnownMatch]:
+        """Where the values that were added after version `since` stand, in order. Matches may overlap.
+
+        `located` has values that need no match, by where they begin: in a table, the rules have found thousands.
+        """
         tiers = [tier for tier in self._tiers if tier.version > since]
         if not tiers:
             return []
-        found = list(_checked(tiers, text, since))
+        found = list(_checked(tiers, text, since, located))
         for view, encoding in other_readings(text):
             for start, end, probe, read_as in _checked(tiers, view.data, since):
                 source_start, source_end = view.source_span(start, end)
@@ -101,11 +106,16 @@ class KnownValues:
 _Checked = tuple[int, int, Probe, Encoding]
 
 
-def _checked(tiers: Sequence[Tier[Probe]], text: bytes, since: int) -> Iterator[_Checked]:
+def _checked(
+    tiers: Sequence[Tier[Probe]], text: bytes, since: int, located: Mapping[int, bytes] = _NONE
+) -> Iterator[_Checked]:
     ends: dict[Probe, int] = {}
     followed: dict[Needle, int] = {}
     dead_ends = DeadEnds(text)
     for position, probe in hits(tiers, text):
+        if located.get(position - probe.offset) == probe.needle.data:
+            continue
+        stop_if_abandoned()
         if isinstance(probe, PieceProbe):
             if probe.needle.version > since and position >= followed.get(probe.needle, 0):
                 rows, followed[probe.needle] = probe.rows(text, position)

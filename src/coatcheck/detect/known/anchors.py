@@ -2,10 +2,13 @@
 
 import json
 import re
+import string
+import sys
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from functools import cache
+from itertools import chain, islice
 
 from coatcheck.detect.known.blobs import URL_SAFE, base64_core
 from coatcheck.detect.known.index import ANCHOR_LENGTH, FOLD, RARE
@@ -32,6 +35,8 @@ _RARE_WINDOWS = [
     re.compile(rb"(?s).*([%b]{%d}[A-Za-z0-9]{%d})" % (RARE, rare, ANCHOR_LENGTH - rare)) for rare in (2, 1)
 ]
 _CHARACTER = re.compile(rb"\r\n|[^\x80-\xbf]")
+_TABLE_CELL = re.compile(rb"[\w ()+@.-]{%d,254}" % ANCHOR_LENGTH)
+_ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
 _IS_SPECIAL = bytes(byte not in PLAIN for byte in range(256))
 
 
@@ -45,6 +50,9 @@ class Anchors:
 
     def for_value(self, secret: Secret, version: int) -> Iterator[tuple[bytes, Probe]]:
         data = to_bytes(secret.value)
+        if secret.kind in PERSONAL_KINDS and _TABLE_CELL.fullmatch(data):
+            yield from self._for_cell(Needle(data, secret, Encoding.RAW, version))
+            return
         if secret.weak or secret.kind in PERSONAL_KINDS:
             yield from self._for_text(Needle(data, secret, Encoding.RAW, version))
             return
@@ -98,6 +106,29 @@ class Anchors:
             probe = Probe(needle, offset)
             for anchor in anchors:
                 yield anchor, probe
+
+    def _for_cell(self, needle: Needle) -> Iterator[tuple[bytes, Probe]]:
+        """Personal data comes by the thousand, and shares area codes and domains. So it takes its rarest window.
+
+        A space or bracket in it would need an anchor for each of its escapes, and gets them only for the usual ones.
+        """
+        data, best = needle.data, (sys.maxsize, 0)
+        folded, last = data.translate(FOLD), len(data) - ANCHOR_LENGTH
+        # Backwards from the end of a number, or of the name in an email address.
+        first = max(data.find(b"@") - ANCHOR_LENGTH, 0) if b"@" in data else last
+        for offset in chain(range(first, -1, -1), range(first + 1, last + 1)):
+            best = min(best, (self._uses.get(folded[offset : offset + ANCHOR_LENGTH], 0), offset))
+            if not best[0]:
+                break
+        offset = best[1]
+        self._uses[folded[offset : offset + ANCHOR_LENGTH]] = best[0] + 1
+        probe, forms = Probe(needle, offset), {window := data[offset : offset + ANCHOR_LENGTH]}
+        for character in set(window.translate(None, _ALPHANUMERIC)):
+            forms |= {
+                form.replace(bytes([character]), escape) for form in forms for escape in _usual_escapes(character)
+            }
+        for anchor in {form[:ANCHOR_LENGTH].translate(FOLD) for form in forms}:
+            yield anchor, probe
 
     def _for_pieces(self, needle: Needle, *, is_key: bool) -> Iterator[tuple[bytes, Probe]]:
         data = needle.data
@@ -154,6 +185,17 @@ class Anchors:
     def _cost(self, anchor: bytes) -> int:
         # Runs such as 0000 and AAAA are common in texts.
         return self._uses.get(anchor, 0) + ANCHOR_LENGTH - len(anchor) + _CROWD * (anchor[:3] == anchor[2:5])
+
+
+@cache
+def _usual_escapes(character: int) -> list[bytes]:
+    """As in a pattern or a shell, a URL, a form, and the JSON of .NET."""
+    escapes = [b"\\%c" % character]
+    if character not in PLAIN:
+        escapes.append(b"%%%02X" % character)
+    return escapes + {ord(" "): [b"+"], ord("+"): [b"\\u002B", b"&#43;", b"&#x2B;"], ord("@"): [b"&#64;"]}.get(
+        character, []
+    )
 
 
 def _awkwardness(window: bytes) -> tuple[int, int, bytes]:

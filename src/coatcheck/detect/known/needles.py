@@ -13,6 +13,9 @@ from coatcheck.model.findings import PERSONAL_KINDS, Encoding, Secret
 Found = tuple[int, int, Encoding]
 
 _SHORT = 8
+_ESCAPE_SIGN = re.compile(rb"[\\%&]")
+_OTHERWISE_ESCAPED = re.compile(rb"""['"$`\r\n]""")
+_LONGEST_ESCAPE = 16
 _PERCENT = re.compile(rb"%[0-9A-Fa-f]{2}")
 
 
@@ -43,6 +46,10 @@ class Probe:
             end = start + len(data)
         elif not self.needle.random and data.isalnum():
             return None
+        elif not self.needle.random and not _may_be_escaped(data, text, start):
+            if start < 0 or not text.startswith(data, start):
+                return None
+            end = start + len(data)
         else:
             first, last, start, end = follow(data, self.offset, text, position)
             if last - first < len(data):
@@ -64,6 +71,14 @@ class Probe:
         percents = spelled.count(b"%") > data.count(b"%") or spelled.count(b"%25") > data.count(b"%25")
         is_url = (percents and _PERCENT.search(spelled)) or spelled.count(b"+") > data.count(b"+")
         return Encoding.URL if is_url else Encoding.ESCAPED
+
+
+def _may_be_escaped(data: bytes, text: bytes, start: int) -> bool:
+    """Whether the value may stand there otherwise than as it is. This is many times quicker than following it."""
+    if _OTHERWISE_ESCAPED.search(data) or _ESCAPE_SIGN.search(text, max(start - _LONGEST_ESCAPE, 0), start + len(data)):
+        return True
+    written = text[max(start, 0) : start + len(data)]
+    return written != data and written.replace(b"+", b" ") == data.replace(b"+", b" ")
 
 
 def _is_word(data: bytes) -> bool:

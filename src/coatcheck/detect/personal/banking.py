@@ -1,6 +1,7 @@
 """Payment cards, IBANs and BICs."""
 
 import re
+from functools import lru_cache
 
 from coatcheck.detect.personal.rules import (
     DASH,
@@ -40,6 +41,8 @@ _CARD_LABELS = (
 _BANKING_WORD = re.compile(rb"(?i)(?<![a-z])(?:bic|swift|iban|bank|banque|banco|sepa|wire|beneficiary|konto)")
 
 
+# In a table, each number is also looked at as a neighbour of those around it.
+@lru_cache(maxsize=64)
 def _passes_luhn(digits: str) -> bool:
     from stdnum import luhn
 

@@ -146,17 +146,21 @@ def _international(text: bytes, start: int, end: int) -> int | None:
     # A diff puts a plus before each added line, which may be a row of numbers or hold a date.
     if re.match(rb"\+(?:\d+ )?(?:19|20)\d\d[-./][01]\d[-./][0-3]\d\b", text[start:end]):
         return None
-    for stop, groups in candidates:
+    possible = [stop for stop, groups in candidates if _is_possible(*groups)]
+    # The library's full check takes a fifth of a millisecond, so it is left out where it could change nothing.
+    for stop, groups in () if possible and len(candidates) == 1 else candidates:
         if sum(len(group) == 1 for group in groups) <= 3 and _usual_groups("+" + "".join(groups), None):
             return _with_extension(text, stop)
-    for stop, (first, *others) in candidates:
-        digits = first + "".join(others)
-        sizes = (len(first),) if len(first) <= 3 else (1, 2, 3) if len(digits) >= 11 else ()
-        if all(len(group) > 1 for group in others[2:]) and any(
-            _has_usual_length(digits[:size], digits[size:]) for size in sizes
-        ):
-            return _with_extension(text, stop)
-    return None
+    return _with_extension(text, possible[0]) if possible else None
+
+
+def _is_possible(first: str, *others: str) -> bool:
+    """Whether these groups, the first of which begins with the country's code, have the length of a number there."""
+    digits = first + "".join(others)
+    sizes = (len(first),) if len(first) <= 3 else (1, 2, 3) if len(digits) >= 11 else ()
+    return all(len(group) > 1 for group in others[2:]) and any(
+        _has_usual_length(digits[:size], digits[size:]) for size in sizes
+    )
 
 
 def _dialled_abroad(text: bytes, start: int, end: int) -> int | None:
@@ -182,7 +186,8 @@ def _north_american(text: bytes, start: int, end: int) -> int | None:
         return end
     # `ls -ln` prints a count of links, two ids and a size.
     is_listing = re.search(rb"[-rwxt@+.]{4} +\Z", text[max(0, start - 10) : start])
-    assigned = not is_listing and ("555" in (digits[:3], digits[3:6]) or _usual_groups("+1" + digits, None))
+    is_usual = "555" in (digits[:3], digits[3:6]) or _assigned_in("US").fullmatch(digits)
+    assigned = not is_listing and (is_usual or _usual_groups("+1" + digits, None))
     return end if assigned and b"." not in value and not in_row_of_numbers(text, start, end) else None
 
 

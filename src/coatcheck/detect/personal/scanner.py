@@ -11,6 +11,7 @@ from coatcheck.detect.personal.emails import Emails
 from coatcheck.detect.personal.regions import region_of
 from coatcheck.detect.personal.rules import Field, Rule, Shape
 from coatcheck.detect.personal.tables import Tables
+from coatcheck.model.cancellation import stop_if_abandoned
 from coatcheck.model.findings import Detection, Kind
 
 _REACH = 128
@@ -28,6 +29,7 @@ class _Search:
         """Reads the matches that begin before `end`, and returns how far the text has been read."""
         pattern = by_byte(self._pattern)
         while position < end:
+            stop_if_abandoned()
             match = pattern.search(text, position, end + _LONGEST_MATCH)
             if match is None or match.start() >= end:
                 break

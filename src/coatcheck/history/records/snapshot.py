@@ -176,7 +176,7 @@ def path_text(path: Path) -> str:
 def find_hits(path: Path, start: int | None, value: Json, masker: StorageMasker) -> list[ChunkHit]:
     return [
         ChunkHit(
-            path_text(place),
+            written_path,
             hit.start,
             hit.end,
             hit.placeholder,
@@ -186,8 +186,9 @@ def find_hits(path: Path, start: int | None, value: Json, masker: StorageMasker)
             text.startswith(FLAG, hit.end),
         )
         for place, text in strings(value, path, start or 0)
-        if "_" in text
-        for hit in masker.hits(text)
+        if "_" in text and (hits := masker.hits(text))
+        for written_path in [path_text(place)]
+        for hit in hits
     ]
 
 
