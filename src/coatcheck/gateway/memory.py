@@ -62,8 +62,6 @@ class MemoryKeeper:
 
     def _free(self, quiet_seconds: float) -> None:
         self._release_quiet(quiet_seconds)
-        if quiet_seconds == IDLE_SECONDS:
-            gc.collect()
         if _glibc:
             _glibc.malloc_trim(0)
             self._settled_bytes = _resident_bytes()

@@ -121,6 +121,7 @@ class Knowledge:
             sessions.sort(key=lambda scope: scope.requested_at)
             quiet = [scope for scope in sessions[:-1] if scope.requested_at <= time.monotonic() - seconds]
             if len(quiet) + sum(len(scope.secrets) for scope in quiet) > _MOST_QUIET_VALUES:
+                self._scanner.clear()
                 self._scanner, self._scopes, self._placeholders, self._by_id = self._new_scanner(), {}, {}, {}
 
     def write(self, placeholder: Placeholder) -> str:

@@ -90,6 +90,11 @@ class Scanner:
             while self._cache and self._oldest().last_request < self._requests - _KEPT_REQUESTS:
                 self._evict()
 
+    def clear(self) -> None:
+        with self._lock:
+            while self._cache:
+                self._evict()
+
     def by_rules(
         self, text: str, name: str, depth: Depth, extra: Callable[[bytes], list[Detection]] | None, producer: str = ""
     ) -> Scan:

@@ -2,13 +2,17 @@
 
 Such a secret is labelled with its kind instead. A placeholder keeps its id and remembers its former label, so that it
 restores in either form. History reads `ProjectVault.relabelled` to mend the stored text.
+
+The same pass takes the signatures of URLs, which format 1 made known to the whole project, out of that scope.
 """
 
 import sqlite3
 from dataclasses import replace
 
+from coatcheck.detect.expiring import SIGNATURE_RULES
 from coatcheck.detect.labels import CONTEXT_RULE, is_name, with_safe_labels
 from coatcheck.masking.placeholders import label_for
+from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model import jsonio
 from coatcheck.model.findings import Spelling
 from coatcheck.vault.database import Database
@@ -27,6 +31,7 @@ def mend_labels(database: Database) -> None:
             projects = connection.execute("SELECT project FROM facts UNION SELECT project FROM placeholders").fetchall()
             for (project_id,) in projects:
                 _mend_project(connection, ProjectVault(database, project_id))
+                _leave_signatures_to_sessions(connection, ProjectVault(database, project_id))
 
 
 def relabelled_projects(database: Database) -> set[str]:
@@ -55,6 +60,16 @@ def _mend_project(connection: sqlite3.Connection, vault: ProjectVault) -> None:
     if endings:
         _mend_calls(connection, vault, endings)
         vault.revise(connection)
+
+
+def _leave_signatures_to_sessions(connection: sqlite3.Connection, vault: ProjectVault) -> None:
+    """Their placeholders stay, so history reveals them, and a session that was issued one still masks it."""
+    rows = [
+        (vault.project_id, PROJECT, row_id)
+        for row_id, scope, spelling in vault.every_spelling()
+        if scope == PROJECT and spelling.secret.rule in SIGNATURE_RULES
+    ]
+    connection.executemany("DELETE FROM facts WHERE project = ? AND scope = ? AND id = ?", rows)
 
 
 def _safe_spellings(spellings: list[Spelling]) -> dict[Spelling, Spelling]:
