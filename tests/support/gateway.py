@@ -3,6 +3,7 @@
 import http.client
 import json
 import subprocess
+import time
 import uuid
 from urllib.parse import urlsplit
 
@@ -60,6 +61,13 @@ class Client:
         raw = json.dumps(body).encode() if isinstance(body, dict | list) else body
         self.connection.request(method, base.path + path, raw, headers)
         return self.connection.getresponse()
+
+    def hang_up_after(self, path, body, declared_length):
+        base = urlsplit(self.served.bases[self.dialect.upstream])
+        connection = http.client.HTTPConnection(base.netloc, timeout=60)
+        connection.request("POST", base.path + path, body, {"content-length": str(declared_length), **self.headers})
+        time.sleep(0.3)
+        connection.close()
 
     def forwarded(self, body, path=None, headers=None):
         """What the provider receives for this body."""

@@ -7,6 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from coatcheck.vault import project_vault
+from coatcheck.vault.database import Database
+from coatcheck.vault.project_vault import ProjectVault
 from tests.support.cli import User
 from tests.support.secrets import PLAIN, github_token, random_text
 
@@ -120,3 +123,15 @@ def test_a_vault_that_cannot_be_trusted_is_refused_and_left_alone(user, case):
     done = user.run("mask", stdin=TOKEN)
     assert (done.returncode, done.stdout, cause in done.stderr) == (2, "", True)
     assert state_of(user) == before
+
+
+def test_a_clock_that_is_ahead_for_a_while_removes_nothing(monkeypatch):
+    vault = ProjectVault(Database.in_memory("k" * 32), "project")
+
+    def links_on(day):
+        monkeypatch.setattr(project_vault, "today", lambda: day)
+        vault.link(f"day {day}", "target")
+        return vault.links(["day 1000"])
+
+    assert all(map(links_on, (1000, 1120, 1001, 1002)))
+    assert links_on(1100) and not links_on(1101)

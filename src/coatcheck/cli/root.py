@@ -74,6 +74,9 @@ def _run(name: str, arguments: list[str]) -> None:
     try:
         from typer.main import get_command
 
+        from coatcheck.model import locks
+
+        locks.defer_stops()
         _warn_of_old_sqlite()
         command = get_command(importlib.import_module(f"coatcheck.cli.{name}").app)
         command.main(arguments, prog_name=f"coatcheck {name}")

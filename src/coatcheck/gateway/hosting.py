@@ -105,6 +105,10 @@ class HostedGateway:
         with keep_status_file(folder / "status.txt", self._tally, partial(_exposed, self._projects, time.time())):
             yield folder / "status.txt"
 
+    def _release_quiet_sessions(self, seconds: float) -> None:
+        for protection in self._projects.protections:
+            protection.release_quiet_sessions(seconds)
+
     def summary(self, *, expects_requests: bool = True) -> list[str]:
         return [*filter(None, [self.server.failure]), *self._tally.summary(expects_requests=expects_requests)]
 
@@ -114,11 +118,8 @@ class HostedGateway:
         from coatcheck.gateway.memory import MemoryKeeper
         from coatcheck.gateway.proxy import Proxy
 
-        workspace, client, memory = (
-            self._workspace,
-            ProviderClient(self.agent_variables),
-            MemoryKeeper(self._workspace.protection.release_quiet_sessions),
-        )
+        workspace, client = self._workspace, ProviderClient(self.agent_variables)
+        memory = MemoryKeeper(self._release_quiet_sessions)
         try:
             proxy = Proxy(
                 self._routes,

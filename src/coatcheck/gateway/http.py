@@ -1,9 +1,12 @@
 """One HTTP exchange with the agent, over ASGI."""
 
 from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from http import HTTPStatus
 from typing import Any
 
+from coatcheck.model import jsonio
 from coatcheck.model.errors import RequestError
+from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.limits import MAX_BODY_BYTES, MIB
 
 Message = MutableMapping[str, Any]
@@ -72,3 +75,10 @@ class AgentConnection:
     async def reply(self, status: int, headers: RawHeaders, body: bytes) -> None:
         await self.start(status, [*headers, (b"content-length", b"%d" % len(body))])
         await self.write(body, last=True)
+
+    async def refuse(self, status: int, error: JsonObject) -> None:
+        headers = [(b"content-type", b"application/json")]
+        if status == HTTPStatus.SERVICE_UNAVAILABLE:
+            # The connection takes one of the files that the process is short of.
+            headers.append((b"connection", b"close"))
+        await self.reply(status, headers, jsonio.dumps(error))

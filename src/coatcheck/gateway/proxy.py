@@ -1,12 +1,16 @@
 """The whole path of one request: admit, read, mask, send, restore, reply, record."""
 
 import asyncio
+import contextvars
+import threading
 import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
+from typing import TypeVar
 
 from coatcheck.agents.registry import identify
+from coatcheck.gateway import open_files
 from coatcheck.gateway.body import read_json
 from coatcheck.gateway.chain import Chain
 from coatcheck.gateway.client import ProviderClient
@@ -18,6 +22,7 @@ from coatcheck.gateway.tally import Tally
 from coatcheck.gateway.unrestored import UnrestoredRoutes
 from coatcheck.gateway.upstreams import Target, Upstreams, upstream_named_in
 from coatcheck.model import jsonio
+from coatcheck.model.cancellation import abandon_on
 from coatcheck.model.errors import NotSentError, RequestError, describe
 from coatcheck.model.exchange import Exchange, ExchangeSink
 from coatcheck.model.outgoing import Outgoing
@@ -29,6 +34,8 @@ from coatcheck.wire.head import Head
 from coatcheck.wire.registry import route_for
 from coatcheck.wire.request import ApiRequest
 from coatcheck.wire.threads import Threads
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True, repr=False)
@@ -46,9 +53,14 @@ class Proxy:
     chain: Chain
     threads: Threads = field(default_factory=Threads)
     unrestored: UnrestoredRoutes = field(default_factory=UnrestoredRoutes)
+    _requests: int = 0
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        await self.handle(AgentConnection(scope, receive, send))
+        self._requests += 1
+        try:
+            await self.handle(AgentConnection(scope, receive, send))
+        finally:
+            self._requests -= 1
 
     async def handle(self, connection: AgentConnection) -> None:
         route = route_for(connection.path, upstream_named_in(connection.path))
@@ -61,12 +73,15 @@ class Proxy:
             caller = identify(connection.headers, None, target.path, self.sessions.adapter)
             exchange.session = self.sessions.presumed(connection.headers, caller)
             body = await connection.read_body()
-            masked, outgoing = await asyncio.to_thread(self._mask, connection, target, route, body, exchange)
+            masking = asyncio.to_thread(self._mask, connection, target, route, body, exchange)
+            masked, outgoing = await _unless_hung_up(connection, masking)
             self.tally.masked(masked.placeholders, masked.files)
             self.sink.begin(exchange)
             await _unless_hung_up(connection, self._forward(connection, masked, outgoing, exchange))
         except HungUp:
             exchange.error = "the agent hung up"
+            # Before it was masked, nothing was sent and nothing has failed.
+            target = target if masked else None
         except Exception as error:
             status = error.status if isinstance(error, RequestError) else 502 if masked else 500
             exchange.error = describe(error)
@@ -76,8 +91,7 @@ class Proxy:
                 self.notify(exchange.error)
             if not connection.has_replied:
                 exchange.http_status = status
-                json_type = [(b"content-type", b"application/json")]
-                await connection.reply(status, json_type, jsonio.dumps(route.error_body(status, exchange.error)))
+                await connection.refuse(status, route.error_body(status, exchange.error))
         finally:
             # What was never admitted is not the agent's traffic, and a probe holds nothing to record.
             if target and connection.method != "HEAD":
@@ -90,6 +104,7 @@ class Proxy:
         if "websocket" in connection.headers.get("upgrade", "").lower():
             # Agents fall back to HTTP at once on this status, and only on this one.
             raise RequestError(HTTPStatus.UPGRADE_REQUIRED, "WebSocket traffic cannot be masked: use HTTP")
+        open_files.check_room(self._requests)
         return target
 
     async def _pass_on(self, connection: AgentConnection) -> None:
@@ -141,8 +156,9 @@ class Proxy:
         delivery = Delivery(connection, exchange, masked)
         async with self.client.send(outgoing) as reply:
             exchange.http_status = reply.status
-            await asyncio.to_thread(masked.answered, is_accepted=reply.status == HTTPStatus.OK)
             if masked.request.api and reply.status == HTTPStatus.OK:
+                # Not waited for: the reply's first words should not wait for the vault.
+                asyncio.get_running_loop().run_in_executor(None, masked.accepted)
                 return await delivery.restored(reply, masked.request.api)
             if reply.status < HTTPStatus.BAD_REQUEST:
                 return await pass_unchanged(connection, reply)
@@ -162,16 +178,19 @@ class Proxy:
         self.memory.request_ended()
 
 
-async def _unless_hung_up(connection: AgentConnection, work: Coroutine[None, None, None]) -> None:
-    """Cancelling the work closes the upstream request, so that the provider stops generating."""
-    working, closed = asyncio.create_task(work), asyncio.create_task(connection.closed())
+async def _unless_hung_up(connection: AgentConnection, work: Coroutine[None, None, T]) -> T:
+    """Cancelling the work stops its masking, or closes its upstream request so that the provider stops generating."""
+    abandoned, context = threading.Event(), contextvars.copy_context()
+    context.run(abandon_on, abandoned)
+    working, closed = asyncio.create_task(work, context=context), asyncio.create_task(connection.closed())
     try:
         await asyncio.wait((working, closed), return_when=asyncio.FIRST_COMPLETED)
         if not working.done() and not connection.is_complete:
+            abandoned.set()
             working.cancel()
             await asyncio.wait((working,))
             raise HungUp
-        await working
+        return await working
     finally:
         working.cancel()
         closed.cancel()

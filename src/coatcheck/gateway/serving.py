@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
+from coatcheck.gateway import open_files
 from coatcheck.model.errors import CoatcheckError, describe
 
 LOOPBACK = "127.0.0.1"
@@ -36,6 +37,7 @@ class LoopbackServer:
         self._thread: threading.Thread | None = None
 
     def start(self, application: Callable[[], AbstractAsyncContextManager[Any]]) -> None:
+        open_files.raise_limit()
         self._thread = threading.Thread(target=self._run, args=(application,), name="server", daemon=True)
         self._thread.start()
 

@@ -11,6 +11,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from coatcheck.gateway import open_files
+from coatcheck.model import locks
+
 _FROM_KEYBOARD = {signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP}
 _ENDING = {signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP}
 _HELD = {*_FROM_KEYBOARD, *_ENDING, signal.SIGUSR1, signal.SIGUSR2, signal.SIGCHLD}
@@ -36,9 +39,10 @@ def run_foreground(executable: Path, words: Sequence[str], env: Mapping[str, str
         if signal.getsignal(early) != signal.SIG_IGN:
             return -int(early)
     actions = [(os.POSIX_SPAWN_DUP2, descriptor, number) for number, descriptor in streams.items()]
-    pid = os.posix_spawn(
-        executable, list(words), env, file_actions=actions, setsigmask=(), setsigdef=_IGNORED_BY_PYTHON
-    )
+    with open_files.inherited_limit():
+        pid = os.posix_spawn(
+            executable, list(words), env, file_actions=actions, setsigmask=(), setsigdef=_IGNORED_BY_PYTHON
+        )
     while True:
         number, typed = _next_signal()
         if number != signal.SIGCHLD:
@@ -50,7 +54,7 @@ def run_foreground(executable: Path, words: Sequence[str], env: Mapping[str, str
             return os.waitstatus_to_exitcode(status)
         if changed and _foreground_group() is not None:
             # The shell watches us, not the program: it gets its prompt back only once we stop too.
-            os.kill(os.getpid(), signal.SIGSTOP)
+            locks.stop_between_transactions()
             os.kill(pid, signal.SIGCONT)
 
 

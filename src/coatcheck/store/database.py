@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import JSON, URL, Connection, Dialect, Engine, Insert, Row, Table, create_engine, insert, inspect
 
-from coatcheck.model import jsonio
+from coatcheck.model import jsonio, locks
 from coatcheck.model.errors import StoreError
 from coatcheck.store import owners
 from coatcheck.store.owners import Owner
@@ -56,7 +56,7 @@ class Store(ABC):
 
     @contextmanager
     def _locked(self, owner: Owner | None) -> Iterator[Connection]:
-        with self._connected(owner) as db:
+        with locks.writing(), self._connected(owner) as db:
             self._begin_writing(db)
             yield db
             try:

@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, event, inspect
 
+from coatcheck.model import locks
 from coatcheck.model.errors import StoreError
 from coatcheck.model.limits import MIB
 from coatcheck.store.database import VERSION_TABLE, Store, new_engine
@@ -47,7 +48,7 @@ class SqliteStore(Store):
 
     def reclaim(self, *, rewrite: bool) -> bool:
         """SQLite zeroes what it deletes, but a page keeps stale copies of rows that once moved. VACUUM ends those."""
-        with self._connected() as db:
+        with locks.writing(), self._connected() as db:
             driver = _driver(db)
             driver.executescript("VACUUM" if rewrite else "PRAGMA incremental_vacuum")
             driver.execute("PRAGMA busy_timeout = 500")
@@ -85,6 +86,8 @@ class SqliteStore(Store):
         cause = str(error) if getattr(error, "sqlite_errorcode", None) else "it holds a value that cannot be read"
         if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CANTOPEN") and self._is_read_only():
             cause = "its folder is read-only"
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY:
+            cause += locks.lock_holder(self.path)
         return StoreError(f"cannot use {self.path}: {cause}")
 
     def _is_read_only(self) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from coatcheck.model import locks
 from coatcheck.model.errors import VaultError, describe
 from coatcheck.vault.formats import FORMAT, upgrade
 from coatcheck.vault.key import DAMAGED, KEY_VARIABLE, Key, key_material, random_material
@@ -96,7 +97,7 @@ class Database:
             if connection.in_transaction:
                 yield connection
                 return
-            with connection:
+            with locks.writing(), connection:
                 connection.execute("BEGIN IMMEDIATE")
                 yield connection
 
@@ -138,7 +139,8 @@ class Database:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             return VaultError(f"the vault {self._name} is damaged ({error}). {DAMAGED}")
-        return VaultError(f"the vault {self._name} cannot be used: {error}")
+        holder = locks.lock_holder(self._file) if self._file and code == sqlite3.SQLITE_BUSY else ""
+        return VaultError(f"the vault {self._name} cannot be used: {error}{holder}")
 
 
 def _connect(file: Path | str) -> sqlite3.Connection:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from coatcheck.model import jsonio
 from coatcheck.model.limits import MIB
-from coatcheck.vault.project_vault import KEEP_DAYS, ProjectVault, today
+from coatcheck.vault.project_vault import ProjectVault, oldest_day_kept, today
 
 MAX_READINGS_BYTES = 64 * MIB
 """For all projects together. A screenshot's reading takes about 10 KB."""
@@ -41,7 +41,7 @@ class MediaRows:
                 "DELETE FROM readings WHERE rowid IN (SELECT rowid FROM (SELECT rowid, day, "
                 "sum(length(sealed)) OVER (ORDER BY day DESC, rowid DESC) AS total FROM readings) "
                 "WHERE total > ? OR day < ?)",
-                (MAX_READINGS_BYTES, today() - KEEP_DAYS),
+                (MAX_READINGS_BYTES, oldest_day_kept(connection)),
             )
 
     def forget_readings(self, connection: sqlite3.Connection) -> None:
@@ -64,7 +64,7 @@ class MediaRows:
         if row:
             return str(self._vault.unseal(row_id, row[0]))
         with self._database.writing() as connection:
-            connection.execute("DELETE FROM sent_files WHERE day < ?", (today() - KEEP_DAYS,))
+            connection.execute("DELETE FROM sent_files WHERE day < ?", (oldest_day_kept(connection),))
             row = (*key, file_id, scope, today(), self._vault.seal(row_id, sending))
             connection.execute("INSERT OR IGNORE INTO sent_files VALUES (?, ?, ?, ?, ?, ?)", row)
         return sending

@@ -15,7 +15,7 @@ from coatcheck.vault.database import Database
 
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 # A call that is no longer remembered is masked like any other text, and a conversation starts a new session.
-KEEP_DAYS = 90
+_KEEP_DAYS = 90
 _DAY_SECONDS = 86400
 
 
@@ -190,9 +190,18 @@ def today() -> int:
     return int(time.time() // _DAY_SECONDS)
 
 
+def oldest_day_kept(connection: sqlite3.Connection) -> int:
+    """Counted from the day of use before this one, so that a clock which is ahead for a while removes nothing."""
+    days = dict(connection.execute("SELECT name, value FROM meta WHERE name IN ('day', 'day before')"))
+    if days.get("day") != today():
+        days = {"day": today(), "day before": min(days.get("day", 0), today())}
+        connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", days.items())
+    return int(days["day before"]) - _KEEP_DAYS
+
+
 def _prune(connection: sqlite3.Connection) -> None:
     for table in ("calls", "links"):
-        connection.execute(f"DELETE FROM {table} WHERE day < ?", (today() - KEEP_DAYS,))
+        connection.execute(f"DELETE FROM {table} WHERE day < ?", (oldest_day_kept(connection),))
 
 
 def _spelling_fields(spelling: Spelling) -> JsonObject:

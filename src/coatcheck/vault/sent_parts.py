@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from coatcheck.model import jsonio
-from coatcheck.vault.project_vault import KEEP_DAYS, ProjectVault, today
+from coatcheck.vault.project_vault import ProjectVault, oldest_day_kept, today
 
 
 class SentParts:
@@ -26,5 +26,5 @@ class SentParts:
             for row_id, change in changes.items()
         ]
         with self._vault.database.writing() as connection:
-            connection.execute("DELETE FROM sent_parts WHERE day < ?", (today() - KEEP_DAYS,))
+            connection.execute("DELETE FROM sent_parts WHERE day < ?", (oldest_day_kept(connection),))
             connection.executemany("INSERT OR REPLACE INTO sent_parts VALUES (?, ?, ?, ?)", rows)

@@ -34,6 +34,10 @@ _SMALL_TREE = 100
 _NAMED_PATHS_KEPT = 128
 _CALLS_KEPT = 8
 _LINKED_FILES_TOLD = 5
+_AMONG_PROJECTS = (
+    "this folder holds other projects. Their secret files are read and masked, but a value is stored only once it "
+    "has been masked. For a project's own placeholders and history, start in its folder"
+)
 _ROOT_IS_GONE = "was moved or deleted, so changes to its secret files are missed. Start coatcheck again"
 _BEHIND_LINK = "is behind a link that leaves the project, so it was not read (add it to env_files to have it read)"
 
@@ -61,6 +65,7 @@ class SecretFiles:
     ) -> None:
         self._root, self._reader, self._notify = root, reader, notify
         self._home = environment.get("HOME")
+        self._holds_other_projects = holds_other_projects(root)
         self._search = FileSearch(root, globs)
         self._parents = [str(folder) for folder in own_parents(root)]
         self._files = {
@@ -97,7 +102,7 @@ class SecretFiles:
 
     def wait_for_problems(self) -> None:
         """Returns once the first search has told of them. That of a home folder is not waited for to its end."""
-        self._searched.wait(_WAIT_FOR_HOME_SECONDS if holds_other_projects(self._root) else None)
+        self._searched.wait(_WAIT_FOR_HOME_SECONDS if self._holds_other_projects else None)
 
     def close(self) -> None:
         self._closed.set()
@@ -148,11 +153,13 @@ class SecretFiles:
 
     def _watch(self) -> None:
         try:
+            if self._holds_other_projects:
+                self._notify(_AMONG_PROJECTS)
             # The root's own files come first, so that their problems are told however long the search takes.
             with self._lock:
                 self._refresh()
             self._search_tree()
-            if not holds_other_projects(self._root):
+            if not self._holds_other_projects:
                 self._tell_of_links()
             with self._lock:
                 self._refresh()
@@ -189,8 +196,10 @@ class SecretFiles:
     def _add(self, paths: Iterable[str], role: Role) -> None:
         for path in paths:
             if path not in self._files and os.path.realpath(path) not in self._home_files:
+                is_others = self._holds_other_projects and Path(path).parent != self._root
                 with self._lock:
-                    self._files.setdefault(path, SecretFile(path, format_of_chosen(path), role))
+                    file = SecretFile(path, format_of_chosen(path), Role.FOREIGN if is_others else role)
+                    self._files.setdefault(path, file)
 
     def _refresh(self) -> None:
         self._add_named()
