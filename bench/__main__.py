@@ -5,7 +5,7 @@ import platform
 import subprocess
 import sys
 
-ALL = ("latency", "streams", "footprint", "scale", "history", "imports", "viewer", "tasks")
+ALL = ("latency", "streams", "footprint", "scale", "history", "imports", "viewer", "tasks", "destinations")
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 failed = []

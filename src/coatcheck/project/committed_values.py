@@ -65,7 +65,7 @@ class CommittedValues:
             return content is not None and any(text in content for text in wanted)
 
         # Of a link, git commits only where it leads.
-        files = [name for name in names if not (self._git.tree / name).is_symlink()]
+        files = [name for name in names if not os.path.islink(self._git.tree / name)]  # noqa: PTH114
         if self._committable([name for name in files if is_in(read_file(self._git.tree / name))]):
             return True
         return bool(names) and is_in(self._git.last_committed(names))

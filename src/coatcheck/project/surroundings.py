@@ -18,6 +18,7 @@ from coatcheck.project.sources import Sources
 from coatcheck.vault.destinations import StoredMentions
 
 _MOST_MATCHES = 200
+_MOST_WILD_LEVELS = 2
 
 
 class ProjectSurroundings:
@@ -60,6 +61,8 @@ class ProjectSurroundings:
             return folder / ascii(written)
 
     def matching(self, pattern: Path) -> list[Path]:
+        if sum("*" in part or "?" in part for part in pattern.parts) > _MOST_WILD_LEVELS:
+            return [pattern]
         found = islice(glob.iglob(str(pattern)), _MOST_MATCHES)  # noqa: PTH207
         return [Path(os.path.realpath(path)) for path in found] or [pattern]
 

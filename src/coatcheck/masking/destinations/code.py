@@ -1,91 +1,151 @@
-"""Following an inline program in Python, JavaScript or a language like them, by the calls that its text shows."""
+"""Following an inline program in Python, JavaScript or a language like them, to hosts, files and its output."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from coatcheck.masking.destinations import loosening
 from coatcheck.masking.destinations.addresses import hosts_around_markers
 from coatcheck.masking.destinations.cargo import MARKER, FromFile
+from coatcheck.masking.destinations.code_text import STRING, CodeCall, CodeText
 from coatcheck.masking.destinations.hosts import UNTOLD, URL, is_url
 from coatcheck.masking.destinations.trace import Process, Trace
-from coatcheck.masking.destinations.variables import variable_text
+from coatcheck.masking.destinations.variables import all_variables, variable_text
 from coatcheck.masking.syntax import UNKNOWN
 
-_STRING = r"""[fbr]{0,2}["'`]([^"'`\n]*)["'`]"""
 _VARIABLE = re.compile(
     r"""(?:os\.)?(?:environ\[|environ\.get\(|getenv\(|ENV\[|ENV\.fetch\(|Deno\.env\.get\(|process\.env\[)\s*"""
-    r"""["'](\w+)["'](?:\s*[\])])?|(?:process|Bun)\.env\.(\w+)|\$ENV\{["']?(\w+)["']?\}"""
+    r"""["'](\w+)["'](?:\s*(?:,\s*["'][^"']*["'])?[\])])?|(?:process|Bun)\.env\.(\w+)|\$ENV\{["']?(\w+)["']?\}"""
 )
+_ENVIRONMENT = re.compile(r"\b(?:os\.environ|process\.env)\b(?![.\[])")
+_BRACED_MARKER = re.compile(rf"\$?\{{({MARKER.pattern})\}}")
+
+_METHOD = "get|post|put|patch|delete|head|request|stream"
 _REQUEST = re.compile(
-    r"(?:\b(?:requests|httpx|axios|got|ky|superagent|https?|urllib3|HTTParty|Faraday)\.(?:get|post|put|patch|delete|head"
-    r"|request|stream)|(?<![\w.])(?:fetch|axios|got|curl_init)|\b(?:urlopen|Request|WebSocket|HTTPS?Connection"
-    r"""|SMTP(?:_SSL)?|create_connection))\(\s*(?:["'][A-Z]{3,7}["'],\s*)?(?:url\s*=\s*)?"""
+    rf"(?:requests|httpx|axios|got|ky|superagent|https?|urllib3|HTTParty|HTTP|Faraday)\.(?:{_METHOD})"
+    r"|\.(?:fetch|axios|got|curl_init)|.*\.(?:urlopen|Request|WebSocket|HTTPS?Connection|SMTP(?:_SSL)?|create_connection)"
 )
-_NETWORK = re.compile(r"""\b(?:aiohttp|httpx|requests\.Session|socket\.socket|Net::HTTP|LWP)\b|["'](?:curl|wget)\b""")
+_TARGET = re.compile(rf"""\s*(?:["'][A-Z]{{3,7}}["'],\s*)?(?:url\s*=\s*)?(?:{STRING}|(\w+|{MARKER.pattern}))""")
+_LEADING_NAME = re.compile(r"\$?\{(\w+)\}")
+_NETWORK = re.compile(r"""\b(?:aiohttp|httpx|requests\.Session|socket\.socket|LWP)\b|["'](?:curl|wget)\b""")
 _HOST = re.compile(
-    rf"""(?:\b(?:host|hostname|server)["']?\s*[:=]\s*|(?:Connection|SMTP|SMTP_SSL|FTP|connection|Redis)\(\(?|connect\(\()"""
-    rf"""(?:{_STRING}|({MARKER.pattern}))|\.connect\(\d+,\s*{_STRING}"""
+    r"""(?:\b(?:host|hostname|server)["']?\s*[:=]\s*|(?:[Cc]onnection|SMTP|SMTP_SSL|FTP|Redis)\(\(?|connect\(\()"""
+    rf"""(?:{STRING}|({MARKER.pattern}))|\.connect\(\d+,\s*{STRING}"""
 )
 # Without a request in sight, a URL is an address where a library's client could take it for one.
 _URL_AS_ADDRESS = re.compile(
     rf"""(?:(?i:url|uri|endpoint|host|server|base|dsn)["']?\s*[:=]|\()\s*f?["'`]({URL.pattern})"""
 )
-_PUBLISHER = re.compile(
-    r"""["'](git|gh)["',\s]+(commit|tag|(?:pr|issue|release|gist)["',\s]+(?:create|comment|edit))"""
-)
+
 _STARTS_PROGRAMS = re.compile(r"subprocess|child_process|\b(?:system|popen|exec\w*|spawn\w*)\(")
-_NAMED = rf"(?:{_STRING}|([\w.]+))"
+_PUBLISHER = re.compile(r"""["'](?:git["',\s]+(?:commit|tag)|gh["',\s]+\w+["',\s]+(?:create|comment|edit))""")
+
+_NAMED = rf"(?:{STRING}|([\w.]+))"
 _WRITES = (
     re.compile(rf"""\bopen\(\s*{_NAMED}[^()\n]*?,\s*(?:mode\s*=\s*)?["'][wax][bt+]*["']"""),
     re.compile(rf"\b(?:(?:write|append)File(?:Sync)?|File\.write|Bun\.write|file_put_contents|set_key)\(\s*{_NAMED}"),
-    re.compile(rf"""(?:\bPath\(\s*{_NAMED}\s*\)|(\w*))\.(?:write_text\(|write_bytes\(|open\(["'][wa])"""),
+    re.compile(rf"""(?:\bPath\(\s*{_NAMED}\s*\)|\b(\w+)|\))\.(?:write_text\(|write_bytes\(|open\(["'][wa])"""),
 )
-_READS = re.compile(rf"(?:\bopen|\bPath|readFile(?:Sync)?|createReadStream|File\.read|file_get_contents)\(\s*{_STRING}")
-_PRINTS = frozenset({"print", "log", "write", "puts", "pprint"})
+_READS = re.compile(
+    rf"\b(?:open|Path|readFile(?:Sync)?|createReadStream|read|file_get_contents|dotenv_values)\(\s*{STRING}"
+)
+_PRINTS = frozenset({"print", "log", "puts", "pprint"})
 _STORES = frozenset(
     {
-        *("write", "writelines", "write_text", "write_bytes", "dump", "safe_dump", "set_key", "print"),
+        *("write", "writelines", "write_text", "write_bytes", "dump", "safe_dump", "set_key"),
         *("writeFile", "writeFileSync", "appendFile", "appendFileSync", "file_put_contents"),
     }
 )
-_KEEPS_TEXT = frozenset(
-    {
-        *("dumps", "stringify", "format", "str", "join", "dedent", "dict"),
-        *("replace", "replaceAll", "sub", "quote", "b64encode"),
-    }
-)
-_COLLECTS = frozenset({"append", "push", "update", "set", "insert", "extend", "setdefault"})
-_SEEKS = frozenset({"replace", "replaceAll", "sub"})
-_TEXT_METHOD = "replace|format|strip|trim|encode|join|split"
-_BRACKET = re.compile(r"[()]")
-_ASSIGNED = re.compile(r"(?m)(?:^|;)[ \t]*(?:const |let |var |my )?\$?(\w+)[^=\n;(]*\+?=(?!=)")
-_LOOK_BACK = 4000
-_MOST_HOPS = 3
 
 
 def follow_code(trace: Trace, process: Process, text: str) -> str:
     """Returns what the program prints."""
-    markers = trace.markers
     text = _VARIABLE.sub(lambda found: _variable(trace, process, found), text)
-    starts_programs = bool(_STARTS_PROGRAMS.search(text))
+    code = CodeText(_BRACED_MARKER.sub(r"\1", text))
     loosening.check_imports(trace, text)
-    if starts_programs:
+    if _STARTS_PROGRAMS.search(text):
         loosening.check_text(trace, text)
-    files = list(_written_files(text))
-    uses_network = bool(_REQUEST.search(text) or _NETWORK.search(text))
-    # A script that edits a file holds that file's addresses as text.
-    hosts = _hosts(trace, text, uses_network) if uses_network or not files else []
-    if hosts:
-        given = [process.standard_input, process.variables.get("@", "")]
-        trace.to_hosts(hosts, text, *given, *_read_files(trace, process, text))
-    else:
-        for around, address in hosts_around_markers(text, markers) if not files else ():
-            trace.to_hosts(around, address)
-    for found in _PUBLISHER.finditer(text) if starts_programs else ():
-        trace.publish(" ".join(re.findall(r"\w+", found[0])), text[found.end() :].partition("]")[0])
+        for found in _PUBLISHER.finditer(text):
+            trace.publish(" ".join(re.findall(r"\w+", found[0])), re.split(r"[\])]", text[found.end() :])[0])
+    files = list(dict.fromkeys(_written_files(code)))
+    _Requests(trace, process, code).follow(edits_files=bool(files))
+    stored = _reaching(code, _STORES | (_PRINTS if "file=" in text else frozenset()))
     for name in files:
-        trace.to_file(name, process, _reaching(text, _STORES) + MARKER.sub("", "" if uses_network else text))
-    return UNKNOWN + _reaching(text, _PRINTS if not files else frozenset({"log", "pprint"}))
+        # The rest of the text shows which hosts the file may come to name.
+        trace.to_file(name, process, stored + MARKER.sub("", text))
+    return UNKNOWN + _reaching(code, _PRINTS) + ("" if files else stored)
+
+
+class _Requests:
+    """The calls of a program that reach a host."""
+
+    def __init__(self, trace: Trace, process: Process, code: CodeText) -> None:
+        self._trace, self._process, self._code = trace, process, code
+        self._targets: dict[CodeCall, str | None] = {}
+        """The URL of each request, if its first argument tells."""
+        for call in code.calls:
+            is_request = _REQUEST.fullmatch(f"{call.receiver.rpartition('.')[2]}.{call.function}")
+            if is_request or re.fullmatch(_METHOD, call.function):
+                target = self._target(call)
+                if target or is_request:
+                    self._targets[call] = target
+
+    def follow(self, *, edits_files: bool) -> None:
+        trace, code = self._trace, self._code
+        uses_network = bool(self._targets or _NETWORK.search(code.text))
+        if edits_files and not uses_network:
+            # A script that edits a file holds that file's addresses as text.
+            return
+        others = self._other_hosts(uses_network)
+        by_call = {call: trace.markers.hosts(url) if url else others for call, url in self._targets.items()}
+        every = [host for hosts in by_call.values() for host in hosts] or others
+        if not every:
+            for hosts, address in hosts_around_markers(code.text, trace.markers):
+                trace.to_hosts(hosts, address)
+            return
+        for at, text in self._inputs():
+            requests = self._requests_given(at)
+            trace.to_hosts([host for call in requests for host in by_call[call]] if requests else every, text)
+        trace.to_hosts(every, self._process.standard_input, self._process.variables.get("@", ""))
+
+    def _target(self, call: CodeCall) -> str | None:
+        found = _TARGET.match(self._code.text, call.start)
+        if not found:
+            return None
+        target = found[1] if found[1] is not None else self._code.assigned_string(found[2]) or found[2]
+        if name := _LEADING_NAME.match(target):
+            target = self._code.assigned_string(name[1]) or ""
+        return target if is_url(self._trace.markers.expanded(target)) else None
+
+    def _other_hosts(self, uses_network: bool) -> list[str]:
+        """The hosts of a request that does not name its own."""
+        text, markers = self._code.text, self._trace.markers
+        urls = (URL if uses_network else _URL_AS_ADDRESS).findall(re.sub(r"(?m)^\s*(?:#|//).*", "", text))
+        variables = (each for each in MARKER.findall(text) if is_url(markers.expanded(each)))
+        addresses = [*urls, *variables, *map("".join, _HOST.findall(text))]
+        told = [host for address in addresses for host in markers.hosts(address) if host != UNTOLD]
+        return told or ([UNTOLD] if uses_network else [])
+
+    def _requests_given(self, at: int) -> list[CodeCall]:
+        """The requests that get what stands at a position. Empty if any of them may."""
+        direct = self._request_around(at)
+        by_variable = [] if direct else list(map(self._request_around, self._code.uses_of_variable_at(at)))
+        return [direct] if direct else [] if None in by_variable else list(filter(None, by_variable))
+
+    def _request_around(self, at: int) -> CodeCall | None:
+        return next((call for call in self._code.calls_around(at) if call in self._targets), None)
+
+    def _inputs(self) -> Iterator[tuple[int, str]]:
+        """Each marker, file and whole environment that the program takes in, with its position."""
+        trace, process, text = self._trace, self._process, self._code.text
+        yield from ((found.start(), found[0]) for found in MARKER.finditer(text))
+        for found in _ENVIRONMENT.finditer(text):
+            if self._request_around(found.start()):
+                yield found.start(), all_variables(trace, process)
+        # A program that names one of a file's variables is taken to send that one alone.
+        words = tuple(set(re.findall(r"\b[A-Z][A-Z0-9]*_\w+", text)))
+        for found in _READS.finditer(text) if not process.is_elsewhere else ():
+            for path in filter(None, trace.paths(found[1], process)):
+                yield found.start(), trace.markers.of_unknown([FromFile(path, words)]) + trace.written.get(path, "")
 
 
 def _variable(trace: Trace, process: Process, found: re.Match[str]) -> str:
@@ -93,78 +153,12 @@ def _variable(trace: Trace, process: Process, found: re.Match[str]) -> str:
     return found[0] if value is None else trace.markers.of_any([value])
 
 
-def _hosts(trace: Trace, text: str, uses_network: bool) -> list[str]:
-    markers = trace.markers
-    targets = [text[request.end() : request.end() + _LOOK_BACK].lstrip("f\"'`") for request in _REQUEST.finditer(text)]
-    literal = [url[0] for url in map(URL.match, targets) if url]
-    if targets and len(literal) == len(targets) and not _NETWORK.search(text):
-        # Each request names its address, so any other URL is data.
-        addresses = literal
-    else:
-        urls = URL.findall(text) if uses_network else _URL_AS_ADDRESS.findall(text)
-        addresses = [*urls, *(each for each in MARKER.findall(text) if is_url(markers.expanded(each)))]
-        addresses += ["".join(found) for found in _HOST.findall(text)]
-    hosts = [host for address in addresses for host in markers.hosts(_without_braces(address))]
-    told = [host for host in hosts if host != UNTOLD]
-    if addresses is not literal and told:
-        return told
-    return hosts or ([UNTOLD] if uses_network else [])
-
-
-def _without_braces(address: str) -> str:
-    """An interpolated variable of the environment is a marker already."""
-    return re.sub(rf"\$?\{{({MARKER.pattern})\}}", r"\1", address)
-
-
-def _written_files(text: str) -> Iterator[str]:
+def _written_files(code: CodeText) -> Iterator[str]:
     for pattern in _WRITES:
-        for found in pattern.finditer(text):
-            literal, name = found[1], "".join(filter(None, found.groups()[1:]))
-            assigned = re.search(rf"\b{re.escape(name)}\s*=\s*(?:[\w.]*Path\()?{_STRING}(?!\s*\)?\s*[/+])", text)
-            yield literal or (assigned[1] if name and assigned else UNKNOWN)
+        for found in pattern.finditer(code.text):
+            name = "".join(filter(None, found.groups()[1:]))
+            yield found[1] or (not code.is_built_on(name) and code.assigned_string(name)) or UNKNOWN
 
 
-def _read_files(trace: Trace, process: Process, text: str) -> Iterator[str]:
-    """A program that names one of a file's variables is taken to send that one alone."""
-    words = tuple(set(re.findall(r"\b[A-Z][A-Z0-9]*_\w+", text)))
-    for name in _READS.findall(text):
-        paths = [] if process.is_elsewhere else list(filter(None, trace.paths(name, process)))
-        yield trace.markers.of_unknown(FromFile(path, words) for path in paths)
-        yield from (trace.written.get(path, "") for path in paths)
-
-
-def _reaching(text: str, sinks: frozenset[str]) -> str:
-    """The markers that get into a call of one of these functions as text."""
-    return "".join(found[0] for found in MARKER.finditer(text) if _reaches(text, found.start(), sinks, set()))
-
-
-def _reaches(text: str, at: int, sinks: frozenset[str], followed: set[str]) -> bool:
-    """Whether what stands at a position gets there: directly, through a function that keeps text, or by a variable."""
-    name = ""
-    for opening in _open_brackets(text, at):
-        receiver, _, function = re.split(r"[^\w.]", text[max(0, opening - 80) : opening])[-1].rpartition(".")
-        if function in sinks:
-            return True
-        is_sought = function in _SEEKS and not re.search(r"""["'`/]\w*\s*,""", text[opening:at])
-        if function in _COLLECTS:
-            name = receiver.partition(".")[0]
-            break
-        if is_sought or (function and function not in _KEEPS_TEXT):
-            return False
-    if not name and (assignments := _ASSIGNED.findall(text, max(0, at - _LOOK_BACK), at)):
-        name = assignments[-1]
-    if not name or name in followed or len(followed) > _MOST_HOPS:
-        return False
-    uses = re.finditer(rf"\b{re.escape(name)}\b(?!\.(?!{_TEXT_METHOD}))", text[at:])
-    return any(_reaches(text, at + use.start(), sinks, followed | {name}) for use in uses)
-
-
-def _open_brackets(text: str, at: int) -> list[int]:
-    """The positions of the brackets around a position, innermost first."""
-    opened: list[int] = []
-    for bracket in _BRACKET.finditer(text, max(0, at - _LOOK_BACK), at):
-        if bracket[0] == "(":
-            opened.append(bracket.start())
-        elif opened:
-            opened.pop()
-    return opened[::-1]
+def _reaching(code: CodeText, functions: Container[str]) -> str:
+    return "".join(found[0] for found in MARKER.finditer(code.text) if code.reaches(found.start(), functions))

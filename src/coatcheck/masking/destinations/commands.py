@@ -20,10 +20,12 @@ _SETTING = re.compile(r"(?:--?[\w-]+=)?([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _AT_FILE = re.compile(r"(?:[\w.\[\]-]*:?=?)?[@<]\"?([^;\"]+).*", re.DOTALL)
 _PLAIN_FIELD = re.compile(r"[^=@<]*=[^@<]")
 _MESSAGE_NAME = "(?:body|text|message|title|content|description|comment|subject)"
-_MESSAGE = re.compile(rf'"{_MESSAGE_NAME}"\s*:\s*"((?:[^"\\]|\\.)*+)|(?:^|&){_MESSAGE_NAME}=([^&]*)', re.DOTALL)
+_MESSAGE = re.compile(
+    rf'\b{_MESSAGE_NAME}"?\s*:\s*"((?:[^"\\]|\\.)*+)|(?:^|[&\[]){_MESSAGE_NAME}\]?=([^&]*)', re.DOTALL
+)
 _SOUGHT = re.compile(
     r"(?<![\w\\])s(?P<bar>[^\w\s\\])(?:\\.|(?!(?P=bar)).)*+(?P=bar)(?P<new>(?:\\.|(?!(?P=bar)).)*+)(?P=bar)"
-    r"|(?:^|(?<=[;{,]))\s*/(?:\\.|[^/])*+/",
+    r"|(?:^|(?<=[;{,(!~]))\s*/(?:\\.|[^/])*+/",
     re.DOTALL,
 )
 _WORD = re.compile(r"[A-Za-z_]\w{2,}")
@@ -62,7 +64,12 @@ def follow_network_program(run: Run, global_options: list[str]) -> bool:
     files = _sent_files(run)
     if hosts:
         read = (variable_text(trace, run.process, name, only_exported=True) for name in _unset(run, program.reads))
-        trace.to_hosts(hosts, *run.given, *global_options, *files, *filter(None, read))
+        # A login in one of several URLs is for that one alone, though a proxy sees them all.
+        urls = [] if program.needs_host else [word for word in invocation.operands if _is_address(run, word)]
+        given = [text for text in (*run.given, *global_options) if text not in urls]
+        trace.to_hosts(hosts, *given, *files, *filter(None, read))
+        for url in urls:
+            trace.to_hosts(trace.markers.hosts(url), url)
     else:
         _follow_settings(run)
     if program.publishes:
@@ -81,12 +88,18 @@ def follow_local_program(run: Run) -> str:
     trace, process, invocation, program = run.trace, run.process, run.invocation, run.invocation.program
     if program.writes == "last operand":
         _copy(run)
+    for name in invocation.values(program.store_options) or filter(None, [program.stores_in]):
+        trace.to_file(name, process, " ".join(run.arguments))
     if not program.prints:
         return UNKNOWN
     script, names = _script_and_files(invocation)
     contents = [trace.content(name, process, _excluded(invocation)) for name in names if name != "-"]
     taken = "\n".join([run.standard_input, *contents])
     own = _own_text(run, script)
+    if program.keeps_names and re.search(
+        program.keeps_names, " ".join(map(" ".join, invocation.options)) + " ".join(script)
+    ):
+        return own + UNKNOWN
     if invocation.has(program.in_place_options):
         for name in [name for name in names if name] or [UNKNOWN]:
             trace.to_file(name, process, own)
@@ -152,7 +165,8 @@ def _script_and_files(invocation: Invocation) -> tuple[list[str], list[str]]:
 
 def _own_text(run: Run, script: list[str]) -> str:
     if run.invocation.program.prints == "replacements":
-        return "\n".join(_SOUGHT.sub(r" \g<new> ", each) for each in script)
+        settings = run.invocation.values(run.invocation.program.other_options)
+        return "\n".join([*(_SOUGHT.sub(r" \g<new> ", each) for each in script), *settings])
     if run.invocation.program.prints == "arguments":
         exported = run.process.variables.values() if run.invocation.name == "envsubst" else ()
         return " ".join([*run.arguments, *run.environment.values(), *exported])

@@ -27,7 +27,7 @@ from coatcheck.model.destinations import BlockCause, CallBlock, Destination, Sec
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.findings import Secret, Spelling
 
-_OTHER_SIGNS = r"(?i:coatcheck|\.env|host|server|config\.toml|settings\.json|\.gitignore|url)"
+_OTHER_SIGNS = r"(?i:coatcheck|\.env|host|server|config\.toml|settings\.json|\.gitignore|url|vault|trusted)"
 # These look for a placeholder or remove it, so its text is what they need.
 _SEARCHES = re.compile("[ef]?grep|rg|ag|git|g?sed|perl|awk|find|echo|printf|cat")
 _MOST_SCANNED = 1024 * 1024

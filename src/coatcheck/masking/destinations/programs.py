@@ -60,10 +60,16 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
     """What reaches its output besides its input and files: nothing, its arguments, or the new text in its script."""
     selects: bool = False
     """Of a file, it prints the lines that its script names."""
+    keeps_names: str = ""
+    """A pattern for the options and script with which it prints a file's variables without their values."""
     script_options: str = ""
     in_place_options: str = ""
     """Flags with which its output replaces its files."""
     writes: Literal["", "operands", "last operand", "of="] = ""
+    stores_in: str = ""
+    """The file that it writes its arguments into."""
+    store_options: str = ""
+    """They name another such file."""
 
     global_options: str = ""
     """They stand before the subcommand."""
@@ -74,7 +80,11 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
     @cached_property
     def valued_options(self) -> frozenset[str]:
         lists = (self.host_options, self.url_options, self.private_options, self.file_options, self.at_options)
-        return frozenset(" ".join([*lists, self.exclude_options, self.script_options, self.other_options]).split())
+        return frozenset(
+            " ".join(
+                [*lists, self.exclude_options, self.script_options, self.store_options, self.other_options]
+            ).split()
+        )
 
     @property
     def sends(self) -> bool:
@@ -139,7 +149,8 @@ def _read(program: Program, name: str, arguments: list[str]) -> Invocation | Non
             continue
         leading.append(word)
         if re.fullmatch(program.subcommand, " ".join(leading)):
-            return _with_arguments(Invocation(program, " ".join([name, *leading])), arguments[at + 1 :])
+            before = _with_arguments(Invocation(program, name), arguments[:at]).options if program.store_options else []
+            return _with_arguments(Invocation(program, " ".join([name, *leading]), before), arguments[at + 1 :])
         if len(leading) == _LONGEST_SUBCOMMAND:
             break
     return None

@@ -10,7 +10,7 @@ from coatcheck.masking.destinations.cargo import FromFile
 from coatcheck.masking.destinations.commands import Run, follow_local_program, follow_network_program, settings_in
 from coatcheck.masking.destinations.programs import UNKNOWN_PROGRAM, read_invocation
 from coatcheck.masking.destinations.trace import Process, Trace
-from coatcheck.masking.destinations.variables import variable_text
+from coatcheck.masking.destinations.variables import all_variables, variable_text
 from coatcheck.masking.syntax import EXPANSION, UNKNOWN, printed
 from coatcheck.masking.syntax.steps import Code, Command, Step, Substitution, Variable
 
@@ -19,7 +19,11 @@ FollowStep = Callable[[Step, Process], str]
 
 _DECLARES = frozenset({"export", "declare", "local", "readonly", "typeset", "set"})
 _CONTAINERS = frozenset({"docker", "podman", "nerdctl", "docker-compose", "kubectl", "oc", "heroku", "fly", "vagrant"})
+_RUNS = ("-exec", "-execdir")
+_OPTIONS_VARIABLE = re.compile("OPT|FLAG|ARG", re.IGNORECASE)
+_BETWEEN_ELEMENTS = "\x1f"
 _SCRIPT_OPTION = re.compile(r"-[a-zA-Z]*[ce]|--eval|--command")
+_LONGEST_VALUE = 20_000
 _TEMPORARY_FILE = "/tmp/tmp.XXXXXXXXXX"
 
 
@@ -34,6 +38,8 @@ class ShellTracer:
         self._processes: dict[Command | None, Process] = {None: process}
         self._piped: dict[Command, str] = defaultdict(str)
         self._printed: dict[Command, str] = {}
+        self._elements: dict[Command, list[str]] = defaultdict(list)
+        """The words of each array, which the parser takes for commands in parentheses."""
         self._function_arguments: list[str] = []
 
     def follow(self, commands: list[Command]) -> str:
@@ -43,27 +49,35 @@ class ShellTracer:
         calls = (command for command in commands if command.program in bare_names)
         self._function_arguments = [self._trace.marked(word) for command in calls for word in command.argv[1:]]
         for command in commands:
-            if not command.captured and command.words:
+            if command.group and command.group.words and command.group.opener == "(":
+                self._elements[command.group] += command.words
+            elif command in self._elements:
+                self._assign_array(command)
+            elif not command.captured and (command.words or (command.input_file and not command.opener)):
                 self._deliver(self._command(command), command)
         return "".join(self._printed.values())
 
     def _process(self, command: Command) -> Process:
-        """A `cd` ends with its group, which is most often a subshell."""
-        if command.group not in self._processes and command.group:
-            outer = self._process(command.group)
-            self._processes[command.group] = Process(
-                outer.folder, outer.variables, outer.sourced, outer.standard_input, outer.is_elsewhere
-            )
-        return self._processes[command.group]
+        """A subshell's folder and variables end with it."""
+        group = command.group
+        if group and group not in self._processes:
+            self._processes[group] = self._process(group).child() if group.opener == "(" else self._process(group)
+        return self._processes[group]
 
     def _command(self, command: Command) -> str:
         trace, process = self._trace, self._process(command)
         assignments = self._words(command.assignments, process)
         wrappers, argv = self._words(command.wrappers, process), self._words(command.argv, process, split=True)
         if not argv:
+            earlier = dict(process.variables) if command.group and command.group.opener in ("if", "case") else {}
             self._assign(assignments, process)
-            return ""
+            # Which branch runs is not known, so the variable may have either value.
+            for name in earlier.keys() & settings_in(assignments).keys():
+                process.variables[name] = trace.markers.of_any([process.variables[name], earlier[name]])
+            return "" if assignments else self._input(command, process)
         name = command.program if not EXPANSION.search(command.argv[0]) else self._name(argv[0])
+        if name == "find" and (start := next((at for at, word in enumerate(argv[:-1], 1) if word in _RUNS), 0)):
+            name, argv = self._name(argv[start]), [word for word in argv[start:] if word not in (";", "+")] or argv
         standard_input = self._input(command, process)
         self._change_process(name, argv[1:], standard_input, process)
         if not _CONTAINERS.isdisjoint(map(self._name, wrappers)):
@@ -72,7 +86,7 @@ class ShellTracer:
         # What `env $(cat .env)` loads is not thereby sent.
         wrappers = [word for word in wrappers if not self._files_in(word)]
         run = Run(trace, process, read_invocation(name, argv[1:]), environment, wrappers, standard_input)
-        loosening.check_command(trace, process, run.invocation, list(map(trace.markers.expanded, wrappers + argv)))
+        loosening.check_command(trace, process, run.invocation, list(map(trace.markers.expanded, argv)))
         trace.passes_through("program", name, *run.given, *argv)
         if name == "git":
             trace.runs_git()
@@ -111,10 +125,7 @@ class ShellTracer:
         if name == "printenv" and operands:
             return "\n".join(variable_text(self._trace, process, each) or "" for each in operands)
         if name in ("printenv", "env") and not operands:
-            names = [*process.variables, *self._trace.surroundings.variables().get(None, ())]
-            sourced = [FromFile(path) for path in process.sourced]
-            values = (variable_text(self._trace, process, each) or "" for each in names)
-            return "\n".join([self._trace.markers.of_unknown(sourced), *values])
+            return all_variables(self._trace, process)
         return None
 
     def _change_process(self, name: str, arguments: list[str], standard_input: str, process: Process) -> None:
@@ -137,9 +148,18 @@ class ShellTracer:
                 self._trace.remove(operand, process)
 
     def _assign(self, words: list[str], process: Process) -> None:
-        process.variables |= settings_in(words)
+        values, markers = settings_in(words), self._trace.markers
         for name, _, value in (word.partition("+=") for word in words if re.match(r"\w+\+=", word)):
-            process.variables[name] = process.variables.get(name, "") + value
+            values[name] = process.variables.get(name, "") + value
+        for name, value in values.items():
+            # A value may double with each assignment.
+            process.variables[name] = value if len(value) < _LONGEST_VALUE else markers.of_unknown(markers.cargo(value))
+
+    def _assign_array(self, command: Command) -> None:
+        process, name = self._process(command), command.words[-1].removesuffix("=")
+        earlier = [process.variables.get(name[:-1], "")] if name.endswith("+") else []
+        elements = [*earlier, *self._words(self._elements[command], process)]
+        process.variables[name.removesuffix("+")] = _BETWEEN_ELEMENTS.join(elements)
 
     def _source(self, paths: list[Path], process: Process) -> None:
         for path in paths:
@@ -177,7 +197,10 @@ class ShellTracer:
         for word in words:
             expansion = self._trace.holes.expansion(word) if split and EXPANSION.fullmatch(word) else None
             text = self._word(word, process)
-            texts += text.split() if isinstance(expansion, Variable) and expansion.splits else [text]
+            if not isinstance(expansion, Variable):
+                texts.append(text)
+            elif text != UNKNOWN or not _OPTIONS_VARIABLE.search(expansion.name):
+                texts += text.split() if expansion.splits else text.split(_BETWEEN_ELEMENTS)
         return texts
 
     def _word(self, word: str, process: Process) -> str:
@@ -197,7 +220,8 @@ class ShellTracer:
         if expansion.name.isdigit() or expansion.name in ("@", "*"):
             return "\0" + markers.of_unknown(markers.cargo(process.variables.get("@", ""), *self._function_arguments))
         if (value := variable_text(self._trace, process, expansion.name)) is not None:
-            return value
+            keeps_address = expansion.modifier in ("", "%/", "%%/", "[@]", "[*]")
+            return value if keeps_address else markers.of_unknown(markers.cargo(value))
         return self._word(expansion.default, process) or ("/tmp" if expansion.name == "TMPDIR" else UNKNOWN)
 
     def _picked_variable(self, text: str) -> str | None:

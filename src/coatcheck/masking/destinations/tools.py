@@ -30,15 +30,16 @@ _HOSTED_FILES = re.compile(r"\b(?:git ?hub|git ?lab|gitea|bitbucket|gist|drive|d
 _CREDENTIAL = re.compile(
     "pass(?:word|wd|phrase)?$|pwd|secret|token|key$|auth(?!or)|authorization|credential|cookie|dsn|connectionstring"
 )
-_CREDENTIAL_TABLE = re.compile(r"(?:^|\.)(?:headers|env|environment|auth|credentials|secrets)[.\[]", re.IGNORECASE)
+_CREDENTIAL_TABLE = re.compile(r"(?:^|\.)(?:headers|env\w*|variables|auth|credentials|secrets)[.\[]", re.IGNORECASE)
 _ADDRESS = re.compile(
     "(?:base|api|server|target|request|endpoint|db|database|connection|remote|smtp|ssh)?"
-    "(?:url|uri|host|hostname|endpoint|server|dsn)|connectionstring"
+    "(?:url|uri|host|hostname|endpoint|server|dsn)|connectionstring|target|webhook(?:url)?"
 )
 _PAYLOAD = re.compile(r"(?:^|\.)(?:body|data|json|payload|params|query|properties|blocks|attachments)[.\[]")
 _REPOSITORY = re.compile("repo|repository|owner|projectid")
 _TEXT = re.compile("text|body|message|content|title|description|comment|subject|summary|markdown|html|notes?")
 _QUERY = re.compile(r"\s*(?:[{\[<]|(?i:select|insert|update|delete|alter|create|grant|with|mutation)\b.*['\"])", re.S)
+_PATTERN = re.compile("pattern|regex|needle")
 _HOST_NAME = re.compile(r"[^\s/]+")
 _PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]+[.,:;!?]?(?!\S)|[\u3040-\u9fff]{2}")
 _SCHEMES = re.compile(r"\A(?:Bearer|Basic|Token|Bot) ", re.IGNORECASE)
@@ -91,14 +92,15 @@ class ToolFields:
             trace.to_hosts(hosts or ([page] if page is not None else [UNTOLD] if words != "computer" else []), text)
             return
         trace.to_hosts(hosts, text)
-        in_sentence = len(_PLAIN_WORD.findall(_SCHEMES.sub("", text))) > 0 and not _QUERY.match(text)
         publishes = bool(_PUBLISHES.search(words)) and not hosts and not _KEEPS_SECRETS.search(words)
         is_credential = _CREDENTIAL.search(field.name) or _CREDENTIAL_TABLE.search(field.path)
+        plain_words = 0 if _QUERY.match(text) or _PATTERN.search(field.name) else len(_PLAIN_WORD.findall(text))
+        # A credential's field may hold one word besides, as in `Bearer TOKEN`.
+        in_sentence = plain_words > bool(is_credential or _SCHEMES.match(text))
         around = list(hosts_around_markers(text, trace.markers))
         if not hosts:
             for its_hosts, address in around:
                 trace.to_hosts(its_hosts, address)
-        if is_credential or _ADDRESS.fullmatch(field.name):
-            return
-        if in_sentence or (publishes and (not around or _TEXT.fullmatch(field.name))):
+        is_setting = is_credential or _ADDRESS.fullmatch(field.name) or (around and not _TEXT.fullmatch(field.name))
+        if in_sentence or (publishes and not is_setting):
             trace.publish(self.tool, text)

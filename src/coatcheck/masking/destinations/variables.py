@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from coatcheck.masking.destinations.cargo import FromVariable
+from coatcheck.masking.destinations.cargo import FromFile, FromVariable
 from coatcheck.masking.destinations.trace import Process, Trace
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
@@ -22,6 +22,13 @@ def variable_text(trace: Trace, process: Process, name: str, *, only_exported: b
         if name in variables:
             return trace.markers.of_value(value := _interpolated(variables[name], variables), FromVariable(name, value))
     return None
+
+
+def all_variables(trace: Trace, process: Process) -> str:
+    """What printing the environment shows."""
+    names = [*process.variables, *trace.surroundings.variables().get(None, ())]
+    values = (variable_text(trace, process, name) or "" for name in names)
+    return "\n".join([trace.markers.of_unknown(map(FromFile, process.sourced)), *values])
 
 
 def _places(trace: Trace, process: Process, only_exported: bool) -> Iterator[Mapping[str, str]]:
