@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from coatcheck.model.sessions import Project
+from coatcheck.sessions.generation import open_generation
 from coatcheck.tasks.opening import Tasks
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, Status
 from tests.support.secrets import random_text
@@ -169,3 +170,63 @@ def test_the_diff_masks_a_key_that_a_hunk_cuts_and_what_was_removed(visit, site,
     expect(page.locator(".diff .added").last).to_have_text(f"+{HOSTILE}")
     expect(page.locator(".diff .removed").last).to_contain_text("-DB_PASSWORD=MASKED_")
     assert not [secret for secret in (old, known, TOKEN, *KEY_LINES) if secret in page.content()]
+
+
+def test_the_diff_loads_each_file_on_request_and_names_what_no_line_shows(visit, site, tmp_path):
+    git(tmp_path, "init")
+    for name in ("a-ends", "a-mode", "z-last"):
+        (tmp_path / name).write_text("one\n")
+    commit_all(tmp_path)
+    (tmp_path / "a-ends").write_bytes(b"one\r\n")
+    (tmp_path / "a-mode").chmod(0o755)
+    (tmp_path / "z-last").write_text("two\n")
+    for number in range(100):
+        (tmp_path / f"f{number:03}").write_text("line\n" * (1 if number else 2500))
+    tasks_in(site, tmp_path).writer.create("Many files")
+    page, loaded = visit(f"/tasks?project={tmp_path}"), []
+    page.on("request", lambda request: "/changes/" in request.url and loaded.append(request.url))
+    page.get_by_role("link", name="Diff").click()
+    expect(page.locator(".folded .aside")).to_have_text(["Line ends: LF → CRLF", "Mode: not executable → executable"])
+    press(page, "More lines: 501")
+    press(page, "More files: 3")
+    page.get_by_text("z-last").click()
+    expect(page.locator(".diff .added").last).to_have_text("+two")
+    assert len(loaded) == 6
+
+
+def test_an_earlier_rounds_texts_can_be_read_whole_and_searched(visit, site, tasks):
+    task_id, long = tasks.writer.create("A wordy job"), "Do this.\n" * 40 + f"Then ÜBERPRÜFE {TOKEN}"
+    tasks.writer.send(task_id, long)
+    send(tasks, task_id, 1)
+    page = visit("/tasks")
+    page.get_by_label("Search tasks").fill("überprüfe wordy")
+    expect(page.locator(".rows strong")).to_have_text(["A wordy job"])
+    expect(page.locator(".event p")).to_contain_text(["Again", "… Show all"])
+    press(page, "Show all")
+    expect(page.locator(".event pre")).to_contain_text("Then ÜBERPRÜFE MASKED_GITHUB_TOKEN")
+    page.get_by_label("Search tasks").fill("überprüfe terse")
+    expect(page.locator(".list")).to_contain_text("No task matches")
+    run = site.served.user.run
+    assert "[…]" in run("task", "show", task_id).stdout
+    assert long[: -len(TOKEN)] + "MASKED_GITHUB_TOKEN" in run("task", "show", task_id, "--round", "1").stdout
+    assert [task["id"] for task in json.loads(run("task", "list", "--search=then", "--json").stdout)] == [task_id]
+
+
+def test_a_planner_at_work_waiting_in_another_process_or_failed_shows_as_that(visit, site, tasks):
+    task_id = tasks.writer.create("A new job")
+    page = visit(f"/tasks/{task_id}")
+    facts = expect(page.locator(".title .facts"))
+    facts.to_contain_text("NormalNot started")
+    with tasks.attach(task_id, PLANNER, "codex", print) as planner, open_generation(site.workspace.home) as generation:
+        planner.name_session("f" * 16)
+        generation.update(session_id="f" * 16, state="working")
+        facts.to_contain_text("NormalPlanning")
+        expect(page.get_by_role("button", name="Start")).to_be_hidden()
+        generation.update(state="waiting")
+        facts.to_contain_text("Waiting for youPlanning")
+        expect(page.locator(".slots")).to_contain_text("Answer it where the task was started")
+        expect(page).to_have_title("(1) Waiting for you · Tasks · coatcheck")
+        assert tasks.reader.view(task_id).health == "attention"
+        planner.exit_code = 1
+    facts.to_contain_text("Planner failed")
+    assert tasks.reader.view(task_id).health == "session"

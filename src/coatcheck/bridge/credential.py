@@ -41,9 +41,9 @@ class Credential:
                 self.revoke()
         return not self._is_revoked
 
-    def bind_session(self, session_id: str) -> None:
+    def bind_session(self, session_id: str, leaving: str | None = None) -> None:
         with self._lock:
-            if self._grant.session_id not in (None, session_id):
+            if self._grant.session_id not in (None, session_id, leaving):
                 raise CoatcheckError("this bridge already belongs to another session")
             self._grant = replace(self._grant, session_id=session_id)
 

@@ -82,16 +82,22 @@ class Follower:
                 answers = [await _answer(self._lead, question) for question in request.questions if has_terminal]
                 await self._session.answer(request.request_id, answers if any(answers) else None)
             elif has_terminal:
-                typed = await _read_line(
-                    f"{self._lead}{request.tool} {await self._masked(request.arguments)}\nAllow it? [y/N] "
-                )
-                await self._session.approve(request.request_id, typed.lower() in ("y", "yes"))
+                await self._ask_approval(request)
             else:
                 self._tell(
                     f"denied {request.tool}, as there is no terminal to ask on. Pass --approve all to allow tools"
                 )
                 await self._session.approve(request.request_id, granted=False)
         del self._asking[request.request_id]
+
+    async def _ask_approval(self, request: ApprovalRequested) -> None:
+        if request.request_id not in self._session.pending:  # An "always" has answered it while it stood in line.
+            return
+        call = f"{self._lead}{request.tool} {await self._masked(request.arguments)}"
+        offer = f"(a: always allow {request.tool} in this session) " if request.is_one_tool else ""
+        typed = (await _read_line(f"{call}\nAllow it? [y/N] {offer}")).lower()
+        always = request.is_one_tool and typed in ("a", "always")
+        await self._session.approve(request.request_id, always or typed in ("y", "yes"), always=always)
 
     async def _masked(self, arguments: Json) -> str:
         """Standard error often ends up in a log."""
@@ -105,11 +111,13 @@ class Follower:
 async def _answer(lead: str, question: Question) -> list[str]:
     """Choices by their numbers, or free text."""
     choices = {str(number): choice for number, choice in enumerate(question.choices, start=1)}
-    listed = "".join(f"  {number}. {choice}\n" for number, choice in choices.items())
+    listed = "".join(
+        f"  {number}. {': '.join(filter(None, [each.label, each.description]))}\n" for number, each in choices.items()
+    )
     typed = await _read_line(f"{lead}{question.text}\n{listed}> ")
     numbers = typed.replace(",", " ").split() if question.multiple else [typed]
     if all(number in choices for number in numbers):
-        return [choices[number] for number in numbers]
+        return [choices[number].label for number in numbers]
     return [typed] if typed else []
 
 

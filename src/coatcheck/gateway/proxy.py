@@ -24,7 +24,7 @@ from coatcheck.gateway.upstreams import Target, Upstreams, upstream_named_in
 from coatcheck.model import jsonio
 from coatcheck.model.cancellation import abandon_on
 from coatcheck.model.errors import NotSentError, RequestError, describe
-from coatcheck.model.exchange import Exchange, ExchangeSink
+from coatcheck.model.exchange import HUNG_UP, Exchange, ExchangeSink
 from coatcheck.model.outgoing import Outgoing
 from coatcheck.model.sessions import Purpose
 from coatcheck.project.requests import MaskedRequest, mask_request
@@ -79,7 +79,7 @@ class Proxy:
             self.sink.begin(exchange)
             await _unless_hung_up(connection, self._forward(connection, masked, outgoing, exchange))
         except HungUp:
-            exchange.error = "the agent hung up"
+            exchange.error = HUNG_UP
             # Before it was masked, nothing was sent and nothing has failed.
             target = target if masked else None
         except Exception as error:

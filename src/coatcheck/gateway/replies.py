@@ -1,9 +1,11 @@
 """Passing the provider's reply to the agent, restored."""
 
 import asyncio
+import re
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
 
 from coatcheck.gateway.client import ProviderReply
 from coatcheck.gateway.http import AgentConnection
@@ -35,6 +37,7 @@ class Delivery:
     async def read_error(self, reply: ProviderReply) -> bytes:
         body = await _whole(reply.chunks)
         self._exchange.reply = [jsonio.loads_or_none(body) or body.decode(errors="replace")]
+        self._exchange.retry_at = _retry_time(dict(reply.headers).get(b"retry-after", b"").decode("latin-1"))
         return body
 
     async def restored(self, reply: ProviderReply, api: Api) -> None:
@@ -96,6 +99,7 @@ class Delivery:
         last_write = time.monotonic()
         try:
             while chunk:
+                self._exchange.heard_at = time.time()
                 if stream.may_end_call(chunk):
                     ready = await asyncio.to_thread(self._restored_chunk, stream, chunk)
                 else:
@@ -155,6 +159,15 @@ async def _decoded(chunks: AsyncIterator[bytes], codec: EventStreamCodec) -> Asy
         if events := codec.decode(chunk):
             yield events
     codec.finish()
+
+
+def _retry_time(header: str) -> float | None:
+    """`Retry-After` holds either seconds or a date."""
+    if re.fullmatch(r"\d{1,9}(\.\d+)?", header):
+        return time.time() + float(header)
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(header).timestamp()
+    return None
 
 
 async def _whole(chunks: AsyncIterator[bytes]) -> bytes:

@@ -64,8 +64,8 @@ class Bridge(Protocol):
     def token(self) -> str:
         """For the agent's environment alone, as `TOKEN_VARIABLE`."""
 
-    def bind_session(self, session_id: str) -> None:
-        """Once: another id after that is an error."""
+    def bind_session(self, session_id: str, leaving: str | None = None) -> None:
+        """Once: another id after that is an error, unless `leaving` names the session that it replaces."""
 
     def revoke(self) -> None:
         """Refuses every later request and ends the running ones. Any thread may call it, any number of times."""

@@ -8,6 +8,8 @@ from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Purpose, SessionRef
 
 Status = Literal["ok", "rules-only", "failed", "blocked"]
+HUNG_UP = "the agent hung up"
+"""The error of an exchange whose reply the agent did not wait for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,10 @@ class Exchange:
     """The name and the address of the provider that it was for."""
     never_left: bool = False
     """It was masked, but the provider could not be reached."""
+    heard_at: float = 0.0
+    """When the provider last sent a piece of a streamed reply."""
+    retry_at: float | None = None
+    """When a provider that refused the request has said to try again."""
 
     @property
     def was_sent(self) -> bool:

@@ -4,6 +4,7 @@
 - A *round* begins when an instruction is sent. A *receipt* is a report on that round, and alone changes its *status*.
 - An *event* logs one change of status. The *revision* counts every change to the task.
 - A *duty* is what the status asks of a slot. *Health* says whether a person should look.
+- A task may have a git *worktree* of its own. Its *changes* are what its folder holds that it did not at the start.
 
 `writer` and `reader` are the log, `tools` is what agents call, and `driving` prompts both agents in turn.
 """

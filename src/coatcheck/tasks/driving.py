@@ -4,8 +4,8 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from coatcheck.agents.drivers.contract import TurnEnded
 from coatcheck.project.workspace import Workspace
@@ -16,7 +16,8 @@ from coatcheck.tasks.links import DISMISSALS, Dismissal, Link
 from coatcheck.tasks.opening import Tasks
 from coatcheck.tasks.rounds import Status, TaskError
 from coatcheck.tasks.seats import Seat, check_seats, take_seat
-from coatcheck.tasks.views import Progress
+from coatcheck.tasks.views import Outcome, Progress, Task
+from coatcheck.tasks.worktrees import branch_of, open_worktree
 
 REMINDERS = 2
 SECONDS_TO_HAND_OVER = 30.0
@@ -24,17 +25,6 @@ SECONDS_TO_HAND_OVER = 30.0
 
 _POLL_SECONDS = 0.2
 
-Outcome = Literal[
-    "approved",
-    "completed",
-    "failed",
-    "round-limit",
-    "no-receipt",
-    "agent-failed",
-    "interrupted",
-    "archived",
-    "replaced",
-]
 Follow = Callable[[str, LiveSession, str], Awaitable[TurnEnded]]
 """Takes one turn of a slot's session with a prompt, which holds real values, and answers what the agent asks."""
 
@@ -49,10 +39,18 @@ class Pair:
     """One run of a task. Use it from one event loop."""
 
     def __init__(
-        self, workspace: Workspace, tasks: Tasks, task_id: str, openings: Mapping[str, Opening], follow: Follow
+        self,
+        workspace: Workspace,
+        tasks: Tasks,
+        task_id: str,
+        openings: Mapping[str, Opening],
+        follow: Follow,
+        tell: Callable[[str], None] | None = None,
     ) -> None:
+        """`tell` gets the run's progress. By default that goes to the workspace's notices."""
         self._workspace, self._tasks, self._task_id = workspace, tasks, task_id
-        self._openings, self._follow = openings, follow
+        self._openings, self._follow, self._tell = openings, follow, tell or workspace.notify
+        self._wants_worktree = False
         self._mode = tasks.reader.view(task_id).mode
         self._seats: dict[str, Seat] = {}
         self._links: list[Link] = []
@@ -65,15 +63,19 @@ class Pair:
         self._is_interrupted = True
         self._stopping.set()
 
-    async def run(self, max_rounds: int) -> Ending:
-        """Raises a `CoatcheckError` if the agents cannot be started. Nothing of them is left when it returns."""
+    async def run(self, max_rounds: int, *, worktree: bool = False) -> Ending:
+        """Raises a `CoatcheckError` if the agents cannot be started. Nothing of them is left when it returns.
+
+        A task that has a worktree works there, with or without `worktree`.
+        """
+        self._wants_worktree = worktree
         now = self._now()
         if now.archived_at is not None:
             raise TaskError("the task is archived")
         is_round_open = now.status not in (Status.IDLE, Status.CHANGES_REQUESTED)
         self._last_round = now.round - is_round_open + max_rounds
         while not (ending := self._ending() or await self._sitting()):
-            self._workspace.notify("the task was restarted, so both sessions begin anew")
+            self._tell("the task was restarted, so both sessions begin anew")
         return ending
 
     def _now(self) -> Progress:
@@ -117,17 +119,31 @@ class Pair:
 
     async def _work(self, held: AsyncExitStack) -> Ending:
         loop, stopping = asyncio.get_running_loop(), self._stopping
-        check_seats(self._workspace, self._tasks.reader.view(self._task_id), self._openings)
+        check_seats(self._workspace, task := self._tasks.reader.view(self._task_id), self._openings)
+        folder = await self._folder(task)
         for slot, opening in self._openings.items():
             attaching = self._tasks.attach(
-                self._task_id, slot, opening.agent or "", lambda _: loop.call_soon_threadsafe(stopping.set)
+                self._task_id, slot, opening.agent or "", lambda _: loop.call_soon_threadsafe(stopping.set), folder
             )
             attachment = held.enter_context(attaching)
             self._links.append(attachment.link)
-            seating = take_seat(self._workspace, attachment, opening, self._mode, self._last_round)
+            seating = take_seat(
+                self._workspace, attachment, replace(opening, folder=folder), self._mode, self._last_round
+            )
             self._seats[slot] = seat = await held.enter_async_context(seating)
-            self._workspace.notify(f"{slot}: {opening.agent}, session {seat.session.id}")
+            self._tell(f"{slot}: {opening.agent}, session {seat.session.id}")
         return await (self._take_rounds() if self._mode == "default" else self._take_one_turn_each())
+
+    async def _folder(self, task: Task) -> Path:
+        root, project = self._tasks.links.root(task.id), self._workspace.project
+        # The sessions know the secret files of this process's working tree, so they must work in it.
+        if project.root not in (root.resolve(), Path(task.folder).resolve()):
+            raise TaskError(f"the task's sessions must work in {task.folder}")
+        if not (self._wants_worktree or task.branch):
+            return project.root
+        folder = await asyncio.to_thread(open_worktree, root.resolve(), task.id)
+        self._tell(f"working on the branch {branch_of(task.id)}, in {folder}")
+        return folder
 
     async def _take_rounds(self) -> Ending:
         prompted = Counter[Duty]()
@@ -142,15 +158,17 @@ class Pair:
                 continue
             if prompted[duty] > REMINDERS:
                 expected = "a receipt" if duty.work in ("implement", "review") else "an instruction"
+                seat.has_failed = True
                 return Ending("no-receipt", f"the {duty.slot} ended {prompted[duty]} turns without {expected}")
             if prompted[duty]:
-                self._workspace.notify(f"{duty.slot}: reminded, as the task is still {now.status}")
+                self._tell(f"{duty.slot}: reminded, as the task is still {now.status}")
             prompt = duty.reminder(now.status) if prompted[duty] else duty.prompt(delivered)
             prompted[duty] += 1
-            if failure := _failure(duty.slot, await self._turn_on(duty, seat, prompt)):
+            if failure := _failure(duty.slot, ended := await self._turn_on(duty, seat, prompt)):
                 if duty_at(self._now()) == duty:
+                    seat.has_failed = ended.status == "failed"
                     return Ending("agent-failed", failure)
-                self._workspace.notify(failure)
+                self._tell(failure)
         return ending
 
     async def _turn_on(self, duty: Duty, seat: Seat, prompt: str) -> TurnEnded:
@@ -169,6 +187,8 @@ class Pair:
         prompts = {slot: self._tasks.reader.deliver(seat.link)[1] for slot, seat in self._seats.items()}
         turns = {slot: self._begin_turn(self._seats[slot], prompt) for slot, prompt in prompts.items()}
         await asyncio.wait(turns.values())
+        for slot, turn in turns.items():
+            self._seats[slot].has_failed = turn.result().status == "failed"
         if failures := [failure for slot, turn in turns.items() if (failure := _failure(slot, turn.result()))]:
             return Ending("agent-failed", "\n".join(failures))
         return Ending("completed", "each prompt has been answered")

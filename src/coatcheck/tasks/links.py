@@ -18,6 +18,7 @@ from coatcheck.tasks import rows
 from coatcheck.tasks.rounds import TaskError
 from coatcheck.tasks.rows import TaskRow
 from coatcheck.tasks.views import LinkedSession, SessionState
+from coatcheck.tasks.worktrees import find_worktree, worktree_path
 
 LinkRow = Row[Any]
 IsHeld = Callable[[str], bool]
@@ -40,8 +41,13 @@ class Link:
 
 
 def folder_of(task: TaskRow, me: str, project: Project) -> str:
-    """Where the task's sessions work on this machine: a teammate's task, in the user's own checkout."""
-    return str(task.project_root if task.owner == me else project.root)
+    """Where the task's sessions work on this machine. For a teammate's task, that is in the user's own checkout."""
+    root = root_of(task, me, project)
+    return str(find_worktree(root, task.id) or root)
+
+
+def root_of(task: TaskRow, me: str, project: Project) -> Path:
+    return Path(task.project_root) if task.owner == me else project.root
 
 
 def belongs(link: LinkRow, task: TaskRow, slot: str, me: str) -> bool:
@@ -49,7 +55,11 @@ def belongs(link: LinkRow, task: TaskRow, slot: str, me: str) -> bool:
     if (link.task_id, link.slot) != (task.id, slot):
         return False
     # A teammate's folder cannot be seen from here. It was checked when they attached, as was ours in a task of theirs.
-    return link.owner != me or _is_folder(link.folder, task.project_root if task.owner == me else link.folder)
+    if link.owner != me:
+        return True
+    root = Path(task.project_root if task.owner == me else link.folder)
+    # A worktree is removed once its work is merged, and its sessions were the task's all the same.
+    return _is_folder(link.folder, str(root)) or Path(link.folder) == worktree_path(root, task.id)
 
 
 def _is_folder(given: str, expected: str) -> bool:
@@ -121,6 +131,11 @@ class Links:
         if row is None or row.archived_at is not None:
             return "archived"
         return None if row.holder == link.holder else "replaced" if row.holder else "restarted"
+
+    def root(self, task_id: str) -> Path:
+        """The task's working tree on this machine, apart from any worktree of its own."""
+        with self._store.reading() as db:
+            return root_of(rows.load(db, self._project, task_id), owner_of(db), self._project)
 
     def holders(self, task_id: str) -> list[str]:
         with self._store.reading() as db:

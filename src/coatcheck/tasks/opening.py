@@ -6,11 +6,11 @@ It also watches its slot in the store, which is how `archive` and `restart` reac
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import cast, get_args
 
-from coatcheck.agents.registry import AGENT_NAMES
 from coatcheck.config.private_files import try_lock
 from coatcheck.history import retention
 from coatcheck.history.stores import open_store
@@ -18,13 +18,17 @@ from coatcheck.model.bridge import Tool
 from coatcheck.model.errors import StoreError
 from coatcheck.model.sessions import Project, Purpose, SessionRef
 from coatcheck.project.workspace import Workspace, open_workspace
+from coatcheck.sessions.generation import live_generations
 from coatcheck.sessions.private_folder import private_folder
+from coatcheck.sessions.profiles.saved import Profiles
+from coatcheck.sessions.profiles.setups import choose_setup, instances
 from coatcheck.store.database import Store
 from coatcheck.tasks.importer import Imported, import_tasks
 from coatcheck.tasks.links import Dismissal, Link, Links
 from coatcheck.tasks.reader import POLL_SECONDS, TaskReader
+from coatcheck.tasks.rounds import TaskError
 from coatcheck.tasks.tools import SlotTools
-from coatcheck.tasks.views import Progress, SessionState
+from coatcheck.tasks.views import Activity, Mode, Progress, SessionState, Slot
 from coatcheck.tasks.writer import TaskWriter
 
 _WATCH_SECONDS = 0.25
@@ -80,7 +84,9 @@ class Tasks:
         self._locks = workspace.home / "task-sessions"
         self._protection = workspace.protection_of(project)
         self.writer = TaskWriter(store, project, self._protection)
-        self.reader = TaskReader(store, project, self._protection, workspace.settings.tasks, self._is_held)
+        self.reader = TaskReader(
+            store, project, self._protection, workspace.settings.tasks, self._is_held, self._activities
+        )
         self.links = Links(store, project, self._is_held)
 
     @contextmanager
@@ -107,9 +113,16 @@ class Tasks:
                 watcher.join()
                 attachment.end("failed" if has_failed else "exited", attachment.exit_code)
 
-    def agents(self) -> list[str]:
-        """Those that a default task's slots can have."""
-        return list(dict.fromkeys([*AGENT_NAMES, *self._workspace.settings.instances]))
+    def create(self, title: str, mode: Mode, slots: Sequence[Slot]) -> str:
+        """Refuses an agent or a profile that `task start` would refuse."""
+        settings, home = self._workspace.settings, self._workspace.home
+        if mode == "default" and not {slot.agent for slot in slots} <= {None, *instances(settings)}:
+            raise TaskError(f"the planner and the implementer must each be one of {', '.join(instances(settings))}")
+        for slot in slots:
+            if slot.profile:
+                agent = slot.agent or Profiles(home).read(slot.profile).instance
+                choose_setup(settings, home, agent, slot.profile, self._project.root)
+        return self.writer.create(title, mode, slots)
 
     def restart(self, task_id: str) -> Progress:
         return self._dismissing(task_id, self.writer.restart)
@@ -138,6 +151,14 @@ class Tasks:
                 break
             time.sleep(POLL_SECONDS)
         return progress
+
+    def _activities(self, session_ids: Collection[str]) -> dict[str, Activity]:
+        records = live_generations(self._workspace.home, session_ids).values() if session_ids else ()
+        return {
+            record.session_id: cast(Activity, record.state)
+            for record in records
+            if record.session_id and record.state in get_args(Activity)
+        }
 
     def _is_held(self, holder: str) -> bool:
         with suppress(OSError), try_lock(self._locks / holder) as was_free:

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from itertools import islice
 
 from msgspec.structs import asdict, replace
 from sqlalchemy import Connection, select
@@ -16,11 +17,13 @@ from coatcheck.store.task_tables import task_links, tasks
 from coatcheck.store.texts import batches
 from coatcheck.tasks import rows
 from coatcheck.tasks.health import health
-from coatcheck.tasks.links import IsHeld, Link, LinkRow, check_member, folder_of, session_view
+from coatcheck.tasks.links import IsHeld, Link, LinkRow, check_member, root_of, session_view
 from coatcheck.tasks.rounds import IMPLEMENTER, TaskError
 from coatcheck.tasks.rows import TaskRow
+from coatcheck.tasks.search import matches
 from coatcheck.tasks.texts import one_line, task_masker
-from coatcheck.tasks.views import ListedTask, Pages, Progress, SlotView, Task
+from coatcheck.tasks.views import Activity, Event, EventLine, ListedTask, Pages, Progress, SlotView, Task
+from coatcheck.tasks.worktrees import branch_of, find_worktree
 
 PAGE_SIZE = 128
 POLL_SECONDS = 0.1
@@ -30,10 +33,17 @@ class TaskReader:
     """Lists, shows and waits for tasks. Only `deliver` gives real values."""
 
     def __init__(
-        self, store: Store, project: Project, protection: Protection, settings: TaskSettings, is_held: IsHeld
+        self,
+        store: Store,
+        project: Project,
+        protection: Protection,
+        settings: TaskSettings,
+        is_held: IsHeld,
+        activities: Callable[[Collection[str]], dict[str, Activity]],
     ) -> None:
+        """`activities` tells what those of these sessions are doing that are driven on this machine."""
         self._store, self._project, self._protection = store, project, protection
-        self._settings, self._is_held = settings, is_held
+        self._settings, self._is_held, self._activities = settings, is_held, activities
 
     def find(self, typed: str) -> str:
         with self._store.reading() as db:
@@ -43,15 +53,38 @@ class TaskReader:
         with self._store.reading() as db:
             return rows.progress(rows.load(db, self._project, task_id))
 
-    def listed(self, limit: int, offset: int = 0, *, archived: bool = False) -> list[ListedTask]:
+    def listed(self, limit: int, offset: int = 0, *, archived: bool = False, search: str = "") -> list[ListedTask]:
         """The most recently changed first."""
         shown = tasks.c.archived_at.is_not(None) if archived else tasks.c.archived_at.is_(None)
-        columns = [column for column in tasks.c if column.name not in ("instruction", "summary")]
+        unread = ("instruction",) if search else ("instruction", "summary")
         with self._store.reading() as db:
-            query = select(*columns).where(rows.in_project(db, self._project), shown)
-            found = db.execute(query.order_by(tasks.c.updated_at.desc(), tasks.c.id).limit(limit).offset(offset)).all()
+            query = select(*(column for column in tasks.c if column.name not in unread))
+            query = query.where(rows.in_project(db, self._project), shown)
+            query = query.order_by(tasks.c.updated_at.desc(), tasks.c.id)
+            if search:
+                matching = (task for task in db.execute(query).all() if matches(db, task, search))
+                found = list(islice(matching, offset, offset + limit))
+            else:
+                found = list(db.execute(query.limit(limit).offset(offset)))
             links = _links(db, found)
         return [self._listed(task, links) for task in found]
+
+    def waiting_sessions(self) -> set[str]:
+        """The sessions of the project's tasks that wait for a person."""
+        running = select(task_links.c.session_id).join(tasks).where(task_links.c.state == "running")
+        with self._store.reading() as db:
+            session_ids = set(db.scalars(running.where(rows.in_project(db, self._project))))
+        return {each for each, activity in self._activities(session_ids).items() if activity == "waiting"}
+
+    def round(self, task_id: str, number: int) -> list[Event]:
+        """Its events with their whole texts. The first has the instruction."""
+        with self._store.reading() as db:
+            task = rows.load(db, self._project, task_id)
+            if not 1 <= number <= task.round:
+                raise NotFoundError(f"the task's rounds are 1 to {task.round}" if task.round else "it has no rounds")
+            events = rows.events_of_round(db, task.id, number)
+        masked = task_masker(self._protection, task.id).texts([event.summary for event in events], known_only=True)
+        return [replace(event, summary=text) for event, text in zip(events, masked, strict=True)]
 
     def view(self, task_id: str, page: int | None = None) -> Task:
         """With the recent events, or with those of a page."""
@@ -72,7 +105,7 @@ class TaskReader:
             instruction=next(masked),
             summary=next(masked),
             prompts={name: next(masked) for name in prompts},
-            events=[replace(event, summary=one_line(next(masked))) for event in events],
+            events=[_as_line(event, next(masked)) for event in events],
             history=Pages(pages * PAGE_SIZE, before or None),
         )
 
@@ -117,6 +150,11 @@ class TaskReader:
             for slot in slots
             if (link := links.get((task.id, slot.name)))
         }
+        running = {each.id: each for each in sessions.values() if each.id and each.state == "running"}
+        for session_id, activity in self._activities(running).items():
+            running[session_id].activity = activity
+        root = root_of(task, me, self._project)
+        worktree = find_worktree(root, task.id)
         title, *agents = task_masker(self._protection, task.id).texts(
             [task.title, *(slot.agent or "" for slot in slots)], known_only=True
         )
@@ -125,9 +163,10 @@ class TaskReader:
             title=one_line(title),
             mode=task.mode,
             health=health(task, sessions.values(), time.time() - self._settings.attention_minutes * 60),
-            folder=folder_of(task, me, self._project),
+            folder=str(worktree or root),
+            branch=branch_of(task.id) if worktree else None,
             slots=[
-                SlotView(slot.name, one_line(agent) or None, sessions.get(slot.name))
+                SlotView(slot.name, one_line(agent) or None, sessions.get(slot.name), slot.profile)
                 for slot, agent in zip(slots, agents, strict=True)
             ],
             created_at=task.created_at,
@@ -135,6 +174,11 @@ class TaskReader:
             receipt_at=task.receipt_at,
             imported_from=task.imported_from,
         )
+
+
+def _as_line(event: Event, masked: str) -> EventLine:
+    line = one_line(masked)
+    return EventLine(**asdict(replace(event, summary=line)), is_cut=line != masked.strip())
 
 
 def _links(db: Connection, found: Sequence[TaskRow]) -> dict[tuple[str, str], LinkRow]:

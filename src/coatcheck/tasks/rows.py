@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 
 from coatcheck.model.errors import NotFoundError
@@ -75,6 +76,11 @@ def events_between(db: Connection, task_id: str, first: int, last: int) -> list[
     return msgspec.convert(db.execute(query).all(), list[Event], from_attributes=True)
 
 
+def events_of_round(db: Connection, task_id: str, number: int) -> list[Event]:
+    query = select(task_events).where(task_events.c.task_id == task_id, task_events.c.round == number)
+    return msgspec.convert(db.execute(query.order_by(task_events.c.number)).all(), list[Event], from_attributes=True)
+
+
 def progress(task: TaskRow) -> Progress:
     return Progress(task.id, Status(task.status), task.round, task.revision, task.archived_at)
 
@@ -90,4 +96,6 @@ def slot_texts(of: Sequence[Slot]) -> list[str]:
 def stored_slots(of: Sequence[Slot], masked: Sequence[str]) -> Any:
     """The column's value, with `masked` in place of `slot_texts`."""
     texts = zip(of, masked[::2], masked[1::2], strict=True)
-    return msgspec.to_builtins([Slot(slot.name, agent.strip() or None, prompt) for slot, agent, prompt in texts])
+    return msgspec.to_builtins(
+        [replace(slot, agent=agent.strip() or None, prompt=prompt) for slot, agent, prompt in texts]
+    )

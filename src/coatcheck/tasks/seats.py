@@ -10,20 +10,22 @@ from coatcheck.model.profiles import ProfileError
 from coatcheck.project.workspace import Workspace
 from coatcheck.sessions.driven.live import LiveSession
 from coatcheck.sessions.driven.starting import Opening, start_session
-from coatcheck.sessions.profiles.equipping import instance_variables
 from coatcheck.sessions.profiles.provisioning import Extras
-from coatcheck.sessions.profiles.setups import choose_setup, instance_command
+from coatcheck.sessions.profiles.saved import Profiles
+from coatcheck.sessions.profiles.setups import check_program, choose_setup, name_agent
 from coatcheck.tasks.duties import role_text
 from coatcheck.tasks.links import Link
 from coatcheck.tasks.opening import TaskAttachment
-from coatcheck.tasks.rounds import TaskError
+from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, TaskError
 from coatcheck.tasks.views import Mode, Task
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Seat:
     link: Link
     session: LiveSession
+    has_failed: bool = False
+    """Its agent lives, but has failed its turn or would not hand over."""
 
     def departure(self) -> str | None:
         """Why it can take no turn, if it cannot."""
@@ -31,6 +33,27 @@ class Seat:
             return None
         code = "" if self.session.exit_code is None else f", with exit code {self.session.exit_code}"
         return f"the {self.link.slot}'s session has ended{code}"
+
+
+def choose_openings(
+    workspace: Workspace, task: Task, agents: Mapping[str, str], profiles: Mapping[str, str], shared: Opening
+) -> dict[str, Opening]:
+    """What to start in each slot. `agents` and `profiles` replace the task's own; an empty profile is none."""
+    names = [slot.name for slot in task.slots]
+    if not {*agents, *profiles} <= set(names):
+        raise TaskError(f"the task's slots are {' and '.join(names)}")
+    if task.mode == "custom" and not task.prompts:
+        raise TaskError(f"no slot has a prompt. Attach an agent with `coatcheck run --task {task.id} --slot S`")
+    openings = {}
+    # A custom slot without a prompt has nothing to do, and stays free for `run --task`.
+    for slot in (slot for slot in task.slots if task.mode == "default" or slot.name in task.prompts):
+        profile = profiles.get(slot.name, slot.profile) or None
+        agent = agents.get(slot.name) or slot.agent or (profile and Profiles(workspace.home).read(profile).instance)
+        openings[slot.name] = replace(shared, agent=agent, profile=profile)
+    options = {PLANNER: "--planner AGENT", IMPLEMENTER: "--implementer AGENT"}
+    if missing := [options.get(slot, slot) for slot, opening in openings.items() if not opening.agent]:
+        raise TaskError(f"the task does not say which agents to start: pass {' and '.join(missing)}")
+    return openings
 
 
 def check_seats(workspace: Workspace, task: Task, openings: Mapping[str, Opening]) -> None:
@@ -41,11 +64,12 @@ def check_seats(workspace: Workspace, task: Task, openings: Mapping[str, Opening
         if slot.session and slot.session.state == "running":
             raise TaskError(f"a session is running as {slot.name}. End it, or run `coatcheck task restart`")
         try:
-            setup = choose_setup(workspace.settings, workspace.home, opening.agent or "", None, workspace.project.root)
+            name_agent(workspace.settings, agent := opening.agent or "")
         except ProfileError as error:
             advice = f"attach any other program with `coatcheck run --task {task.id} --slot {slot.name}`"
             raise TaskError(f"{error}, or {advice}") from None
-        instance_command(setup.instance, {**os.environ, **instance_variables(setup, os.environ)})
+        setup = choose_setup(workspace.settings, workspace.home, agent, opening.profile, workspace.project.root)
+        check_program(setup, os.environ)
 
 
 @asynccontextmanager
@@ -60,16 +84,17 @@ async def take_seat(
     except Exception:
         attachment.end("failed", None)
         raise
+    seat = Seat(attachment.link, session)
 
     async def record_end() -> None:
         """At once, so that health shows an agent that dies while the other works."""
         await session.wait_closed()
-        attachment.end("failed" if session.state == "failed" else "exited", session.exit_code)
+        attachment.end("failed" if session.state == "failed" or seat.has_failed else "exited", session.exit_code)
 
     recording = asyncio.create_task(record_end())
     try:
         attachment.name_session(session.id)
-        yield Seat(attachment.link, session)
+        yield seat
     finally:
         await session.close()
         await recording

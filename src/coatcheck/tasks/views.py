@@ -9,12 +9,27 @@ from coatcheck.tasks.rounds import Status
 Mode = Literal["default", "custom"]
 Health = Literal["reported-failure", "session", "attention", "waiting", "normal"]
 SessionState = Literal["running", "exited", "failed"]
+Activity = Literal["starting", "idle", "working", "waiting"]
+"""What a driven session is doing. `waiting` is for a person's approval or answer."""
+Outcome = Literal[
+    "approved",
+    "completed",
+    "failed",
+    "round-limit",
+    "no-receipt",
+    "agent-failed",
+    "interrupted",
+    "archived",
+    "replaced",
+]
+"""How one run of a task ended."""
 
 
 class Slot(Struct, frozen=True):
     name: str
     agent: str | None = None
     prompt: str = ""
+    profile: str | None = None
 
 
 class LinkedSession(Struct):
@@ -27,12 +42,15 @@ class LinkedSession(Struct):
     exit_code: int | UnsetType | None = UNSET
     started_at: float | UnsetType = UNSET
     ended_at: float | UnsetType | None = UNSET
+    activity: Activity | UnsetType = UNSET
+    """Only of a running session that coatcheck drives on this machine."""
 
 
 class SlotView(Struct):
     name: str
     agent: str | None
     session: LinkedSession | None
+    profile: str | None
 
 
 class Event(Struct):
@@ -43,6 +61,13 @@ class Event(Struct):
     old_status: Status
     new_status: Status
     summary: str
+
+
+class EventLine(Event):
+    """An event with its summary as one short line."""
+
+    is_cut: bool
+    """Whether that line differs from the whole text, which the event's round has."""
 
 
 class Progress(Struct):
@@ -61,6 +86,8 @@ class ListedTask(Progress):
     mode: Mode
     health: Health
     folder: str
+    branch: str | None
+    """Set if the folder is a worktree of the task's own."""
     slots: list[SlotView]
     created_at: float
     updated_at: float
@@ -80,5 +107,5 @@ class Task(ListedTask):
     summary: str
     """Of the latest receipt, in full."""
     prompts: dict[str, str]
-    events: list[Event]
+    events: list[EventLine]
     history: Pages

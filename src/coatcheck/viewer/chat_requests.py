@@ -7,7 +7,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from coatcheck.agents.drivers.contract import ApprovalRequested, InputRequested, Question
+from coatcheck.agents.drivers.contract import ApprovalRequested, Choice, InputRequested, Question
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.jsonio import Json
 
@@ -25,6 +25,7 @@ class Approval(Struct, tag="approval"):
     tool: str
     arguments: list[tuple[str, str]]
     is_cut: bool
+    offers_always: bool
 
 
 class Questions(Struct, tag="questions"):
@@ -56,12 +57,18 @@ def masked_request(
 ) -> Approval | Questions:
     show = _Showing(mask)
     if isinstance(request, InputRequested):
-        asked = [Question(show(each.text), tuple(map(show, each.choices)), each.multiple) for each in request.questions]
+        asked = [_masked_question(question, show) for question in request.questions]
         return Questions(shown_id, asked, show.is_cut)
     tool = show(request.tool)
     leaves = list(islice(_leaves(request.arguments), _MOST_ARGUMENTS + 1))
     arguments = [(".".join(map(show, path)), show(text)) for path, text in leaves[:_MOST_ARGUMENTS]]
-    return Approval(shown_id, tool, arguments, show.is_cut or len(leaves) > _MOST_ARGUMENTS)
+    return Approval(shown_id, tool, arguments, show.is_cut or len(leaves) > _MOST_ARGUMENTS, request.is_one_tool)
+
+
+def _masked_question(question: Question, show: _Showing) -> Question:
+    text = show(question.text)
+    choices = tuple(Choice(show(each.label), show(each.description)) for each in question.choices)
+    return Question(text, choices, question.multiple)
 
 
 def _leaves(value: Json, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -86,4 +93,4 @@ def _real_answer(question: Question, answer: Answer) -> list[str]:
         raise CoatcheckError("choose among the question's choices")
     if len(answer) > 1 and not question.multiple:
         raise CoatcheckError("that question takes one choice")
-    return [question.choices[number] for number in sorted(set(answer))]
+    return [question.choices[number].label for number in sorted(set(answer))]

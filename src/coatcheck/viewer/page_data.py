@@ -13,11 +13,9 @@ from coatcheck.model.grammar import Grammar
 from coatcheck.sessions.driven.turn_recorder import STOPPED
 from coatcheck.sessions.foreground.claims import open_in_terminals
 from coatcheck.viewer import markup
-from coatcheck.viewer.chat_agents import startable
-from coatcheck.viewer.chats import ChatView
+from coatcheck.viewer.chat import ChatView
 from coatcheck.viewer.routing import LARGEST_PAGE, Limit, Offset, Page, Routes, page_of
 from coatcheck.viewer.sources import Stored
-from coatcheck.viewer.working_tree import TreeDiff
 
 routes = Routes("/page", is_public=False)
 
@@ -51,7 +49,7 @@ def setup(stored: Stored) -> PageSetup:
         settings.history.enabled,
         settings.record.enabled,
         str(stored.workspace.project.path),
-        stored.chats.call(stored.chats.listed()),
+        stored.background.call(stored.chats.listed()),
         open_in_terminals(stored.workspace.home),
         sorted(PERSONAL_KINDS),
         [pattern.name for pattern in settings.custom_patterns],
@@ -66,21 +64,6 @@ def pulse(stored: Stored) -> tuple[Pulse, list[int], list[str]]:
     of_secrets = workspace.protection.vault.version(), sum(workspace.open_exposures().values())
     counts = [*of_secrets, stored.secrets.changes_made, stored.chats.revision]
     return stored.figures.pulse(), counts, open_in_terminals(workspace.home)
-
-
-@routes.add("GET", "/agents")
-def agents(stored: Stored) -> dict[str, list[str]]:
-    return startable(stored.workspace)
-
-
-@routes.add("GET", "/task-projects")
-def task_projects(stored: Stored) -> list[str]:
-    return stored.tasks.projects()
-
-
-@routes.add("GET", "/diffs/{task_id}")
-def task_diff(stored: Stored, task_id: str, project: str | None = None) -> TreeDiff:
-    return stored.tasks.diff(project, task_id)
 
 
 @routes.add("GET", "/overview")

@@ -10,8 +10,10 @@ from coatcheck.history.opening import Archive
 from coatcheck.history.overview import Figures
 from coatcheck.project.workspace import Workspace
 from coatcheck.store.database import Store
+from coatcheck.viewer.background import BackgroundLoop
 from coatcheck.viewer.chat_agents import start_chat
 from coatcheck.viewer.chats import Chats
+from coatcheck.viewer.task_runs import TaskRuns
 from coatcheck.viewer.viewed_secrets import ViewedSecrets
 from coatcheck.viewer.viewed_tasks import ViewedTasks
 
@@ -25,9 +27,11 @@ class ViewerSources(Archive):
         self.figures, self.tasks = Figures(store), ViewedTasks(workspace, store)
         self.secrets = ViewedSecrets(self)
         self.chats = Chats(partial(start_chat, workspace, upstreams))
+        self.task_runs = TaskRuns(workspace, self.tasks.own, self.chats, upstreams)
+        self.background = BackgroundLoop()
 
     def close(self) -> None:
-        self.chats.close()
+        self.background.close(self.task_runs.stop_all(), self.chats.end_all())
 
 
 def _opened(request: Request) -> ViewerSources:

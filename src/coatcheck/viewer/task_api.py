@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path, Query
 
 from coatcheck.tasks.texts import counting_number
-from coatcheck.tasks.views import ListedTask, Task
+from coatcheck.tasks.views import Event, ListedTask, Task
 from coatcheck.viewer.routing import Limit, Offset, Page, Routes, page_of
 from coatcheck.viewer.sources import Stored
 
@@ -16,10 +16,16 @@ ProjectPath = Annotated[str | None, Query(description="The project's path. By de
 
 @routes.add("GET", "")
 def list_tasks(
-    stored: Stored, project: ProjectPath = None, archived: bool = False, limit: Limit = 50, offset: Offset = 0
+    stored: Stored,
+    project: ProjectPath = None,
+    archived: bool = False,
+    q: Annotated[str, Query(description="Words that must all be in a task's texts, in any case.")] = "",
+    limit: Limit = 50,
+    offset: Offset = 0,
 ) -> Page[ListedTask]:
     """The most recently changed first, without their events."""
-    return page_of(stored.tasks.reader(project).listed(limit + 1, offset, archived=archived), limit, offset)
+    found = stored.tasks.reader(project).listed(limit + 1, offset, archived=archived, search=q)
+    return page_of(found, limit, offset)
 
 
 @routes.add("GET", "/{task_id}")
@@ -39,3 +45,15 @@ def get_task_page(
     """With the 128 events of an older page in place of the recent ones."""
     reader = stored.tasks.reader(project)
     return reader.view(reader.find(task_id), counting_number(page, "page"))
+
+
+@routes.add("GET", "/{task_id}/rounds/{number}")
+def get_task_round(
+    stored: Stored,
+    task_id: str,
+    number: Annotated[str, Path(description="A plain number from 1.")],
+    project: ProjectPath = None,
+) -> list[Event]:
+    """The events of one round, each with its whole text. The first has the instruction."""
+    reader = stored.tasks.reader(project)
+    return reader.round(reader.find(task_id), counting_number(number, "round"))

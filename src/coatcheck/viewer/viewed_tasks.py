@@ -1,5 +1,6 @@
 """The tasks of every project, for the viewer."""
 
+from functools import partial
 from pathlib import Path
 
 from coatcheck.model.errors import NotFoundError
@@ -7,11 +8,11 @@ from coatcheck.model.sessions import Project
 from coatcheck.project.location import find_project
 from coatcheck.project.workspace import Workspace
 from coatcheck.store.database import Store
+from coatcheck.tasks.changes import Changes
 from coatcheck.tasks.opening import Tasks
 from coatcheck.tasks.projects import projects_with_tasks
 from coatcheck.tasks.reader import TaskReader
 from coatcheck.tasks.texts import task_masker
-from coatcheck.viewer.working_tree import TreeDiff, tree_diff
 
 
 class ViewedTasks:
@@ -19,6 +20,7 @@ class ViewedTasks:
 
     def __init__(self, workspace: Workspace, store: Store) -> None:
         self._workspace, self._store = workspace, store
+        self.own = Tasks(workspace, store, workspace.project)
 
     def projects(self) -> list[str]:
         return list(projects_with_tasks(self._store))
@@ -26,13 +28,14 @@ class ViewedTasks:
     def reader(self, project: str | None) -> TaskReader:
         return Tasks(self._workspace, self._store, self._project(project)).reader
 
-    def diff(self, project: str | None, typed: str) -> TreeDiff:
-        reader = self.reader(project)
-        task = reader.view(reader.find(typed))
-        # By what the folder is now, since it is masked with its own `.env` files and settings.
-        masker = task_masker(self._workspace.protection_of(find_project(Path(task.folder))), task.id)
+    def changes(self, project: str | None, typed: str) -> Changes:
+        tasks = Tasks(self._workspace, self._store, self._project(project))
+        task = tasks.reader.view(tasks.reader.find(typed))
+        # By what the folder is now, since it is masked with its own secret files and settings.
+        masker = task_masker(self._workspace.protection_of(find_project(tasks.links.root(task.id))), task.id)
         sessions = tuple(slot.session.id for slot in task.slots if slot.session and slot.session.id)
-        return tree_diff(Path(task.folder), lambda texts: masker.mask_reversibly(texts, sessions))
+        mask = partial(masker.mask_reversibly, author_scopes=sessions)
+        return Changes(Path(task.folder), mask, partial(self._workspace.sign, "changed file"))
 
     def _project(self, path: str | None) -> Project:
         if path is None or path == str(self._workspace.project.path):

@@ -8,6 +8,7 @@ import pytest
 
 from coatcheck.agents.drivers.contract import (
     ApprovalRequested,
+    Choice,
     DriverError,
     InputRequested,
     Question,
@@ -179,7 +180,7 @@ async def asks_a_question(desk, driver):
     desk.model.will(Reply(calls=[Call("AskUserQuestion", {"questions": [question]})]))
     async for event in driver.prompt("Choose."):
         if isinstance(event, InputRequested):
-            assert event.questions == (Question("Which fruit?", ("Pear", "Quince")),)
+            assert event.questions == (Question("Which fruit?", (Choice("Pear", "Pear"), Choice("Quince", "Quince"))),)
             assert await driver.answer(event.request_id, [["a medlar"]])
     assert event == COMPLETED
     assert "a medlar" in desk.model.turns[-1].text

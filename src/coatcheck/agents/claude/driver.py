@@ -8,7 +8,7 @@ from coatcheck.agents.contract import Launch
 from coatcheck.agents.drivers import contract
 from coatcheck.agents.drivers.base import REFUSAL, LineDriver, missing_session, turn_failure
 from coatcheck.agents.drivers.contract import DriverError, DriverOptions, Question, TurnEnded
-from coatcheck.agents.drivers.fields import UUID, identifier, version_in
+from coatcheck.agents.drivers.fields import UUID, choices, identifier, version_in
 from coatcheck.agents.drivers.pending import Answers, new_request_id
 from coatcheck.agents.transcripts.content import output_text
 from coatcheck.agents.transcripts.rows import count, record, records, string
@@ -100,6 +100,7 @@ class ClaudeDriver(LineDriver):
     def _on_system(self, message: JsonObject) -> None:
         if message.get("subtype") == "init":
             self.versions["agent"] = version_in(message.get("claude_code_version"))
+            self.follow_session(string(message.get("session_id")))
         elif message.get("subtype") == "session_state_changed":
             self._is_running = message.get("state") != "idle"
             self._end_if_idle()
@@ -165,5 +166,4 @@ def _control(request_id: str, **request: Json) -> JsonObject:
 
 
 def _question(asked: JsonObject) -> Question:
-    choices = tuple(string(option.get("label")) for option in records(asked.get("options")))
-    return Question(string(asked.get("question")), choices, bool(asked.get("multiSelect")))
+    return Question(string(asked.get("question")), choices(asked.get("options")), bool(asked.get("multiSelect")))

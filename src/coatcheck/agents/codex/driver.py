@@ -1,5 +1,6 @@
 """Driving Codex through its app-server, whose types `codex app-server generate-ts` prints."""
 
+import re
 from collections.abc import Mapping
 from importlib.metadata import version
 
@@ -8,7 +9,7 @@ from coatcheck.agents.contract import Launch
 from coatcheck.agents.drivers import contract
 from coatcheck.agents.drivers.base import LineDriver, missing_session, turn_failure
 from coatcheck.agents.drivers.contract import DriverError, Question, TurnEnded
-from coatcheck.agents.drivers.fields import UUID, identifier, rpc_id, version_in
+from coatcheck.agents.drivers.fields import UUID, choices, identifier, rpc_id, version_in
 from coatcheck.agents.drivers.pending import Answers, new_request_id
 from coatcheck.agents.transcripts.rows import count, record, records, string
 from coatcheck.model.entries import Usage
@@ -16,6 +17,8 @@ from coatcheck.model.jsonio import Json, JsonObject, member
 
 _USAGE = ("inputTokens", "outputTokens", "cachedInputTokens", "cacheWriteInputTokens")
 _METHOD_NOT_FOUND = -32601
+# Only its question names the tool of an MCP server that is to be approved.
+_ASKED_TOOL = re.compile(r'run tool "([^"]+)"\?$')
 
 
 class CodexDriver(LineDriver):
@@ -136,11 +139,11 @@ class CodexDriver(LineDriver):
         call_id = string(params.get("itemId")) or None
         stated = {key: params[key] for key in ("cwd", "reason", "grantRoot") if params.get(key)}
 
-        def ask(tool: str, arguments: Json, accepted: JsonObject, declined: JsonObject) -> None:
+        def ask(tool: str, arguments: Json, accepted: JsonObject, declined: JsonObject, is_one: bool = True) -> None:
             def reply(granted: bool) -> None:
                 self.send({"id": request_id, "result": accepted if granted else declined})
 
-            self.ask_approval(request_id, tool, arguments, call_id, reply)
+            self.ask_approval(request_id, tool, arguments, call_id, reply, is_one_tool=is_one)
 
         match method:
             case "item/commandExecution/requestApproval":
@@ -152,7 +155,7 @@ class CodexDriver(LineDriver):
                 ask("apply_patch", stated | changes, {"decision": "accept"}, {"decision": "decline"})
             case "item/permissions/requestApproval":
                 wanted = {"permissions": record(params.get("permissions"))}
-                ask("request_permissions", stated | wanted, wanted | {"scope": "turn"}, {"permissions": {}})
+                ask("request_permissions", stated | wanted, wanted | {"scope": "turn"}, {"permissions": {}}, False)
             case "mcpServer/elicitation/request":
                 meta, server = member(params, "_meta"), string(params.get("serverName"))
                 accepted, declined = {"action": "accept", "content": {}}, {"action": "decline"}
@@ -162,7 +165,9 @@ class CodexDriver(LineDriver):
                     self.send({"id": request_id, "result": accepted})
                 else:
                     arguments = {"reason": params.get("message"), "arguments": meta.get("tool_params")}
-                    ask(f"mcp__{server}", arguments, accepted, declined)
+                    named = _ASKED_TOOL.search(string(params.get("message")))
+                    tool_name = f"mcp__{server}__{named[1]}" if named else f"mcp__{server}"
+                    ask(tool_name, arguments, accepted, declined, bool(named))
             case "item/tool/requestUserInput":
                 self._on_questions(request_id, records(params.get("questions")), call_id)
             case _:
@@ -179,5 +184,4 @@ class CodexDriver(LineDriver):
 
 
 def _question(asked: JsonObject) -> Question:
-    choices = tuple(string(option.get("label")) for option in records(asked.get("options")))
-    return Question(string(asked.get("question")), choices)
+    return Question(string(asked.get("question")), choices(asked.get("options")))

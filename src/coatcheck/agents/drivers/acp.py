@@ -187,7 +187,9 @@ class AcpDriver(LineDriver):
         if self.is_trusted(request.tool_call):
             reply(True)
         else:
-            self.ask_approval(request_id, call.name, call.arguments, call.call_id, reply)
+            # Some agents give only the kind of a tool, and this one is for all that ACP has no kind for.
+            is_one_tool = call.name not in ("", "other")
+            self.ask_approval(request_id, call.name, call.arguments, call.call_id, reply, is_one_tool=is_one_tool)
 
 
 def content_text(call: ToolCall) -> str:

@@ -156,12 +156,19 @@ class LineDriver(ABC):
             self._turn.add_output(call_id, so_far, self._message_size)
 
     def ask_approval(
-        self, native_id: object, tool: str, arguments: Json, call_id: str | None, reply: Callable[[bool], None]
+        self,
+        native_id: object,
+        tool: str,
+        arguments: Json,
+        call_id: str | None,
+        reply: Callable[[bool], None],
+        *,
+        is_one_tool: bool = True,
     ) -> None:
         self.counts["approvals"] += 1
         waits = self.options.approval == "ask" and not self.is_aborting
         if waits and (request_id := self._pending.add("approval", native_id, self._message_size, reply)):
-            self.emit(contract.ApprovalRequested(request_id, tool, arguments, call_id))
+            self.emit(contract.ApprovalRequested(request_id, tool, arguments, call_id, is_one_tool=is_one_tool))
             return
         granted = self.options.approval == "all" and not self.is_aborting
         self.emit(contract.ApprovalRequested(new_request_id(), tool, arguments, call_id, granted))
@@ -175,6 +182,12 @@ class LineDriver(ABC):
             self.emit(contract.InputRequested(request_id, tuple(questions), call_id))
         else:
             reply(None)
+
+    def follow_session(self, session_id: str) -> None:
+        """Takes the id that the agent now gives its conversation, which may be the same as before."""
+        if self._turn and session_id != self.session_id and self.session_ids.fullmatch(session_id):
+            self.session_id = session_id
+            self.emit(contract.SessionChanged(session_id))
 
     def withdraw(self, native_id: object) -> None:
         if request_id := self._pending.withdraw(native_id):

@@ -130,6 +130,15 @@ class ApprovalRequested:
     call_id: str | None = None
     granted: bool | None = None
     """Set if the approval mode has answered already. Otherwise the agent waits for `Driver.approve`."""
+    is_one_tool: bool = True
+    """False where `tool` stands for unlike things, so that allowing it once says nothing about the next time."""
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    label: str
+    """What the agent gets as the answer."""
+    description: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,7 +146,7 @@ class Question:
     """One question of the agent to the user."""
 
     text: str
-    choices: tuple[str, ...] = ()
+    choices: tuple[Choice, ...] = ()
     multiple: bool = False
 
 
@@ -155,6 +164,13 @@ class RequestWithdrawn:
     """The agent no longer waits for this approval or input. The end of a turn withdraws all, without this event."""
 
     request_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class SessionChanged:
+    """The agent has left its conversation for another, as on `/clear`."""
+
+    native_id: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,6 +201,7 @@ DriverEvent = (
     | ApprovalRequested
     | InputRequested
     | RequestWithdrawn
+    | SessionChanged
     | UsageReported
     | TurnEnded
 )
@@ -209,7 +226,7 @@ class Driver(Protocol):
         """Returns whether that approval was pending."""
 
     async def answer(self, request_id: str, answers: Sequence[Sequence[str]] | None) -> bool:
-        """For each question its choices or one free text; None declines. Returns whether the request was pending."""
+        """For each question the chosen labels or one free text; None declines. Returns whether it was pending."""
 
     async def dispose(self) -> None:
         """Ends any turn as aborted and closes stdin, upon which the agents exit. It can be called at any time."""

@@ -2,6 +2,8 @@
 
 import re
 
+from coatcheck.agents.drivers.contract import Choice
+from coatcheck.agents.transcripts.rows import records, string
 from coatcheck.model.jsonio import Json
 
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -16,6 +18,11 @@ def identifier(value: Json) -> str:
 
 def rpc_id(value: Json) -> int | str:
     return value if type(value) is int else identifier(value)
+
+
+def choices(options: Json) -> tuple[Choice, ...]:
+    """Those of a question, in the shape that Claude Code and Codex share."""
+    return tuple(Choice(string(each.get("label")), string(each.get("description"))) for each in records(options))
 
 
 def version_in(text: Json) -> str | None:

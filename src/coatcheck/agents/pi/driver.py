@@ -7,7 +7,7 @@ from pathlib import Path
 from coatcheck.agents.contract import Launch
 from coatcheck.agents.drivers import contract
 from coatcheck.agents.drivers.base import LineDriver, missing_session, turn_failure
-from coatcheck.agents.drivers.contract import DriverError, Question, TurnEnded
+from coatcheck.agents.drivers.contract import Choice, DriverError, Question, TurnEnded
 from coatcheck.agents.drivers.fields import identifier
 from coatcheck.agents.drivers.pending import Answers, new_request_id
 from coatcheck.agents.transcripts.content import output_text
@@ -44,6 +44,7 @@ class PiDriver(LineDriver):
         self._outcome = TurnEnded("completed")
         accepted = await self._command("prompt", message=text)
         if accepted.get("disposition") == "handled":  # By an extension, so that no run follows.
+            self.follow_session(string((await self._command("get_state")).get("sessionId")))
             self.end_turn(self._outcome)
 
     async def interrupt(self) -> None:
@@ -121,9 +122,8 @@ class PiDriver(LineDriver):
             return
         text = "\n".join(filter(None, (string(dialog.get(key)) for key in ("title", "message", "prefill"))))
         options = dialog["options"] if isinstance(dialog.get("options"), list) else []
-        self.ask_input(
-            dialog_id, [Question(text, (_YES, _NO) if is_confirm else tuple(map(string, options)))], None, answer
-        )
+        labels = (_YES, _NO) if is_confirm else map(string, options)
+        self.ask_input(dialog_id, [Question(text, tuple(map(Choice, labels)))], None, answer)
 
 
 def _call_id(message: JsonObject) -> str:

@@ -10,7 +10,7 @@ from coatcheck.agents.drivers.contract import TurnEnded
 from coatcheck.cli.common import print_json
 from coatcheck.cli.following import Follower, on_interrupt, tell
 from coatcheck.cli.reading import one_line, say
-from coatcheck.cli.task.common import standing
+from coatcheck.cli.task.common import marked_line, standing
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.project.workspace import Workspace
 from coatcheck.sessions.driven.live import LiveSession
@@ -32,9 +32,9 @@ class Commentary:
         self._answers: dict[str, str] = {}
         self._signal = 0
 
-    def run(self, max_rounds: int, as_json: bool) -> int:
+    def run(self, max_rounds: int, worktree: bool, as_json: bool) -> int:
         """The exit code, or minus the number of the signal that stopped it."""
-        ending = asyncio.run(self._run(max_rounds))
+        ending = asyncio.run(self._run(max_rounds, worktree))
         tell(ending.reason)
         if (
             ending.outcome in ("round-limit", "no-receipt", "agent-failed", "interrupted")
@@ -45,11 +45,11 @@ class Commentary:
             self._print(ending, as_json)
         return 0 if ending.outcome in ("approved", "completed") else -self._signal or NOT_APPROVED
 
-    async def _run(self, max_rounds: int) -> Ending:
+    async def _run(self, max_rounds: int, worktree: bool) -> Ending:
         on_interrupt(self._interrupt)
         watching = asyncio.create_task(self._watch())
         try:
-            return await self._pair.run(max_rounds)
+            return await self._pair.run(max_rounds, worktree=worktree)
         finally:
             watching.cancel()
             self._tell_events()
@@ -69,7 +69,8 @@ class Commentary:
             if self._reader.progress(self._task.id).revision != (seen := self._task.revision):
                 self._task = self._reader.view(self._task.id)
                 for event in (event for event in self._task.events if event.revision > seen):
-                    tell(f"round {event.round} is {event.new_status}" + (f": {event.summary}" if event.summary else ""))
+                    line = marked_line(event)
+                    tell(f"round {event.round} is {event.new_status}" + (f": {line}" if line else ""))
 
     async def _follow(self, slot: str, session: LiveSession, prompt: str) -> TurnEnded:
         pieces: list[str] = []

@@ -5,20 +5,23 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from coatcheck.cli.common import JsonFlag, notice, print_json, print_table
 from coatcheck.cli.reading import YesFlag, confirm, counted
 from coatcheck.cli.task.common import (
     ImplementerOption,
     PlannerOption,
+    ProfilesOption,
     TaskId,
     no_option,
     opened,
     print_progress,
+    slot_profiles,
     text_or_input,
 )
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER, TaskError
-from coatcheck.tasks.views import Slot
+from coatcheck.tasks.views import Mode, Slot
 
 SOME_SKIPPED = 1
 
@@ -37,6 +40,7 @@ def create(
     prompts: Annotated[
         list[str] | None, typer.Option("--prompt", metavar="NAME=TEXT", help="What a custom slot's agent is told.")
     ] = None,
+    profile: ProfilesOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Make a task, and print its id."""
@@ -46,10 +50,13 @@ def create(
         slots = _custom_slots(custom or [], prompts or [])
     else:
         slots = [Slot(PLANNER, planner, text_or_input(goal or "").strip()), Slot(IMPLEMENTER, implementer)]
+    mode: Mode = "custom" if custom else "default"
+    profiles = slot_profiles(profile, mode)
+    if not profiles.keys() <= set(names := [slot.name for slot in slots]):
+        raise TaskError(f"the task's slots are {' and '.join(names)}")
+    slots = [replace(slot, profile=profiles.get(slot.name) or None) for slot in slots]
     with opened() as tasks:
-        if not {planner, implementer} <= {None, *(agents := tasks.agents())}:
-            raise TaskError(f"the planner and the implementer must each be one of {', '.join(agents)}")
-        task_id = tasks.writer.create(no_option(title), "custom" if custom else "default", slots)
+        task_id = tasks.create(no_option(title), mode, slots)
         if as_json:
             print_json(tasks.reader.view(task_id))
         else:

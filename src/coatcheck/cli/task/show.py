@@ -6,9 +6,10 @@ import typer
 
 from coatcheck.cli.common import JsonFlag, notice, print_json, print_table
 from coatcheck.cli.reading import Limit, counted, one_line, say, when
-from coatcheck.cli.task.common import TaskId, opened, standing
+from coatcheck.cli.task.common import TaskId, marked_line, opened, standing
+from coatcheck.tasks.rounds import TaskError
 from coatcheck.tasks.texts import counting_number
-from coatcheck.tasks.views import SlotView, Task
+from coatcheck.tasks.views import ListedTask, SlotView, Task
 
 
 def show(
@@ -16,9 +17,17 @@ def show(
     page: Annotated[
         str | None, typer.Option("--history-page", metavar="N", help="Show a page of older events. 1 is the oldest.")
     ] = None,
+    whole: Annotated[
+        str | None, typer.Option("--round", metavar="N", help="Show only this round's instruction and reports, whole.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Show where a task stands, and its recent events."""
+    if whole is not None:
+        if page is not None:
+            raise TaskError("pass either --round or --history-page")
+        _show_round(typed_id, counting_number(whole, "round"), as_json)
+        return
     number = None if page is None else counting_number(page, "page")
     with opened() as tasks:
         task = tasks.reader.view(tasks.reader.find(typed_id), number)
@@ -30,12 +39,13 @@ def show(
 
 def list_tasks(
     archived: Annotated[bool, typer.Option("--archived", help="List the archived tasks instead.")] = False,
+    search: Annotated[str, typer.Option(metavar="WORDS", help="Only tasks with all of these in their texts.")] = "",
     limit: Limit = 1000,
     as_json: JsonFlag = False,
 ) -> None:
     """List this project's tasks, the most recently changed first."""
     with opened() as tasks:
-        found = tasks.reader.listed(limit, archived=archived)
+        found = tasks.reader.listed(limit, archived=archived, search=search)
     if as_json:
         print_json(found)
     elif found:
@@ -46,23 +56,48 @@ def list_tasks(
                     task.id,
                     when(task.updated_at),
                     task.round or "-",
-                    task.status if task.mode == "default" else task.mode,
+                    _planning(task) or (task.status if task.mode == "default" else task.mode),
                     task.health,
                     one_line(task.title),
                 ]
                 for task in found
             ],
         )
+    elif search:
+        notice("no task has all of those words")
     else:
         notice("no task is archived" if archived else "this project has no tasks. `coatcheck task create` makes one")
+
+
+def _show_round(typed_id: str, number: int, as_json: bool) -> None:
+    with opened() as tasks:
+        events = tasks.reader.round(tasks.reader.find(typed_id), number)
+    if as_json:
+        print_json(events)
+        return
+    for event in events:
+        say(f"{event.new_status}  {event.slot}  {when(event.time)}", bold=True)
+        say(event.summary + "\n" * bool(event.summary))
+
+
+def _planning(task: ListedTask) -> str | None:
+    """Before the first round, the status does not tell whether the planner is at work, or has failed."""
+    session = task.slots[0].session
+    if task.mode == "default" and not task.round and session and session.state in ("running", "failed"):
+        return "planning" if session.state == "running" else "planning failed"
+    return None
 
 
 def _print_task(task: Task) -> None:
     say(f"{task.id}  {task.title}", bold=True)
     where = standing(task) if task.mode == "default" else "A custom task."
+    if planning := _planning(task):
+        where = f"{planning.capitalize()}. {where}"
     say(f"{where} Health: {task.health}." + (f" Archived {when(task.archived_at)}." if task.archived_at else ""))
+    if task.branch:
+        say(f"  branch {task.branch}, in {task.folder}")
     for slot in task.slots:
-        say(f"  {slot.name}: {_occupant(slot)}")
+        say(f"  {slot.name}: {_occupant(slot)}" + (f", profile {slot.profile}" if slot.profile else ""))
     prompts = {
         f"Prompt of {name}" if task.mode == "custom" else "Goal": prompt for name, prompt in task.prompts.items()
     }
@@ -74,8 +109,10 @@ def _print_task(task: Task) -> None:
         say()
         print_table(
             ["REVISION", "ROUND", "TIME", "SLOT", "STATUS", "SUMMARY"],
-            [[e.revision, e.round, when(e.time), e.slot, e.new_status, e.summary] for e in task.events],
+            [[e.revision, e.round, when(e.time), e.slot, e.new_status, marked_line(e)] for e in task.events],
         )
+    if any(event.is_cut for event in task.events):
+        say("\n`--round N` shows a round's texts whole.", dim=True)
     if previous := task.history.previous_page:
         say(f"\n{counted(previous, 'older page')}: `--history-page {previous}` shows the one before these.", dim=True)
 
@@ -86,4 +123,5 @@ def _occupant(slot: SlotView) -> str:
     if not session.available:
         return "its session is unavailable"
     code = "" if session.exit_code is None else f" with code {session.exit_code}"
-    return f"{session.agent}, {session.state}{code}" + (f", session {session.id}" if session.id else "")
+    state = "waiting for an approval or answer" if session.activity == "waiting" else session.state
+    return f"{session.agent}, {state}{code}" + (f", session {session.id}" if session.id else "")

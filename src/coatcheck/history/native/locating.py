@@ -8,6 +8,8 @@ from pathlib import Path
 from coatcheck.agents.registry import AGENT_NAMES
 from coatcheck.agents.transcripts.providers import discover_transcripts
 from coatcheck.config import load_settings
+from coatcheck.history.native import links
+from coatcheck.history.views import Session
 from coatcheck.masking.masker import Mode, Passage, Use
 from coatcheck.model.errors import CoatcheckError, describe
 from coatcheck.model.native import Discovery, Transcript
@@ -16,6 +18,7 @@ from coatcheck.model.sessions import Project
 from coatcheck.model.text import storable
 from coatcheck.project.location import find_project
 from coatcheck.project.workspace import Workspace
+from coatcheck.store.database import Store
 
 
 def discover(workspace: Workspace, paths: Sequence[Path], agent: str | None) -> Discovery:
@@ -28,6 +31,16 @@ def discover(workspace: Workspace, paths: Sequence[Path], agent: str | None) -> 
     for transcript in sorted((each for found in searches for each in found.transcripts), key=lambda each: each.size):
         best[transcript.adapter, transcript.native_id] = transcript
     return Discovery(list(best.values()), list(dict.fromkeys(each for found in searches for each in found.skipped)))
+
+
+def is_kept_by_agent(workspace: Workspace, store: Store, session: Session) -> bool:
+    """Whether the session's own transcript can be found now. This changes no binding."""
+    native_id = session.binding.adapter_native_id
+    with store.reading() as db:
+        link = links.read(db, session.id)
+    if link and os.path.exists(link.locator):  # noqa: PTH110
+        return True
+    return any(each.native_id == native_id for each in discover(workspace, (), session.adapter).transcripts)
 
 
 def adapter_named(workspace: Workspace, agent: str | None) -> str | None:

@@ -13,6 +13,7 @@ from coatcheck.agents.drivers.contract import (
     DriverEvent,
     InputRequested,
     RequestWithdrawn,
+    SessionChanged,
     TextDelta,
     TurnEnded,
 )
@@ -20,6 +21,7 @@ from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.profiles import Setup
 from coatcheck.sessions.driven.agent_process import AgentProcess
 from coatcheck.sessions.driven.coming_reply import ComingReply
+from coatcheck.sessions.driven.delays import Delay
 from coatcheck.sessions.driven.turn_recorder import TurnRecorder
 from coatcheck.sessions.generation import Generation
 
@@ -29,6 +31,7 @@ State = Literal["idle", "working", "waiting", "closed", "exited", "failed"]
 _WATCH_SECONDS = 0.2
 _TRACK_SECONDS = 1.0
 _SECONDS_TO_FINISH = 3.0
+_SECONDS_TO_STOP = 1.0
 
 
 class SessionError(CoatcheckError):
@@ -45,6 +48,8 @@ class LiveParts:
     recorder: TurnRecorder
     mask: Callable[[str], str]
     mask_reply: Callable[[ComingReply], str]
+    rebind: Callable[[str], Awaitable[str]]
+    """Binds the generation to the agent's session of that native id, and gives our id for it."""
     release: Callable[[], Awaitable[None]]
     """Ends the processes, the bridge and the gateway, writes what history is waiting, and removes the folder."""
 
@@ -53,10 +58,16 @@ class LiveSession:
     """A driven agent that is running, and takes one turn at a time."""
 
     def __init__(self, session_id: str, setup: Setup, parts: LiveParts) -> None:
-        self.id, self.setup = session_id, setup
+        self.id = session_id
+        """It follows the agent into a new conversation."""
+        self.setup = setup
+        self.always_allowed: set[str] = set()
+        """The tools that a person has allowed for the rest of this session."""
         self.mask = parts.mask
         """Events hold real values. This masks a text; it may block, so call it from a thread."""
         self.pending: dict[str, ApprovalRequested | InputRequested] = {}
+        self.last_words = ""
+        """How an agent ended that crashed between turns. It is masked."""
         self._parts = parts
         self._reply = ComingReply()
         self._final_state: State | None = None
@@ -76,8 +87,19 @@ class LiveSession:
         return self._final_state or ("waiting" if self.pending else "idle" if self._is_idle.is_set() else "working")
 
     @property
+    def has_ended(self) -> bool:
+        """Its clean-up may still be under way."""
+        return self._final_state is not None
+
+    @property
     def exit_code(self) -> int | None:
         return self._parts.process.exit_code
+
+    @property
+    def delay(self) -> Delay | None:
+        """What holds up the turn or, between turns, the failure of the last one's last request. It is not masked."""
+        delays = self._parts.recorder.delays
+        return delays.current() if self.state == "working" else None if self.pending else delays.failure
 
     async def masked_reply(self) -> ComingReply:
         """The latest reply, as far as it has come."""
@@ -102,8 +124,7 @@ class LiveSession:
                     ended = await self._explained(event)
                     self._reply = self._reply.completed() if ended.status == "completed" else self._reply
                 else:
-                    self._follow(event)
-                    yield event
+                    yield await self._follow(event)
         finally:
             self.pending.clear()
             if ended is None or _is_fatal(ended):
@@ -118,15 +139,20 @@ class LiveSession:
     async def stop(self) -> None:
         """Ends the turn as aborted. The session goes on."""
         if self.state in ("working", "waiting"):
-            self._parts.recorder.is_stopping = True
+            self._parts.recorder.begin_stopping()
             await self._parts.driver.abort()
 
-    async def approve(self, request_id: str, granted: bool) -> bool:
-        """Returns whether that approval was pending."""
-        if not isinstance(self.pending.get(request_id), ApprovalRequested):
+    async def approve(self, request_id: str, granted: bool, *, always: bool = False) -> bool:
+        """Returns whether that approval was pending. `always` grants the same tool for the rest of the session."""
+        if not isinstance(request := self.pending.get(request_id), ApprovalRequested):
             return False
         self._settle(request_id, "granted" if granted else "denied")
-        return await self._parts.driver.approve(request_id, granted)
+        was_pending = await self._parts.driver.approve(request_id, granted)
+        if granted and always and request.is_one_tool:
+            self.always_allowed.add(request.tool)
+            for other in filter(self._is_always_allowed, list(self.pending.values())):
+                await self.approve(other.request_id, granted=True)
+        return was_pending
 
     async def answer(self, request_id: str, answers: Sequence[Sequence[str]] | None) -> bool:
         """As `Driver.answer`."""
@@ -143,18 +169,29 @@ class LiveSession:
         """Until nothing is left of the generation, whoever or whatever ended it."""
         await asyncio.shield(self._watching)
 
-    def _follow(self, event: DriverEvent) -> None:
+    def _is_always_allowed(self, request: ApprovalRequested | InputRequested) -> bool:
+        return isinstance(request, ApprovalRequested) and request.is_one_tool and request.tool in self.always_allowed
+
+    async def _follow(self, event: DriverEvent) -> DriverEvent:
+        """Returns the event as the caller is to see it."""
+        if isinstance(event, ApprovalRequested) and event.granted is None and self._is_always_allowed(event):
+            event = replace(event, granted=await self._parts.driver.approve(event.request_id, granted=True))
         self._parts.recorder.add(event)
-        if isinstance(event, TextDelta):
+        if isinstance(event, SessionChanged):
+            self.id = await self._parts.rebind(event.native_id)
+            self.always_allowed.clear()
+        elif isinstance(event, TextDelta):
             self._reply = self._reply.extended(event.text, self._parts.recorder.asked_at)
         elif isinstance(event, InputRequested) or (isinstance(event, ApprovalRequested) and event.granted is None):
             self.pending[event.request_id] = event
             self._publish()
         elif isinstance(event, RequestWithdrawn) and event.request_id in self.pending:
             self._settle(event.request_id, "withdrawn")
+        return event
 
     def _settle(self, request_id: str, status: str) -> None:
         self._parts.recorder.add_request(self.pending.pop(request_id), status)
+        self._parts.recorder.delays.restart_tools()
         self._publish()
 
     async def _explained(self, ended: TurnEnded) -> TurnEnded:
@@ -166,7 +203,7 @@ class LiveSession:
         return replace(ended, error=error)
 
     def _publish(self) -> None:
-        """For `debug session` in another process. The folder may be gone already."""
+        """For `debug session` and a task's health in another process. The folder may be gone already."""
         with suppress(OSError):
             self._parts.generation.update(state=self.state)
 
@@ -182,15 +219,31 @@ class LiveSession:
             # While they are still the agent's children.
             await self._track()
             if self.exit_code is None:
-                await parts.driver.dispose()
+                await self._end_agent()
             else:
+                was_idle = self._is_idle.is_set()
                 # The driver learns of the exit only once no child holds the agent's output open.
                 await asyncio.to_thread(parts.generation.end_processes)
+                if was_idle and self._final_state == "failed":
+                    self.last_words = await with_stderr_tail("the agent exited", parts.process, self.mask)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._is_idle.wait(), _SECONDS_TO_FINISH)
         finally:
             self._begin_closing("closed")
             await parts.release()
+
+    async def _end_agent(self) -> None:
+        """An agent whose input is merely closed goes on with its turn, and runs what the model asks for."""
+        parts, was_stopping = self._parts, self._parts.recorder.delays.is_stopping
+        if not self._is_idle.is_set() and self._final_state == "closed":
+            parts.recorder.begin_stopping()
+            await parts.driver.abort()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_idle.wait(), 0 if was_stopping else _SECONDS_TO_STOP)
+        is_still_at_work = not self._is_idle.is_set()
+        await parts.driver.dispose()
+        if is_still_at_work:
+            await asyncio.to_thread(parts.generation.end_processes)
 
     async def _wait_for_reason_to_close(self) -> None:
         tracked_at = time.monotonic()

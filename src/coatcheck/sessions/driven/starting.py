@@ -22,14 +22,13 @@ from coatcheck.model.sessions import SessionRef
 from coatcheck.model.settings import OWN_VARIABLES
 from coatcheck.project.workspace import Workspace
 from coatcheck.sessions.driven.agent_process import AgentProcess
-from coatcheck.sessions.driven.bindings import bind, find_binding
+from coatcheck.sessions.driven.bindings import bind, check_not_open, find_binding
 from coatcheck.sessions.driven.coming_reply import ComingReply
 from coatcheck.sessions.driven.diagnostics import keep_diagnostics
 from coatcheck.sessions.driven.environment import allowed_variables
 from coatcheck.sessions.driven.live import LiveParts, LiveSession, SessionError, with_stderr_tail
 from coatcheck.sessions.driven.turn_recorder import TurnRecorder
-from coatcheck.sessions.foreground.claims import open_in_terminals
-from coatcheck.sessions.generation import Generation, live_generations, open_generation
+from coatcheck.sessions.generation import Generation, open_generation
 from coatcheck.sessions.nesting import read_surroundings
 from coatcheck.sessions.processes import MARK_VARIABLE
 from coatcheck.sessions.profiles.equipping import instance_variables
@@ -93,16 +92,27 @@ class _Start:
         self._running.push_async_callback(self._end_agent, process)
         self._generation.adopt(process.pid)
         native_id = await self._open(process)
-        session = await _in_thread(lambda: bind(self._workspace, self._setup, native_id, self._session))
+        session_id = await self._bind(native_id, self._session)
+        parts = LiveParts(
+            self._driver,
+            process,
+            self._generation,
+            self._recorder,
+            self._mask,
+            self._mask_reply,
+            self._bind,
+            self.release,
+        )
+        return LiveSession(session_id, self._setup, parts)
+
+    async def _bind(self, native_id: str, resumed: SessionRef | None = None) -> str:
+        session = await _in_thread(lambda: bind(self._workspace, self._setup, native_id, resumed))
+        if self._bridge:
+            self._bridge.bind_session(session.id, leaving=self._session.id if self._session else None)
         self._session = self._recorder.session = session
         self._generation.update(session_id=session.id)
         self._gateway.name_session(native_id)
-        if self._bridge:
-            self._bridge.bind_session(session.id)
-        parts = LiveParts(
-            self._driver, process, self._generation, self._recorder, self._mask, self._mask_reply, self.release
-        )
-        return LiveSession(session.id, self._setup, parts)
+        return session.id
 
     async def release(self) -> None:
         await self._running.aclose()
@@ -141,12 +151,7 @@ class _Start:
         self._session, setup = find_binding(workspace, opening.session, opening.agent, opening.profile, folder)
         # Claimed before looking, so that two who start at once cannot both miss the other.
         self._generation.update(session_id=self._session.id)
-        if len(live_generations(workspace.home, [self._session.id])) > 1:
-            raise SessionError(f"session {self._session.id} is open already")
-        if self._session.id in open_in_terminals(workspace.home):
-            raise SessionError(
-                f"session {self._session.id} is open already, under `coatcheck run`. Leave it there first"
-            )
+        check_not_open(workspace.home, self._session.id, own_openings=1)
         return setup
 
     def _invoke(self, source: Mapping[str, str]) -> tuple[tuple[str, ...], Invocation]:

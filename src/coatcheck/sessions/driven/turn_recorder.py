@@ -18,6 +18,7 @@ from coatcheck.model.entries import Event, EventType
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Purpose, SessionRef
+from coatcheck.sessions.driven.delays import Delays
 
 MAX_EVENTS_A_TURN = 10_000
 STOPPED = "the turn was stopped"
@@ -33,15 +34,18 @@ class TurnRecorder:
     def __init__(self, recorder: Recording | None) -> None:
         self.session: SessionRef | None = None
         self.is_stopping = False
+        self.delays = Delays()
         self.asked_at = 0.0
         """When the model was last asked for a reply in this session, or else when the turn began."""
         self._recorder = recorder
         self._in_flight: set[int] = set()
+        self._turn_session: SessionRef | None = None
         self._events = 0
         self._output: dict[str, tuple[int, float]] = {}
 
     def begin(self, exchange: Exchange) -> None:
         self._in_flight.add(id(exchange))
+        self.delays.asked(exchange)
         if exchange.purpose is Purpose.TURN and self.session and exchange.session.id == self.session.id:
             self.asked_at = exchange.started_at
         if self._recorder:
@@ -51,6 +55,7 @@ class TurnRecorder:
         if self.is_stopping and exchange.error and id(exchange) in self._in_flight:
             # To the gateway, the agent has only hung up.
             exchange.error = STOPPED
+        self.delays.answered(exchange)
         if self._recorder:
             self._recorder.finish(exchange)
         self._in_flight.discard(id(exchange))
@@ -58,8 +63,15 @@ class TurnRecorder:
     def begin_turn(self) -> None:
         self._events, self._output = 0, {}
         self.is_stopping, self.asked_at = False, time.time()
+        self._turn_session = self.session
+        self.delays.begin_turn()
+
+    def begin_stopping(self) -> None:
+        self.is_stopping = True
+        self.delays.begin_stopping()
 
     def add(self, event: DriverEvent) -> None:
+        self.delays.heard(event)
         match event:
             case ToolStarted() if self._events < MAX_EVENTS_A_TURN:
                 self._output[event.call_id] = (0, 0.0)
@@ -92,13 +104,14 @@ class TurnRecorder:
         while self._in_flight and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
         error = STOPPED if ended.status == "aborted" else ended.error or "the agent gave no reason"
-        self._write(TurnOver(prompt, started_at, time.time(), ended.status, error))
+        # A turn such as `/clear` belongs to the session that it left.
+        self._write(self._turn_session, TurnOver(prompt, started_at, time.time(), ended.status, error))
 
     def _event(self, kind: EventType, call_id: str | None, **data: Json) -> None:
         self._events += 1
         if self._events <= MAX_EVENTS_A_TURN:
-            self._write(Happened(Event(kind, time.time(), call_id, data)))
+            self._write(self.session, Happened(Event(kind, time.time(), call_id, data)))
 
-    def _write(self, annotation: Annotation) -> None:
-        if self._recorder and self.session:
-            self._recorder.annotate(self.session, annotation)
+    def _write(self, session: SessionRef | None, annotation: Annotation) -> None:
+        if self._recorder and session:
+            self._recorder.annotate(session, annotation)

@@ -31,8 +31,8 @@ class _HostedBridge:
     token: str = field(repr=False)
     credential: Credential
 
-    def bind_session(self, session_id: str) -> None:
-        self.credential.bind_session(session_id)
+    def bind_session(self, session_id: str, leaving: str | None = None) -> None:
+        self.credential.bind_session(session_id, leaving)
 
     def revoke(self) -> None:
         self.credential.revoke()

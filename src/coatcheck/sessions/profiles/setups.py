@@ -92,6 +92,11 @@ def check_setup(settings: Settings, profile: Profile, instance: Instance) -> Non
     check_profile(profile, instance, holds_secret)
 
 
+def check_program(setup: Setup, env: Mapping[str, str]) -> None:
+    """Raises `LaunchError` if the agent is not installed."""
+    instance_command(setup.instance, {**env, **instance_variables(setup, env)})
+
+
 def instance_command(instance: Instance, env: Mapping[str, str], further: Sequence[str] = ()) -> AgentCommand:
     """Its program begins with an absolute path."""
     first, *rest = instance.command or (instance.adapter,)

@@ -7,6 +7,7 @@ declare namespace Api {
     tool: string;
     arguments: Array<[string, string]>;
     is_cut: boolean;
+    offers_always: boolean;
   }
   interface AuditedSecret {
     id: string;
@@ -33,18 +34,39 @@ declare namespace Api {
     permit?: Permit | null;
   }
   interface ChangedFile {
+    id: string;
     path: string;
     change: "added" | "changed" | "deleted";
-    omitted: "binary" | "large" | "unreadable" | null;
-    patch: string;
+  }
+  interface ChangedFiles {
+    files: Array<ChangedFile>;
+    count: number;
+    next_offset: number | null;
+    is_whole_work: boolean;
+  }
+  interface ChangedProperty {
+    name: "encoding" | "line-ends" | "mode";
+    old: string;
+    new: string;
   }
   interface ChatView {
     id: string;
+    earlier_ids: Array<string>;
     agent: string;
     approval: "all" | "ask" | "none";
+    always_allowed: Array<string>;
+    task: string | null;
     state: "closed" | "exited" | "failed" | "idle" | "waiting" | "working";
+    turn_began_at: number;
     requests: Array<Approval | Questions>;
+    queued: Array<QueuedMessage>;
+    delay: Delay | null;
+    failure: "agent" | "exited" | "no_session" | "oversized" | "protocol" | "silent" | null;
     error: string;
+  }
+  interface Choice {
+    label: string;
+    description?: string;
   }
   interface Choices {
     projects: Array<string>;
@@ -76,6 +98,13 @@ declare namespace Api {
     entries: number;
     events: number;
   }
+  interface Delay {
+    kind: "broken-reply" | "limit" | "login" | "provider-error" | "rejected" | "silent-agent" | "silent-provider" | "stopping" | "tool" | "unreachable";
+    since: number;
+    detail?: string;
+    failures?: number;
+    retry_at?: number | null;
+  }
   interface Destination {
     kind: "file" | "host" | "program" | "published" | "tool";
     name: string;
@@ -88,6 +117,16 @@ declare namespace Api {
     old_status: Status;
     new_status: Status;
     summary: string;
+  }
+  interface EventLine {
+    round: number;
+    revision: number;
+    time: number;
+    slot: string;
+    old_status: Status;
+    new_status: Status;
+    summary: string;
+    is_cut: boolean;
   }
   interface Exposure {
     time: number;
@@ -114,6 +153,11 @@ declare namespace Api {
     detector: string;
     length: number;
   }
+  interface FileDiff {
+    properties: Array<ChangedProperty>;
+    patch: string;
+    omitted: "binary" | "large" | "unreadable" | null;
+  }
   interface HoldingTranscript {
     session: string;
     agent: string;
@@ -130,6 +174,7 @@ declare namespace Api {
     exit_code?: number | null;
     started_at?: number;
     ended_at?: number | null;
+    activity?: "idle" | "starting" | "waiting" | "working";
   }
   interface ListedTask {
     id: string;
@@ -141,6 +186,7 @@ declare namespace Api {
     mode: "custom" | "default";
     health: "attention" | "normal" | "reported-failure" | "session" | "waiting";
     folder: string;
+    branch: string | null;
     slots: Array<SlotView>;
     created_at: number;
     updated_at: number;
@@ -177,6 +223,10 @@ declare namespace Api {
     has_more: boolean;
     order_offset: number;
     inspection: NativeInspection;
+  }
+  interface Obstacle {
+    kind: "history-off" | "in-terminal" | "no-agent" | "no-transcript" | "not-an-agents" | "open" | "other" | "other-folder" | "other-project";
+    message: string;
   }
   interface Overview {
     total: Period;
@@ -270,7 +320,7 @@ declare namespace Api {
   }
   interface Question {
     text: string;
-    choices?: Array<string>;
+    choices?: Array<Choice>;
     multiple?: boolean;
   }
   interface Questions {
@@ -278,6 +328,10 @@ declare namespace Api {
     id: string;
     questions: Array<Question>;
     is_cut: boolean;
+  }
+  interface QueuedMessage {
+    id: string;
+    text: string;
   }
   interface ReasoningPart {
     type: "reasoning";
@@ -382,6 +436,12 @@ declare namespace Api {
     name: string;
     agent: string | null;
     session: LinkedSession | null;
+    profile: string | null;
+  }
+  interface StartableAgent {
+    name: string;
+    profiles: Array<string>;
+    is_installed: boolean;
   }
   type Status = "APPROVED" | "CHANGES_REQUESTED" | "DONE" | "FAILED" | "IDLE" | "REVIEWING" | "SENT" | "WORKING";
   interface StoredEntry {
@@ -413,6 +473,7 @@ declare namespace Api {
     mode: "custom" | "default";
     health: "attention" | "normal" | "reported-failure" | "session" | "waiting";
     folder: string;
+    branch: string | null;
     slots: Array<SlotView>;
     created_at: number;
     updated_at: number;
@@ -421,8 +482,13 @@ declare namespace Api {
     instruction: string;
     summary: string;
     prompts: { [key: string]: string };
-    events: Array<Event>;
+    events: Array<EventLine>;
     history: Pages;
+  }
+  interface TaskRun {
+    state: "ended" | "running" | "stopping";
+    outcome: "agent-failed" | "approved" | "archived" | "completed" | "failed" | "interrupted" | "no-receipt" | "replaced" | "round-limit" | null;
+    reason: string;
   }
   interface TextPart {
     type: "text";
@@ -437,10 +503,6 @@ declare namespace Api {
     arguments?: any;
     result?: string | null;
     error?: string | null;
-  }
-  interface TreeDiff {
-    files: Array<ChangedFile>;
-    has_more: boolean;
   }
   interface Turn {
     id: string;

@@ -1,5 +1,6 @@
 // The frame around the pages: navigation, theme, language, and following the store.
 
+import { followWaiting, namePage } from "./chat/title.js";
 import { overviewPage } from "./overview/page.js";
 import { recordsPage } from "./records/page.js";
 import { changeLog } from "./secrets/changes.js";
@@ -41,7 +42,7 @@ function navigate() {
     const closing = new AbortController();
     shown = { name, view: PAGES[name].open(closing.signal), closing };
     main.replaceChildren(shown.view.node);
-    document.title = `${PAGES[name].title} · coatcheck`;
+    namePage(PAGES[name].title);
     for (const link of links) link.ariaCurrent = link.dataset.page === name ? "page" : null;
   }
   shown.view.show(route);
@@ -106,3 +107,4 @@ document.body.append(
 addEventListener("hashchange", () => shown && navigate());
 listenForKeys();
 follow();
+followWaiting();

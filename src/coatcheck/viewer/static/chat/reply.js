@@ -3,6 +3,7 @@
 import { Texts } from "../sessions/markup.js";
 import { api, setup } from "../shell/api.js";
 import { fill, h } from "../shell/dom.js";
+import { chatOf } from "./live.js";
 
 const POLL_MILLISECONDS = 200;
 
@@ -11,7 +12,7 @@ export function comingReply(transcript, signal) {
   const { id } = transcript.session;
   const texts = new Texts(id, signal);
   const node = h("div", { class: "coming", hidden: true });
-  const state = () => setup.chats.find((chat) => chat.id === id)?.state;
+  const state = () => chatOf(id)?.state;
   let shown = { since: 0, text: "" };
 
   function draw() {

@@ -1,35 +1,14 @@
 // Starting a session, and the list of those that are open.
 
-import { api, loadSetup, setup } from "../shell/api.js";
-import { badge, button, fill, h, refill } from "../shell/dom.js";
+import { setup } from "../shell/api.js";
+import { openDialog } from "../shell/dialog.js";
+import { h, refill } from "../shell/dom.js";
 import { lastName } from "../shell/format.js";
 import { t } from "../shell/i18n.js";
 import { href } from "../shell/route.js";
-import { action } from "../shell/states.js";
-
-export const APPROVALS = {
-  ask: t("Ask before tools run"),
-  all: t("Allow every tool"),
-  none: t("Refuse tools that ask"),
-};
-
-/** @type {Partial<Record<Api.ChatView["state"], [string, string]>>} */
-const OPEN_STATES = {
-  idle: [t("Ready"), ""],
-  working: [t("Working"), "good live"],
-  waiting: [t("Waiting for you"), "warn"],
-};
-
-/** Nothing, once it has ended. @param {Api.ChatView | undefined} chat */
-export function stateBadge(chat) {
-  const state = chat && OPEN_STATES[chat.state];
-  return state && badge(...state);
-}
-
-export function approvalMenu() {
-  const options = Object.entries(APPROVALS).map(([value, text]) => h("option", { value }, text));
-  return h("select", { "aria-label": t("Approvals") }, options);
-}
+import { action, notice } from "../shell/states.js";
+import { agentMenus, approvalMenu, Launch, labelled, loadAgents } from "./launching.js";
+import { stateBadge } from "./live.js";
 
 /** Above the list of sessions, which shows one only after its first turn. */
 export function openChats() {
@@ -46,42 +25,31 @@ export function openChats() {
   return { node, sync };
 }
 
-async function askToStart() {
-  /** @type {Record<string, string[]>} */
-  const agents = await api("/page/agents");
-  const option = (/** @type {string} */ name) => h("option", { value: name }, name);
-  const offerProfiles = () =>
-    fill(profile, h("option", { value: "" }, t("The agent's own setup")), agents[agent.value].map(option));
-  /** @type {HTMLSelectElement} */
-  const agent = h("select", { "aria-label": t("Agent"), onchange: offerProfiles }, Object.keys(agents).map(option));
-  const profile = h("select", { "aria-label": t("Profile") });
-  const approval = approvalMenu();
-  if (Object.hasOwn(agents, localStorage.agent)) agent.value = localStorage.agent;
-  offerProfiles();
+export function noAgents() {
+  return notice("warn", t("No agent is on coatcheck's PATH. Install one; `coatcheck doctor` shows what it finds."));
+}
 
+async function askToStart() {
+  const { agent, profile } = agentMenus(await loadAgents(), [t("Agent"), t("Profile")], localStorage.agent);
+  const [approval, launch] = [approvalMenu(), new Launch()];
   const start = async () => {
-    const body = { agent: agent.value, profile: profile.value || null, approval: approval.value };
-    const id = await api("/page/chats", { method: "POST", body });
-    if (!dialog.open) return api(`/page/chats/${id}`, { method: "DELETE" });
-    localStorage.agent = body.agent;
-    await loadSetup();
+    const wanted = { agent: agent.value, profile: profile.value || null, approval: approval.value };
+    const id = await launch.start(wanted.agent, wanted);
+    if (!id) return;
+    localStorage.agent = wanted.agent;
     dialog.close();
     location.hash = href("sessions", id);
   };
-  /** @type {HTMLDialogElement} */
-  const dialog = h(
-    "dialog",
-    { class: "starting", "aria-label": t("New session"), onclose: (event) => event.target.remove() },
-    h("h2", {}, t("New session")),
+  // The frame tells if the viewer has gone, and the agent with it.
+  const dialog = openDialog(t("New session"), () => launch.cancel().catch(() => {}));
+  const form = h(
+    "div",
+    { class: "form" },
     h("p", {}, t("It works in {project}, and ends when this viewer does.", { project: lastName(setup.project) })),
-    [agent, profile, approval].map((menu) => h("label", {}, menu.ariaLabel, menu)),
-    h(
-      "div",
-      { class: "choices" },
-      button(t("Cancel"), () => dialog.close()),
-      action(t("Start"), start, { class: "primary" }),
-    ),
+    [agent, profile, approval].map(labelled),
+    launch.node,
+    !agent.value && noAgents(),
   );
-  document.body.append(dialog);
-  dialog.showModal();
+  dialog.step(t("New session"), form, action(t("Start"), start, { class: "primary", disabled: !agent.value }));
+  agent.focus();
 }

@@ -3,12 +3,11 @@ import { ApiError, api, setup } from "../shell/api.js";
 import { facts, h } from "../shell/dom.js";
 import { lastName, when } from "../shell/format.js";
 import { counted, t } from "../shell/i18n.js";
-import { filter, filterBy, markCurrent, PAGE_SIZE, projectFilter, row, rowsOf } from "../shell/listing.js";
+import { filter, filterBy, markCurrent, PAGE_SIZE, projectFilter, row, rowsOf, searchBox } from "../shell/listing.js";
 import { currentRoute, here, href } from "../shell/route.js";
 import { empty, Slot } from "../shell/states.js";
 import { bindingBadge, sessionDetail, titleOf } from "./detail.js";
 
-const TYPING_MILLISECONDS = 250;
 const DEEPEST_INDENT = 3;
 
 /** @typedef {{id: string, entry?: number, node: HTMLElement}} Listed */
@@ -16,7 +15,7 @@ const DEEPEST_INDENT = 3;
 /** @param {AbortSignal} closed @returns {View} */
 export function sessionsPage(closed) {
   const filters = [
-    searchBox(closed),
+    searchBox(t("Search all sessions"), closed),
     projectFilter(),
     filter("agent", t("Agent"), t("All agents"), () => setup.choices.agents.map((agent) => [agent, agent])),
     teamFilter("user", t("User"), t("All users"), () => setup.choices.users),
@@ -192,26 +191,6 @@ function matchRow({ session_id: id, seq, title, time, snippet }, text) {
     entry: seq,
     node: row(key, here({ entry: seq }, id), "", heading, h("div", { class: "minor snippet" }, shown)),
   };
-}
-
-/** @param {AbortSignal} closed */
-function searchBox(closed) {
-  let timer = 0;
-  const search = () => {
-    timer = 0;
-    if (!closed.aborted) filterBy({ q: node.value.trim() });
-  };
-  const oninput = () => {
-    clearTimeout(timer);
-    timer = setTimeout(search, TYPING_MILLISECONDS);
-  };
-  const label = t("Search all sessions");
-  const node = h("input", { type: "search", placeholder: label, "aria-label": label, maxlength: 2000, oninput });
-  const sync = () => {
-    const text = currentRoute().params.q ?? "";
-    if (!timer && node.value.trim() !== text) node.value = text;
-  };
-  return { node, sync };
 }
 
 /** @param {string} name @param {string} label */

@@ -1,5 +1,6 @@
 // A window on a session's entries. It opens at the end, or around one entry, and grows both ways on request.
 
+import { withoutRetried } from "../chat/retries.js";
 import { api, sessionPath } from "../shell/api.js";
 import { arrange, h } from "../shell/dom.js";
 import { t } from "../shell/i18n.js";
@@ -132,7 +133,9 @@ export class Transcript {
     // A session whose every request was refused has turns that failed, and no entry to hang them on.
     const place = { id: "", seq: 0, parent_seq: null, turn: 1, turn_id: "", time: this.session.started_at };
     if (!entries.length) entries.push({ ...place, role: "system", parts: [] });
-    const nodes = stepsOf(entries, this.#turns, children, !hasNewer).map((step) => this.#nodeOf(step));
+    const nodes = stepsOf(...withoutRetried(this.session.id, entries, this.#turns), children, !hasNewer).map((step) =>
+      this.#nodeOf(step),
+    );
     this.#drawn = nodes;
     await this.#texts.settled();
     if (this.#drawn !== nodes) return;

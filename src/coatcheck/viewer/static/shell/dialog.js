@@ -1,9 +1,10 @@
 import { button, fill, h } from "./dom.js";
 import { t } from "./i18n.js";
 
-/** A modal dialog, which is removed when it closes. `step` fills it. @param {string} label */
-export function openDialog(label) {
+/** A modal dialog, which is removed when it closes. `step` fills it. @param {string} label @param {() => unknown} [onClose] */
+export function openDialog(label, onClose) {
   const dialog = h("dialog", { "aria-label": label, onclose: (event) => event.target.remove() });
+  if (onClose) dialog.addEventListener("close", onClose);
   document.body.append(dialog);
   dialog.showModal();
   return {

@@ -38,6 +38,18 @@ export function refill(parent, ...children) {
   if (again instanceof HTMLElement) again.focus({ preventScroll: true });
 }
 
+/** Gives a function that builds a node's content again only if its source has changed, so a selection stays. */
+export function redrawer() {
+  /** @type {WeakMap<Element, string>} */
+  const drawn = new WeakMap();
+  /** @param {Element} node @param {unknown} source @param {() => Child} build */
+  return (node, source, build) => {
+    const now = JSON.stringify([source]);
+    if (drawn.get(node) !== now) refill(node, build());
+    drawn.set(node, now);
+  };
+}
+
 /** Moves no node that is already in its place, so its focus and selection stay. @param {Element} parent @param {Element[]} nodes */
 export function arrange(parent, nodes) {
   const wanted = new Set(nodes);

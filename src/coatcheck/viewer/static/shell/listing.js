@@ -8,6 +8,8 @@ import { currentRoute, here } from "./route.js";
 
 export const PAGE_SIZE = 50;
 
+const TYPING_MILLISECONDS = 250;
+
 /** A filter starts the list again, and lets it choose what is open. @param {Params} changes */
 export function filterBy(changes) {
   location.hash = here({ ...changes, offset: null, entry: null }, "");
@@ -33,6 +35,25 @@ export function filter(name, label, all, options) {
     offered = JSON.stringify(choices);
     node.value = value;
     node.classList.toggle("set", Boolean(value));
+  };
+  return { node, sync };
+}
+
+/** A box bound to the address's `q`. @param {string} label @param {AbortSignal} closed */
+export function searchBox(label, closed) {
+  let timer = 0;
+  const search = () => {
+    timer = 0;
+    if (!closed.aborted) filterBy({ q: node.value.trim() });
+  };
+  const oninput = () => {
+    clearTimeout(timer);
+    timer = setTimeout(search, TYPING_MILLISECONDS);
+  };
+  const node = h("input", { type: "search", placeholder: label, "aria-label": label, maxlength: 2000, oninput });
+  const sync = () => {
+    const text = currentRoute().params.q ?? "";
+    if (!timer && node.value.trim() !== text) node.value = text;
   };
   return { node, sync };
 }

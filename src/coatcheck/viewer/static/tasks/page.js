@@ -2,10 +2,11 @@ import { ApiError, api, setup } from "../shell/api.js";
 import { facts, h, refill } from "../shell/dom.js";
 import { lastName, when } from "../shell/format.js";
 import { t } from "../shell/i18n.js";
-import { filter, markCurrent, PAGE_SIZE, row, rowsOf } from "../shell/listing.js";
+import { filter, markCurrent, PAGE_SIZE, row, rowsOf, searchBox } from "../shell/listing.js";
 import { currentRoute, here } from "../shell/route.js";
-import { empty, Slot } from "../shell/states.js";
+import { action, empty, Slot } from "../shell/states.js";
 import { taskDetail } from "./detail.js";
+import { askForTask } from "./forms.js";
 import { healthBadge, standing } from "./words.js";
 
 const POLL_MILLISECONDS = 1000;
@@ -16,13 +17,20 @@ export function tasksPage(closed) {
   let projects = [];
   const others = () => projects.filter((path) => path !== setup.project).map((path) => [path, path]);
   const filters = [
+    searchBox(t("Search tasks"), closed),
     filter("project", t("Project"), lastName(setup.project), others),
     filter("archived", t("Status"), t("Not archived"), () => [["true", t("Archived")]]),
   ];
   const list = new Slot(h("div", { class: "list" }), closed);
   const detail = new Slot(h("div", { class: "detail" }), closed);
   const menus = filters.map(({ node }) => node);
-  const side = h("aside", {}, h("div", { class: "filters" }, menus), list.node);
+  const side = h(
+    "aside",
+    {},
+    h("div", { class: "chats" }, action(t("New task"), askForTask)),
+    h("div", { class: "filters" }, menus),
+    list.node,
+  );
   const node = h("div", { class: "split" }, side, detail.node);
   /** What opens when the address names nothing. @type {string | undefined} */
   let first;
@@ -46,10 +54,10 @@ export function tasksPage(closed) {
   }
 
   /** @param {Route} route */
-  async function show({ id, params: { project, archived, offset } }) {
+  async function show({ id, params: { project, archived, q, offset } }) {
     node.classList.toggle("chosen", Boolean(id));
     for (const each of filters) each.sync();
-    const params = { project, archived, offset, limit: PAGE_SIZE };
+    const params = { project, archived, q, offset, limit: PAGE_SIZE };
     if (shownQuery === JSON.stringify(params)) return select();
     [shownQuery, first, pollList] = [JSON.stringify(params), undefined, undefined];
     select();
@@ -63,7 +71,7 @@ export function tasksPage(closed) {
         const source = JSON.stringify([page, currentRoute().params]);
         if (shown === source) return null;
         shown = source;
-        return page.items.length ? rowsOf(page.items.map(taskRow), Number(offset ?? 0), page) : nothing(archived);
+        return page.items.length ? rowsOf(page.items.map(taskRow), Number(offset ?? 0), page) : nothing(archived, q);
       };
       pollList = async () => {
         const content = await read();
@@ -76,7 +84,7 @@ export function tasksPage(closed) {
   }
 
   async function pollProjects() {
-    projects = await api("/page/task-projects", { signal: closed });
+    projects = await api("/page/tasks/projects", { signal: closed });
     for (const each of filters) each.sync();
   }
 
@@ -97,7 +105,7 @@ export function tasksPage(closed) {
   }
 
   follow();
-  return { node, show, refresh: async () => {} };
+  return { node, show, refresh: async () => opened?.draw() };
 }
 
 /** @param {Api.ListedTask} task */
@@ -111,9 +119,11 @@ function taskRow(task) {
   );
 }
 
-/** @param {string | undefined} archived */
-function nothing(archived) {
+/** @param {string | undefined} archived @param {string | undefined} search */
+function nothing(archived, search) {
+  if (search)
+    return empty(t("No task matches"), t("Each word must be in a task's title, goal, instructions or reports."));
   return archived
     ? empty(t("No archived tasks"), t("`coatcheck task archive` puts a task here."))
-    : empty(t("No tasks yet"), t("Pair two agents on one job with `coatcheck task create`."));
+    : empty(t("No tasks yet"), t("Pair two agents on one job with New task, or with `coatcheck task create`."));
 }

@@ -7,11 +7,13 @@ import { t } from "../shell/i18n.js";
 import { action } from "../shell/states.js";
 import { STATUSES, slotName } from "./words.js";
 
+/** @typedef {(round: number) => Promise<Api.Event[]>} ReadRound */
+
 const PAGE_EVENTS = 128;
 
 export class Timeline {
   node = h("ol", { class: "timeline" });
-  /** @type {Map<number, Api.Event>} */
+  /** @type {Map<number, Api.EventLine>} */
   #events = new Map();
   /** Each page's first revision. The recent events count as the next page. @type {Map<number, number>} */
   #starts = new Map();
@@ -20,9 +22,11 @@ export class Timeline {
   /** @type {Map<string, HTMLElement>} */
   #nodes = new Map();
   #readPage;
+  #readRound;
 
-  /** @param {(page: number) => Promise<Api.Task>} readPage */
-  constructor(readPage) {
+  /** @param {(page: number) => Promise<Api.Task>} readPage @param {ReadRound} readRound */
+  constructor(readPage, readRound) {
+    this.#readRound = readRound;
     this.#readPage = readPage;
   }
 
@@ -50,7 +54,7 @@ export class Timeline {
       const { round, revision, summary } = event;
       add(`round ${round}`, () => h("li", { class: "round" }, h("h3", {}, t("Round {n}", { n: round }))));
       // A summary changes when a secret in it is recognised later.
-      add(`event ${revision} ${summary}`, () => eventRow(event));
+      add(`event ${revision} ${summary}`, () => eventRow(event, this.#readRound));
       const page = gaps.get(revision);
       if (page) add(`page ${page}`, () => h("li", { class: "gap" }, this.#loader(page)));
     }
@@ -64,8 +68,27 @@ export class Timeline {
   }
 }
 
-/** @param {Api.Event} event */
-function eventRow({ revision, time, slot, new_status, summary }) {
+/** Its one line, which gives way to the whole text on request. @param {Api.EventLine} event @param {ReadRound} readRound */
+function eventText({ round, revision, summary, is_cut }, readRound) {
+  const showWhole = async () => {
+    const whole = (await readRound(round)).find((event) => event.revision === revision);
+    const text = h("pre", { tabindex: -1 }, withPlaceholders(whole?.summary ?? summary));
+    line.replaceWith(text);
+    text.focus({ preventScroll: true });
+  };
+  /** @type {HTMLElement} */
+  const line = h(
+    "p",
+    {},
+    withPlaceholders(summary),
+    is_cut && [" … ", action(t("Show all"), showWhole, { class: "quiet" })],
+  );
+  return line;
+}
+
+/** @param {Api.EventLine} event @param {ReadRound} readRound */
+function eventRow(event, readRound) {
+  const { revision, time, slot, new_status, summary } = event;
   const [status, tone] = STATUSES[new_status];
   return h(
     "li",
@@ -77,6 +100,6 @@ function eventRow({ revision, time, slot, new_status, summary }) {
       h("span", { class: "aside" }, slotName(slot)),
       h("time", { class: "aside", title: fullTime(time) }, when(time)),
     ),
-    summary && h("p", {}, withPlaceholders(summary)),
+    summary && eventText(event, readRound),
   );
 }

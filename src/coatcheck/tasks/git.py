@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 from coatcheck.model.errors import CoatcheckError, describe
-from coatcheck.model.limits import MIB
+from coatcheck.model.limits import KIB, MIB
 
 _SECONDS = 20
 _PASSED_VARIABLES = ("PATH", "HOME", "XDG_CONFIG_HOME")
@@ -39,7 +39,11 @@ class Git:
         if self.run("config", "--get", "coatcheck.probe", most=MIB, fine=(0, 1)).strip() != probe.encode():
             raise GitError("the diff needs git 2.31 or later")
 
-    def run(self, *arguments: str, most: int, fine: tuple[int, ...] = (0,)) -> bytes:
+    def commit(self, name: str) -> str | None:
+        found = self.run("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}", most=KIB, fine=(0, 1))
+        return found.decode().strip() or None
+
+    def run(self, *arguments: str, most: int, fine: tuple[int, ...] = (0,), seconds: float = _SECONDS) -> bytes:
         """Its output, of which one byte more than `most` is read."""
         env = {name: os.environ[name] for name in _PASSED_VARIABLES if name in os.environ} | _VARIABLES
         env["GIT_CONFIG_COUNT"] = str(len(self._settings))
@@ -50,7 +54,7 @@ class Git:
             process = subprocess.Popen(command, env=env, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet)
         except OSError as error:
             raise GitError(f"git cannot be started: {describe(error)}") from None
-        timer = threading.Timer(_SECONDS, process.kill)
+        timer = threading.Timer(seconds, process.kill)
         timer.start()
         with process:
             output = process.stdout.read(most + 1) if process.stdout else b""
@@ -58,5 +62,6 @@ class Git:
                 process.kill()
         timer.cancel()
         if process.returncode not in fine and len(output) <= most:
-            raise GitError("git failed or took too long. `git status` in the task's folder may say why")
+            name = next(word for word in arguments if not word.startswith("-"))
+            raise GitError(f"`git {name}` failed or took too long. `git status` in the task's folder may say why")
         return output
