@@ -1,6 +1,6 @@
 import pytest
 
-from coatcheck.bridge.credential import LIFE_SECONDS, MAXIMUM_SECONDS, Credential
+from coatcheck.bridge.credential import LIFE_SECONDS, MAXIMUM_SECONDS, BridgeCredential
 from coatcheck.model.bridge import Grant
 from coatcheck.model.errors import CoatcheckError
 
@@ -10,7 +10,7 @@ GRANT = Grant("pi", "pi", "g1", frozenset({"history_read"}))
 class Generation:
     def __init__(self):
         self.now, self.is_running = 0, True
-        self.credential = Credential("the token", GRANT, lambda: self.is_running, lambda: self.now)
+        self.credential = BridgeCredential("the token", GRANT, lambda: self.is_running, lambda: self.now)
 
     def admits_at(self, now):
         self.now = now

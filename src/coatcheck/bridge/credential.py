@@ -14,7 +14,7 @@ LIFE_SECONDS = 5 * 60
 MAXIMUM_SECONDS = 7 * 24 * 60 * 60
 
 
-class Credential:
+class BridgeCredential:
     """Agents read their token once, so renewal extends the same token, for as long as `is_wanted` says so."""
 
     def __init__(

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from coatcheck.bridge.credential import Credential
+from coatcheck.bridge.credential import BridgeCredential
 from coatcheck.model.bridge import Call
 from coatcheck.model.errors import RequestError
 from coatcheck.model.limits import MIB
@@ -27,7 +27,7 @@ _TOO_LARGE = f"the request is over the limit of {MAX_REQUEST_BYTES // MIB} MiB"
 
 
 class BridgeGuard:
-    def __init__(self, inner: ASGIApp, url: str, credential: Credential) -> None:
+    def __init__(self, inner: ASGIApp, url: str, credential: BridgeCredential) -> None:
         self._inner, self._credential = inner, credential
         self._url = urlsplit(url)
         self._pending = 0

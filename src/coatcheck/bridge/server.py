@@ -14,7 +14,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from coatcheck.bridge.credential import Credential
+from coatcheck.bridge.credential import BridgeCredential
 from coatcheck.bridge.guard import CALL_KEY, BridgeGuard
 from coatcheck.bridge.toolbox import Toolbox
 from coatcheck.model.bridge import SERVER_NAME, Call, Tool
@@ -28,7 +28,7 @@ Context = ServerRequestContext[Any, Any]
 
 
 @asynccontextmanager
-async def application(url: str, credential: Credential, toolbox: Toolbox) -> AsyncIterator[BridgeGuard]:
+async def application(url: str, credential: BridgeCredential, toolbox: Toolbox) -> AsyncIterator[BridgeGuard]:
     # The SDK's log lines quote requests.
     logging.getLogger("mcp").addHandler(logging.NullHandler())
     logging.getLogger("mcp").propagate = False

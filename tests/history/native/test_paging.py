@@ -3,7 +3,7 @@ import pytest
 from coatcheck.agents.transcripts.providers import history_provider
 from coatcheck.history import trace
 from coatcheck.history.native import bindings, merging
-from coatcheck.history.native.cursors import Cursors, Place
+from coatcheck.history.native.cursors import CursorPlace, Cursors
 from coatcheck.history.native.repairing import repair
 from coatcheck.history.views import Request
 from coatcheck.history.writer import write_session
@@ -105,7 +105,7 @@ def test_a_cursor_from_elsewhere_never_reaches_the_provider_whose_failures_are_s
     good = native.page(session, None, 1).cursor
     monkeypatch.setattr("coatcheck.history.native.paging.history_provider", provider)
     scopes = [("other", "claude", "claude"), (session, "work", "claude"), (session, "claude", "pi")]
-    foreign = [Cursors(sign, *scope).wrap(Place(before=1.0)) for scope in scopes]
+    foreign = [Cursors(sign, *scope).wrap(CursorPlace(before=1.0)) for scope in scopes]
     for cursor in (*foreign, good[:-1], good.replace(":", ":A"), good.partition(":")[2], "", "é"):
         with pytest.raises(CursorError):
             native.page(session, cursor)

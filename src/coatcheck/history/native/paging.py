@@ -10,7 +10,7 @@ from sqlalchemy import Row
 from coatcheck.agents.transcripts.providers import history_provider
 from coatcheck.history.entries import LARGEST_INLINE
 from coatcheck.history.native import bindings, links
-from coatcheck.history.native.cursors import Cursors, Place
+from coatcheck.history.native.cursors import CursorPlace, Cursors
 from coatcheck.history.rows import project_of
 from coatcheck.history.views import BindingState, StoredEntry
 from coatcheck.model import jsonio
@@ -71,7 +71,7 @@ class NativeHistory:
         row, link = self._session(session_id)
         if bindings.FALLBACK not in row.metadata or not (link and link.progress.has_older):
             return None
-        return self._cursors(row).wrap(Place(before=row.started_at))
+        return self._cursors(row).wrap(CursorPlace(before=row.started_at))
 
     def inspect(self, session_id: str) -> NativeInspection:
         row, link = self._session(session_id)
@@ -88,7 +88,7 @@ class NativeHistory:
         """Without a cursor, the transcript's newest entries. Without `full`, a body over 16 KiB is cut."""
         row, link = self._session(session_id)
         cursors = self._cursors(row)
-        place = Place() if cursor is None else cursors.unwrap(cursor)
+        place = CursorPlace() if cursor is None else cursors.unwrap(cursor)
         if not (link and link.locator):
             return NativePage([], None, False, 0, _not_located(row))
         try:
@@ -102,7 +102,7 @@ class NativeHistory:
         masked = self._masker(row).entries(page.entries)
         newest = page.order_offset + len(masked)
         entries = [_placed(row.id, entry if full else _cut(entry), newest - at) for at, entry in enumerate(masked)]
-        onward = cursors.wrap(Place(page.cursor, place.before)) if page.has_more else None
+        onward = cursors.wrap(CursorPlace(page.cursor, place.before)) if page.has_more else None
         return NativePage(entries, onward, page.has_more, page.order_offset, self._described(row, page.inspection))
 
     def _session(self, session_id: str) -> tuple[Row[Any], links.TranscriptLink | None]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from coatcheck.history.recording.conversation import (
     KEPT_CHARACTERS,
-    Conversation,
+    ConversationTree,
     Message,
     calls_in,
     is_context,
@@ -26,7 +26,7 @@ _SHORTEST_QUOTED_LINE = 8
 
 
 class Alignment:
-    def __init__(self, known: Conversation, writer: SessionWriter, masker: StorageMasker, start: Message) -> None:
+    def __init__(self, known: ConversationTree, writer: SessionWriter, masker: StorageMasker, start: Message) -> None:
         self._known, self._writer, self._masker = known, writer, masker
         self.at = self._asker = start
         self._used: set[int] = set()

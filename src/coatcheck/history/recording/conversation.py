@@ -58,7 +58,7 @@ class Message:
             yield message
 
 
-class Conversation:
+class ConversationTree:
     def __init__(self) -> None:
         self.root = self.latest = Message(0, "system")
         self.revision = 0

@@ -10,7 +10,7 @@ from coatcheck.history import entries
 from coatcheck.history.frozen import freeze
 from coatcheck.history.recording.alignment import Alignment
 from coatcheck.history.recording.annotations import Annotation, Happened, Opened, TurnOver
-from coatcheck.history.recording.conversation import Conversation, calls_in, words_of
+from coatcheck.history.recording.conversation import ConversationTree, calls_in, words_of
 from coatcheck.history.views import Request
 from coatcheck.history.writer import SessionWriter, write_session
 from coatcheck.model import jsonio
@@ -34,7 +34,7 @@ class Journal:
     """Adds exchanges to their sessions. It keeps the latest conversations in memory, to see what is new."""
 
     def __init__(self) -> None:
-        self._conversations: dict[str, Conversation] = {}
+        self._conversations: dict[str, ConversationTree] = {}
 
     def forget(self) -> None:
         """After a transaction that failed, what is in memory is ahead of the store."""
@@ -95,12 +95,12 @@ class Journal:
     @contextmanager
     def _opened(
         self, db: Connection, exchange: Exchange, masker: StorageMasker
-    ) -> Iterator[tuple[SessionWriter, Conversation]]:
+    ) -> Iterator[tuple[SessionWriter, ConversationTree]]:
         session_id = exchange.session.id
         with write_session(db, exchange.session, masker, exchange.started_at) as writer:
             known = self._conversations.pop(session_id, None)
             if known is None or known.revision != writer.revision:
-                known = Conversation()
+                known = ConversationTree()
                 first = max(writer.last_seq - _LOADED_ENTRIES, 1)
                 pages = entries.pages(db, session_id, first, writer.last_seq, full=True, validate=False)
                 for entry in chain.from_iterable(pages):

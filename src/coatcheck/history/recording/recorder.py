@@ -16,7 +16,7 @@ from coatcheck.history.recording.annotations import Annotation
 from coatcheck.history.recording.items import Answered, Asked, Item, Learned, session_of, without_flags
 from coatcheck.history.recording.journal import Journal, is_conversation
 from coatcheck.history.records import trimming
-from coatcheck.history.records.writer import LOST, RecordWriter, Step
+from coatcheck.history.records.writer import LOST, RecordingStep, RecordWriter
 from coatcheck.history.scrubbing.scrubber import Scrubber, schedule_scrub, scheduled_scrubs
 from coatcheck.history.teammates import own_session
 from coatcheck.masking.note import note
@@ -132,7 +132,7 @@ class Recorder:
         self._release_quiet_session(session.id)
         record_ids, reply_follows = [], 0
         if self._settings.record.enabled:
-            step = Step(db, replace(flagged.exchange, session=session), masker, flagged.is_flagged)
+            step = RecordingStep(db, replace(flagged.exchange, session=session), masker, flagged.is_flagged)
             record_ids = self._records.add_request(step, flagged.entries)
         if self._settings.history.enabled and plain.entries:
             own = normalize.without_note(plain.entries, self._note)
@@ -158,7 +158,7 @@ class Recorder:
             self._journal.add_reply(db, exchange, plain.reply, begun.reply_follows, masker)
             index.catch_up(db)
         if self._settings.record.enabled:
-            step = Step(db, replace(flagged.exchange, session=session), masker, flagged.is_flagged)
+            step = RecordingStep(db, replace(flagged.exchange, session=session), masker, flagged.is_flagged)
             self._records.add_outcome(step, begun.record_ids)
             self._records.add_reply(step, flagged.reply if flagged.had_placeholders else Reply())
             if self._records.is_due_for_trimming():

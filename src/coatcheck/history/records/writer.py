@@ -56,7 +56,7 @@ class _Snapshot:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class RecordingStep:
     """An exchange that is being recorded, in one transaction."""
 
     db: Connection
@@ -89,7 +89,7 @@ class RecordWriter:
             self._untrimmed = 0
         return is_due
 
-    def add_request(self, step: Step, entries: list[Entry]) -> list[str]:
+    def add_request(self, step: RecordingStep, entries: list[Entry]) -> list[str]:
         """Returns the ids of the new records, for `add_outcome`."""
         exchange, keep = step.exchange, self._limits.include_original
         body, route, status = exchange.request, exchange.route, exchange.status
@@ -110,7 +110,7 @@ class RecordWriter:
             stored += self._store(step, list(images.pieces(pieces)), keep=True, taken_bytes=_joined(stored).size)
         return [*ids, self._insert(step, "request", route, _joined(stored), status)]
 
-    def add_outcome(self, step: Step, record_ids: Sequence[str]) -> None:
+    def add_outcome(self, step: RecordingStep, record_ids: Sequence[str]) -> None:
         """A request's records are written as it leaves. This adds what is known only afterwards."""
         exchange = step.exchange
         if exchange.second_request is not None:
@@ -123,7 +123,7 @@ class RecordWriter:
             }
             step.db.execute(update(records).where(records.c.id.in_(record_ids)).values(outcome))
 
-    def add_reply(self, step: Step, reply: Reply) -> None:
+    def add_reply(self, step: RecordingStep, reply: Reply) -> None:
         exchange, flagging = step.exchange, step.masker.flagging()
         text = "\n".join(part.text for part in reply.parts if isinstance(part, TextPart))
         if self._restores and step.masker.hits(text):
@@ -138,10 +138,10 @@ class RecordWriter:
             status: Status = "blocked" if is_blocked else "ok"
             self._insert(step, "tool_call", call.name, taken, status, outcome.reason, outcome.block)
 
-    def _take(self, step: Step, document: JsonObject, *, keep: bool) -> _Snapshot:
+    def _take(self, step: RecordingStep, document: JsonObject, *, keep: bool) -> _Snapshot:
         return _joined(self._store(step, list(snapshot.pieces(document, lambda _: False)), keep=keep))
 
-    def _store(self, step: Step, pieces: list[Piece], *, keep: bool, taken_bytes: int = 0) -> list[_Snapshot]:
+    def _store(self, step: RecordingStep, pieces: list[Piece], *, keep: bool, taken_bytes: int = 0) -> list[_Snapshot]:
         """A snapshot of each piece. Room goes first to the longest list, from its end: the newest messages."""
         session_id, room = step.exchange.session.id, self._limits.max_record_bytes - taken_bytes
         keys = [(session_id, piece.path, piece.start, digest_of(piece.source)) for piece in pieces]
@@ -198,7 +198,7 @@ class RecordWriter:
 
     def _insert(
         self,
-        step: Step,
+        step: RecordingStep,
         source: Source,
         subject: str,
         taken: _Snapshot,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from coatcheck.bridge.credential import Credential
+from coatcheck.bridge.credential import BridgeCredential
 from coatcheck.gateway.serving import LoopbackServer
 from coatcheck.model.bridge import HISTORY_TOOLS, TOKEN_VARIABLE, Bridge, Grant, Tool
 from coatcheck.model.errors import ConfigError
@@ -29,7 +29,7 @@ def tool_names() -> tuple[str, ...]:
 class _HostedBridge:
     url: str
     token: str = field(repr=False)
-    credential: Credential
+    credential: BridgeCredential
 
     def bind_session(self, session_id: str, leaving: str | None = None) -> None:
         self.credential.bind_session(session_id, leaving)
@@ -60,7 +60,7 @@ def host_bridge(
     grant = Grant(adapter, instance, generation, chosen | {tool.name for tool in extra_tools}, session_id)
     token = secrets.token_urlsafe(32)
     workspace.protect(TOKEN_VARIABLE, token)
-    credential = Credential(token, grant, is_running)
+    credential = BridgeCredential(token, grant, is_running)
     with ExitStack() as stack:
         server = LoopbackServer(0, max_connections=_MAX_CONNECTIONS)
         stack.callback(server.stop)
@@ -72,7 +72,7 @@ def host_bridge(
 
 @asynccontextmanager
 async def _application(
-    workspace: Workspace, url: str, credential: Credential, extra_tools: Sequence[Tool]
+    workspace: Workspace, url: str, credential: BridgeCredential, extra_tools: Sequence[Tool]
 ) -> AsyncIterator[Any]:
     from coatcheck.bridge.history_tools import HistoryTools
     from coatcheck.bridge.server import application
