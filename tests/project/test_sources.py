@@ -57,3 +57,13 @@ def test_an_uncommon_word_is_masked_as_a_whole_word_and_a_weak_one_only_as_a_sec
         masked = Texts(workspace).mask(["in the sunshine.", prose, "C_PASSWORD=marmot", prose])
     assert (masked[0][:24], masked[1::2]) == ("in the MASKED_A_PASSWORD", [prose, prose])
     assert "marmot" not in masked[2]
+
+
+def test_started_in_the_home_folder_it_says_so_and_stores_no_other_projects_secrets(private_home):
+    (private_home / "shop").mkdir()
+    (private_home / "shop/.env").write_text(f"DB_PASSWORD={PLAIN}\n")
+    notices = []
+    with open_workspace(private_home, notices.append) as workspace:
+        assert Secrets(workspace.protection).holdings() == []
+        assert Texts(workspace).mask([PLAIN])[0].startswith("MASKED_DB_PASSWORD_")
+    assert len(notices) == 1 and notices[0].startswith("this folder holds other projects")

@@ -13,7 +13,7 @@ from coatcheck.project.requests import mask_request
 from coatcheck.project.workspace import Workspace
 from coatcheck.wire.head import Head
 from coatcheck.wire.registry import route_for
-from coatcheck.wire.request import ApiRequest
+from coatcheck.wire.resent import RequestBody
 from tests.support.dialects import ANTHROPIC, Call, Reply, Result
 from tests.support.secrets import PLAIN, github_token, random_text
 
@@ -114,10 +114,10 @@ class Session:
 
     def request(self, purpose=Purpose.TURN):
         route = route_for(ANTHROPIC.route)
-        request = ApiRequest(route, ANTHROPIC.request(self.conversation))
+        request = RequestBody(route, json.dumps(ANTHROPIC.request(self.conversation)).encode())
         head = Head(route, "anthropic", "http://127.0.0.1:1", ANTHROPIC.route, "", [])
         masked = mask_request(self.shop.workspace.protection, self.ref, purpose, head, request)
-        self.sent = json.dumps(request.body)
+        self.sent = json.dumps(masked.request.body)
         self.placeholders |= {label: whole for whole, label in re.findall(r"(MASKED_(\w+?)_[a-z2-7]{12})", self.sent)}
         self.placeholders |= dict(re.findall(r'(OWNER)=\\"(\w+)', self.sent))
         return masked

@@ -20,10 +20,12 @@ _READERS: dict[str, Callable[[IO[bytes]], gzip.GzipFile | zstandard.ZstdDecompre
 }
 
 
-def read_json(body: bytearray, content_encoding: str) -> Json:
+def decoded(body: bytearray, content_encoding: str) -> bytearray:
     encoding = content_encoding.strip().lower()
-    if encoding not in ("", "identity"):
-        body = _decompressed(body, encoding)
+    return body if not body or encoding in ("", "identity") else _decompressed(body, encoding)
+
+
+def parse_json(body: bytes | bytearray) -> Json:
     too_deep = RequestError(400, f"the request's JSON is over the limit of {MAX_JSON_DEPTH} levels deep")
     try:
         value = jsonio.loads(body)
@@ -39,13 +41,13 @@ def read_json(body: bytearray, content_encoding: str) -> Json:
 def _decompressed(body: bytearray, encoding: str) -> bytearray:
     if encoding not in _READERS:
         raise RequestError(415, "the request's Content-Encoding cannot be read: use gzip, zstd or none")
-    decoded = bytearray()
+    content = bytearray()
     try:
         with _READERS[encoding](io.BytesIO(body)) as reader:
             while chunk := reader.read(MIB):
-                decoded += chunk
-                if len(decoded) > MAX_BODY_BYTES:
+                content += chunk
+                if len(content) > MAX_BODY_BYTES:
                     raise RequestError(413, TOO_LARGE)
     except (OSError, EOFError, zlib.error, zstandard.ZstdError):
         raise RequestError(400, f"the request's body is not valid {encoding}") from None
-    return decoded
+    return content

@@ -117,9 +117,11 @@ class HostedGateway:
         from coatcheck.gateway.client import ProviderClient
         from coatcheck.gateway.memory import MemoryKeeper
         from coatcheck.gateway.proxy import Proxy
+        from coatcheck.project.settled import SettledRuns
 
         workspace, client = self._workspace, ProviderClient(self.agent_variables)
-        memory = MemoryKeeper(self._release_quiet_sessions)
+        settled = SettledRuns()
+        memory = MemoryKeeper(self._release_quiet_sessions, settled.clear)
         try:
             proxy = Proxy(
                 self._routes,
@@ -131,6 +133,7 @@ class HostedGateway:
                 client,
                 memory,
                 Chain(workspace),
+                settled,
             )
             yield self.viewer.beside(proxy) if self.viewer else proxy
         finally:

@@ -29,9 +29,9 @@ class MemoryKeeper:
     Masking takes over ten times the size of a request, and glibc would keep that until the agent exits.
     """
 
-    def __init__(self, release_quiet: Callable[[float], None]) -> None:
+    def __init__(self, release_quiet: Callable[[float], None], on_idle: Callable[[], None]) -> None:
         """`release_quiet` lets go of the sessions that have had no request for that many seconds."""
-        self._release_quiet = release_quiet
+        self._release_quiet, self._on_idle = release_quiet, on_idle
         self._released_at = time.monotonic()
         self._settled_bytes = self._modules = 0
         self._is_due = False
@@ -61,6 +61,8 @@ class MemoryKeeper:
             self._timer.cancel()
 
     def _free(self, quiet_seconds: float) -> None:
+        if quiet_seconds == IDLE_SECONDS:
+            self._on_idle()
         self._release_quiet(quiet_seconds)
         if _glibc:
             _glibc.malloc_trim(0)

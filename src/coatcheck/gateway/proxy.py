@@ -6,12 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field, replace
+from functools import partial
 from http import HTTPStatus
 from typing import TypeVar
 
 from coatcheck.agents.registry import identify
 from coatcheck.gateway import open_files
-from coatcheck.gateway.body import read_json
+from coatcheck.gateway.body import decoded, parse_json
 from coatcheck.gateway.chain import Chain
 from coatcheck.gateway.client import ProviderClient
 from coatcheck.gateway.http import AgentConnection, HungUp, Message, Receive, Send
@@ -27,12 +28,14 @@ from coatcheck.model.errors import NotSentError, RequestError, describe
 from coatcheck.model.exchange import HUNG_UP, Exchange, ExchangeSink
 from coatcheck.model.outgoing import Outgoing
 from coatcheck.model.sessions import Purpose
-from coatcheck.project.requests import MaskedRequest, mask_request
+from coatcheck.project.masked_request import MaskedRequest
+from coatcheck.project.requests import mask_request
+from coatcheck.project.settled import SettledRuns
 from coatcheck.project.visited import VisitedProjects
 from coatcheck.wire.api import Route
 from coatcheck.wire.head import Head
 from coatcheck.wire.registry import route_for
-from coatcheck.wire.request import ApiRequest
+from coatcheck.wire.resent import RequestBody
 from coatcheck.wire.threads import Threads
 
 T = TypeVar("T")
@@ -51,6 +54,7 @@ class Proxy:
     client: ProviderClient
     memory: MemoryKeeper
     chain: Chain
+    settled: SettledRuns
     threads: Threads = field(default_factory=Threads)
     unrestored: UnrestoredRoutes = field(default_factory=UnrestoredRoutes)
     _requests: int = 0
@@ -72,8 +76,7 @@ class Proxy:
             target = self._admit(connection)
             caller = identify(connection.headers, None, target.path, self.sessions.adapter)
             exchange.session = self.sessions.presumed(connection.headers, caller)
-            body = await connection.read_body()
-            masking = asyncio.to_thread(self._mask, connection, target, route, body, exchange)
+            masking = asyncio.to_thread(self._mask, connection, target, route, await connection.read_body(), exchange)
             masked, outgoing = await _unless_hung_up(connection, masking)
             self.tally.masked(masked.placeholders, masked.files)
             self.sink.begin(exchange)
@@ -121,10 +124,11 @@ class Proxy:
     def _mask(
         self, connection: AgentConnection, target: Target, route: Route, raw: bytearray, exchange: Exchange
     ) -> tuple[MaskedRequest, Outgoing]:
-        began, has_body = time.perf_counter(), bool(raw)
-        encoding = connection.headers.get("content-encoding", "")
-        request = ApiRequest(route, route.endpoint.unpack(read_json(raw, encoding)) if raw else None, self.threads)
-        raw.clear()
+        began, named = time.perf_counter(), exchange.session.id
+        data = decoded(raw, connection.headers.get("content-encoding", ""))
+        settled = self.settled.find(named, data)
+        body = RequestBody(route, data, parse_json, self.threads, settled.run if settled else None)
+        request = body.request
 
         caller = identify(connection.headers, request.body, target.path, self.sessions.adapter)
         if caller:
@@ -134,15 +138,16 @@ class Proxy:
 
         head = Head(route, target.name, target.base_url, target.path, connection.query, connection.headers_to_forward)
         protection = self.projects.protection_of(exchange.session.project)
-        masked = mask_request(protection, exchange.session, exchange.purpose, head, request)
+        masked = mask_request(protection, exchange.session, exchange.purpose, head, body, settled)
+        # Without an id, a session is told by all its messages.
+        if masked.settle and named != self.sessions.launch.id:
+            masked.on_delivered = partial(self.settled.keep, named, masked.settle, settled)
         if masked.placeholders and not route.restores_reply:
             self.unrestored.report(head.path, self.notify)
-        body = jsonio.dumps(route.endpoint.pack(request.body)) if has_body else b""
-        outgoing = Outgoing(
-            connection.method, head.url, head.headers + self.chain.headers_for(head.url), body, target.amend
-        )
+        headers = head.headers + self.chain.headers_for(head.url)
+        outgoing = Outgoing(connection.method, head.url, headers, masked.data, target.amend)
 
-        exchange.route, exchange.request = head.path, request.body
+        exchange.route, exchange.request = head.path, masked.request.body
         exchange.upstream, exchange.host = head.upstream, head.host
         exchange.head, exchange.secrets = head.masked_parts(), masked.secrets
         exchange.request_bytes = len(outgoing.body)
@@ -159,7 +164,10 @@ class Proxy:
             if masked.request.api and reply.status == HTTPStatus.OK:
                 # Not waited for: the reply's first words should not wait for the vault.
                 asyncio.get_running_loop().run_in_executor(None, masked.accepted)
-                return await delivery.restored(reply, masked.request.api)
+                await delivery.restored(reply, masked.request.api)
+                if masked.on_delivered:
+                    asyncio.get_running_loop().run_in_executor(None, masked.on_delivered)
+                return None
             if reply.status < HTTPStatus.BAD_REQUEST:
                 return await pass_unchanged(connection, reply)
             error = await delivery.read_error(reply)

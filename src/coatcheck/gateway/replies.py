@@ -14,7 +14,7 @@ from coatcheck.model.errors import RequestError, describe
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.jsonio import objects
 from coatcheck.model.limits import MAX_BODY_BYTES, MIB
-from coatcheck.project.requests import MaskedRequest
+from coatcheck.project.masked_request import MaskedRequest
 from coatcheck.wire.anthropic.bedrock import EVENT_STREAM, EventStreamCodec
 from coatcheck.wire.api import Api
 from coatcheck.wire.reply_stream import ReplyStream

@@ -49,8 +49,8 @@ class Scope:
         self.issued = Issued(grammar)
         self.cursor = 0
         self.version = -1
-        self.changes = 0
-        """Grows with whatever it gains that could change how a text is masked."""
+        self.learned = 0
+        """Grows with each new spelling, once the index finds it."""
         self.requested_at = 0.0
 
     def lacks(self, spelling: Spelling) -> bool:
@@ -72,7 +72,7 @@ class Knowledge:
         self.vault = vault
         self.settings = settings
         self.grammar = Grammar(settings.placeholder_prefix)
-        self._new_scanner = lambda: Scanner(detector, self.grammar, KnownValues(), weak_values)
+        self._new_scanner: Callable[[], Scanner] = lambda: Scanner(detector, self.grammar, KnownValues(), weak_values)
         self._scanner = self._new_scanner()
         self.authorship = Authorship()
         self._on_learned = on_learned
@@ -252,16 +252,21 @@ class Knowledge:
         scope.scanner.known.add(wanted)
         self.authorship.now_known(each.secret for each in wanted)
         for spelling in wanted:
-            scope.changes += scope.lacks(spelling)
+            is_new = scope.lacks(spelling)
             scope.spellings.add(spelling.text)
             held = scope.secrets.get(spelling.secret.value)
             if not held or (held.weak and not spelling.secret.weak):
                 scope.secrets[spelling.secret.value] = spelling.secret
+            scope.learned += is_new
 
     def _hold_issued(self, scope: Scope, placeholders: list[Placeholder]) -> None:
         for placeholder in placeholders:
-            scope.changes += placeholder.id not in scope.issued
             scope.issued.add(placeholder)
         # Whatever a session has had masked stays masked, even once the variable that held it is gone.
         secrets = (each.spelling.secret for each in placeholders if not each.is_literal)
-        self._hold(scope, [Spelling(secret.value, secret) for secret in secrets if secret.value not in scope.secrets])
+        learned, project = scope.learned, self._scopes.get(PROJECT)
+        new = [Spelling(secret.value, secret) for secret in secrets if secret.value not in scope.secrets]
+        self._hold(scope, new)
+        if project and project is not scope and not any(map(project.lacks, new)):
+            # The session has been masking these all along.
+            scope.learned = learned

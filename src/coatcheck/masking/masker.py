@@ -67,6 +67,8 @@ class Masked:
     placeholders: list[Placeholder]
     rules_only: bool
     """The name-finding model failed."""
+    state: tuple[object, ...] = ()
+    """The masker's, if nothing was learned after the search for known values had begun."""
 
 
 class Masker:
@@ -93,12 +95,25 @@ class Masker:
         ranking = dict.fromkeys([*knowledge.settings.type_priority, *Kind])
         self._rank = {str(kind): place for place, kind in enumerate(ranking)}
         self._rules_only = False
+        self._searched: list[int] = []
         self._settled: dict[int, list[Occurrence]] = {}
         """The known values in each passage whose masking only a newly known value can change."""
 
     def locate(self, passages: Sequence[Passage]) -> dict[int, list[Occurrence]]:
         """The secrets of each passage that has any, by its position."""
         return self._locate(passages, [self._scan(passage) for passage in passages], {})
+
+    def state(self) -> tuple[object, ...]:
+        """Equal for as long as masking the same text gives the same."""
+        return tuple((scope, scope.learned, scope.issued.count) for scope in self._scopes())
+
+    def _known_counts(self) -> list[int]:
+        return [scope.learned for scope in self._scopes()]
+
+    def _state_if_searched(self) -> tuple[object, ...]:
+        """Another thread may have learned a value while this one was searching."""
+        state = self.state()
+        return state if self._known_counts() == self._searched else ()
 
     def known_secrets(self) -> list[Secret]:
         """Each value that the project or this session knows, under the name that it has here."""
@@ -142,7 +157,7 @@ class Masker:
         for at, replacement in reused.items():
             changed[at] = replacement.text
             placeholders |= replacement.placeholders
-        return Masked(changed, list(placeholders.values()), self._rules_only)
+        return Masked(changed, list(placeholders.values()), self._rules_only, self._state_if_searched())
 
     def _locate(
         self, passages: Sequence[Passage], scans: list[Scan], reused: dict[int, Replacement]
@@ -156,6 +171,7 @@ class Masker:
         stop_if_abandoned()
         self._learn([span for spans in findings.values() for span in spans])
         hits, self._settled = {}, {}
+        self._searched = self._known_counts()
         for at, (passage, scan) in enumerate(zip(passages, scans, strict=True)):
             known = self._scanner.known_in(passage.text, scan)
             if at in reused:

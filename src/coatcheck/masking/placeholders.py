@@ -79,6 +79,10 @@ class Issued:
         return placeholder_id in self._by_id
 
     @property
+    def count(self) -> int:
+        return len(self._by_id)
+
+    @property
     def placeholders(self) -> list[Placeholder]:
         """In the order in which they were issued."""
         return list(self._by_id.values())

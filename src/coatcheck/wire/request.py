@@ -43,10 +43,15 @@ class ApiRequest:
         self._threads = threads or Threads()
         self._continued = self._threads.get(self.api.continued_from(self._request)) if self.api else None
         self._thread_has_note = False
+        self._note_place = NotePlace.NOWHERE
 
     @property
     def body(self) -> Json:
         return self._holder[0]
+
+    @property
+    def has_note_in_system(self) -> bool:
+        return self._note_place is not NotePlace.NOWHERE
 
     def typed_texts(self) -> list[str]:
         """What the user typed: no tool result, attached file, summary or context that the agent added."""
@@ -125,8 +130,9 @@ class ApiRequest:
 
         if self._continued and self._continued.has_note:
             return True
-        if (place := api.add_note_to_system(request, note)) is not NotePlace.NOWHERE:
-            return place is NotePlace.CONVERSATION
+        self._note_place = api.add_note_to_system(request, note)
+        if self.has_note_in_system:
+            return self._note_place is NotePlace.CONVERSATION
         if not self._continued and api.continued_from(request) and not api.may_begin_thread(request):
             # A thread from before a restart. Nearly all begin with system text, and so with the note.
             return True
