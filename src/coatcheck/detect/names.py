@@ -149,6 +149,8 @@ def _grade(name: str, extra: tuple[str, ...]) -> Grade:
     words = name_words(in_english(name))
     if words[-1:] == ["code"] and words[-2:-1] in (["access"], ["pin"], ["pass"], ["secret"]):
         return Grade.PASSWORD
+    if words[-1:] in (["code"], ["codes"]) and words[-2:-1] in (["recovery"], ["backup"]):
+        return Grade.POSSIBLE
     if words and (glued := _GLUED.fullmatch(words[-1])) and not is_keyword(words[-1]):
         owner, ending = filter(None, glued.groups())
         if owner not in _NOT_GLUED and not any(map(is_keyword, words)):

@@ -37,6 +37,7 @@ _REFERENCE = re.compile(
     | ^\$[a-z]{3,}(?:\.[A-Z][a-z]+\w*)+$ | ^@(?:[A-Z_]+|[a-z.]+)@$ | ^__[A-Z_]+__$
     | ^\[[A-Za-z _-]+\]$ | ^(?:process\.env|import\.meta\.env|os\.environ|os\.getenv|System\.getenv|ENV\[)
     | ^(?:op|vault|ssm|secretsmanager|sm|keyring|env|file|ref\+\w+):(?://|[\w/]+[/\#_]) | ^arn:aws | ^ENC[(\[]
+    | ^[a-z+-]*(?:vault|secret|kms)[a-z+-]*://
     | ^@Microsoft\.KeyVault | ^projects/[^/]+/secrets/ | ^!(?:Ref|Sub|GetAtt|vault|secret|ENV)\b
     """
 )

@@ -20,7 +20,9 @@ _ESCAPE_IN_MEMBER = re.compile(rb'": ?"[^"\\\n]{0,8000}+\\["\\/nrtu]')
 _ESCAPED_DOCUMENT = re.compile(rb'\\(?:": ?(?:\\"|[\[{0-9])|u001[bB]\[|n(?>[^\n]{8,200}?\\n){3})')
 _JSON_START = re.compile(rb'\s{0,64}(?:\[\s{0,64}){0,8}(?:\{\s{0,64})?"(?!"")')
 # A quote or a separator as URLs, web servers' logs and HTML write it.
-ESCAPED_SYNTAX = r"%(?:25)?(?:3[ADad]|2[27])|\\x2[27]|\\u00(?:2[27]|3[Cc]/)|&(?:quot;|apos;|#0?3[49];|#x2[27];|lt;/)"
+ESCAPED_SYNTAX = (
+    r"%(?:25)?(?:3[ADad]|2[27])|\\(?:x|u00)(?:2[27]|3[Cc]/|3[ADad][\w\\])|&(?:quot;|apos;|#0?3[49];|#x2[27];|lt;/)"
+)
 _OTHER_ESCAPE = re.compile(rb"(?:%|\\x|\\u00)[0-7][0-9A-Fa-f]|&(?:[a-z]{2,4}|#\d\d\d?|#x\w\w);")
 # UTF-16 that was read as UTF-8, with its zero bytes kept, replaced or shown as spaces.
 WIDE_TEXT = r"(?:[ -~]\x00){12}|(?:[ -~]\xef\xbf\xbd){12}|(?:[A-Za-z] ){5}(?:[ -~] ){12}"

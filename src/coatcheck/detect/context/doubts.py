@@ -35,7 +35,7 @@ _LOOKS = {
     "markup": r"""
           ----- | --[a-z]+\d?(?:-[a-z]+)*=?$ | -[a-z]+(?:-[a-z]+)*$ | [\W_]{1,9}$ | [\#.][a-z]+(?:[-_]?[A-Za-z]+)$
         | :[a-z_]+$ | [a-z]+:` | [A-Za-z\ ]+:$ | ![a-z]+\  | [a-z]{2,4}[-_]$ | \*[a-z]+\*$
-        | [a-z-]+\{[a-z-]+:""",
+        | [a-z-]+\{[a-z-]+: | //[a-z]{3}""",
     "constant": r"""
           \d+\ (?:bytes|bits|char\w*)$ | 0x[0-9A-Fa-f]{1,8}[uUlL]*$ | -?\d\.\d+$ | -\d+$
         | (?i:utf|iso|windows)-?\d[\w-]*$
@@ -75,7 +75,7 @@ _LETTERS = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+)*")
 _MESSAGE = re.compile(rb"""(?:[:=] ?["']|">|: )(?:[A-Z]|[\xc3-\xf4])[^\s"'<]*(?: [^\s"'<]+){1,20}""")
 _STATUS = re.compile(r"(?i)(?:[a-z]+(?:ed|ing|found)|done|ok|exists?|timeout|forbidden|saved)[.!]*")
 _CLASS_NAME = re.compile(r"[a-z]*(?:(?:[A-Z]{1,4}[a-z]{3,}|In|To|Of|Is|By|On|Id|Key)\d{0,3}){3,}")
-_FOREIGN_WORDS = {*LATIN_WORDS, *OTHER_WORDS}
+_FOREIGN_WORDS = (*LATIN_WORDS, *OTHER_WORDS)
 _WORDS = (Form.WORD, Form.PHRASE)
 _RANDOM = (Form.LONG_TOKEN, Form.RANDOM)
 
@@ -141,9 +141,13 @@ def _is_word_of_code(candidate: Candidate, form: Form) -> bool:
 def _is_named_as_resource(candidate: Candidate, text: bytes) -> bool:
     """`existingSecret`, Compose's `secrets` and kubectl's column SECRET hold the names of secrets."""
     name = candidate.name
+    if candidate.place is Place.OUTPUT:
+        return False
     if name == "secrets" or (candidate.place is Place.CELL and name.lower() in ("secret", "secrets")):
         return True
     if name.lower() == "secret" and _MANAGES_SECRETS.search(text_before(text, candidate.value.start)):
+        return True
+    if name == "secret" and re.search(r"\b(?:tls|certs?|creds|credentials|pull)\b", candidate.value.text):
         return True
     is_entry = name == "secretKey" and candidate.value.text.endswith(("password", "token"))
     return is_entry or _REFERS.search(name) is not None
@@ -160,7 +164,9 @@ def _is_translation(candidate: Candidate, text: bytes) -> bool:
     words = re.split(r"[ '’-]", value)
     if not value[0].isupper() or not all(word.isupper() or word[1:] == word[1:].lower() for word in words):
         return False
-    if TRANSLATIONS in candidate.source or any(word.lower() in _FOREIGN_WORDS for word in words):
+    if TRANSLATIONS in candidate.source or any(word.lower().endswith(_FOREIGN_WORDS) for word in words):
+        return True
+    if len(words) > 1 and words[0].lower() in split_words(candidate.name)[:-1]:
         return True
     above, below = text[max(0, start - 300) : start], text[end : end + 300]
     return b"<string name=" in above[-80:] or len(_MESSAGE.findall(above) + _MESSAGE.findall(below)) >= 2

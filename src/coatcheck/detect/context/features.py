@@ -78,9 +78,9 @@ def form_of(candidate: Candidate) -> Form:
         return Form.TEXT
     if is_random(value):
         is_long = len(value) >= 16 and _TOKEN.fullmatch(value) and not _UUID.fullmatch(value)
-        return Form.LONG_TOKEN if is_long else Form.RANDOM
+        return Form.LONG_TOKEN if is_long or _is_long_noise(value) else Form.RANDOM
     if is_noise(value) or (len(value) >= 12 and is_gibberish(value)):
-        return Form.RANDOM
+        return Form.LONG_TOKEN if _is_long_noise(value) else Form.RANDOM
     return Form.MIXED if _is_chosen(value, candidate.name) else Form.ODD
 
 
@@ -93,6 +93,10 @@ def is_phrase(value: str) -> bool:
     """`plum-otter-canyon`: no variable has such a name, and no sentence such a word."""
     words = value.lower().split("-") if _PHRASE.fullmatch(value) else []
     return bool(words) and PROSE_WORDS.isdisjoint(words) and not any(map(is_keyword, words))
+
+
+def _is_long_noise(value: str) -> bool:
+    return len(value) >= 32 and len(set(value)) >= 24 and not re.search(r"""[a-z]{9}|["'\\{}<>,]""", value)
 
 
 def _is_chosen(value: str, name: str) -> bool:

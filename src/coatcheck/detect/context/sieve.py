@@ -14,6 +14,7 @@ _RARE = (
     *("passw", "pasword", "passphrase", "passcode", "pincode", "psw", "pwd", "pword", "secret", "mnemonic"),
     *("requirepass", "masterauth", "authtok", "access_code", "accesscode", "de passe", "de_passe", "depasse"),
     *("paswd", "pwrd", "passkey", "scrt", "rootpw", "bindpw"),
+    *(f"{purpose}{gap}code" for purpose in ("recovery", "backup") for gap in ("", "_", " ", "-")),
     *sorted({case(word).encode().lower().decode() for word in LATIN_WORDS | OTHER_WORDS for case in _CASES}),
 )
 # Worth a look only at the end of a word, before a link or with more than words on the rest of their line.
@@ -31,13 +32,13 @@ _VALUE_APART = re.compile(
     rb"""</\w{1,40}>\s{0,200}<|["',]{0,4}\s\W{0,200}+value|" \{| ?[=:] ?[(\[|>\\-]{0,4}\s{1,200}+[-"'`0-9]|:\r?\n"""
     rb"""|(?<=[sS])(?:\]|(?:["']|: [\w\[\]]{1,20})? ?:?[=:]>? ?(?:[\w.\[\]!( ]{0,20}[\[({])?)(?: +(?:#|//)|\r?\n)"""
     rb"""|(?<=[sS])>\r?\n"""
-    rb"""|</th>|[\w ,"]{0,200}+\) FROM stdin"""
+    rb"""|["']\)\s{1,40}\.|</th>|[\w ,"]{0,200}+\) FROM stdin"""
     rb"""|["']? ?[:=] ?\{|\[\d{0,3}\] ?= ?\{| = (?:new byte\[\] ?|\[\]byte)?[\[{]\r?\n"""
     # A table's heading or row.
     rb"""|(?i: value)?"?(?: {0,200}+%b|\t|  +[^\s#=]|(?:[,;](?! )[^\n,;()]{1,200}+){1,40}+(?:\n|\Z)| *\r?\n *[-=]{3})"""
     % tables.BAR
 )
-_LAST_HEADING = re.compile(rb"""(?:[^ ][,;]"?|\t|  |%b +)(?:\w+ )?[\w-]*\Z""" % tables.BAR)
+_LAST_HEADING = re.compile(rb"""(?:[^ ][,;]"?|\t|  |%b +)(?:\w+ ){0,3}[\w-]*\Z""" % tables.BAR)
 _ENDS_FIELD = re.compile(rb"""(?P<field>["'<]|,? ?\})|"? *\r?\n""")
 _TOKEN_BELOW = re.compile(nearby.BELOW)
 # It starts with one class of characters, which is found many times faster than a choice of patterns.

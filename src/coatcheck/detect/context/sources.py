@@ -18,9 +18,7 @@ _SOURCE_CODE = re.compile(rf"\.(?:{'|'.join(_PROGRAMS['other-files'].split())})$
 LOCK_FILE, TRANSLATIONS = "source.lock-file", "source.translations"
 _FILE_KINDS = {LOCK_FILE: re.compile(_PROGRAMS["lock-files"]), TRANSLATIONS: re.compile(_PROGRAMS["translations"])}
 _PATH = re.compile(r"(?<![\w./-])[\w/-]*+\.[\w./-]*[a-z]")
-_PUBLIC_FILE = re.compile(
-    r"secrets?[/\\](?:\S*[/_.-])?(?:user(?:name)?|host|port|name(?:space)?|crt|pub|md|README)(?!\S)"
-)
+_PUBLIC_FILE = re.compile(r"\w[/\\](?:[\w.-]*[_.-])?(?:user(?:name)?|host|port|name(?:space)?|crt|pub|md|README)(?!\S)")
 _LONGEST_COMMAND = 4096
 _WORD = re.compile(r"""&&|\|\||[;|\n]|\d?>+ ?\S+|(?:[^\s;|&"'>]|"(?:[^"\\]|\\.)*+"|'[^']*+')++""")
 _RUNS_A_SCRIPT = re.compile(r"(?:\b(?:ba|z)?sh -\w*c|\bssh .*|-Command|--command)$")
@@ -104,7 +102,7 @@ def _source_of(stages: list[list[str]], extra_names: tuple[str, ...]) -> Source 
     is_public_file = grade < Grade.CLEAR and _PUBLIC_FILE.search(line)
     if not selects_secret and (is_public_file or (fields and only_describes(fields[-1]))):
         features.append("source.other-field")
-    elif not selects_secret and _LISTING.search(_QUOTED_PHRASE.sub("", line)):
+    elif not selects_secret and (_LISTING.search(_QUOTED_PHRASE.sub("", line)) or _searches_for(name, stages[-1])):
         features.append("source.listing")
     elif _DIGEST.search(line) and not re.search("/dev/u?random|openssl rand", line):
         features.append("source.digest")
@@ -112,6 +110,13 @@ def _source_of(stages: list[list[str]], extra_names: tuple[str, ...]) -> Source 
         # A script that is named after a password may well print something else.
         grade = min(grade, Grade.POSSIBLE)
     return Source(name if grade else "secret", grade, tuple(features))
+
+
+def _searches_for(name: str, words: list[str]) -> bool:
+    """`grep password` prints whole lines, which hold the name and more."""
+    options = "".join(word for word in words if re.match(r"-[a-zA-Z]", word))
+    pattern = next((word for word in words[1:] if not word.startswith("-")), "")
+    return words[:1] in (["grep"], ["rg"]) and "o" not in options and bool(name) and name in pattern
 
 
 def _asked_for(words: list[str]) -> list[str]:

@@ -26,9 +26,8 @@ _RUN = re.compile(
 _NEXT_COMMAND = rb"[;|](?:export|echo|exec|cd|cat|tee|grep|base64|sudo|ssh|curl|docker|then|fi|done)(?!\S)"
 _NEXT_FIELD = re.compile(
     rb"""[;&,](?:amp;)?(?:[A-Z]?[a-z]{2,}+[_.-]?|[A-Z]{2,}+_?){1,6}+=(?!=)"""
-    rb"""|;[A-Z][a-z]{3,}$|&quot;|\)?\]\(|,[a-z_]{3,}:|</\w+>|<br ?/?>|["'`](?:[,;:)\]}>]|/>|\.?$)|&&(?:[a-z]{2}|$)"""
-    + b"|%b"
-    % _NEXT_COMMAND
+    rb"""|;[A-Z][a-z]{3,}$|&quot;|\\u0026\w+=|\)?\]\(|,[a-z_]{3,}:|</\w+>|<br ?/?>"""
+    rb"""|["'`](?:[,;:)\]}>]|/>|\.?$)|&&(?:[a-z]{2}|$)""" + b"|%b" % _NEXT_COMMAND
 )
 _CLOSERS = re.compile(rb"(?<=\w)(?:\}\]|\}\})[\]}]*$")
 _NEXT_PARAMETER = re.compile(r"[&#][\w.%\[\]-]*=|&[a-z_]{3,}(?:&|$)|&$")

@@ -11,6 +11,8 @@ TEXT_BOX = (
     rb"""[\w *:()]{0,40}"(?: \[[^\]\n]{0,40}\]| [a-z]{1,20}(?:=\w{1,20})?){0,8}"""
     rb"""(?:: | value[=:] ?|:\r?\n(?: +- /[^\n]{0,200}\n){0,2} +- text: )"""
 )
+# A box with no name, below the text that labels it.
+UNNAMED_BOX = rb"[ *:\"]{0,4}(?: \[[^\]\n]{0,40}\]){0,3}\r?\n *- textbox(?: \[[^\]\n]{0,40}\]){0,8}: "
 FILLED = (
     rb"""[\w *:\]]{0,30}["'/][^\n;]{0,80}?\)\s{0,40}\."""
     rb"""(?i:fill|type|send_?keys|press_?sequentially|set_?value|type_?text)(?:Async)?\("""
@@ -21,7 +23,7 @@ _REST_OF_LINE = re.compile(rb"[^\r\n]{0,4096}")
 
 
 def read_text_box(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
-    if not _ROLE.search(mention.before):
+    if b"- textbox" not in link[0] and not _ROLE.search(mention.before):
         return []
     rest = _REST_OF_LINE.match(text, link.end())
     if opens_literal(text, link.end()) or not rest:

@@ -35,7 +35,7 @@ DECLARATION = (
 )
 COMPARISON = rb"(?:: ?)?%b" % CLOSE + (
     rb"""(?:[\])}]{0,2}"?(?:\(\)|\.value)?(?: {0,4}(?:[=!]==?|<>|~=)| -?(?:eq|ne)| in [(\[{]|" =) {0,4}"""
-    rb"""|(?:\(\))?\)?\.(?i:equals\w{0,10}|compareTo|contentEquals|toBe|toEqual|to\.equal)\()"""
+    rb"""|(?:\(\))?\)?\.(?i:equals\w{0,10}|compareTo|contentEquals|toBe|toEqual|to\.equal|isEqualTo)\()"""
 )
 FALLBACK = CLOSE + (
     rb"""[\])}]{0,2}(?:\s{0,40}(?:\|\|=?|\?\?=?|\?:|or |\| ?default[ (])\s{0,40}"""
@@ -45,7 +45,7 @@ NEXT_ARGUMENT = (
     rb"""(?P<quote>(?:["']?\])?\\{0,7}["']|)\]?(?P<found>\)?), {0,2}(?:\r?\n[ \t]{0,60})?(?P<typed>with: )?"""
 )
 # sed's `s/^(PASSWORD=).*/\1.../`, which keeps the name in a group.
-BACKREFERENCE = rb"""[ =:"'\\s*]{1,12}\\?\)[^\n]{1,20}?(?P<delimiter>[/|#@,!~])(?:\\1|\$\{1\})"""
+BACKREFERENCE = rb"""[ =:"'\\s*]{1,12}\\?\)[^\n]{1,20}?(?P<delimiter>[/|#@,!~])(?:\\1|\$\{1\})=?"""
 CALL = rb"""(?:(?:\.assign)?\(|(?:["']?\])?["']\)\)?\.(?:send_?[kK]eys|type|fill|setValue|val)\()"""
 
 _BLOCK = re.compile(rb"(?P<scalar>[|>][-+]?\d?)?[ \t]*(?:(?<=\s)#[^\n]{0,200})?\r?\n")
@@ -63,7 +63,7 @@ _STORES = re.compile(
     rb"|(?:\.option|param(?:eter)?|WithValue)$"
 )
 _IN_FORM_FIELD = re.compile(rb"""\.(?:fill|type)\(["']\w*\[\w+=["']?$""")
-_COMPARES = re.compile(rb"(?i)cmp|cpy|compare|equal|checkpw|verify")
+_COMPARES = re.compile(rb"(?i)cmp|cpy|compare|equal|same|checkpw|verify")
 # `"PASSWORD" || "PHONE"` lists names, where `env["PASSWORD"] || "..."` gives a default.
 _AMONG_STRINGS = re.compile(rb"""["'`]\s*[|o]""")
 _OPTION_DEFAULT = re.compile(rb"[^()\n]{0,120}?\bdefault\w{0,5} ?[=:] ?")
@@ -132,7 +132,7 @@ def read_comparison(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
 def read_reversed_comparison(text: bytes, mention: Mention) -> list[Candidate]:
     """`"..." == password`, `"...".equals(password)`, `strcmp("...", password)`."""
     before = mention.before[-100:]
-    if not (b"=" in before or b"qual" in before or b"cmp" in before or b"ompare" in before):
+    if not (b"=" in before or b"qual" in before or b"Same" in before or b"cmp" in before or b"ompare" in before):
         return []
     compared = _COMPARED_FIRST.search(before)
     if not compared or (
@@ -240,5 +240,5 @@ def _read_block(text: bytes, mention: Mention, *, is_scalar: bool) -> list[Candi
             value = span_value(text, line.start, line.start + len(line.content))
         else:
             break
-        found += mention.holds(value, "block", may_be_words=is_scalar)
+        found += mention.holds(value, "block", may_be_words=is_scalar or mention.name.lower().endswith("passwords"))
     return found

@@ -82,7 +82,7 @@ _COMMANDS = (
     _Command(("signtool", "schtasks"), _option(b"/r?p")),
     _Command(("keyvault secret set",), _option(b"--value")),
     _Command(("twine upload", "psexec"), _option(b"-p")),
-    _Command(("vault login ",), rb"(?![a-z]+=)"),
+    _Command(("vault login ", "vault operator unseal "), rb"(?![a-z]+=)"),
     _Command(("-pass pass:", "-passin pass:", "-passout pass:", "-password pass:"), rb""),
 )
 _IDENTIFIED_BY = re.compile(

@@ -11,7 +11,7 @@ from coatcheck.detect.names import Grade
 _LEAD = re.compile(
     rb"(?:(?:[({]|&(?!quot;))\s{0,80}|\\?\r?\n[ \t]{1,80}|(?:await|new|ConvertTo-SecureString(?: -String)?) +){0,3}"
 )
-_CALL = re.compile(rb"(?:new )?(?P<callee>(?:\[\]|&)?[\w.:$>-]{1,80}(?:\(\)\.\w{1,20})?)(?:<\w{1,20}>)?\(")
+_CALL = re.compile(rb"(?:new )?(?P<callee>(?:\[[\w.]{0,40}\]|&)?[\w.:$>-]{1,80}(?:\(\)\.\w{1,20})?)(?:<\w{1,20}>)?\(")
 _WRAPPER = re.compile(
     rb"(?i)(?:^|[.:\]_])(?:secret(?:str|string|bytes)|securestring|string|str|from|some|bytes?|bytearray|getbytes|"
     rb"fromhex|of|valueof|(?:string)?ptr|_?t|text|sensitive|ref|usestate|\w*plaintext|(?:b64|base64)?(?:en|de)code|"

@@ -31,7 +31,7 @@ ELEMENT = (
 )
 PAIR = CLOSE + (
     rb"""%b(?:%b%b){0,4}\\?["']?(?:(?:Parameter|[a-z]{1,12}:)?[vV]alue|[dD]efault(?:Value)?|content)"""
-    rb"""\\?["']? {0,20}[:=] {0,4}""" % (_GAP, _OTHER_FIELD, _GAP)
+    rb"""\\?["']? {0,20}[:=] {0,4}+(?![|>])""" % (_GAP, _OTHER_FIELD, _GAP)
 )
 # Inside a URL, in PHP's `serialize` and `var_dump`, and in a multipart form.
 SERIALIZED = (

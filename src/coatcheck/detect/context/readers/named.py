@@ -8,7 +8,7 @@ from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.context.readers import browser, code, groups, lists, markup, nearby, prose, records, tables
 from coatcheck.detect.names import Grade
 
-_LONG_TOKEN = re.compile(rb"""[\s"'`=:>\[(\x9a][\w+/=.~:|$-]{16}|[0\\]x[0-9A-Fa-f]{2}""")
+_LONG_TOKEN = re.compile(rb"""[\s"'`=:>\[(\x9a][\w+/=.~:|$-]{16}|["'][^\s"']{32}|[0\\]x[0-9A-Fa-f]{2}""")
 # Most mentions are in sentences, where no link of code or markup can follow.
 _WORDS = re.compile(rb"[.,]?(?: [A-Za-z\x80-\xff][a-z\x80-\xff]{0,20}+[.,]?){3}(?![^\s])")
 _Reader = Callable[[bytes, Mention, re.Match[bytes]], list[Candidate]]
@@ -24,6 +24,7 @@ _IN_CODE = _compiled(
     (markup.SERIALIZED, markup.read_serialized),
     (groups.OPENING, groups.read_group),
     (browser.TEXT_BOX, browser.read_text_box),
+    (browser.UNNAMED_BOX, browser.read_text_box),
     (browser.FILLED, browser.read_filled),
     (code.BACKREFERENCE, code.read_backreference),
     (code.COMPARISON, code.read_comparison),

@@ -10,6 +10,7 @@ from coatcheck.detect.labels import is_name
 from coatcheck.detect.names import is_about_a_secret
 
 _TOKEN = rb"(?![A-Za-z][a-z_./-]++(?![\w+]))(?P<token>(?=[\w+/.~-]{16})(?:[\w+/-]{1,999}+|[.~](?=\w)){1,40}+={0,2}+)"
+_STATES = rb"(?: \[[^\]\n]{0,20}\]){0,3}+"
 # Quoted, or last on the line after a colon.
 ON_THE_LINE = (
     rb"""(?P<gap>[^\n"'`]{0,100}+(?:["'`][^\n"'`]{0,100}+){0,6}?["'`](?=[^\s"'`]{16,4096}+["'`])"""
@@ -18,8 +19,8 @@ ON_THE_LINE = (
 # Alone on one of the next lines, or as the text of an element in a browser's snapshot.
 BELOW = (
     rb"""(?P<gap>(?:[^\n]{0,160}+\n){1,4}?)(?: {0,8}+\d{1,7}+(?:\t|\xe2\x86\x92|: ))?+[ \t]{0,40}+"""
-    rb"""(?:\| |\xe2\x94\x82 +|- \w{4,9}(?: \[[^\]\n]{0,20}\]){0,3}: )?"""
-    rb"""["'`]?%b["'`]?[,;)]{0,3}[ \t]*+(?:\||\xe2\x94\x82)?\r?(?:\n|\Z)""" % _TOKEN
+    rb"""(?:\| |\xe2\x94\x82 +|(?:-|uid=\w+) \w{4,10}%b(?:: | (?=")))?"""
+    rb"""["'`]?%b["'`]?%b[,;)]{0,3}[ \t]*+(?:\||\xe2\x94\x82)?\r?(?:\n|\Z)""" % (_STATES, _TOKEN, _STATES)
 )
 
 _OWN_NAME = re.compile(rb"""([A-Za-z_][\w.-]*)["'\]]? *(?:[:=(,]|=>|==|is)? *["'`]?\s*\Z""")

@@ -5,20 +5,24 @@ from collections.abc import Iterator
 
 from coatcheck.detect.context.candidates import Candidate, Place
 from coatcheck.detect.context.lines import lines_from
-from coatcheck.detect.context.literals import Value, read_literal, span_value
+from coatcheck.detect.context.literals import Value, argument_starts, read_literal, span_value
 from coatcheck.detect.context.sources import Source, only_describes
 from coatcheck.detect.names import Grade
 
 # A longer output is a document or a log, which says for itself what its values are.
 _LONGEST_OUTPUT = 64 * 1024
 # What agents put before an output's first line, and redis-cli before each.
-_LEAD = re.compile(rb"""(?i)(?:\[?\{(?:"\w+": ?[^,]{0,40}, ?)*)?"?(?:output|stdout|result|text)"?: ?"?|\d+\) |<\w+>""")
+_LEAD = re.compile(
+    rb"""(?i)(?:\[?\{(?:"\w+": ?[^,]{0,40}, ?)*)?"?(?:output|stdout|result|text)"?: ?"?"""
+    rb"""|\d+\) |<\w+>|[\w./]*secrets?/[\w./-]+:"""
+)
 _WRAPPING = re.compile(rb"(?i)(?:[\w ]+: .*|Output:|</?\w+>.*|Process .*|\(.*\)|\".*\})?")
 _TRAILER = re.compile(rb"""(?:</\w+>|" ?(?:,"\w+":.*|\})|,)$""")
 _FIELD = re.compile(
     rb"""(?m)(?<![\w./-])(?P<name>[A-Za-z_][\w.-]{0,60}+)(?:["']? ?[:=] *+["']?| {2,}+|\t)(?!//)"""
     rb"""(?P<value>[^\s"',|]{8,4096}+)(?=["',\]}]|[ \t]*+\r?$)"""
 )
+_ARRAY = re.compile(rb'\[(?:"[^"]*+",? ?)++\]')
 _HOLDS_VALUE = re.compile(r"(?i)value|plaintext|data|payload|result")
 
 
@@ -32,18 +36,24 @@ def read_output(text: bytes, source: Source) -> Iterator[Candidate]:
             in_armour = b"-----END" not in line.content
             continue
         if found := _lone_values(text, line.start, line.start + len(line.content)):
-            values += found
+            # A store may print the name above the value.
+            values += (each for each in found if not _is_name(each, source))
         else:
             other_lines += not _WRAPPING.fullmatch(line.content)
     # Among other lines, a plain word is a name or a status.
     is_all = len(values) == 1 and not other_lines
+    is_clear = source.grade >= Grade.CLEAR or source.features[:1] == ("source.prints-secrets",)
     may_be_words = is_all and (source.grade is Grade.PASSWORD or bool(source.features))
-    features = (*source.features, "source.only-output") if is_all and source.features else source.features
+    features = (*source.features, "source.only-output") if is_all and is_clear else source.features
     for value in values:
         if " " not in value.text or may_be_words:
             yield Candidate(source.name, source.grade, value, "output", may_be_words, Place.OUTPUT, features)
-    if source.features[:1] == ("source.prints-secrets",) or source.grade >= Grade.CLEAR:
+    if is_clear:
         yield from _fields(text, source)
+
+
+def _is_name(value: Value, source: Source) -> bool:
+    return value.text.rpartition("/")[2] == source.name
 
 
 def _lone_values(text: bytes, start: int, end: int) -> list[Value]:
@@ -62,6 +72,8 @@ def _lone_values(text: bytes, start: int, end: int) -> list[Value]:
     if literal and literal.after == end:
         return [literal]
     line = text[start:end]
+    if _ARRAY.fullmatch(line):
+        return list(filter(None, (read_literal(text, item) for item in argument_starts(text, start + 1))))
     if not line or re.match(rb"""["']?[A-Za-z][\w.-]*["']?(?:: |:$|=[^=])|[\[{]["{]|[\[\]{}]+$""", line):
         return []
     words = list(re.compile(rb"\S+").finditer(text, start, end))

@@ -6,7 +6,7 @@ The fields may come in any order, on one line or on several, in JSON, YAML, HCL,
 import re
 import string
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from coatcheck.detect.context.candidates import Candidate, Place, Reader
 from coatcheck.detect.context.lines import Line, line_start, lines_above, lines_from, lines_under, text_before
@@ -25,8 +25,8 @@ NAME_END = rb"""(?:[ /][\w/]{1,40})?(?:["'<,}]|[ \t]*\r?\n| \w+=)"""
 OPENING = rb"""["']?(?: ?[:=]| "[\w-]{1,60}")? ?(?:(?P<brace>\{)|[ \t]*\r?\n)"""
 
 _VALUE_FIELD = (
-    rb"""(?<![\w.-])["'<]?(?P<field>(?i:(?:[a-z]{1,12}[_:]?)?value|val|default|result|content|data|text|plaintext|raw))"""
-    rb"""(?:["']? {0,40}(?:=>|[:=|]) {0,40}|>)(?=[^\s\[{|>])"""
+    rb"""(?<![\w.-])["'<]?(?P<field>(?i:(?:[a-z]{1,12}[_:]?)?value|val|default|result|content|data|text|current|plaintext|raw))"""
+    rb"""(?:["']? {0,40}(?:=>|[:=|]) {0,40}|>)(?:[|>][-+]?\r?\n {1,40})?(?=[^\s\[{|>])"""
 )
 _STRING = rb""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 _FIELD = re.compile(_VALUE_FIELD)
@@ -128,8 +128,9 @@ def _on_several_lines(text: bytes, own: Line, position: int) -> Iterator[_Found]
         return not line.content or _column(line) < column or (_column(line) == column and field in line.content[:30])
 
     def fields_of(line: Line) -> Iterator[_Found]:
+        # A block scalar begins on the next line.
         end = line.start + min(len(line.content), _REACH)
-        for found in _FIELD.finditer(text, line.start, end):
+        for found in takewhile(lambda found: found.start() < end, _FIELD.finditer(text, line.start, end + 48)):
             yield found, line.indent + found.start() - line.start > column
 
     below = list(fields_of(own))
