@@ -1,11 +1,16 @@
-"""The real code on this machine."""
+"""Real code, in which every finding counts as a false alarm."""
 
-import shutil
-import sysconfig
 from dataclasses import dataclass
+from importlib.metadata import distribution
 from pathlib import Path
 
-TEST_FOLDERS = frozenset({"test", "tests", "idle_test"})
+# pins.txt fixes their versions, so they hold the same lines on every machine. Most of them deal in credentials.
+_PACKAGES = (
+    *("aiohttp", "alembic", "anthropic", "cryptography", "fastapi", "google-auth", "google-genai", "mcp", "openai"),
+    *("psycopg", "pydantic", "pyjwt", "requests", "sqlalchemy", "urllib3"),
+)
+_TEST_FOLDERS = frozenset({"test", "tests"})
+_SUFFIXES = frozenset({".py", ".js", ".mjs", ".cjs", ".ts"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,23 +20,18 @@ class Corpus:
     has_target: bool = True
 
 
-def find_corpora() -> list[Corpus]:
-    """A corpus that is not installed has no files."""
-    npm = shutil.which("npm")
-    # npm's command is a link to bin/npm-cli.js in its package.
-    npm_roots = [Path(npm).resolve().parents[1]] if npm and Path(npm).resolve().name == "npm-cli.js" else []
-    sources = (
-        ("standard library", [Path(sysconfig.get_path("stdlib"))], {".py"}),
-        ("installed packages", [Path(sysconfig.get_path("purelib"))], {".py"}),
-        ("npm", npm_roots, {".js", ".cjs", ".mjs"}),
+def pinned_packages() -> Corpus:
+    files = (
+        Path(str(file.locate())) for name in _PACKAGES for file in distribution(name).files or () if _counts(Path(file))
     )
-    corpora, tests = [], Corpus("their test folders", [], has_target=False)
-    for name, roots, suffixes in sources:
-        corpus = Corpus(name, [])
-        for root in roots:
-            for path in sorted(path for path in root.rglob("*") if path.suffix in suffixes and path.is_file()):
-                folders = path.relative_to(root).parent.parts
-                if "site-packages" not in folders:
-                    (corpus if TEST_FOLDERS.isdisjoint(folders) else tests).files.append(path)
-        corpora.append(corpus)
-    return [*corpora, tests]
+    return Corpus("Pinned packages", sorted(files))
+
+
+def in_folder(folder: Path) -> Corpus:
+    files = (path for path in folder.rglob("*") if _counts(path.relative_to(folder)) and path.is_file())
+    return Corpus(folder.name, sorted(files), has_target=False)
+
+
+def _counts(path: Path) -> bool:
+    """Tests hold keys and passwords on purpose."""
+    return path.suffix in _SUFFIXES and _TEST_FOLDERS.isdisjoint(path.parts)

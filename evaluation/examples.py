@@ -27,6 +27,10 @@ class Example:
     start: int
     """`text[start:end]` must be covered."""
     end: int
+    command: str = ""
+
+    def passes(self, masked: set[int]) -> bool:
+        return masked.issuperset(range(self.start, self.end))
 
     @property
     def half(self) -> str:

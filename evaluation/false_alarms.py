@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from evaluation import documented
 from evaluation.corpora import Corpus
 from evaluation.scanner import Scan
 
-TARGET_PER_100_000 = 5
 # `icon@2x.png`, `lib@1.x.js` and `a@b.transpose` are false alarms even when they are found as EMAIL.
 _ADDRESS = re.compile(r"\S+@\S+\.(?!js$|ts$|py$|md$)([a-z]{2}|com|org|net|edu|gov|mil|info|biz|name|dev)", re.I)
 
@@ -32,12 +32,13 @@ class FalseAlarms:
 
     @property
     def target(self) -> int | None:
-        return TARGET_PER_100_000 if self.corpus.has_target else None
+        """How many lines may change."""
+        return int(documented.figures(self.corpus.name)[-2]) if self.corpus.has_target else None
 
     @property
     def met(self) -> bool:
         """A corpus that could not be measured has not met its target."""
-        return self.target is None or (self.per_100_000 is not None and self.per_100_000 <= self.target)
+        return self.target is None or (self.lines > 0 and len(self.changed) <= self.target)
 
 
 def measure_false_alarms(corpus: Corpus, scan: Scan) -> FalseAlarms:

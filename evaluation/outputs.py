@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
+from evaluation.examples import HELD_OUT, OPEN
 from evaluation.values import SECRETS
 
-SETS = ("open", "held-out")
+IN_OUTPUT, ORDINARY_OUTPUT = "secrets in tool output", "ordinary tool output"
 _FILLINGS = 3
 _MARKS = str.maketrans("⏎⇥␀", "\n\t\0")
 _BLOBS: dict[str, Callable[[str], bytes]] = {
@@ -29,12 +30,16 @@ _Piece = tuple[str, bool]
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    kind: str
+    half: str
     template: str
     command: str
     text: str
     secrets: frozenset[int]
     """The offsets of the characters that must be masked."""
+
+    @property
+    def family(self) -> str:
+        return IN_OUTPUT if self.secrets else ORDINARY_OUTPUT
 
     def passes(self, masked: set[int]) -> bool:
         """Punctuation and spaces beside a secret may go with it, but no letter or digit."""
@@ -44,11 +49,13 @@ class Case:
         )
 
 
-def cases_of(name: str) -> Iterator[Case]:
-    kind = ""
-    for line in (Path(__file__).parent / "templates" / "outputs" / f"{name}.txt").read_text("utf-8").splitlines():
+def all_cases() -> list[Case]:
+    return [*_cases(OPEN), *_cases(HELD_OUT)]
+
+
+def _cases(half: str) -> Iterator[Case]:
+    for line in (Path(__file__).parent / "templates" / "outputs" / f"{half}.txt").read_text("utf-8").splitlines():
         if line.startswith("## "):
-            kind = line.removeprefix("## ")
             continue
         command, output = line.translate(_MARKS).split(" ⇒ ", 1)
         random = Random(line)
@@ -56,7 +63,7 @@ def cases_of(name: str) -> Iterator[Case]:
             pieces = list(_pieces(output + "\n", random))
             flags = (is_secret for text, is_secret in pieces for _ in text)
             secrets = frozenset(at for at, is_secret in enumerate(flags) if is_secret)
-            yield Case(kind, line, command, "".join(text for text, _ in pieces), secrets)
+            yield Case(half, line, command, "".join(text for text, _ in pieces), secrets)
 
 
 def _pieces(template: str, random: Random) -> Iterator[_Piece]:

@@ -28,18 +28,18 @@ def as_json(recall: list[Recall], alarms: list[FalseAlarms]) -> str:
 
 
 def tables(recall: list[Recall], alarms: list[FalseAlarms]) -> Iterator[str]:
-    layout = "{:20}{:10}{:>10}{:>10}{:>9}{:>8}{}"
+    layout = "{:24}{:10}{:>10}{:>10}{:>9}{:>8}{}"
     yield layout.format("Family", "Half", "Templates", "Examples", "Recall", "Target", "")
     for row in recall:
         figures = (row.templates, row.examples, f"{row.percent:.1f}%", f"{row.target}%")
         yield layout.format(row.family, row.half, *figures, _verdict(row.met))
     if alarms:
-        layout = "{:20}{:>15}{:>10}{:>14}{:>8}{}"
+        layout = "{:24}{:>15}{:>10}{:>14}{:>16}{}"
         yield ""
-        yield layout.format("Corpus", "Lines", "Changed", "Per 100,000", "Target", "")
+        yield layout.format("Corpus", "Lines", "Changed", "Per 100,000", "Most changed", "")
         for each in alarms:
-            rate = "not installed" if each.per_100_000 is None else f"{each.per_100_000:.1f}"
-            counts = (f"{each.lines:,}", len(each.changed), rate, each.target or "none")
+            rate = "no lines" if each.per_100_000 is None else f"{each.per_100_000:.1f}"
+            counts = (f"{each.lines:,}", len(each.changed), rate, "none" if each.target is None else each.target)
             yield layout.format(each.corpus.name, *counts, _verdict(each.met))
 
 

@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from coatcheck.detect.values import is_stand_in, is_weak
+from coatcheck.detect.values import is_random, is_stand_in, is_weak
 
 WEAK = "postgres mysql rabbitmq localhost Development my_app getUserName 5432 1.2.3 30s us-east-1 sha256 HS256 user1"
 WEAK += " wordpress postgresql mongodb keycloak pgadmin localstack minioadmin myDatabase test_db userId"
@@ -47,3 +47,10 @@ def test_few_short_random_values_pass_for_words(length, most):
     chance = random.Random(1)
     values = ["".join(chance.choices(string.ascii_letters + string.digits, k=length)) for _ in range(4000)]
     assert sum(map(is_weak, values)) <= most
+
+
+@pytest.mark.parametrize(("length", "most"), [(16, 20), (20, 8), (32, 1)])
+def test_few_generated_tokens_pass_for_something_else(length, most):
+    chance = random.Random(1)
+    values = ["".join(chance.choices(string.ascii_letters + string.digits, k=length)) for _ in range(2000)]
+    assert sum(not is_random(value) for value in values) <= most

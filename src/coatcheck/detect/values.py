@@ -100,6 +100,9 @@ def is_random(value: str) -> bool:
 def _is_random_run(run: str) -> bool:
     if len(run) < 48 and _CLASS_NAME.search(run):
         return False
+    # Random letters fall into pieces that read well by chance, but few of their pairs are frequent ones.
+    if len(run) >= 16 and len(set(run)) > 11 and frequent_pairs(run[:96].encode()) < 0.43 * len(run[:96]):
+        return True
     odd = sum(
         len(piece) for piece in _PIECE.findall(run) if piece.isdigit() or len(piece) < 4 or not _reads_well(piece)
     )

@@ -31,6 +31,7 @@ _NUL_BEFORE_VARIABLE = re.compile(rb"\0(?=[A-Za-z_]\w{0,200}=)|\^@(?=[A-Z_]{3,20
 _BACKSLASH, _ESCAPE = b"\\\x1b"
 _MAX_NESTING = 3
 _NEAR = 1024
+_LONGEST_ENVIRONMENT = 16 * 1024
 
 
 class View:
@@ -114,7 +115,7 @@ def with_separators(text: bytes) -> bytes:
 
     `cat -v` shows a NUL as `^@`. Every offset stays as it is.
     """
-    if 0 not in text and b"^@" not in text:
+    if 0 not in text and (len(text) > _LONGEST_ENVIRONMENT or b"^@" not in text):
         return text
     return _NUL_BEFORE_VARIABLE.sub(lambda nul: b"\n" * len(nul[0]), text).replace(b"\0", b" ")
 

@@ -35,7 +35,7 @@ _LOOKS = {
     "markup": r"""
           ----- | --[a-z]+\d?(?:-[a-z]+)*=?$ | -[a-z]+(?:-[a-z]+)*$ | [\W_]{1,9}$ | [\#.][a-z]+(?:[-_]?[A-Za-z]+)$
         | :[a-z_]+$ | [a-z]+:` | [A-Za-z\ ]+:$ | ![a-z]+\  | [a-z]{2,4}[-_]$ | \*[a-z]+\*$
-        | [a-z-]+\{[a-z-]+: | //[a-z]{3}""",
+        | [a-z-]+\{[a-z-]+: | //[a-z]{2} | (?:Optional|Union|List|Dict|Type|list|dict|type)\[.*\]$""",
     "constant": r"""
           \d+\ (?:bytes|bits|char\w*)$ | 0x[0-9A-Fa-f]{1,8}[uUlL]*$ | -?\d\.\d+$ | -\d+$
         | (?i:utf|iso|windows)-?\d[\w-]*$
@@ -74,6 +74,7 @@ _MANAGES_SECRETS = re.compile(rb"\b(?:gcloud|kubectl|oc|docker|podman|flux) ")
 _LETTERS = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+)*")
 _MESSAGE = re.compile(rb"""(?:[:=] ?["']|">|: )(?:[A-Z]|[\xc3-\xf4])[^\s"'<]*(?: [^\s"'<]+){1,20}""")
 _STATUS = re.compile(r"(?i)(?:[a-z]+(?:ed|ing|found)|done|ok|exists?|timeout|forbidden|saved)[.!]*")
+_CLASS_OF_SECRETS = re.compile(r"[A-Z]{1,2}[a-z]+\d(?:Token|Auth|Credentials?)|V\d(?:[A-Z][a-z]{2,})+")
 _CLASS_NAME = re.compile(r"[a-z]*(?:(?:[A-Z]{1,4}[a-z]{3,}|In|To|Of|Is|By|On|Id|Key)\d{0,3}){3,}")
 _FOREIGN_WORDS = (*LATIN_WORDS, *OTHER_WORDS)
 _WORDS = (Form.WORD, Form.PHRASE)
@@ -95,8 +96,8 @@ def doubts_about(candidate: Candidate, form: Form, text: bytes) -> Iterator[str]
         yield "doubt.stand-in"
     if (look := _LOOK.match(value)) and look.lastgroup:
         yield f"doubt.{look.lastgroup.replace('_', '-')}"
-    if candidate.place in (Place.NEARBY, Place.OUTPUT) and _CLASS_NAME.fullmatch(value):
-        yield "doubt.class-name"
+    if _is_identifier(candidate):
+        yield "doubt.identifier"
     if candidate.place is Place.OUTPUT and _STATUS.fullmatch(value):
         yield "doubt.status"
     if form in _WORDS and _names_something(value, candidate.name):
@@ -123,6 +124,16 @@ def _stands_out(candidate: Candidate, form: Form) -> bool:
     return len(word) >= 5 and (
         form in (*_RANDOM, Form.PHRASE) or is_mixed(word.rstrip("!*")) or re.search(r"[a-z][A-Z].*!$", word) is not None
     )
+
+
+def _is_identifier(candidate: Candidate) -> bool:
+    """A name of code with a digit in it, which makes it look random. The looser its place, the less it takes."""
+    value = candidate.value.text
+    if candidate.place is Place.NEARBY:
+        return 2 * sum(len(word) for word in split_words(value) if len(word) > 3 and is_wordy(word)) > len(value) + 2
+    if candidate.place is Place.OUTPUT:
+        return _CLASS_NAME.fullmatch(value) is not None
+    return candidate.grade < Grade.PASSWORD and _CLASS_OF_SECRETS.fullmatch(value) is not None
 
 
 def _is_among_hashes(candidate: Candidate, text: bytes) -> bool:

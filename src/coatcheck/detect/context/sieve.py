@@ -48,6 +48,9 @@ _NOT_A_WORD = re.compile(
         | (?:(?<=[a-z][-+])|(?<=[A-Za-z0-9][!@#$%&^*]))[A-Za-z0-9]))""",
     re.VERBOSE,
 )
+# An argument, a member or a part of a longer name, which is what most hits are.
+_IN_PLAIN_CODE = re.compile(rb"\)[\n:,)]|[.(_][a-z]{3}[a-z_]*+[ ,.()]|\(\)|, [a-z]++(?:\)[\n:]| in | = )|\][.)]| in ")
+_REACH = 200
 _LOWER_CASE = frozenset(bytes([letter]) for letter in range(ord("a"), ord("z") + 1))
 
 
@@ -69,11 +72,13 @@ class Sieve:
                     line_stop = line_stop if end < line_stop else line_end(text, end)
                     more_than_words = first_match(_NOT_A_WORD, text, end, line_stop)
                     searched = more_than_words.start() if more_than_words else line_stop
-                if searched < line_stop or _has_value_elsewhere(text, start, end):
+                if searched < min(line_stop, end + _REACH) or _has_value_elsewhere(text, start, end):
                     yield hit
 
 
 def _has_value_elsewhere(text: bytes, start: int, end: int) -> bool:
+    if _IN_PLAIN_CODE.match(text, end):
+        return False
     return bool(_VALUE_APART.match(text, end)) or _is_linked(text, start, end) or _is_in_structure(text, start, end)
 
 

@@ -60,6 +60,7 @@ _EXPRESSION = re.compile(
       (?: (?P<opens>!?[(\[<{].*) | [?!]? | \+\+ )
     """
 )
+_PLAIN_CALL = re.compile(r"[a-z_]{4,}(?:\)\.[a-z_]{3}|\([a-z_]{3,}[=,)])")
 _OPERATION = re.compile(
     r"""[({\[<]+(?:[A-Za-z_.$"'*!()\[\]{},:]|$)[\w.$"'*!()\[\]{}<>,:=|]*|[-+]?\d+[(\[].*|/.*/[gimu]*|\[\d[\],].*|\d+<<\d+|\$\w+->.*|[A-Z][a-z]+[A-Z][A-Za-z]+\$|:[a-z]+:.*"""
 )
@@ -207,6 +208,8 @@ def _starts_as_code(value: str, before: bytes) -> bool:
 
 def _is_code(value: str, is_variable: bool) -> bool:
     """In an environment variable's line, only what is plainly a call counts."""
+    if _PLAIN_CALL.match(value):
+        return True
     expression = _EXPRESSION.fullmatch(value)
     if not expression:
         return _OPERATION.fullmatch(value) is not None and not is_random(value)

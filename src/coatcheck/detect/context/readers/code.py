@@ -231,7 +231,7 @@ def _read_block(text: bytes, mention: Mention, *, is_scalar: bool) -> list[Candi
     found: list[Candidate] = []
     for line in lines_under(text, mention.start):
         word = _LONE_WORD.fullmatch(line.content)
-        if line.content.startswith((b"{{", b"{%")):
+        if line.content.startswith((b"{{", b"{%", b'"""')):
             break
         if word and (is_scalar or not re.search(rb"[(\[]|^[a-z_]+\.[a-z]|=[^=]", word["word"])):
             start = line.start + word.start("word")

@@ -3,6 +3,7 @@
 import re
 
 from coatcheck.detect.context.candidates import Candidate
+from coatcheck.detect.context.features import LONG
 from coatcheck.detect.context.literals import span_value
 from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.values import is_random
@@ -23,7 +24,8 @@ def read_list(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Cand
     found, position = [], link.end()
     while item := _ITEM.match(text, position):
         value, position = span_value(text, *item.span("token")), item.end()
-        if not is_random(value.text[:256]):
+        if is_random(value.text[:LONG]):
+            found += mention.holds(value, "list", may_be_words=False)
+        elif not found:
             break
-        found += mention.holds(value, "list", may_be_words=False)
     return found

@@ -8,7 +8,11 @@ from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.context.readers import browser, code, groups, lists, markup, nearby, prose, records, tables
 from coatcheck.detect.names import Grade
 
-_LONG_TOKEN = re.compile(rb"""[\s"'`=:>\[(\x9a][\w+/=.~:|$-]{16}|["'][^\s"']{32}|[0\\]x[0-9A-Fa-f]{2}""")
+# Sixteen characters that no identifier has: with a digit, an odd change of case or no word break.
+_LONG_TOKEN = re.compile(
+    rb"""[\s"'`=:>\[(\x9a](?=[\w+/=.~:|$-]{16})(?:[\w+/=.~:|$-]{0,40}?(?:\d|[a-z][A-Z]{2}|[A-Z][a-z][A-Z])|[a-z]{16})"""
+    rb"""|["'][^\s"'{},]{32,200}+["']|[0\\]x[0-9A-Fa-f]{2}"""
+)
 # Most mentions are in sentences, where no link of code or markup can follow.
 _WORDS = re.compile(rb"[.,]?(?: [A-Za-z\x80-\xff][a-z\x80-\xff]{0,20}+[.,]?){3}(?![^\s])")
 _Reader = Callable[[bytes, Mention, re.Match[bytes]], list[Candidate]]

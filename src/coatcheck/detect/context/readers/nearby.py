@@ -27,10 +27,13 @@ _OWN_NAME = re.compile(rb"""([A-Za-z_][\w.-]*)["'\]]? *(?:[:=(,]|=>|==|is)? *["'
 _OTHER_STATEMENT = re.compile(rb"""[;}]|[,&] *["']?[\w-]+["']? ?[:=]| [\w-]+=|\n[^\n]*(?:=|: \S)|-----""")
 # DER and PEM in base64. The private keys among them have a shape.
 _PUBLIC_KEY = (b"MII", b"MFkw", b"MHYw", b"LS0tLS1")
+_EVERYDAY_WORDS = ("pass", "pin", "salt", "pat", "pwd")
 _PUBLIC = re.compile(r"(?i)hash|commit|rev|etag|uid|integrity|cert|sign|nonce|request|trace")
 
 
 def read_nearby(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    if mention.name.lower() in _EVERYDAY_WORDS:
+        return []
     if _OTHER_STATEMENT.search(link["gap"]) or b">>>" in mention.before:
         return []
     if (

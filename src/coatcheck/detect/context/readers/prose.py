@@ -46,6 +46,7 @@ _SAID_FIRST = re.compile(
     rb""" (?:the|my|your|our) (?:\w+ )?$"""
 )
 _SHORT_WORD = re.compile(r"[A-Za-z][a-z]{0,9}")
+_ARGUMENT_BEFORE = re.compile(rb"^[^(]*\w $")
 _DECLARED = re.compile(rb"\s{0,40}[(;]")
 
 
@@ -78,7 +79,9 @@ def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
         return []
     is_directive = bool(_DIRECTIVE.search(mention.before[-24:]) or _DIRECTIVE_NAME.fullmatch(mention.name))
     if opens_literal(text, position):
-        may_be_words = is_directive or (is_password and text[position] != ord("`"))
+        # Amid a command's arguments, `bad-password 'x'` are two of them.
+        is_argument = "-" in mention.name and _ARGUMENT_BEFORE.search(mention.before) is not None
+        may_be_words = is_directive or (is_password and text[position] != ord("`") and not is_argument)
         return mention.holds(_read_quoted(text, position), "directive", may_be_words=may_be_words)
     if b"#" in mention.before and b"define" in mention.before:
         return []

@@ -12,7 +12,7 @@ from coatcheck.detect.context.candidates import Candidate, Place, Reader
 from coatcheck.detect.context.lines import Line, line_start, lines_above, lines_from, lines_under, text_before
 from coatcheck.detect.context.literals import opens_literal, read_literal, span_value
 from coatcheck.detect.context.mention import Mention
-from coatcheck.detect.context.readers.bare import read_word
+from coatcheck.detect.context.readers.bare import read_assigned
 from coatcheck.detect.names import Grade
 
 _NAMING_WORDS = "name key id type label title variable path purpose field element setting"
@@ -84,16 +84,22 @@ def _read_marked(text: bytes, start: int, end: int) -> list[Candidate]:
 def _candidates(text: bytes, mention: Mention, fields: Iterator[_Found], *, may_be_words: bool) -> list[Candidate]:
     found = []
     for field, is_inner in islice(fields, 4):
-        position = field.end()
+        position, place = field.end(), Place.NEARBY if is_inner else Place.BOUND
         if opens_literal(text, position):
             value = read_literal(text, position)
         elif field[0].endswith(b">") and not field[0].endswith(b"=>"):
             value = span_value(text, position, max(position, text.find(b"<", position, position + _REACH)))
+        elif bare := read_assigned(text, position, "value", text_before(text, field.start()), _separator(field)):
+            value, place = bare.value, bare.place if bare.place is Place.EXPRESSION else place
         else:
-            value = read_word(text, position)
+            continue
         is_plain = may_be_words and not is_inner and field["field"].lower().endswith(b"value")
-        found += mention.holds(value, "record", may_be_words=is_plain, place=Place.NEARBY if is_inner else Place.BOUND)
+        found += mention.holds(value, "record", may_be_words=is_plain, place=place)
     return found
+
+
+def _separator(field: re.Match[bytes]) -> bytes:
+    return field.string[field.end("field") : field.end()].lstrip(b"\"'")
 
 
 def _beside(text: bytes, position: int) -> Iterator[_Found]:

@@ -1,0 +1,71 @@
+"""What the evaluation's outputs cannot show: labels, reach, and long structures."""
+
+import base64
+
+import pytest
+
+from coatcheck.detect.detector import Detector
+from coatcheck.model.findings import Encoding
+from coatcheck.model.settings import Settings
+from tests.support.secrets import random_text
+
+DETECTOR = Detector(Settings())
+VALUE = random_text("structures", 24)
+MANY = [random_text(number, 24) for number in range(300)]
+
+
+def found(text, command=""):
+    data = text.encode()
+    return [data[each.start : each.end].decode() for each in DETECTOR.scan(data, produced_by=command)]
+
+
+def test_an_output_is_labelled_after_what_was_asked_for_and_known_to_the_project():
+    [detection] = DETECTOR.scan(VALUE.encode(), produced_by="terraform output -raw db_password")
+    assert (detection.label, detection.certain) == ("db_password", True)
+    assert found(VALUE) == found(VALUE, "terraform output -raw cluster_id") == []
+
+
+def test_a_password_in_a_command_is_no_label_for_its_output():
+    detections = DETECTOR.scan(VALUE.encode(), produced_by="./login Winter2026" + "Secret")
+    assert not any("winter" in each.label.lower() for each in detections)
+
+
+@pytest.mark.parametrize("value", ["-" + VALUE, "+" + VALUE, "12-" + VALUE])
+def test_a_value_that_begins_like_a_margin_is_whole(value):
+    assert found(value + "\n", "op read op://prod/db/password") == [value]
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "foot"),
+    [
+        ("api_keys:\n", "  - {}\n", ""),
+        ('"tokens": [\n', '  "{}",\n', "]"),
+        ("id,api_token\n", "7,{}\n", ""),
+        ("| id | secret |\n|---|---|\n", "| 7 | {} |\n", ""),
+        ("[\n", '{{"value": "{}", "name": "DB_PASSWORD"}},\n', "]"),
+    ],
+)
+def test_every_item_of_a_long_structure_is_found(head, row, foot):
+    assert sorted(set(found(head + "".join(map(row.format, MANY)) + foot))) == sorted(MANY)
+
+
+def test_every_sensitive_column_of_a_wide_table_is_found():
+    header = ",".join(f"{letter}_password" for letter in "abcdefghijkl")
+    rows = [",".join(MANY[at : at + 12]) for at in range(0, 300, 12)]
+    assert set(found("\n".join([header, *rows]) + "\n")) == set(MANY)
+
+
+def test_a_blob_stands_for_the_secret_inside_it():
+    blob = base64.b64encode(f"DEBUG=0\nDB_PASSWORD={VALUE}\n".encode())
+    [detection] = DETECTOR.scan(b"content: " + blob)
+    assert (detection.start, detection.value, detection.encoding) == (9, VALUE, Encoding.BASE64)
+    assert found(base64.b64encode(b"DEBUG=0\nPORT=3000\nLOG_LEVEL=info\n").decode()) == []
+
+
+def test_a_password_with_a_percent_escape_in_it_stays_as_it_is_written():
+    [detection] = DETECTOR.scan(f'password = "{VALUE}%22%3D"'.encode())
+    assert (detection.value, detection.encoding) == (None, Encoding.RAW)
+
+
+def test_no_span_crosses_a_nul():
+    assert found(f"run\0--passphrase\0{VALUE}\0and\0more\0") == [VALUE]
