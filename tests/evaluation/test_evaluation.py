@@ -133,6 +133,8 @@ def test_recall_reaches_its_targets(capsys):
 
 
 def test_a_missed_target_fails_the_command(monkeypatch, capsys):
-    monkeypatch.setattr(documented, "RECALL_ALLOWANCE", -1)
+    unnamed = Example("email", "template", "no address", 0, 2)
+    monkeypatch.setattr("evaluation.__main__.all_examples", lambda: [unnamed])
+    monkeypatch.setattr("evaluation.__main__.all_cases", list)
     assert main(["--recall-only"]) == 1
     assert "MISSED" in capsys.readouterr().out

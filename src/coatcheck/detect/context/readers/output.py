@@ -29,7 +29,8 @@ _HOLDS_VALUE = re.compile(r"(?i)value|plaintext|data|payload|result")
 def read_output(text: bytes, source: Source) -> Iterator[Candidate]:
     if len(text) > _LONGEST_OUTPUT:
         return
-    values, other_lines, in_armour = [], 0, False
+    values: list[Value] = []
+    other_lines, in_armour = 0, False
     for line in lines_from(text, 0):
         # A certificate is public, and a private key has a shape.
         if in_armour or b"-----BEGIN" in line.content:
