@@ -10,10 +10,11 @@ from coatcheck.detect.values import is_random, is_wordy
 from coatcheck.media.reading import Box, Line
 
 _FIRST_WORD = re.compile(r"""[^\s"'`,;]+""")
-_STARTS_ANEW = re.compile(r"[$#>%/]$|[A-Z][A-Z_]{2,}[=:]|[a-z_]{3,}[=:]|[\d:.-]{8,}$|\w+@[\w.-]+[:$]")
+_STARTS_ANEW = re.compile(r"[$#>%/]$|---|[A-Z][A-Z_]{2,}[=:]|[a-z_]{3,}[=:]|[\d:.-]{8,}$|\w+@[\w.-]+[:$]")
 # Narrow signs leave gaps that are read as spaces, and a quote or a colon is now and then read twice.
 _URL = re.compile(r"\w ?:[ _]?/ ?/(?:\S|(?<=[:./@]) (?=\S)| (?=[:.@]\S))*")
 _STRAY = re.compile(r"""(?<=[ =(])["']["'](?=\w{4})|(?<=\w{4})["']["'](?=[,;)]|$)|:_(?=//)""")
+_SHORTEST_FULL_LINE = 20
 _BUCKET = 64
 
 
@@ -114,7 +115,7 @@ class PageLayout:
         """Lines that follow closely under one another, so that a sidebar does not interrupt the text beside it."""
         columns = [{number} for number in range(len(self.lines))]
         for number in range(len(self.lines)):
-            for other in self._below(number, 1.6):
+            for other in (*self._below(number, 1.6), *self._assigned(number)):
                 if columns[other] is not columns[number]:
                     small, large = sorted((columns[other], columns[number]), key=len)
                     large |= small
@@ -122,6 +123,13 @@ class PageLayout:
                         columns[each] = large
         distinct = {id(column): column for column in columns}.values()
         return sorted(map(self._in_rows, distinct), key=lambda column: self._box(column[0]).top)
+
+    def _assigned(self, number: int) -> list[int]:
+        """The value after `name =`, if the spaces around the sign have parted them."""
+        other, line = self.beside(number), self.lines[number]
+        if other is None or self._box(other).left - line.box.right > line.box.height * 4:
+            return []
+        return [other] if line.text.endswith(("=", ":")) or self.lines[other].text.startswith("=") else []
 
     def _in_rows(self, column: set[int]) -> list[int]:
         rows: list[list[int]] = []
@@ -134,16 +142,24 @@ class PageLayout:
 
     def _wraps(self, number: int, following: int, neighbours: list[int]) -> bool:
         line, rest = self.lines[number], self.lines[following]
-        word = _FIRST_WORD.match(rest.text)
-        if not word or len(line.text) < 12 or rest.box.left > line.box.left + line.pitch * 8:
+        if len(line.text) < _SHORTEST_FULL_LINE or rest.box.left > line.box.left + line.pitch * 8:
             return False
-        if rest.box.top - line.box.bottom > line.box.height * 1.1:
+        if rest.box.top - line.box.bottom > line.box.height * 1.1 or not 0.6 < rest.pitch / line.pitch < 1.7:
             return False
-        if line.text.endswith("-") and is_random(word[0]):
-            return True
-        if max(self._box(each).right for each in neighbours) > line.box.right + line.pitch * 2:
-            return False
-        if _STARTS_ANEW.match(word[0]):
-            return False
-        # What is left of a token may be short enough to pass for a word, but then little else follows it.
-        return not is_wordy(word[0].rstrip(":.")) or (len(word[0]) <= 3 and " " not in rest.text)
+        last, first = line.text.rpartition(" ")[2], rest.text.partition(" ")[0]
+        fills_a_field = (
+            len(last) >= _SHORTEST_FULL_LINE and is_random(last) and line.box.right + line.pitch > rest.box.right
+        )
+        if (last.endswith("-") or fills_a_field) and is_random(first):
+            return may_continue_word(rest.text) and first[:4] != last[:4]
+        is_full = max(self._box(each).right for each in neighbours) <= line.box.right + line.pitch * 2
+        return is_full and may_continue_word(rest.text)
+
+
+def may_continue_word(line: str) -> bool:
+    """Whether this line could start with the rest of a token."""
+    word = _FIRST_WORD.match(line)
+    if not word or _STARTS_ANEW.match(word[0]):
+        return False
+    # What is left of a token may be short enough to pass for a word, but then little else follows it.
+    return not is_wordy(word[0].rstrip(":.")) or (len(word[0]) <= 3 and " " not in line)

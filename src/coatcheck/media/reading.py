@@ -25,12 +25,24 @@ class Box(NamedTuple):
     def middle(self) -> int:
         return (self.top + self.bottom) // 2
 
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
     def joined(self, other: "Box") -> "Box":
         left, top = min(self.left, other.left), min(self.top, other.top)
         return Box(left, top, max(self.right, other.right), max(self.bottom, other.bottom))
 
     def lowered(self, rows: int) -> "Box":
         return Box(self.left, self.top + rows, self.right, self.bottom + rows)
+
+    def scaled(self, factor: int, bounds: tuple[int, int]) -> "Box":
+        left, top, right, bottom = (edge * factor for edge in self)
+        return Box(left, top, min(right, bounds[0]), min(bottom, bounds[1]))
+
+    def shared_area(self, other: "Box") -> int:
+        width = min(self.right, other.right) - max(self.left, other.left)
+        return max(width, 0) * max(min(self.bottom, other.bottom) - max(self.top, other.top), 0)
 
     def is_level_with(self, other: "Box") -> bool:
         """Whether the two could be on one line of text."""
@@ -69,6 +81,9 @@ class Line(msgspec.Struct, array_like=True):
             left = max(left - reach, min(left - 1, self.edges[before - 1][1] + 1))
         if after < len(self.text):
             right = min(right + reach, max(right + 1, self.edges[after][0] - 1))
+        # The network sets a sign next to a letter a little too far in.
+        left -= reach // 5 * (before == start)
+        right += reach // 4 * (after == end)
         return Box(
             left if before else self.box.left - margin,
             self.box.top - margin,

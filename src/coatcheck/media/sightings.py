@@ -14,7 +14,7 @@ from coatcheck.model.findings import Secret
 # A plural, such as "API keys", is a heading or an item of a menu.
 _LABEL = re.compile(r"(?:^|  )\W{0,2}([A-Za-z][\w.-]*(?: [\w.-]+){0,3})(?<![^s]s)(?: \(\w+\))? ?[:=*]?(?:  |$)")
 _WORDS = re.compile(r"[A-Z][A-Za-z ]+:?")
-_SEPARATOR = re.compile(r"[=:|] +")
+_SEPARATOR = re.compile(r"[=:|_-] +")
 # In heights of a line: how far a field may stand under its label, or a cell under the one above.
 _ROW_REACH = 4
 

@@ -27,11 +27,12 @@ _FOREIGN_SIGN = re.compile(r"(?<=[!-~])[®©°€£¢§¥«»é]|[®©€£¢§�
 _NAME_FIRST = re.compile(r"[A-Z][A-Z_]{2,}=(?=[^=])")
 _CODE = re.compile(r"""\(["')]|;$|[,({\[]$|^[A-Za-z_]{3,}[=:].|^[$<{]|^\w+(?:\.[a-z_]{3,})+\b""")
 _WORD_START = re.compile(r"(?<![A-Za-z0-9+/_-])[A-Za-z0-9$@]")
+_LONG_TAIL = re.compile(r"[A-Za-z0-9]{30}")
 _LONGEST_PREFIX = 24
 _SHORT_BUT_TELLING = ("AKIA", "ASIA", "AIza", "eyJ", "hf_", "r8_", "sk-", "SG.", "hvs.")
 _SHORTEST_TAIL = 15
-_KEY_BLOCK = re.compile(r"BE[GC6][I1l]N[A-Z ]{0,20}PR[I1l]VATE ?KEY[^\n]*\n")
-_KEY_LINE = re.compile(r"\s*(?:\d{1,4} +)?(?![^\n]*END[A-Z ]*KEY)(\S{24,}(?: ?\S+)*|\S+(?=\n[^\n]*END))")
+_KEY_BLOCK = re.compile(r"BE[GC6][I1l]N[A-Z ]{0,20}PR[I1l]VATE\W{0,3}KEY[^\n]{0,16}\n")
+_KEY_LINE = re.compile(r"\s*(?:\d{1,4} +)?(?![^\n]*END[A-Z ]*KEY)((?=[^\n]*\S{16})[^\n]{24,}|[^\n]+(?=\n[^\n]*END))")
 
 
 class Guess(NamedTuple):
@@ -41,13 +42,22 @@ class Guess(NamedTuple):
     """Its value is as it was read."""
 
 
-def find_unknown(text: str, detector: Detector) -> list[Guess]:
+def find_unknown(text: str, detector: Detector) -> Iterator[Guess]:
+    """Each paragraph by itself, since it may stand anywhere on the screen and have nothing to do with the last."""
+    offset = 0
+    for paragraph in text.split("\n\n"):
+        for start, end, secret in _in_paragraph(paragraph + "\n", detector):
+            yield Guess(offset + start, offset + end, secret)
+        offset += len(paragraph) + 2
+
+
+def _in_paragraph(text: str, detector: Detector) -> list[Guess]:
     text = _FOREIGN_SIGN.sub("0", text)
     mended = _RUN.sub(_without_strays, text)
-    guesses = [*_by_prefix(mended), *_private_keys(text), *_by_rules(mended, detector)]
+    guesses = [*_by_prefix(mended), *_private_keys(text), *by_rules(mended, detector)]
     if mended != text:
         # An address or a URL has a true @, and a password any sign.
-        guesses += _by_rules(text, detector)
+        guesses += by_rules(text, detector)
     return [_whole_value(text, guess) for guess in guesses if not _is_no_secret(text, guess)]
 
 
@@ -77,7 +87,7 @@ def _could_be_chosen(value: str) -> bool:
 
 def _is_no_secret(text: str, guess: Guess) -> bool:
     """After an empty setting, the next line's is not its value."""
-    is_next_setting = text.endswith("=\n", 0, guess.start) and _NAME_FIRST.match(text, guess.start)
+    is_next_setting = text.endswith(("=\n", ":\n"), 0, guess.start) and _NAME_FIRST.match(text, guess.start)
     return bool(is_next_setting) or _is_dots(guess.secret.value)
 
 
@@ -99,7 +109,7 @@ def _is_no_word(piece: str) -> bool:
     return len(piece) < 5 or not is_wordy(piece)
 
 
-def _by_rules(text: str, detector: Detector) -> Iterator[Guess]:
+def by_rules(text: str, detector: Detector) -> Iterator[Guess]:
     data = to_bytes(text)
     for each in detector.scan(data):
         start, value = len(to_text(data[: each.start])), to_text(data[each.start : each.end])
@@ -112,7 +122,8 @@ def _by_prefix(text: str) -> Iterator[Guess]:
     for word in _WORD_START.finditer(text):
         start = word.start()
         for end in range(min(start + _LONGEST_PREFIX, len(text)), start + 2, -1):
-            if rule := rules.get(alike[start:end].replace(" ", "_")):
+            prefix = alike[start:end].replace(" ", "_")
+            if rule := rules.get(prefix) or _without_underscore(text, start, end, rules.get(f"{prefix}_")):
                 token_end = _end_of_token(text, end)
                 tail = text[end:token_end]
                 if len(tail) >= _SHORTEST_TAIL and is_random(tail) and is_generated(to_bytes(tail)):
@@ -120,6 +131,11 @@ def _by_prefix(text: str) -> Iterator[Guess]:
                     if rule.kind is not Kind.JWT or re.search("[.,] ?ey", tail):
                         yield Guess(start, token_end, Secret(text[start:token_end], label, str(rule.kind), rule.id))
                 break
+
+
+def _without_underscore(text: str, start: int, end: int, rule: Rule | None) -> Rule | None:
+    """Three letters are a prefix only if they are read exactly, and a long token follows."""
+    return rule if rule and f"{text[start:end]}_" in rule.prefixes and _LONG_TAIL.match(text, end) else None
 
 
 @cache
@@ -130,6 +146,9 @@ def _rules_by_prefix() -> dict[str, Rule]:
         for prefix in () if rule.common_prefix or rule.unless else rule.prefixes:
             if len(prefix) >= (4 if prefix.endswith("_") else 5) or prefix in _SHORT_BUT_TELLING:
                 rules[folded(prefix)] = rule
+            if len(prefix) > 6:
+                # An underscore is the character that is lost most often.
+                rules |= {folded(each): rule for each in (prefix.replace("_", ""), prefix.rstrip("_"))}
     return rules
 
 
@@ -152,9 +171,18 @@ def _end_of_token(text: str, position: int) -> int:
         rest = _REST_OF_TOKEN.match(text, position)
         position = rest.end() if rest else position
         piece = _NEXT_PIECE.match(text, position)
-        if not piece or not (is_random(piece[1]) or re.search(r"[a-z][A-Z0-9].*[A-Z0-9]|\d[A-Za-z].*\d", piece[1])):
+        if not piece or not _goes_on(piece[1], text[piece.end() : piece.end() + 16]):
             return position
         position = piece.start(1)
+
+
+def _goes_on(piece: str, after: str) -> bool:
+    """Whether this is more of the token before it, and no word, option or number of its own."""
+    if is_random(piece) or re.search(r"[a-z][A-Z0-9].*[A-Z0-9]|\d[A-Za-z].*\d|\d[A-Z][a-z]*[A-Z]", piece):
+        return True
+    if len(piece) == 1 and piece.isalnum() and after.startswith("\n"):
+        return True
+    return piece in ("-", "_", ".") and is_random(after.lstrip().partition(" ")[0])
 
 
 def _whole_value(text: str, guess: Guess) -> Guess:

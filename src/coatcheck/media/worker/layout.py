@@ -17,7 +17,9 @@ from coatcheck.media.reading import Box
 # In pixels: a stroke, or a gap within a word, is narrower than this.
 _WINDOW = 11
 _LEAST_CONTRAST = 20
-_SHORTEST_BORDER = 27
+_MARK_CONTRAST = 45
+_SHORTEST_BORDER = 17
+_SHORTEST_SHADOW = 70
 _WIDEST_BORDER = 4
 _LOWEST_LETTER = 5
 _TALLEST_LETTER = 160
@@ -37,11 +39,35 @@ class Strip:
 
 
 def find_strips(grey: Image.Image) -> list[Strip]:
-    blots = list(_blots(_ink(grey)))
-    heights = [box.height for box in map(_around, blots) if box.width > box.height >= _LOWEST_LETTER]
+    ink = _ink(grey)
+    heights = [box.height for box in map(_around, _blots(ink)) if box.width > box.height >= _LOWEST_LETTER]
     usual = median(heights) if heights else _TALLEST_LETTER
+    # The sides of fields and cells, and then the shadows of windows.
+    ink = _without_uprights(ink, max(round(usual * 1.6), _SHORTEST_BORDER), _WIDEST_BORDER)
+    blots = _blots(_without_uprights(ink, max(round(usual * 4), _SHORTEST_SHADOW), _WINDOW + 1))
     boxes = [_around(piece) for blot in blots for piece in _parted(blot, usual)]
     return _strips([box for box in boxes if box.height <= _TALLEST_LETTER and not _is_border(box, usual)])
+
+
+def with_bars(grey: Image.Image, box: Box) -> Box:
+    """With the underscores below a strip, and the `=` or `-` after it. The search takes wide bars for rules."""
+    below = _marked_rows(
+        grey.crop((box.left, box.bottom, box.right, min(box.bottom + box.height // 2 + 1, grey.height)))
+    )
+    if (band := re.match(rb"\0*(\x01+)\0", below)) and len(band[1]) <= box.height // 5 + 1:
+        box = box._replace(bottom=box.bottom + band.end(1))
+    after = grey.crop((box.right, box.top, min(box.right + box.height * 5 // 2, grey.width), box.bottom))
+    # A gap must follow, or it is the first letter of another strip.
+    pattern = rb"(?:\0{0,%d}\x01++)+(?=\0{%d})" % (box.height, box.height * 2 // 5)
+    bars = re.match(pattern, _marked_rows(after.transpose(Image.Transpose.TRANSPOSE)))
+    return box._replace(right=box.right + bars.end()) if bars else box
+
+
+def _marked_rows(grey: Image.Image) -> bytes:
+    """One for each row that has ink in it, else zero."""
+    pixels, width = grey.tobytes(), max(grey.width, 1)
+    rows = (pixels[start : start + width] for start in range(0, len(pixels), width))
+    return bytes(max(row) - min(row) > _MARK_CONTRAST for row in rows)
 
 
 def _ink(grey: Image.Image) -> Image.Image:
@@ -51,9 +77,15 @@ def _ink(grey: Image.Image) -> Image.Image:
     # JPEG leaves a halo around letters, which is faint only when compared with them.
     nearby = _spread(_spread(contrast, lighter, 13, down=True), lighter, 25)
     floor = nearby.point(lambda level: max(_LEAST_CONTRAST, level * 0.27))
-    ink = ImageChops.subtract(contrast, floor).point(lambda level: 255 * (level > 0))
-    tall = _filter(ink, darker, lighter, _SHORTEST_BORDER, down=True)
-    return ImageChops.subtract(ink, ImageChops.subtract(tall, _filter(tall, darker, lighter, _WIDEST_BORDER + 1)))
+    return ImageChops.subtract(contrast, floor).point(lambda level: 255 * (level > 0))
+
+
+def _without_uprights(ink: Image.Image, least_height: int, most_width: int) -> Image.Image:
+    lighter, darker = ImageChops.lighter, ImageChops.darker
+    tall = _filter(ink, darker, lighter, least_height | 1, down=True)
+    if not tall.getbbox():
+        return ink
+    return ImageChops.subtract(ink, ImageChops.subtract(tall, _filter(tall, darker, lighter, most_width + 1)))
 
 
 _Choice = Callable[[Image.Image, Image.Image], Image.Image]
@@ -122,7 +154,7 @@ def _parted(runs: list[_Run], usual: float) -> list[list[_Run]]:
     for row, left, right in runs:
         widths[row - top] += right - left
     cut = min(range(margin, height - margin), key=widths.__getitem__)
-    if widths[cut] * 3 > min(max(widths[:cut]), max(widths[cut:])):
+    if widths[cut] * 2 > min(max(widths[:cut]), max(widths[cut:])):
         return [runs]
     halves = [run for run in runs if run[0] < top + cut], [run for run in runs if run[0] >= top + cut]
     return [piece for half in halves for piece in _parted(half, usual)]

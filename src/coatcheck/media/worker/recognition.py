@@ -1,24 +1,25 @@
 """Recognising the text of an image, one line at a time, with Tesseract's neural network."""
 
-import re
 import unicodedata
-from bisect import bisect
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.metadata import files
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 from statistics import mean, median
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from PIL import Image
 
 from coatcheck.media.reading import Box, Line
-from coatcheck.media.worker.layout import Strip, find_strips
+from coatcheck.media.worker.contrast import black_on_white
+from coatcheck.media.worker.layout import Strip, find_strips, with_bars
 
 # The network reads best what is scaled to this height and given these margins. In wider ones it sees punctuation.
 _HEIGHT, _MARGIN_ABOVE, _MARGIN_BESIDE = 30, 5, 3
+_INK = 150
 _WIDEST = 30_000
+_REDUCTION, _LARGE, _THICK_STROKE = 4, 44, 6
 _BAND_PIXELS = 6_000_000
 _BAND_OVERLAP = 100
 _PLAIN = str.maketrans("“”„‘’‚—–−", "\"\"\"'''---")
@@ -36,7 +37,21 @@ class _Symbol(NamedTuple):
 
 
 def recognise(grey: Image.Image) -> list[Line]:
-    return [line for strip in _strips_of(grey) if (line := _line(grey, strip))]
+    strips = list(_strips_of(grey))
+    for large in list(_large_strips(grey, strips)):
+        strips = [large, *(each for each in strips if large.box.shared_area(each.box) < each.box.area * 0.7)]
+    return [line for strip in strips if (line := _line(grey, strip))]
+
+
+def _large_strips(grey: Image.Image, found: list[Strip]) -> Iterator[Strip]:
+    """Letters with very thick strokes, as in a heading or a photo, are found whole only in a smaller copy."""
+    for small in _strips_of(grey.reduce(_REDUCTION)):
+        box = small.box.scaled(_REDUCTION, grey.size)
+        if box.height >= _LARGE and not any(box.shared_area(each.box) > box.area * 0.7 for each in found):
+            # Thin strokes turn grey here, and a field or a button is no line of text.
+            shades = black_on_white(grey.crop(box), []).reduce(_THICK_STROKE).histogram()
+            if sum(shades[:50]) > sum(shades) * 0.04:
+                yield Strip(box, [box])
 
 
 def _strips_of(grey: Image.Image) -> Iterator[Strip]:
@@ -50,52 +65,20 @@ def _strips_of(grey: Image.Image) -> Iterator[Strip]:
 
 
 def _line(grey: Image.Image, strip: Strip) -> Line | None:
-    box = strip.box._replace(bottom=strip.box.bottom + _underscore_rows(grey, strip.box))
+    box = with_bars(grey, strip.box)
     frame = Box(
         max(box.left - 1, 0), max(box.top - 1, 0), min(box.right + 1, grey.width), min(box.bottom + 1, grey.height)
     )
-    picture = _black_on_white(grey.crop(frame), _word_borders(strip, frame))
+    picture = black_on_white(
+        grey.crop(frame), [(blot.left - frame.left, blot.right - frame.left) for blot in strip.blots]
+    )
+    if not (inked := picture.point(lambda level: 255 * (level < _INK)).getbbox()):
+        return None
+    left = max(inked[0] - 1, 0)
+    picture = picture.crop((left, 0, min(inked[2] + 1, picture.width), picture.height))
     text, edges = _read(picture.tobytes(), picture.size)
-    return Line(text, box, [(frame.left + start, frame.left + end) for start, end in edges]) if text else None
-
-
-def _underscore_rows(grey: Image.Image, box: Box) -> int:
-    """How far underscores hang below a strip. Its search takes wide ones for rules, and misses thin ones."""
-    below = grey.crop((box.left, box.bottom, box.right, min(box.bottom + box.height // 2 + 1, grey.height)))
-    is_marked = bytes(_is_marked(below.crop((0, row, below.width, row + 1))) for row in range(below.height))
-    band = re.match(rb"\0*(\x01+)\0", is_marked)
-    return band.end(1) if band and len(band[1]) <= box.height // 5 + 1 else 0
-
-
-def _is_marked(row: Image.Image) -> bool:
-    darkest, lightest = cast(tuple[int, int], row.getextrema())
-    return lightest - darkest > 45
-
-
-def _word_borders(strip: Strip, frame: Box) -> list[int]:
-    borders, end = [0], 0
-    for blot in sorted(strip.blots):
-        if blot.left - frame.left > end > borders[-1] + frame.height:
-            borders.append((end + blot.left - frame.left) // 2)
-        end = max(end, blot.right - frame.left)
-    return [*borders, frame.width]
-
-
-def _black_on_white(picture: Image.Image, borders: list[int]) -> Image.Image:
-    """Each word may have its own colour and background. The background is the shade that most of its pixels have."""
-    for left, right in pairwise(borders):
-        word = picture.crop((left, 0, right, picture.height))
-        counts = list(accumulate(word.histogram()))
-        darkest, paper, lightest = (bisect(counts, counts[-1] * share) for share in (0.005, 0.5, 0.995))
-        depth = min(darkest - paper, -20) if paper - darkest > lightest - paper else max(lightest - paper, 20)
-        picture.paste(word.point(_shades(paper, depth)), (left, 0))
-    return picture
-
-
-@lru_cache(maxsize=512)
-def _shades(paper: int, depth: int) -> list[int]:
-    """The faintest tenth is noise."""
-    return [round(255 * (1 - min(max(((level - paper) / depth - 0.1) / 0.9, 0), 1))) for level in range(256)]
+    left += frame.left
+    return Line(text, box, [(left + start, left + end) for start, end in edges]) if text else None
 
 
 # Frames of an animation, and screenshots of one window, share most of their lines.
@@ -104,7 +87,7 @@ def _read(pixels: bytes, size: tuple[int, int]) -> tuple[str, list[tuple[int, in
     picture = Image.frombytes("L", size, pixels)
     symbols = _symbols(picture)
     pitch = _fixed_pitch(symbols)
-    ink = picture.point(lambda level: 255 * (level < 150))
+    ink = picture.point(lambda level: 255 * (level < _INK))
     characters = [(symbol.text, symbol.left, symbol.right) for symbol in symbols[:1]]
     for before, symbol in pairwise(symbols):
         characters += [(each, before.right, symbol.left) for each in _between(before, symbol, ink, pitch)]
@@ -146,7 +129,7 @@ def _fixed_pitch(symbols: list[_Symbol]) -> float | None:
     pitch = median(steps)
     narrow = [step for step, pair in zip(steps, pairs, strict=True) if any(each.text in "ilItfrj." for each in pair)]
     is_even = sum(abs(step - pitch) <= pitch * 0.2 for step in steps) >= len(steps) * 0.7
-    return pitch if is_even and (not narrow or mean(narrow) > pitch * 0.92) else None
+    return pitch if is_even and (not narrow or mean(narrow) > pitch * 0.88) else None
 
 
 def _between(before: _Symbol, after: _Symbol, ink: Image.Image, pitch: float | None) -> str:

@@ -73,9 +73,13 @@ class MediaFiles:
                 self._remembered.move_to_end(key)
                 return self._remembered[key][0]
         file_id = self.id_of(data := load())
-        file = summarise(file_id, self.reading(file_id, lambda: data))
+        file = self.summarise(file_id, self.reading(file_id, lambda: data))
         self._remember(key, file)
         return file
+
+    def summarise(self, file_id: str, reading: FileReading) -> ReadFile:
+        texts = FileTexts(reading, self._detector, self._knowledge)
+        return ReadFile(file_id, texts, reading.problem, reading.is_pdf, [page.scale for page in reading.pages])
 
     def reading(self, file_id: str, load: Callable[[], bytes]) -> FileReading:
         if stored := self.stored_reading(file_id):
@@ -151,9 +155,3 @@ class MediaFiles:
             self._remembered[key] = file, file.size
             while self._size > _MEMORY_BYTES:
                 self._size -= self._remembered.popitem(last=False)[1][1]
-
-
-def summarise(file_id: str, reading: FileReading) -> ReadFile:
-    return ReadFile(
-        file_id, FileTexts(reading), reading.problem, reading.is_pdf, [page.scale for page in reading.pages]
-    )

@@ -3,7 +3,6 @@
 from coatcheck.masking.masker import Use
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.sessions import named_session_id
-from coatcheck.project.media.files import summarise
 from coatcheck.project.media.search import HIDDEN
 from coatcheck.project.texts import Finding
 from coatcheck.project.workspace import Workspace
@@ -15,7 +14,7 @@ def scan_file(workspace: Workspace, data: bytes) -> list[tuple[int | None, Findi
     reading = protection.media.read_unremembered(data)
     if reading.problem:
         raise CoatcheckError(reading.problem)
-    file = summarise("", reading)
+    file = protection.media.summarise("", reading)
     findings: list[tuple[int | None, Finding]] = []
     for each in protection.media.secrets(file, protection.masker(scope, Use.SCAN), lambda: reading):
         secret, (start, end) = each.spelling.secret, each.span

@@ -10,7 +10,7 @@ from coatcheck.model.audit import Exposure
 from coatcheck.model.findings import Secret
 from coatcheck.model.media import FileOutcome
 from coatcheck.project.media.attachments import MaskedFile
-from coatcheck.project.media.files import MediaFiles, summarise
+from coatcheck.project.media.files import MediaFiles
 from coatcheck.project.media.search import HIDDEN, FileSecret
 
 
@@ -47,7 +47,7 @@ def late_exposures(files: MediaFiles, masker_of: Callable[[str], Masker]) -> Ite
     """Looks for the values that are known now in all that was read from the files that went out."""
     for sending in sendings(files):
         if sending.outcome.status != "withheld" and (reading := files.stored_reading(sending.outcome.id)):
-            file, masker = summarise(sending.outcome.id, reading), masker_of(sending.scope)
+            file, masker = files.summarise(sending.outcome.id, reading), masker_of(sending.scope)
             known = set(masker.known_secrets())
             if file.texts.shown_among(list(known)) or file.texts.exact_secrets(masker):
                 secrets = files.secrets(file, masker, partial(files.reading, file.id, bytes))
