@@ -84,6 +84,16 @@ class PageLayout:
         """The next line below, if it is at most `reach` times this line's height away."""
         return min(self._below(number, reach), key=lambda each: self._box(each).top, default=None)
 
+    def first_cell(self, number: int, reach: float) -> int | None:
+        """What stands under a label, or under a heading that is centred over its column."""
+        box = self._box(number)
+        level = (self._box(each) for each in self._within(box.top - box.height, box.bottom))
+        before = [each.right for each in level if each.is_level_with(box) and each.right <= box.left]
+        leftmost = max(before) if before and self.beside(number) is not None else box.left - box.height * 2
+        below = self._within(box.middle + 1, box.bottom + round(box.height * reach))
+        cells = (each for each in below if leftmost <= self._box(each).left <= box.left + box.height * 2)
+        return min(cells, key=lambda each: self._box(each).top, default=None)
+
     def over(self, number: int, reach: float) -> int | None:
         """The line that this one is the next under."""
         box = self._box(number)
@@ -142,6 +152,8 @@ class PageLayout:
 
     def _wraps(self, number: int, following: int, neighbours: list[int]) -> bool:
         line, rest = self.lines[number], self.lines[following]
+        if line.text.endswith("--"):
+            return False
         if len(line.text) < _SHORTEST_FULL_LINE or rest.box.left > line.box.left + line.pitch * 8:
             return False
         if rest.box.top - line.box.bottom > line.box.height * 1.1 or not 0.6 < rest.pitch / line.pitch < 1.7:

@@ -9,7 +9,7 @@ from coatcheck.media.known_values import NearMatcher
 from coatcheck.media.page_text import Character, PageLayout, PageText
 from coatcheck.media.reading import Box, Line
 from coatcheck.media.unknown_values import find_labelled, find_unknown
-from coatcheck.model.findings import Secret
+from coatcheck.model.findings import Kind, Secret
 
 # A plural, such as "API keys", is a heading or an item of a menu.
 _LABEL = re.compile(r"(?:^|  )\W{0,2}([A-Za-z][\w.-]*(?: [\w.-]+){0,3})(?<![^s]s)(?: \(\w+\))? ?[:=*]?(?:  |$)")
@@ -34,7 +34,8 @@ class PageSearch:
         self._layout = PageLayout(lines)
         self._detector = detector
         self._text = self._layout.running_text(unwrapped=False)
-        self._unknown = list(self._find_unknown())
+        # Any other rule may match a part of a private key by chance.
+        self._unknown = sorted(self._find_unknown(), key=lambda each: each.secret.kind != Kind.PRIVATE_KEY)
 
     def sightings(self, known: NearMatcher, is_exempt: Callable[[Secret], bool]) -> list[Sighting]:
         """From the top of the page. Those that overlap become one, which is named after the best match."""
@@ -87,14 +88,15 @@ class PageSearch:
         if beside is not None and is_its_value and (found := self._field(label, Character(beside, 0), unwrapped)):
             yield from found
             return
-        box = layout.lines[after.line].box
-        number: int | None = after.line
-        while number is not None and (number := layout.under(number, _ROW_REACH)) is not None:
-            is_aligned = abs(layout.lines[number].box.left - box.left) <= box.height * 2
-            if not (is_aligned and (found := self._field(label, Character(number, 0), unwrapped))):
-                return
+        number = layout.first_cell(after.line, _ROW_REACH)
+        while number is not None and (found := self._field(label, Character(number, 0), unwrapped)):
             yield from found
-            number = max(found[0].characters, key=lambda each: layout.lines[each.line].box.top).line
+            box = layout.lines[number].box
+            number = layout.under(
+                max(found[0].characters, key=lambda each: layout.lines[each.line].box.top).line, _ROW_REACH
+            )
+            if number is not None and abs(layout.lines[number].box.left - box.left) > box.height:
+                return
 
     def _has_own_label(self, number: int, other_label: int) -> bool:
         """Whether this is a field of a form, which only happens to be level with something in a sidebar."""

@@ -24,6 +24,7 @@ _REST_OF_TOKEN = re.compile(
 _NEXT_PIECE = re.compile(rf"(?:[.,]? )([\w+/.{_STRAY}-]++)(?!=\w)")
 _REST_OF_PASSWORD = re.compile(r"""(?:[^\s"'`,;&<>)\]}.]|\.(?=\w))*""")
 _FOREIGN_SIGN = re.compile(r"(?<=[!-~])[®©°€£¢§¥«»é]|[®©€£¢§¥é](?=[!-~])")
+_LOST_UNDERSCORE = re.compile(r"(?<=[A-Z]{2}) (?=[A-Z][A-Z_ ]{1,40}=)")
 _NAME_FIRST = re.compile(r"[A-Z][A-Z_]{2,}=(?=[^=])")
 _CODE = re.compile(r"""\(["')]|;$|[,({\[]$|^[A-Za-z_]{3,}[=:].|^[$<{]|^\w+(?:\.[a-z_]{3,})+\b""")
 _WORD_START = re.compile(r"(?<![A-Za-z0-9+/_-])[A-Za-z0-9$@]")
@@ -52,7 +53,7 @@ def find_unknown(text: str, detector: Detector) -> Iterator[Guess]:
 
 
 def _in_paragraph(text: str, detector: Detector) -> list[Guess]:
-    text = _FOREIGN_SIGN.sub("0", text)
+    text = _LOST_UNDERSCORE.sub("_", _FOREIGN_SIGN.sub("0", text))
     mended = _RUN.sub(_without_strays, text)
     guesses = [*_by_prefix(mended), *_private_keys(text), *by_rules(mended, detector)]
     if mended != text:
@@ -182,7 +183,7 @@ def _goes_on(piece: str, after: str) -> bool:
         return True
     if len(piece) == 1 and piece.isalnum() and after.startswith("\n"):
         return True
-    return piece in ("-", "_", ".") and is_random(after.lstrip().partition(" ")[0])
+    return len(piece) <= 2 and not (len(piece) == 2 and piece.islower()) and is_random(after.lstrip().partition(" ")[0])
 
 
 def _whole_value(text: str, guess: Guess) -> Guess:

@@ -1,6 +1,7 @@
 """Painting over a secret."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -9,6 +10,7 @@ from coatcheck.media.reading import Box
 # Neither a usual background nor a usual colour of text, so a cover stands out in dark and in light themes.
 _FILL, _CAPTION = (112, 26, 140), (255, 236, 130)
 _SMALLEST_TYPE = 9
+_font = lru_cache(maxsize=32)(ImageFont.load_default)
 
 
 def paint_over(image: Image.Image, boxes: Sequence[Box], captions: Sequence[str]) -> None:
@@ -20,7 +22,7 @@ def paint_over(image: Image.Image, boxes: Sequence[Box], captions: Sequence[str]
     tallest = int(box.height * 0.75)
     for caption in captions:
         for size in range(tallest, max(_SMALLEST_TYPE, tallest * 2 // 3) - 1, -1):
-            font = ImageFont.load_default(size)
+            font = _font(size)
             if font.getlength(caption) <= box.width - 4:
                 draw.text(((box.left + box.right) // 2, box.middle), caption, _CAPTION, font, anchor="mm")
                 return

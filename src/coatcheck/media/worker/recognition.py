@@ -39,7 +39,7 @@ class _Symbol(NamedTuple):
 def recognise(grey: Image.Image) -> list[Line]:
     strips = list(_strips_of(grey))
     for large in list(_large_strips(grey, strips)):
-        strips = [large, *(each for each in strips if large.box.shared_area(each.box) < each.box.area * 0.7)]
+        strips = [large, *(each for each in strips if not _is_fragment(each.box, large.box))]
     return [line for strip in strips if (line := _line(grey, strip))]
 
 
@@ -52,6 +52,11 @@ def _large_strips(grey: Image.Image, found: list[Strip]) -> Iterator[Strip]:
             shades = black_on_white(grey.crop(box), []).reduce(_THICK_STROKE).histogram()
             if sum(shades[:50]) > sum(shades) * 0.04:
                 yield Strip(box, [box])
+
+
+def _is_fragment(box: Box, large: Box) -> bool:
+    """Whether this is only part of some large letters, and no line of small ones close to them."""
+    return large.shared_area(box) >= box.area * 0.7 and box.width < box.height * 12
 
 
 def _strips_of(grey: Image.Image) -> Iterator[Strip]:
