@@ -18,6 +18,10 @@ _WORD_CHARACTERS = ascii_letters + digits + "_\\"
 # Fewer shared characters than this may be chance.
 _TELLING = 4
 
+_GETS_A_VALUE = re.compile(r"""(?:[ \t]*:[ \t]*[&\w.\[\]<>]+|[ \t]+[\w.]+(?= =))?[ \t]*:?=(?![=~>])|:[ \t]+["']""")
+_DECLARES = re.compile(r"(?:#define|\b(?:const|let|var|val|static|def|class))[ \t]+\Z")
+_INSIDE_A_VALUE = re.compile(r"[\w=:/?&@]")
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Placeholder:
@@ -74,6 +78,8 @@ class Issued:
         self._by_folded: dict[str, Placeholder] = {}
         self._sorted: list[str] = []
         self.literals: set[str] = set()
+        self._defined_names: set[str] = set()
+        """Such as `MASKED_API_KEY`, once some code of the session has given it a value."""
 
     def __contains__(self, placeholder_id: str) -> bool:
         return placeholder_id in self._by_id
@@ -116,6 +122,7 @@ class Issued:
     def find_broken(self, text: str, found: list[Located]) -> list[tuple[int, int]]:
         """Between those `found`: what is meant as a placeholder, but is invented, foreign, wrong or cut."""
         spans = []
+        self._note_definitions(text)
         starts = [0, *(located.end for located in found)]
         ends = [*(located.start for located in found), len(text)]
         for offset, end in zip(starts, ends, strict=True):
@@ -123,7 +130,7 @@ class Issued:
             for start, word in self._words(gap):
                 if shaped := self._grammar.shaped.match(word):
                     spans.append((offset + start, offset + start + shaped.end()))
-                elif self._resembles_issued(word):
+                elif word not in self._defined_names and self._resembles_issued(word):
                     spans.append((offset + start, offset + start + len(word)))
         return spans
 
@@ -135,6 +142,15 @@ class Issued:
             if text[start].upper() == initial and self._first_beginning(_fold(text[start:])):
                 return start
         return len(text)
+
+    def _note_definitions(self, text: str) -> None:
+        """A name without an id that is being defined is ordinary code, and so are its uses."""
+        for start, word in self._words(text):
+            end = start + len(word)
+            is_defined = _GETS_A_VALUE.match(text, end) or _DECLARES.search(text, max(0, start - 20), start)
+            nearest = self._first_beginning(_fold(word)) if is_defined else None
+            if nearest and len(word) < len(nearest) - ID_LENGTH and not _INSIDE_A_VALUE.match(text[start - 1 : start]):
+                self._defined_names.add(word)
 
     def _words(self, text: str) -> Iterator[tuple[int, str]]:
         if self._grammar.may_occur_in(to_bytes(text)):

@@ -130,10 +130,16 @@ def _rust(literal: str, _before: str) -> StringStyle:
 _JAVA_STRING = escape_with('"', as_utf16_escapes, ascii_only=True)
 
 
+def _in_text_block(text: str) -> str:
+    """It drops the spaces at the edges of its lines, even those that are written as code points."""
+    if re.search(r"\A[^\S \t\r\n]|[^\S \t\r\n]\Z", text):
+        raise Unwritable("use an ordinary string in double quotes")
+    return re.sub(r"\A | \Z", r"\\s", _JAVA_STRING(text))
+
+
 def _java(literal: str, _before: str) -> StringStyle:
     if literal.startswith('"""'):
-        # A text block drops the spaces at the edges of its lines.
-        return escaped_style("Java", '"""', '"""', lambda text: re.sub(r"\A | \Z", r"\\s", _JAVA_STRING(text)))
+        return escaped_style("Java", '"""', '"""', _in_text_block)
     return escaped_style("Java", '"', '"', _JAVA_STRING)
 
 
@@ -203,11 +209,16 @@ _RUBY_INTERPOLATION = r"#(?=[{$@]|\Z)|\A[{$@]"
 def _php(literal: str, _before: str) -> StringStyle:
     opening = _opening(r"""[bB]?(?:["'`]|<<<[^\n]*\n)""", literal)
     if "<<<" in opening:
-        return _document("PHP", opening, literal.split()[-1], "'" in opening, escape_with("$", as_braced_escape))
+        return _document("PHP", opening, literal.split()[-1], "'" in opening, _php_escape(""))
     if opening.endswith("'"):
         return single_quoted("PHP", opening, "'")
-    escape = escape_with("$" + opening[-1], as_braced_escape)
-    return escaped_style("PHP", opening, opening[-1], escape, _keeping_unknown_escapes)
+    return escaped_style("PHP", opening, opening[-1], _php_escape(opening[-1]), _keeping_unknown_escapes)
+
+
+def _php_escape(quote: str) -> Callable[[str], str]:
+    """A brace at the end would begin an expression with a `$name` that follows, and takes no backslash."""
+    escape = escape_with("$" + quote, as_braced_escape)
+    return lambda text: re.sub(r"\{\Z", r"\\x7b", escape(text))
 
 
 def _document(language: str, opening: str, name: str, is_raw: bool, escape: Callable[[str], str]) -> StringStyle:

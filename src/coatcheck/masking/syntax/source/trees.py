@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from coatcheck.masking.syntax import patterns
-from coatcheck.masking.syntax.holes import HOLE, UNKNOWN, Holes
+from coatcheck.masking.syntax.holes import ADJUSTMENT, HOLE, UNKNOWN, Holes
 from coatcheck.masking.syntax.layers import COMMENT, Layer, escaping, refusing, unknown
 from coatcheck.masking.syntax.reader import FileChange, Syntax, TextReader
 from coatcheck.masking.syntax.source import consumers
@@ -66,7 +66,9 @@ class SourceTree:
 
         self.text, self.language, self._holes = text, language, holes
         self._source = to_bytes(text)
-        self.root = Parser(_grammar(language.grammar)).parse(self._source).root_node
+        # The marker of an `echo` is as long as the word, which to PHP is a keyword.
+        parsed = to_bytes(ADJUSTMENT.sub("echo", text))
+        self.root = Parser(_grammar(language.grammar)).parse(parsed).root_node
 
     def between(self, start: int, end: int) -> str:
         return to_text(self._source[start:end])

@@ -8,7 +8,7 @@ from coatcheck.masking.syntax.layers import COMMENT, Layer, escaping, refusing, 
 from coatcheck.masking.syntax.reader import Syntax, TextReader
 
 _STATEMENT = re.compile(
-    r"""\s*(?:(?:select\s(?:.*\sfrom\s|\s*['\w]+(?:\(|'|::))|insert\s+(?:or\s+\w+\s+|ignore\s+)?into\s|update\s+\S+\s+set\s
+    r"""\s*(?:(?:select\s(?:.*\sfrom\s|\s*(?:E?'|\w+\())|insert\s+(?:or\s+\w+\s+|ignore\s+)?into\s|update\s+\S+\s+set\s
     |delete\s+from\s|(?:alter|create)\s+(?:or\s+replace\s+)?(?:user|role|login|table|database|server|subscription|secret)\s
     |grant\s.*\sto\s|set\s+password\s|pragma\s+\w+\s*=|with\s+\w+\s+as\s*\(|do\s+\$))""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
@@ -38,11 +38,12 @@ _MYSQL_TOKEN = re.compile(
     rf"""{_WITH_BACKSLASHES}|"(?P<escaped_double>(?:[^"\\]|\\.|"")*+)"|(?P<hash>#[^\n]*){_OTHER_TOKENS}""",
     re.DOTALL | re.MULTILINE,
 )
+_LINE_BREAKS = {"\n": "\\n", "\r": "\\r"}
 _LAYERS = {
     "single": escaping("an SQL string", {"'": "''"}),
     "double": escaping("SQL's double quotes", {'"': '""'}),
-    "escaped": escaping("an SQL string with escapes", {"'": "''", "\\": "\\\\", "\r": "\\r"}),
-    "escaped_double": escaping("MySQL's double quotes", {'"': '""', "\\": "\\\\", "\r": "\\r"}),
+    "escaped": escaping("an SQL string with escapes", {"'": "''", "\\": "\\\\", **_LINE_BREAKS}),
+    "escaped_double": escaping("MySQL's double quotes", {'"': '""', "\\": "\\\\", **_LINE_BREAKS}),
     "backticks": escaping("an SQL name", {"`": "``"}),
     "comment": COMMENT,
     "hash": COMMENT,
