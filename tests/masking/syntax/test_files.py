@@ -5,11 +5,9 @@ import tomllib
 import pytest
 import yaml
 from dotenv import dotenv_values
-from hypothesis import assume, given, settings
 
-from coatcheck.masking.syntax import UncertainQuoting
 from coatcheck.model.findings import Encoding
-from tests.masking.syntax.calls import AWKWARD, WORSE, filled, spelled, unless_refused, values
+from tests.masking.syntax.calls import AWKWARD, WORSE, filled, spelled, unless_refused
 
 PARSERS = {
     "json": json.loads,
@@ -28,20 +26,12 @@ ALWAYS_FITS = [
     ("yaml", 'a: |\n  "\n  b: \'\n\nk: "PH"\n'),
     ("toml", '# "\nk = "PH"\n'),
     ("toml", 'a = \'"\'\nk = """\nx PH"""\n[t]\nu = ["PH", {v = "PH"}]\n'),
-    ("env", 'A=it\'s\n# "\nexport K = "PH" # why\n'),
-    ("env", "\ufeffA=1\r\nK=PH\r\n"),
-    ("env", 'A="one\nB=\'two"\nK="a PH b"\n'),
-]
-MAY_NOT_FIT = [
     ("yaml", "k: 'PH'\n"),
     ("yaml", "k: a PH b\n"),
-    ("yaml", 'k:\n  - run: |-\n      login "PH" b\n    z: 1\n'),
     ("toml", "k = 'PH'\n"),
     ("toml", "k = '''a PH'''\n"),
-    ("toml", "k = 1 # PH\n"),
-    ("env", "K='PH'\n"),
-    ("env", "K=aPHb\n"),
 ]
+DOTENV = ['A=it\'s\n# "\nexport K = "PH" # why\n', "\ufeffA=1\r\nK=aPHb\r\n", 'A="one\nB=\'two"\nK="a PH b"\n']
 
 
 def write(kind, content, value):
@@ -63,14 +53,15 @@ def test_a_parser_reads_the_value_back(kind, content, value):
     assert PARSERS[kind](write(kind, content, value)) == with_value(PARSERS[kind](content), value)
 
 
-@pytest.mark.parametrize(("kind", "content"), ALWAYS_FITS + MAY_NOT_FIT)
-@settings(max_examples=100)
-@given(value=values.map("x{}".format) | values.map("{}x".format))
-def test_any_value_is_read_back_or_refused(kind, content, value):
-    # Unlike a shell or Node, python-dotenv reads escapes between single quotes.
-    assume(not (content == "K='PH'\n" and "\\" in value))
-    if written := write(kind, content, value):
-        assert PARSERS[kind](written) == with_value(PARSERS[kind](content), value)
+@pytest.mark.parametrize("content", DOTENV)
+@pytest.mark.parametrize("value", ['a$b"c', "it's #1", KEY])
+def test_a_dotenv_value_gets_the_quotes_that_it_needs(content, value):
+    assert PARSERS["env"](write("env", content, value)) == with_value(PARSERS["env"](content), value)
+
+
+@pytest.mark.parametrize("value", ["012345", "123456", "1e5", "true", "2024-01-31"])
+def test_yaml_reads_a_value_as_a_string(value):
+    assert write("yaml", "k: PH", value) == f'k: "{value}"'
 
 
 @pytest.mark.parametrize(
@@ -97,13 +88,29 @@ def test_any_value_is_read_back_or_refused(kind, content, value):
         ("env", 'K="PH"', spelled('a"b', 'a"b')),
         ("py", 'k = "PH"', spelled(WORSE, json.dumps(WORSE)[1:-1])),
         ("txt", '"PH"', spelled(WORSE)),
+        ("env", "K=PH", spelled("Xk9$mP2&")),
+        ("sh", 'K="PH"', spelled("a$b")),
+        ("xml", "<k>PH</k>", spelled("a&amp;b")),
+        ("yaml", "k: PH", spelled("123456")),
+        ("properties", "k=postgres://app:PH@db", spelled("p#ss/é")),
     ],
 )
-def test_a_spelling_goes_back_as_it_was_read(kind, content, spelling):
-    expected = content.replace("PH", spelling.text)
-    assert write(kind, content, spelling) == expected
-    edit = {"path": f"a.{kind}", "edits": [{"oldText": content, "newText": content + "\n"}]}
-    assert filled("edit", edit, spelling)["edits"] == [{"oldText": expected, "newText": expected + "\n"}]
+def test_what_the_model_copied_goes_back_as_it_was_read(kind, content, spelling):
+    path, expected = f"a.{kind}", content.replace("PH", spelling.text)
+    disk, shown = (
+        {path: expected},
+        [(f"cat {path}", "".join(f"{n:6}\t{line}\n" for n, line in enumerate(content.split("\n"))))],
+    )
+    assert filled("write", {"path": path, "content": content}, spelling, disk)["content"] == expected
+    assert filled("write", {"path": f"b.{kind}", "content": content}, spelling, disk, shown)["content"] == expected
+    edit = {"path": path, "edits": [{"oldText": content, "newText": content + "\n"}]}
+    for files in (disk, {}):
+        assert filled("edit", edit, spelling, files)["edits"] == [{"oldText": expected, "newText": expected + "\n"}]
+
+
+def test_a_line_from_a_file_of_another_syntax_is_no_copy():
+    call = filled("write", {"path": "a.sh", "content": "K=PH"}, "a$b", {}, [("cat .env", "K=PH")])
+    assert call["content"] == "K='a$b'"
 
 
 def test_a_spelling_for_other_quotes_is_escaped_anew():
@@ -116,30 +123,29 @@ def test_a_key_is_indented_in_a_block():
     }
 
 
-@pytest.mark.parametrize(("kind", "content"), [("toml", "k = 'PH'"), ("env", "K='PH'")])
-def test_a_quote_that_has_no_escape_is_refused(kind, content):
-    assert write(kind, content, AWKWARD) is None
+def test_a_value_that_dotenv_readers_disagree_on_is_refused():
+    assert write("env", "K=PH", AWKWARD) is None
 
 
-@pytest.mark.parametrize("path", [".env", "a/.env.local", ".env.production.local", "prod.env", "C:\\a\\.ENV", "x.json"])
-def test_files_are_known_by_name(path):
-    assert filled("write", {"path": path, "content": 'K="PH"'}, 'a"b')["content"] == 'K="a\\"b"'
+@pytest.mark.parametrize(
+    ("path", "content", "expected"),
+    [
+        *((path, "K=PH", "K='a\"$b'") for path in (".env", "a/.env.production.local", "prod.env", "C:\\a\\.ENV")),
+        ("config.json.example", '"PH"', '"a\\"$b"'),
+        (".env.js", '"PH"', '"a\\"$b"'),
+        ("compose.prod.yaml", "k: PH", 'k: a"$$b'),
+        ("Dockerfile.dev", "ENV K=PH", 'ENV K="a\\"\\$b"'),
+        ("bin/seed", '#!/usr/bin/env -S python3 -u\n"PH"', '#!/usr/bin/env -S python3 -u\n"a\\"$b"'),
+        ("index.html", '<a b="PH"><script>f("PH")</script>', '<a b="a&quot;$b"><script>f("a\\"$b")</script>'),
+        ("App.tsx", 'const a = <b c="PH">PH</b>', 'const a = <b c="a&#34;$b">a&#34;$b</b>'),
+        ("Main.cs", 'var a = """PH""";', 'var a = """a"$b""";'),
+        ("notes", '{"k": "postgres://app:PH@db"}', '{"k": "postgres://app:a"$b@db"}'),
+    ],
+)
+def test_files_are_known_by_name_or_shebang(path, content, expected):
+    assert filled("write", {"path": path, "content": content}, 'a"$b')["content"] == expected
 
 
-@pytest.mark.parametrize("fragment", ["PH", 'word": "PH",', 'PH",\n  "next": "'])
-def test_a_fragment_of_json_may_begin_inside_a_string(fragment):
-    edit = filled("Edit", {"file_path": "a.json", "old_string": "x", "new_string": fragment}, 'a"b')
-    assert edit["new_string"] == fragment.replace("PH", 'a\\"b')
-
-
-def test_an_edit_that_hides_the_quotes_is_refused():
-    edit = {"path": ".env", "edits": [{"oldText": "changeme", "newText": "PH"}]}
-    assert filled("edit", edit, "a$b&c")["edits"][0]["newText"] == "a$b&c"
-    with pytest.raises(UncertainQuoting) as refusal:
-        filled("edit", edit, AWKWARD)
-    assert refusal.value.path == "edits[0].newText"
-
-
-def test_an_edit_matches_what_an_earlier_write_escaped():
-    edit = filled("replace", {"file_path": "a.toml", "old_string": 'k = "PH"', "new_string": ""}, WORSE)
-    assert edit["old_string"] == write("toml", 'k = "PH"', WORSE)
+def test_a_language_without_a_reader_takes_only_what_means_nothing_in_a_string():
+    assert write("lua", 'k = "PH"', "Summer#2024!") == 'k = "Summer#2024!"'
+    assert write("lua", 'k = "PH"', 'a"b') is None

@@ -24,6 +24,7 @@ class Syntax(StrEnum):
     SHELL = auto()
     SHELL_FILE = auto()
     AWK = auto()
+    GRAPHQL = auto()
     JQ = auto()
     DOTENV = auto()
     JSON = auto()
@@ -37,6 +38,7 @@ class Syntax(StrEnum):
     OPTION_FILE = auto()
     PROPERTIES = auto()
     XML = auto()
+    HTML = auto()
     MSBUILD = auto()
     PGPASS = auto()
     NETRC = auto()
@@ -73,6 +75,16 @@ class FileChange:
     """What `text` replaces: None for the whole file, and nothing if it is added at the end."""
     locate: Callable[[str], list[str]] | None = None
     """For a change that is found by a pattern: given the file's text, that text after each possible change."""
+    written_to: str = ""
+    """The file that gets the result, if that is another."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class FileSearch:
+    """A pattern that has to match what stands in a file."""
+
+    file: str
+    pattern: str
 
 
 SyntaxReader: TypeAlias = Callable[[str, "TextReader"], list[Step] | None]
@@ -84,6 +96,7 @@ class TextReader:
     holes: Holes
     readers: Mapping[Syntax, SyntaxReader]
     changes: list[tuple[FileChange, "TextReader"]] = field(default_factory=list)
+    searches: list[FileSearch] = field(default_factory=list)
     cwd: str = ""
     depth: int = 0
 
@@ -101,6 +114,10 @@ class TextReader:
     def change(self, change: FileChange) -> None:
         if HOLE.search(change.text + (change.old or "")):
             self.changes.append((change, self))
+
+    def search(self, file: str, pattern: str) -> None:
+        if HOLE.search(pattern):
+            self.searches.append(FileSearch(self.located(file), pattern))
 
     def in_folder(self, folder: str) -> "TextReader":
         return replace(self, cwd=self.located(folder)) if folder else self

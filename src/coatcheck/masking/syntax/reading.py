@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from coatcheck.masking.syntax.arguments import read_arguments
-from coatcheck.masking.syntax.files.changes import Originals, read_change
+from coatcheck.masking.syntax.files.changes import Originals, read_change, read_search
 from coatcheck.masking.syntax.holes import Adjustment, Hole, Holes, UncertainQuoting, is_plain, without_markers
 from coatcheck.masking.syntax.reader import TextReader
 from coatcheck.masking.syntax.registry import READERS
@@ -66,6 +66,8 @@ class Reading:
         if self._refusal:
             raise self._refusal
         try:
+            for search in self._reader.searches:
+                read_search(search, self.holes, originals)
             while self._reader.changes:
                 read_change(*self._reader.changes.pop(0), originals)
             leave_urls_as_shown(self.holes, originals.results)

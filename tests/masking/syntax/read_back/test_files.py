@@ -149,7 +149,12 @@ def test_java_reads_properties(tmp_path):
 @pytest.mark.slow
 def test_opentofu_reads_hcl(tmp_path):
     need("tofu")
-    templates = ['K = "PH"\n', 'K = "${""}PH${lower("")}" # "\n', 'K = trimsuffix(<<END\nPH\nEND\n, "\\n")\n', 'K = "${"PH"}"\n']
+    templates = [
+        'K = "PH"\n',
+        'K = "${""}PH${lower("")}" # "\n',
+        'K = trimsuffix(<<END\nPH\nEND\n, "\\n")\n',
+        'K = "${"PH"}"\n',
+    ]
     tried = cases(templates, in_file("main.tf", "locals { a = {\n", "}\n}\n"), 40)
     (tmp_path / "main.tf").write_bytes(("locals {\na = {\n" + numbered(tried) + "}\n}\n").encode())
     printed = output("tofu console", tmp_path, "base64encode(jsonencode(local.a))")

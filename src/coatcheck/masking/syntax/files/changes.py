@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from coatcheck.masking.syntax.files.names import syntax_of_file
 from coatcheck.masking.syntax.files.yaml import is_typed
 from coatcheck.masking.syntax.holes import HOLE, Hole, Holes, UncertainQuoting, without_markers
-from coatcheck.masking.syntax.layers import Layer
-from coatcheck.masking.syntax.reader import FileChange, Syntax, TextReader
+from coatcheck.masking.syntax.layers import Layer, unknown
+from coatcheck.masking.syntax.reader import FileChange, FileSearch, Syntax, TextReader
 from coatcheck.model.findings import Spelling
 
 _MOST_PLACES = 20
@@ -16,6 +16,8 @@ _LINE_NUMBER = re.compile(r"\A(?:[\w./-]+:(?=\S))?\s*(?:\d+(?:[\t→|]|: ?))?")
 _WORD = re.compile(r"[\w./~-]+")
 # A key that was read over several lines of a program holds the quotes and commas between those lines.
 _KEY_WITH_ITS_LAYOUT = re.compile(r"""-----BEGIN [^\n]*["'][ ,+]*\r?\n""")
+_IN_FIRST_WORD = re.compile(rf"""[^\s=:>"']*{HOLE.pattern}""")
+_WITHOUT_CONTEXT = unknown("an edit that does not show what is around it", "@+=", "include the whole line")
 
 _Context = tuple[str, str, str, tuple[Layer, ...]]
 """A spelling, the character on either side of it, and its layers in the file."""
@@ -31,13 +33,21 @@ class Originals:
     """The session's earlier tool calls: the text of each one's arguments, and its result as the model saw it."""
 
 
+def read_search(search: FileSearch, holes: Holes, originals: Originals) -> None:
+    """An escaped spelling is looked for as it is, if the file has it so."""
+    for hole in holes.within(search.pattern):
+        if hole.value != hole.spelling.text:
+            hole.as_read = hole.spelling.text in (originals.read_text(search.file) or "")
+
+
 def read_change(change: FileChange, reader: TextReader, originals: Originals) -> None:
     holes, both = reader.holes, change.text + (change.old or "")
     if not holes.need_care(both) and not any(map(_may_change, holes.within(both))):
         return
-    on_disk = originals.read_text(reader.located(change.file))
+    on_disk = originals.read_text(reader.located(change.file)) if change.file else None
     on_disk = None if on_disk is None else _normal(without_markers(on_disk))
-    syntax = syntax_of_file(change.file, (change.old is not None and on_disk) or change.text)
+    beginning = (change.old is not None and on_disk) or change.text
+    syntax = syntax_of_file(change.written_to, beginning) or syntax_of_file(change.file, beginning)
     if syntax is None:
         for hole in holes.within(change.old or ""):
             hole.keep_as_read()
@@ -46,7 +56,12 @@ def read_change(change: FileChange, reader: TextReader, originals: Originals) ->
         return
     old = None if change.old is None else _settle_old_text(_normal(change.old), on_disk, syntax, reader)
     edit = _Edit(syntax, reader, on_disk or old or "", originals)
-    for text in _after_change(change, old, on_disk, holes):
+    texts = _after_change(change, old, on_disk, holes)
+    if not texts and (old or change.locate) and (start := _IN_FIRST_WORD.match(change.text)):
+        for hole in holes.within(start[0]):
+            if hole.spelling.text not in (old or ""):
+                hole.push(_WITHOUT_CONTEXT)
+    for text in texts or [_normal(change.text)]:
         edit.read(text)
 
 
@@ -63,17 +78,17 @@ def _as_read(text: str, holes: Holes) -> str:
 
 
 def _after_change(change: FileChange, old: str | None, on_disk: str | None, holes: Holes) -> list[str]:
-    """The whole file, for each place that the change may go to. Without one, the new text on its own."""
+    """The whole file, for each place that the change may go to. Empty if it is new, or the place is not found."""
     text = _normal(change.text)
     if old is None or on_disk is None:
-        return [text]
+        return []
     if change.locate:
-        return change.locate(on_disk) or [text]
+        return change.locate(on_disk)
     if not old:
         return [on_disk.removesuffix("\n") + "\n" + text]
     starts = [match.start() for match in re.finditer(re.escape(old), on_disk)][:_MOST_PLACES]
     texts = [holes.used(text) for _ in starts] if len(starts) > 1 else [text]
-    return [on_disk[:at] + new + on_disk[at + len(old) :] for at, new in zip(starts, texts, strict=False)] or [text]
+    return [on_disk[:at] + new + on_disk[at + len(old) :] for at, new in zip(starts, texts, strict=False)]
 
 
 def _settle_old_text(old: str, on_disk: str | None, syntax: Syntax, reader: TextReader) -> str:
@@ -142,14 +157,20 @@ class _Edit:
             as_read = _as_read(line, holes)
             is_copy = as_read in own_lines or ("\n" in as_read and as_read in self.before)
             if not is_copy:
-                shown_lines = set(self._shown_lines()) if shown_lines is None else shown_lines
+                shown_lines = (
+                    set(self._shown_lines({hole.placeholder for hole in holes.within(text)}))
+                    if shown_lines is None
+                    else shown_lines
+                )
                 is_copy = holes.shown(line, lambda hole: hole.placeholder).strip() in shown_lines
             for hole in holes.within(line):
                 if is_copy or _KEY_WITH_ITS_LAYOUT.match(hole.spelling.text):
                     hole.keep_as_read()
 
-    def _shown_lines(self) -> Iterator[str]:
+    def _shown_lines(self, placeholders: set[str]) -> Iterator[str]:
         for arguments, result in self.originals.results():
+            if not any(placeholder in result for placeholder in placeholders):
+                continue
             files = (word for word in _WORD.findall(arguments[:2000]) if not word.startswith("-"))
             if {syntax for file in files if (syntax := syntax_of_file(file))} == {self.syntax}:
                 for line in result.split("\n"):

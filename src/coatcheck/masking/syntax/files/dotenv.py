@@ -25,7 +25,7 @@ _MISREAD = {
     '"': re.compile(r"""["$`\r\0]|\\(?:[\\'abcfnrtv0\n]|\Z)"""),
 }
 _NAMES = {"": "a .env value", "'": "a .env value's single quotes", '"': "a .env value's double quotes"}
-_OUTSIDE = unknown("a .env file, outside a value", advice="write a whole NAME=value line")
+_OUTSIDE = unknown("a .env file, outside a value", advice="include the whole line, from NAME= on")
 _NO_QUOTES_DO = (
     "shells and .env loaders would read it differently in any quotes; "
     "copy its line from the file that has it, or use a format such as JSON"

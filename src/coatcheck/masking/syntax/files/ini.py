@@ -22,13 +22,13 @@ from coatcheck.masking.syntax.reader import TextReader
 
 _SETTING = re.compile(r"(?P<name>[^=]*|[^:]*)[=:][ \t]*(?P<value>.*?)[ \t]*")
 _QUOTED = re.compile(r"""(["'])(.*)\1""")
-_OUTSIDE = unknown("an INI file, outside a value", "@+/", "write a whole name = value line")
+_OUTSIDE = unknown("an INI file, outside a value", "@+/", "include the whole line, from its name on")
 _LOST_IN_ANY = rf"[{CONTROL}\x85\u2028\u2029]|\A\s|\s\Z"
 _OPTION_ESCAPES = backslashed('\\"') | {"\n": "\\n", "\t": "\\t"}
 
 _PROPERTY_LINE = re.compile(r"(?P<comment>[ \t]*[#!][^\n]*)|(?:[^\\\n]|\\.)+", re.DOTALL)
 _PROPERTY = re.compile(r"[ \t]*((?:[^\s=:\\]|\\.)*+)[ \t]*[=:]?[ \t]*(.*)", re.DOTALL)
-_PROPERTY_NAME = unknown("a property's name", "@%+,/", "write a whole name=value line")
+_PROPERTY_NAME = unknown("a property's name", "@%+,/", "include the whole line, from its name on")
 
 
 def read_ini(text: str, reader: TextReader, layer_for: Callable[[str, Spot], Layer]) -> None:

@@ -36,6 +36,8 @@ _EXTENSIONS = {
         Syntax.PROPERTIES: "properties",
         Syntax.XML: "xml plist resx xsl xslt xaml svg wsdl pom jmx",
         Syntax.MSBUILD: "csproj vbproj fsproj vcxproj sqlproj proj props targets pubxml",
+        Syntax.HTML: "html htm vue svelte",
+        Syntax.GRAPHQL: "graphql gql",
         Syntax.CSV: "csv",
         Syntax.DOCKERFILE: "dockerfile",
         Syntax.MAKEFILE: "mk",
@@ -58,7 +60,7 @@ _EXTENSIONS = {
         Syntax.PHP: "php",
         Syntax.PERL: "pl pm",
         Syntax.OTHER_CODE: "swift dart scala groovy gradle lua r ex exs erl clj hs jl zig nix m vb fs ps1 psm1 bat cmd "
-        "fish exp tcl vue svelte json5 service",
+        "fish exp tcl json5 service",
     }.items()
     for extension in extensions.split()
 }

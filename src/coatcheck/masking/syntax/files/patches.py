@@ -74,8 +74,10 @@ class _Patch:
         old = "".join(line[1:] + "\n" for line in lines if line[:1] in ("-", " ", ""))
         new = "".join(line[1:] + "\n" for line in lines if line[:1] in ("+", " ", ""))
         self.steps.append(FileWrite(self._target, new, None if self._is_new else old))
-        change = FileChange(self._source, new, None) if self._is_new else FileChange(self._source, new[:-1], old[:-1])
-        self._reader.change(change)
+        if self._is_new:
+            self._reader.change(FileChange(self._target, new))
+        else:
+            self._reader.change(FileChange(self._source, new[:-1], old[:-1], written_to=self._target))
 
     def _recount_later(self, header: Adjustment, lines: list[str]) -> None:
         """A hunk with too low a count is applied in part, in silence."""

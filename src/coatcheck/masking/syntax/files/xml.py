@@ -1,11 +1,11 @@
-"""XML: text, attributes, CDATA sections and comments."""
+"""XML's text, attributes, CDATA sections and comments, and HTML with its scripts."""
 
 import html
 import re
 
-from coatcheck.masking.syntax.holes import HOLE, without_markers
+from coatcheck.masking.syntax.holes import HOLE, HOLE_RANGE, without_markers
 from coatcheck.masking.syntax.layers import Layer, Unwritable, escaping, refusing, unknown
-from coatcheck.masking.syntax.reader import TextReader
+from coatcheck.masking.syntax.reader import Syntax, TextReader
 
 _TOKEN = re.compile(
     r"<!--(?P<comment>.*?)(?:-->|\Z)|<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)"
@@ -28,6 +28,8 @@ _ATTRIBUTES = {
 }
 _COMMENT = refusing("an XML comment", rf"--|\A-|-\Z|{_NOT_IN_XML}", "leave the value out of the comment")
 _OUTSIDE = unknown("an XML tag, outside an attribute's quotes", "")
+_SCRIPT = re.compile(rf"<script\b[^>{HOLE_RANGE}]*>(.*?)</script>", re.DOTALL | re.IGNORECASE)
+_IN_SCRIPT = refusing("a page's script", r"(?i)</script|<!--")
 _MSBUILD = refusing("a project file, where MSBuild would expand it", r"[$@%]\(|%[0-9A-Fa-f]{2}")
 
 
@@ -39,6 +41,14 @@ def _in_cdata(text: str) -> str:
 
 
 _CDATA = Layer("a CDATA section", _in_cdata)
+
+
+def read_html(text: str, reader: TextReader) -> None:
+    for index, piece in enumerate(_SCRIPT.split(text)):
+        if index % 2:
+            reader.read(Syntax.TYPESCRIPT, reader.holes.push(piece, _IN_SCRIPT))
+        else:
+            reader.read(Syntax.XML, piece)
 
 
 def read_xml(text: str, reader: TextReader, *, expands: bool = False) -> None:

@@ -31,7 +31,7 @@ _ANNOUNCES_SCRIPT = re.compile(r"-[a-z]*c|CMD-SHELL")
 _DOUBLE = Layer("YAML's double quotes", json_escaped)
 # Spaces at the edge of a line are folded away.
 _LONG_DOUBLE = Layer(_DOUBLE.name, lambda text: re.sub(r"\A | \Z", r"\\x20", json_escaped(text)))
-_OUTSIDE = unknown("YAML that could not be read", "+=/", "put double quotes around it; in an edit, include its key")
+_OUTSIDE = unknown("YAML that could not be read", "+=/", "put double quotes around it; in an edit, include the whole line")
 _COMPOSE = escaping("a Compose file", {"$": "$$"})
 _COMPOSE_DEFAULT = unknown("a ${…} of a Compose file", "@%+=:,/!#&*()<>?[]^|~;", "write the placeholder without ${…}")
 

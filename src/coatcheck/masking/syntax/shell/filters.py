@@ -61,6 +61,7 @@ def _searcher(default: Layer, valued: str) -> Callable[[list[str], TextReader], 
             if "--" not in words:
                 reader.holes.push("".join(searched)[:1], _FIRST_FIXED if flavour is _FIXED else _FIRST)
         for pattern in searched:
+            reader.search(words[-1], pattern)
             if flavour is _FIXED:
                 reader.holes.push(pattern, _FIXED)
             else:
@@ -122,8 +123,10 @@ def read_jq_arguments(words: list[str], reader: TextReader) -> None:
 
 
 def read_yq_arguments(words: list[str], reader: TextReader) -> None:
-    """The two programs of this name read different escapes."""
-    layer = refusing("an expression of yq", r'["\\\n]', "pass the value in a variable, and use strenv() or env")
+    """The two programs of this name agree on one escape only."""
+    layer = escaping(
+        "an expression of yq", backslashed('"'), r"[\\\n]", "pass the value in a variable, and use strenv() or env"
+    )
     reader.value(reader.holes.push(" ".join(words), layer))
 
 

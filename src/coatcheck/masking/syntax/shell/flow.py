@@ -72,6 +72,8 @@ class _Flow:
         self._reader, self._holes = reader, reader.holes
         self._variables = Variables(reader.holes, outlive_script=keeps_variables)
         self._expanded: dict[Command, Command] = {}
+        self._piped_files: dict[Command, str] = {}
+        """The file whose text comes down the pipe to a command."""
 
     def run(self, commands: list[Command]) -> None:
         # Input comes second, since it may go to a command that an argument holds: `ssh host 'cat > file'`.
@@ -95,6 +97,9 @@ class _Flow:
         start = len(words) - len(command.argv)
         inputs = list(map(self._variables.expanded, command.inputs))
         seen = self._expanded[command] = replace(command, words=words, argv=words[start:], inputs=inputs)
+        seen.input_file = seen.input_file or self._piped_files.get(command)
+        if command.pipe and command.program in ("cat", "sed"):
+            self._piped_files[command.pipe] = seen.input_file or words[-1]
         if self._variables.declared_by(seen):
             return
         for word in words[:start]:

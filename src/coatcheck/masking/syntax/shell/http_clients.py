@@ -6,7 +6,6 @@ from coatcheck.masking.syntax.holes import Spot
 from coatcheck.masking.syntax.layers import Layer, Quoted, backslashed, escaped, escaping, refusing
 from coatcheck.masking.syntax.reader import Syntax, TextReader
 from coatcheck.masking.syntax.shell.options import OPERAND, options
-from coatcheck.masking.syntax.values.json import is_json
 
 _CURL_DATA = r"-d|--data(?:-raw|-binary|-ascii)?"
 _CURL_VALUED = (
@@ -15,6 +14,7 @@ _CURL_VALUED = (
 )
 _FIELDS = re.compile(r"[\w.\[\]%-]+=")
 _HEADER = refusing("an HTTP header", r"[\r\n]")
+_COOKIE = refusing("a cookie", r"[;\r\n]")
 _AS_DATA = refusing("the start of curl's data, where @ names a file", r"\A@", "use --data-raw")
 _QUOTED_PART = escaping("a quoted part of curl -F", backslashed('\\"'))
 _ITEM_START = re.compile(r"[\w.\[\]-]+(:=|==|=|:)")
@@ -32,6 +32,8 @@ def read_curl(words: list[str], reader: TextReader) -> None:
             reader.value(part)
         elif option in ("--data-urlencode", "--url-query", "--form-string"):
             reader.value(value.partition("=")[2])
+        elif option in ("-b", "--cookie") or value.lower().startswith("cookie:"):
+            holes.push(value, _COOKIE)
         elif option in ("-H", "--header"):
             reader.value(holes.push(value, _HEADER))
         elif option in (OPERAND, "--url", "-x", "--proxy"):
@@ -61,10 +63,7 @@ def read_httpie(words: list[str], reader: TextReader) -> None:
 
 
 def _read_body(body: str, reader: TextReader) -> None:
-    if body.lstrip().startswith("<"):
-        reader.read(Syntax.XML, body)
-    else:
-        reader.read(Syntax.FORM if _FIELDS.match(body) and not is_json(body) else Syntax.VALUE, body)
+    reader.read(Syntax.FORM if _FIELDS.match(body) else Syntax.VALUE, body)
 
 
 def _in_form_part(spot: Spot) -> Layer:

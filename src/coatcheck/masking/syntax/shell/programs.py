@@ -5,13 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from coatcheck.masking.syntax import patterns
 from coatcheck.masking.syntax.files.patches import is_patch, read_patch
 from coatcheck.masking.syntax.holes import HOLE
 from coatcheck.masking.syntax.layers import backslashed, escaping, refusing, unknown
 from coatcheck.masking.syntax.reader import Syntax, TextReader
 from coatcheck.masking.syntax.shell import filters, http_clients, sed
 from coatcheck.masking.syntax.shell.options import OPERAND, options
+from coatcheck.masking.syntax.shell.stream_edits import StreamEdit
 from coatcheck.masking.syntax.shell.wrappers import ASSIGNMENT, COMMAND_OPTION, SHELLS
+from coatcheck.masking.syntax.source.perl import read_perl
 from coatcheck.masking.syntax.steps import Code, Command, Step, Unread
 
 _Arguments: TypeAlias = Callable[[list[str], TextReader], list[Step] | None]
@@ -78,6 +81,11 @@ def read_arguments(command: Command, reader: TextReader) -> list[Step]:
     if command.argv and command.argv[0].startswith("./") and name not in _INTERPRETERS:
         name = ""
     steps: list[Step] = []
+    if name in ("sed", "gsed"):
+        sed.read_sed(command, reader)
+        return steps
+    if name == "perl" and ("-p", "") in (parsed := _parsed(_INTERPRETERS[name], words)):
+        return _read_perl_filter(command, parsed, reader)
     if name not in _INTERPRETERS or not _takes_code(_INTERPRETERS[name], words):
         words = _without_code(name, words, reader, steps)
     if name in _INTERPRETERS:
@@ -125,8 +133,10 @@ def _without_code(name: str, words: list[str], reader: TextReader, steps: list[S
 
 
 def _parsed(interpreter: _Interpreter, words: list[str]) -> list[tuple[str, str]]:
-    # What follows `-p` or `-i` in the same word is a password or a suffix, and `-m` names a script.
-    attached = r"-p.+" if interpreter is _MYSQL else r"-\w*i\..*" if interpreter.language is Syntax.PERL else "(?!)"
+    # What follows MySQL's `-p` in the same word is a password, and what follows Perl's `-i` a suffix.
+    attached = r"-p.+" if interpreter is _MYSQL else "(?!)"
+    if interpreter.language is Syntax.PERL:
+        words = [re.sub(r"\A(-\w*i)[.~].*", r"\1", word) for word in words]
     words = ["--" if word == "-m" and interpreter.runs_scripts else word for word in words]
     data = [(OPERAND, word) for word in words if re.fullmatch(attached, word)]
     rest = [word for word in words if not re.fullmatch(attached, word)]
@@ -149,6 +159,14 @@ def _read_interpreter(interpreter: _Interpreter, words: list[str], reader: TextR
     for word in data:
         reader.value(word)
     return read_code(interpreter.language, "\n".join(code), reader) if code else []
+
+
+def _read_perl_filter(command: Command, parsed: list[tuple[str, str]], reader: TextReader) -> list[Step]:
+    code = "\n".join(value for option, value in parsed if option in ("-e", "-E"))
+    files = [value for option, value in parsed if option == OPERAND]
+    in_place = ("-i", "") in parsed
+    read_perl(code, reader, StreamEdit.of(command, files, reader, in_place=in_place))
+    return [Code(Syntax.PERL, code)]
 
 
 def _read_data(words: list[str], reader: TextReader) -> None:
@@ -228,6 +246,17 @@ def _read_patch(words: list[str], reader: TextReader) -> list[Step]:
     return [step for word in words if is_patch(word) for step in read_patch(word, reader)]
 
 
+def _read_git(words: list[str], reader: TextReader) -> None:
+    if "grep" in words[:5]:
+        filters.SEARCHERS["grep"](words[words.index("grep") + 1 :], reader)
+        return
+    for option, value in options(words, "-[GSmc]|--grep"):
+        if option in ("-G", "--grep"):
+            patterns.read_pattern(value, reader.holes, patterns.EXTENDED if option == "-G" else patterns.BASIC)
+        else:
+            reader.value(value)
+
+
 def _read_helm(words: list[str], reader: TextReader) -> None:
     for option, value in options(words, "--set|--set-string"):
         if option in ("--set", "--set-string"):
@@ -264,12 +293,11 @@ _PROGRAMS: dict[str, _Arguments] = {
     },
     **{name: _read_again(name) for name in ("ansible", "sqlplus", "lftp")},
     **dict.fromkeys(["apply_patch", "applypatch"], _read_patch),
-    **dict.fromkeys(["sed", "gsed"], sed.read_arguments),
     **dict.fromkeys(["awk", "gawk", "mawk", "nawk"], filters.read_awk_arguments),
     **dict.fromkeys(["jq", "gojq"], filters.read_jq_arguments),
     "yq": filters.read_yq_arguments,
     **filters.SEARCHERS,
-    "git": _after_subcommand("grep", filters.SEARCHERS["grep"]),
+    "git": _read_git,
     "curl": http_clients.read_curl,
     "wget": http_clients.read_wget,
     **dict.fromkeys(["http", "https", "xh"], http_clients.read_httpie),

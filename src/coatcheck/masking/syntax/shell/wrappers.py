@@ -81,6 +81,8 @@ def _wrapped(words: list[str], start: int, holes: Holes) -> int | None:
     """Where the program begins that the one at `start` runs."""
     name = _program_name(words[start], holes)
     wrapper = _WRAPPERS.get(name)
+    if name == "find":
+        return next((at + 1 for at in range(start, len(words) - 1) if words[at] in ("-exec", "-execdir")), None)
     if wrapper is None:
         return None if name in _NOT_A_WRAPPER or name in SHELLS else _shell_among(words, start + 1)
     if wrapper.after_dashes:
@@ -108,6 +110,6 @@ def _wrapped(words: list[str], start: int, holes: Holes) -> int | None:
 
 
 def _shell_among(words: list[str], start: int) -> int | None:
-    """An unknown program with `sh -c` among its arguments, as `find -exec` has, runs that shell."""
+    """An unknown program with `sh -c` among its arguments runs that shell."""
     shells = (at for at in range(start, len(words)) if words[at].rpartition("/")[2] in SHELLS)
     return next((at for at in shells if any(map(COMMAND_OPTION.fullmatch, words[at + 1 : at + 3]))), None)

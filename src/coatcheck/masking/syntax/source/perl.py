@@ -1,11 +1,13 @@
 """Perl's quotes and patterns. It has no grammar with wheels for every platform, so this finds them itself."""
 
 import re
+from collections.abc import Iterator
 
 from coatcheck.masking.syntax import patterns
 from coatcheck.masking.syntax.holes import HOLE, Holes
-from coatcheck.masking.syntax.layers import COMMENT, Layer, unknown
+from coatcheck.masking.syntax.layers import COMMENT, Layer, impossible, refusing, unknown
 from coatcheck.masking.syntax.reader import Syntax, TextReader
+from coatcheck.masking.syntax.shell.stream_edits import StreamEdit
 from coatcheck.masking.syntax.source.languages import PAIRS, single_quoted
 from coatcheck.masking.syntax.source.literals import as_hex_bytes, escape_with, escaped_style, raw_style
 
@@ -21,17 +23,23 @@ _TOKEN = re.compile(
 )
 _CONSUMERS = {r"\b(?:system|exec)[\s(]*\Z": Syntax.SHELL, r"\beval[\s(]*\Z": Syntax.PERL}
 _FORMAT = re.compile(r"\bs?printf[\s(]*(?:[A-Z]+\s+)?\Z")
+_GROUP = r"[$\\][0-9]|\$\{[0-9]\}|\$&"
+_REPLACEMENT_PIECE = re.compile(rf"({_GROUP})|((?:(?!{_GROUP})\\?.)+)", re.DOTALL)
+_AFTER_NAME = re.compile(rf"(?<!\\)[$@](?:[A-Za-z_]\w*)?({HOLE.pattern})")
+_AFTER_NUMBER = re.compile(rf"[$\\][0-9]({HOLE.pattern})")
+_JOINS_NAME = impossible("the name of a Perl variable", "put braces around the name before it, or escape the sign")
+_JOINS_NUMBER = refusing("the number of a group", r"\A[0-9]", "write the group as ${1}")
 _OUTSIDE = unknown("Perl, outside a string that coatcheck knows", "", "put quotes around the placeholder")
 
 
-def read_perl(text: str, reader: TextReader) -> None:
-    if reader.holes.need_care(text):
-        _Perl(text, reader).read()
+def read_perl(text: str, reader: TextReader, edit: StreamEdit | None = None) -> None:
+    """`edit` is for a program of `perl -p`, whose substitutions change the text of a file."""
+    _Perl(text, reader, edit or StreamEdit(reader, [])).read()
 
 
 class _Perl:
-    def __init__(self, text: str, reader: TextReader) -> None:
-        self._text, self._reader, self._holes, self._at = text, reader, reader.holes, 0
+    def __init__(self, text: str, reader: TextReader, edit: StreamEdit) -> None:
+        self._text, self._reader, self._holes, self._edit, self._at = text, reader, reader.holes, edit, 0
 
     def read(self) -> None:
         documents: list[re.Match[str]] = []
@@ -74,7 +82,8 @@ class _Perl:
             second = self._opening() if opening in PAIRS else opening
             replacement = self._delimited(second) or ""
             is_text = operator == "s" and not re.match(r"[a-z]*e", self._text[self._at : self._at + 10])
-            self._reader.value(self._interpolated(replacement, second, is_text))
+            self._edit.search(body)
+            self._edit.substitute(body, list(self._pieces(replacement, second, is_text)))
         if not HOLE.search(body):
             return
         if operator in ("m", "qr", "s"):
@@ -91,9 +100,15 @@ class _Perl:
         consumer = next((syntax for sign, syntax in _CONSUMERS.items() if re.search(sign, before)), Syntax.VALUE)
         self._reader.read(Syntax.SHELL if operator == "qx" else consumer if is_only_argument else Syntax.VALUE, text)
 
+    def _pieces(self, replacement: str, opening: str, is_known: bool) -> Iterator[str | int]:
+        self._holes.push("".join(_AFTER_NUMBER.findall(replacement)), _JOINS_NUMBER)
+        for group, text in _REPLACEMENT_PIECE.findall(replacement):
+            yield int(re.sub(r"\D", "", group) or 0) if group else self._interpolated(text, opening, is_known)
+
     def _interpolated(self, body: str, opening: str, is_known: bool) -> str:
         if not is_known or opening == "'" or re.search(r"\\[QULul]", body):
             return self._holes.push(body, _OUTSIDE)
+        self._holes.push("".join(_AFTER_NAME.findall(body)), _JOINS_NAME)
         closing = PAIRS.get(opening, opening)
         # After a variable, a bracket, an arrow or a colon would go on with its name.
         escape = escape_with("$@" + opening + closing, as_hex_bytes, also=r"\A[-\[{:']")

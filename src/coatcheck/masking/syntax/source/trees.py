@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from coatcheck.masking.syntax import patterns
+from coatcheck.masking.syntax.escapes import unescape
 from coatcheck.masking.syntax.holes import ADJUSTMENT, HOLE, UNKNOWN, Holes
 from coatcheck.masking.syntax.layers import COMMENT, Layer, escaping, refusing, unknown
 from coatcheck.masking.syntax.reader import FileChange, Syntax, TextReader
@@ -32,15 +33,19 @@ _NAMES = frozenset({"identifier", "constant", "variable_name"})
 _NEAR = 200
 _MOST_USES = 50
 
-_OTHER_CODE = unknown("a language whose strings coatcheck does not know", "@+=:,/")
+_UNKNOWN_LANGUAGE = "a language whose strings coatcheck does not know"
+_IN_OTHER_CODE = unknown(_UNKNOWN_LANGUAGE, "@+=:,/")
+_IN_OTHER_STRING = unknown(_UNKNOWN_LANGUAGE, "@+=:,/ !#&()*;<>?^|~")
+_OTHER_STRING = re.compile(r"""((["'])(?:(?!\2)[^\\\n]|\\.)*+\2)|([^"']+|.)""")
 _MARKUP = escaping("JSX", {character: f"&#{ord(character)};" for character in "&<>{}\"'"}, r"\A\s|\s\Z|[^\S ]")
 _IN_F_STRING = refusing("a string inside an f-string", r"""[\\'"#\n]""", "put the placeholder in a variable first")
 
 
 def read_other_code(text: str, reader: TextReader) -> None:
     """A value goes in only if none of its characters is likely to matter."""
-    for line in filter(HOLE.search, text.split("\n")):
-        reader.value(reader.holes.push(line, _OTHER_CODE))
+    for string, _, outside in _OTHER_STRING.findall(text):
+        reader.holes.push(outside, _IN_OTHER_CODE)
+        reader.value(unescape(reader.holes.push(string[1:-1], _IN_OTHER_STRING), reader.holes))
 
 
 def read_source(text: str, reader: TextReader, language: SourceLanguage) -> None:
@@ -144,7 +149,7 @@ class _Program:
             return COMMENT
         if node.type == "jsx_text" or _has_ancestor(node, "jsx_attribute", 2):
             return _MARKUP
-        advice = "put quotes around the placeholder; in an edit, include the whole statement"
+        advice = "put quotes around the placeholder; in an edit, include the whole line"
         return unknown(f"{self._language}, outside a string", "", advice)
 
     def _is_join(self, node: "Node") -> bool:

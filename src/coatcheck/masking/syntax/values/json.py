@@ -1,4 +1,4 @@
-"""JSON, with or without comments, as a file or inside a string."""
+"""JSON, with or without comments, as a file or inside a string, and GraphQL."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from coatcheck.masking.syntax.escapes import json_escaped, unescape
 from coatcheck.masking.syntax.holes import HOLE, Holes, is_plain
-from coatcheck.masking.syntax.layers import COMMENT, Layer, Unwritable
+from coatcheck.masking.syntax.layers import COMMENT, Layer, Unwritable, unknown
 from coatcheck.masking.syntax.reader import Syntax, TextReader
 
 JSON_STRING = Layer("a JSON string", json_escaped)
@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _BEGINNING = re.compile(r'\s*(?:\[\s*)*+(?:\{\s*"[^"\n]*"\s*:|(?<=[\[\s])"[^"\n]*"\s*[,\]])')
+_GRAPHQL = re.compile(r"\s*(?:(?:query|mutation|subscription)\b[^{}]*)?\{\s*\w+\s*[({][^\"]*\"")
 _SCRIPTS = re.compile(r'"scripts"\s*:\s*\{(?:[^"}]|"(?:[^"\\]|\\.)*+")*+')
 
 
@@ -45,6 +46,18 @@ def read_package_json(text: str, reader: TextReader) -> None:
     scripts = range(*match.span()) if (match := _SCRIPTS.search(text)) else range(0)
     for position, string in json_strings(text, reader.holes):
         reader.read(Syntax.SHELL if position in scripts else Syntax.VALUE, string)
+
+
+def is_graphql(text: str) -> bool:
+    return bool(_GRAPHQL.match(text))
+
+
+def read_graphql(text: str, reader: TextReader) -> None:
+    """Its strings are those of JSON."""
+    if '"""' in text:
+        reader.holes.push(text, unknown("GraphQL with block strings", advice="pass the placeholder as a variable"))
+    else:
+        read_json(text, reader)
 
 
 def json_strings(text: str, holes: Holes) -> Iterator[tuple[int, str]]:

@@ -5,12 +5,13 @@ import re
 from coatcheck.masking.syntax.holes import HOLE
 from coatcheck.masking.syntax.reader import Syntax, TextReader
 from coatcheck.masking.syntax.values.connections import read_connection_string
-from coatcheck.masking.syntax.values.json import is_json
+from coatcheck.masking.syntax.values.json import is_graphql, is_json
 from coatcheck.masking.syntax.values.sql import is_statement
 from coatcheck.masking.syntax.values.urls import is_form, read_urls
 
 # As in `docker run -e DSN=…` and `--data=…`.
 _NAME = re.compile(r"(?:--?[\w-]+|[A-Za-z_][\w.]*)=")
+_XML = re.compile(r"\s*<(?:\?xml |[A-Za-z][\w:.-]*(?:>|\s+[\w:.-]+=[\"']))")
 
 
 def read_value(text: str, reader: TextReader) -> None:
@@ -24,6 +25,10 @@ def read_value(text: str, reader: TextReader) -> None:
 def _read_whole(text: str, reader: TextReader) -> bool:
     if is_json(text):
         reader.read(Syntax.JSON, text)
+    elif is_graphql(text):
+        reader.read(Syntax.GRAPHQL, text)
+    elif _XML.match(text) and text.rstrip().endswith(">"):
+        reader.read(Syntax.XML, text)
     elif is_statement(text):
         reader.read(Syntax.SQL, text)
     elif is_form(text):

@@ -23,8 +23,8 @@ _ENCODED = {
     _QUERY: re.compile(r"(?:[\w.~!$'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*", re.ASCII),
 }
 _WORD = re.compile(r"""[^\s"'<>`]+""")
-_URL = re.compile(r"(?:(?<=[a-zA-Z0-9\ufffc])://(?:(?P<user>[^/?#]*)@)?[^/?#]*(?P<path>[^?#]*))(?P<query>.*)")
-_QUERY_ALONE = re.compile(r"\?[\w.\[\]-]+=.*")
+_URL = re.compile(r"(?:(?<=.)://(?:(?P<user>[^/?#]*)@)?[^/?#&]*(?P<path>[^?#&]*))(?P<query>.*)")
+_QUERY_ALONE = re.compile(r"[?&][\w.\[\]-]+=.*")
 _FIELD_VALUE = re.compile(r"=([^&#]*)")
 _FORM = re.compile(rf"[\w.\[\]%-]+=[^\s&?]*(?:&[\w.\[\]%-]+=[^\s&]*|&[{HOLE_RANGE}])+\n?")
 _NOT_A_URL_PATH = re.compile(r"(?:sqlite|file|unix|s3|gs)\w*(?:\+\w+)?\Z")
