@@ -18,7 +18,8 @@ _WORD_CHARACTERS = ascii_letters + digits + "_\\"
 # Fewer shared characters than this may be chance.
 _TELLING = 4
 
-_GETS_A_VALUE = re.compile(r"""(?:[ \t]*:[ \t]*[&\w.\[\]<>]+|[ \t]+[\w.]+(?= =))?[ \t]*:?=(?![=~>])|:[ \t]+["']""")
+_GETS_A_VALUE = re.compile(r"(?:[ \t]*:[ \t]*[&\w.\[\]<>]+|[ \t]+[\w.]+(?= =))?[ \t]*:?=(?![=~>])")
+_BEGINS_A_MEMBER = re.compile(r"(?:\A|[\n{,])[ \t]*\Z")
 _DECLARES = re.compile(r"(?:#define|\b(?:const|let|var|val|static|def|class))[ \t]+\Z")
 _INSIDE_A_VALUE = re.compile(r"[\w=:/?&@]")
 
@@ -146,10 +147,8 @@ class Issued:
     def _note_definitions(self, text: str) -> None:
         """A name without an id that is being defined is ordinary code, and so are its uses."""
         for start, word in self._words(text):
-            end = start + len(word)
-            is_defined = _GETS_A_VALUE.match(text, end) or _DECLARES.search(text, max(0, start - 20), start)
-            nearest = self._first_beginning(_fold(word)) if is_defined else None
-            if nearest and len(word) < len(nearest) - ID_LENGTH and not _INSIDE_A_VALUE.match(text[start - 1 : start]):
+            nearest = self._first_beginning(_fold(word))
+            if nearest and len(word) < len(nearest) - ID_LENGTH and _is_defined(text, start, start + len(word)):
                 self._defined_names.add(word)
 
     def _words(self, text: str) -> Iterator[tuple[int, str]]:
@@ -185,6 +184,13 @@ class Issued:
             ):
                 return True
         return False
+
+
+def _is_defined(text: str, start: int, end: int) -> bool:
+    before = text[max(0, start - 80) : start]
+    if text.startswith((': "', ": '"), end):
+        return bool(_BEGINS_A_MEMBER.search(before))
+    return not _INSIDE_A_VALUE.match(before[-1:]) and bool(_GETS_A_VALUE.match(text, end) or _DECLARES.search(before))
 
 
 def _lengths_with_id(folded: str) -> list[int]:

@@ -23,6 +23,8 @@ _PATH = re.compile(r"(?:target|absolute|relative|notebook)?(?:file|path|filepath
 _OLD = re.compile(r"old(?:string|str|text|content)?|search|find")
 _NEW = re.compile(r"new(?:string|str|text|content)|new|replace|replacement|inserttext|codeedit")
 _CONTENT = re.compile(r"(?:file)?(?:contents?|text)|data|body")
+_BODY = ("data", "body")
+_ONE_FIELD = re.compile(rf"\w+={HOLE.pattern}")
 _PATCH = re.compile(r"(?:patch|diff|unifieddiff)(?:text|content)?")
 _CODE = re.compile(r"code|script|function|expression|newsource")
 _SEARCH = re.compile(r"pattern|query|regex")
@@ -34,6 +36,7 @@ _TYPING_TOOL = re.compile(r"stdin|send.?keys|(?:write|send|interact).*(?:termina
 _OTHER_SHELL_TOOL = re.compile(r"powershell|pwsh")
 _JAVASCRIPT_TOOL = re.compile(r"(?<![a-z])(?:exec|js|javascript)(?![a-z])")
 _GREP_TOOL = re.compile(r"grep|search_file_content")
+_FILE_TOOL = re.compile(r"file|edit|save|append|upload")
 _EDITOR_TOOL = re.compile(r"edit|str_replace")
 _LANGUAGES = {
     Syntax.PYTHON: re.compile(r"python|jupyter|notebook|\bpy\b"),
@@ -148,7 +151,7 @@ class _Argument:
             self._add(*read_typed(text, self.reader))
         elif _PATCH.fullmatch(name) or (name == "input" and is_patch(text)):
             self._add(*read_patch(text, self.reader, self.file or ""))
-        elif _CONTENT.fullmatch(name) and (self.file is not None or "write" in self.tool.lower()):
+        elif _CONTENT.fullmatch(name) and self._writes_file():
             self._write(text, "" if self.siblings.get("mode") == "append" else None)
         elif in_shell and (_CODE.fullmatch(name) or name == "input"):
             self._command(text)
@@ -166,6 +169,11 @@ class _Argument:
             self._code(dialect_named_in(self.tool), text)
         else:
             self._data(text)
+
+    def _writes_file(self) -> bool:
+        """An HTTP request has a path and a body too."""
+        is_request = self.name in _BODY and not self._is(_FILE_TOOL)
+        return "write" in self.tool.lower() or (self.file is not None and not is_request)
 
     def _write(self, text: str, old: str | None) -> None:
         self._add(FileWrite(self.file or "", text, old))
@@ -209,4 +217,4 @@ class _Argument:
         # A search wants what stands in the file.
         for hole in self.reader.holes.within(text):
             hole.as_read = bool(_SEARCH.fullmatch(self.name))
-        self.reader.value(text)
+        self.reader.read(Syntax.FORM if self.name in _BODY and _ONE_FIELD.fullmatch(text) else Syntax.VALUE, text)

@@ -20,6 +20,10 @@ _IN_BRACKETS = unknown("the brackets of a pattern", "@%=:,/", "take the placehol
 _PIECE = re.compile(r"\\(.)|(\[\^?\]?(?:\[:\w+:\]|[^\]])*+\])|([^\\\[]+)", re.DOTALL)
 
 
+def without_doubled_braces(text: str) -> str:
+    return text.replace("{{", "{").replace("}}", "}")
+
+
 def read_pattern(pattern: str, holes: Holes, flavour: Layer) -> None:
     for after_backslash, brackets, literal in _PIECE.findall(pattern):
         holes.push(after_backslash, AFTER_BACKSLASH)

@@ -54,6 +54,8 @@ QUICK = [
     'printf \'export X="%s"\\n\' PH > a.sh; . ./a.sh; printf %s "$X"',
     "cat > a.sh <<EOF\necho 'X=PH' > .env\nEOF\nsh a.sh; . ./.env; printf %s \"$X\"",
     "echo X=1 > .env; sed -i 's/^X=.*/X=PH/' .env; . ./.env; printf %s \"$X\"",
+    "echo OLD > a; find . -name a -exec sed -i 's/OLD/PH/' {} +; cat a",
+    "echo X=1 > .env; perl -pi.bak -e 's/^X=.*/X=PH/' .env; . ./.env; printf %s \"$X\"",
     'source <(echo \'X="PH"\'); printf %s "$X"',
     "printf 'all:\\n\\t@printf %%s \"PH\"\\n' > Makefile; make",
 ]

@@ -17,7 +17,6 @@ class Language(NamedTuple):
     end: str
     statements: list[str]
     """Each prints the value."""
-    may_block: tuple[str, ...] = ()
 
 
 JAVASCRIPT = [
@@ -55,6 +54,9 @@ LANGUAGES = {
             'out(b"PH".decode())',
             "out(f\"{''}PH{''}\")",
             'out("%sPH" % "")',
+            """out(json.loads(f'{{"a": "PH", "b": {1}}}')["a"])""",
+            """out(json.loads('{{"a": "PH"}}'.format())["a"])""",
+            'out(subprocess.check_output(["sed", "s/OLD/PH/"], input=b"OLD").decode())',
             'out("{}PH".format(""))',
             'out(re.sub(r"OLD", "PH", "OLD"))',
             'new = "PH"; out(re.sub("OLD", new, "OLD"))',
@@ -217,7 +219,7 @@ def test_the_compiler_reads_the_value_back(name, tmp_path):
     language = LANGUAGES[name]
     need("node" if name == "TypeScript" else language.command.split()[0])
     fill = in_file(language.file, language.start, "\n" + language.end)
-    tried = cases(language.statements, fill, 12, language.may_block)
+    tried = cases(language.statements, fill, 12)
     body = "".join(f"{case.filled}\n{language.separator}\n" for case in tried)
     (tmp_path / language.file).write_bytes((language.start + body + language.end).encode())
     # rustup finds its compiler through the home folder.

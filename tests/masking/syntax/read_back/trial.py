@@ -16,38 +16,9 @@ from tests.support.cli import require
 PRINTABLE = string.ascii_letters + string.digits + string.punctuation + " "
 BEYOND_ASCII = "éßñЖ中😀\u00a0\u2028"
 # What means something in some syntax, but which single characters would rarely add up to.
-IDIOMS = [
-    *"\\\\''\"\"$`\t\n\r",
-    *[
-        r"\n",
-        r"\u0041",
-        r"\1",
-        r"${x}",
-        r"$x",
-        r"$(id)",
-        r"#{x}",
-        r"@x",
-        r"{0}",
-        r"{{",
-        r"}}",
-        r"%s",
-        r"%41",
-        r"%(x)s",
-        r"&amp;",
-        r"]]>",
-        r"??/",
-        r"--",
-        r"/*",
-        r"*/",
-        r"$$",
-        r"$&",
-        r"?>",
-        r"<?",
-        r"%{x}",
-    ],
-    *[": ", " #", " ;", '"""', "'''", '"#', "\\'", "\\\\"],
-]
-# As password generators make them. No place may block these, unless it says so.
+SEQUENCES = r"""\n \u0041 \1 ${x} $x $(id) #{x} @x {0} {{ }} %s %41 %(x)s &amp; ]]> ??/ -- /* */ $$ $& ?> <? %{x}"""
+IDIOMS = [*"\\\\''\"\"$`\t\n\r", *SEQUENCES.split(), ": ", " #", " ;", '"""', "'''", '"#', "\\'", "\\\\"]
+# As password generators make them. No place may block these.
 EVERYDAY = ["Xk9$mP2!vL@q7&Rt", "wJalr/K7MDENG+bPxRf3k=", "Summer#2024!", "q[7*Zp:w(3?hN<e2", "z^4;Tn|8{x}~,>"]
 SEPARATOR = "\x1e"
 
@@ -68,12 +39,11 @@ class Case:
     filled: str
 
 
-def cases(templates, fill, count, may_block=()):
+def cases(templates, fill, count):
     """The cases that are not blocked. `fill` gets a template and a password, and returns None for a block."""
     found = []
     for template in templates:
-        if template not in may_block:
-            assert [each for each in EVERYDAY if fill(template, each) is None] == [], f"blocked in {template}"
+        assert [each for each in EVERYDAY if fill(template, each) is None] == [], f"blocked in {template}"
         tried = [Case(template, each, fill(template, each)) for each in passwords(template, count)]
         found += [case for case in tried if case.filled is not None]
     return found

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from coatcheck.masking.syntax.files.names import syntax_of_file
 from coatcheck.masking.syntax.files.yaml import is_typed
@@ -152,17 +153,12 @@ class _Edit:
     def _keep_copied_lines(self, text: str) -> None:
         """A line that the file has already, or that the model read in another file of this syntax."""
         holes = self.reader.holes
-        own_lines, shown_lines = set(self.before.split("\n")), None
+        own_lines = set(self.before.split("\n"))
+        shown_lines = cache(lambda: set(self._shown_lines({hole.placeholder for hole in holes.within(text)})))
         for line in filter(HOLE.search, text.split("\n")):
             as_read = _as_read(line, holes)
             is_copy = as_read in own_lines or ("\n" in as_read and as_read in self.before)
-            if not is_copy:
-                shown_lines = (
-                    set(self._shown_lines({hole.placeholder for hole in holes.within(text)}))
-                    if shown_lines is None
-                    else shown_lines
-                )
-                is_copy = holes.shown(line, lambda hole: hole.placeholder).strip() in shown_lines
+            is_copy = is_copy or holes.shown(line, lambda hole: hole.placeholder).strip() in shown_lines()
             for hole in holes.within(line):
                 if is_copy or _KEY_WITH_ITS_LAYOUT.match(hole.spelling.text):
                     hole.keep_as_read()

@@ -20,7 +20,7 @@ from coatcheck.masking.syntax.layers import (
 )
 from coatcheck.masking.syntax.reader import TextReader
 
-_SETTING = re.compile(r"(?P<name>[^=]*|[^:]*)[=:][ \t]*(?P<value>.*?)[ \t]*")
+_SETTING = re.compile(r"(?P<name>[^=]*|[^:]*)[=:][ \t]*(?P<value>.*)")
 _QUOTED = re.compile(r"""(["'])(.*)\1""")
 _OUTSIDE = unknown("an INI file, outside a value", "@+/", "include the whole line, from its name on")
 _LOST_IN_ANY = rf"[{CONTROL}\x85\u2028\u2029]|\A\s|\s\Z"
@@ -34,7 +34,7 @@ _PROPERTY_NAME = unknown("a property's name", "@%+,/", "include the whole line, 
 def read_ini(text: str, reader: TextReader, layer_for: Callable[[str, Spot], Layer]) -> None:
     """`layer_for` gets the quote around a value, and a hole in it."""
     for line in filter(HOLE.search, text.split("\n")):
-        setting = _SETTING.fullmatch(line)
+        setting = _SETTING.fullmatch(line.rstrip())
         if line.lstrip().startswith(("#", ";")):
             reader.holes.push(line, COMMENT)
         elif not setting or HOLE.search(setting["name"]):

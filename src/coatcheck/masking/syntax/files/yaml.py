@@ -8,7 +8,7 @@ from functools import partial
 
 from coatcheck.masking.syntax.escapes import json_escaped, unescape
 from coatcheck.masking.syntax.holes import HOLE, HOLE_RANGE, UNKNOWN, Holes, Spot
-from coatcheck.masking.syntax.layers import COMMENT, Layer, Quoted, Unwritable, escaping, unknown
+from coatcheck.masking.syntax.layers import COMMENT, Layer, Quoted, Unwritable, escaping, refusing, unknown
 from coatcheck.masking.syntax.reader import Syntax, TextReader
 
 _UNPRINTABLE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff"
@@ -31,8 +31,9 @@ _ANNOUNCES_SCRIPT = re.compile(r"-[a-z]*c|CMD-SHELL")
 _DOUBLE = Layer("YAML's double quotes", json_escaped)
 # Spaces at the edge of a line are folded away.
 _LONG_DOUBLE = Layer(_DOUBLE.name, lambda text: re.sub(r"\A | \Z", r"\\x20", json_escaped(text)))
-_OUTSIDE = unknown("YAML that could not be read", "+=/", "put double quotes around it; in an edit, include the whole line")
+_OUTSIDE = unknown("YAML that could not be read", "+=/", "put it in double quotes, or include the whole line")
 _COMPOSE = escaping("a Compose file", {"$": "$$"})
+_KUBERNETES = refusing("a container's settings, where Kubernetes expands $", r"\$[$(]", "put it in a Secret")
 _COMPOSE_DEFAULT = unknown("a ${…} of a Compose file", "@%+=:,/!#&*()<>?[]^|~;", "write the placeholder without ${…}")
 
 
@@ -50,11 +51,13 @@ class _Scalar:
     in_flow: bool
     is_fragment: bool
     """It has no key or dash before it, so it may be a piece of any line."""
+    key: str
     is_script: bool
 
 
 def read_yaml(text: str, reader: TextReader, *, interpolates: bool = False) -> None:
     holes, at = reader.holes, 0
+    has_containers = "apiVersion:" in text and "containers:" in text
     for scalar in _scalars(text):
         source = text[scalar.start : scalar.end]
         if not HOLE.search(source) or (scalar.is_fragment and not scalar.style):
@@ -62,6 +65,8 @@ def read_yaml(text: str, reader: TextReader, *, interpolates: bool = False) -> N
         _read_between(text[at : scalar.start], holes)
         at = scalar.end
         _push_scalar(source, scalar, holes)
+        if has_containers and scalar.key in ("value", "args", "command"):
+            holes.push(source, _KUBERNETES)
         value = _interpolated(scalar.value, holes) if interpolates else scalar.value
         reader.read(Syntax.SHELL if scalar.is_script and " " in value.strip() else Syntax.VALUE, value)
     _read_between(text[at:], holes)
@@ -90,7 +95,7 @@ def _scalars(text: str) -> Iterator[_Scalar]:
                 runs = key in _SCRIPT_KEYS or (key in _COMMAND_KEYS and previous == ":")
                 runs = not is_key and (runs or bool(_ANNOUNCES_SCRIPT.fullmatch(last_value)))
                 start, end, is_fragment = token.start_mark.index, token.end_mark.index, previous == "<stream start>"
-                yield _Scalar(start, end, token.style or "", token.value, flow_depth > 0, is_fragment, runs)
+                yield _Scalar(start, end, token.style or "", token.value, flow_depth > 0, is_fragment, key, runs)
                 keys[-1], last_value = (token.value, last_value) if is_key else (key, token.value)
             if kind not in ("<anchor>", "<tag>"):
                 previous = kind

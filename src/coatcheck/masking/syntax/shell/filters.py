@@ -27,7 +27,7 @@ _FIRST = Layer(_FIRST_FIXED.name, lambda text: re.sub(r"\A-", "[-]", text))
 _OUTSIDE = unknown("a program, outside a string", "", "put double quotes around the placeholder")
 _AWK_TOKEN = re.compile(
     r'"(?P<string>(?:[^"\\]|\\.)*+)"|(?P<comment>#[^\n]*)'
-    r"|(?:\A|(?<=[\n(,~!&|{};]))\s*/(?P<regex>(?:[^/\\\n]|\\.)*+)/|(?P<outside>\w+|.)",
+    r"|(?:\A|(?<=[\n(,~!&|{};]))[ \t]*+/(?P<regex>(?:[^/\\\n]|\\.)*+)/|(?P<outside>\w+|.)",
     re.DOTALL,
 )
 _AWK_STRING = escaping("an awk string", backslashed('\\"') | {"\n": "\\n", "\r": "\\r"})

@@ -16,6 +16,7 @@ from coatcheck.masking.syntax.shell.stream_edits import StreamEdit
 from coatcheck.masking.syntax.shell.wrappers import ASSIGNMENT, COMMAND_OPTION, SHELLS
 from coatcheck.masking.syntax.source.perl import read_perl
 from coatcheck.masking.syntax.steps import Code, Command, Step, Unread
+from coatcheck.masking.syntax.values.sql import is_statement
 
 _Arguments: TypeAlias = Callable[[list[str], TextReader], list[Step] | None]
 
@@ -73,7 +74,7 @@ _CODE_AFTER = {
     **{(name, option): Syntax.SHELL for name in ("su", "runuser", "script") for option in ("-c", "-lc", "--command")},
     **{(name, "-c"): Syntax.SHELL for name in ("vagrant", "flock", "sg")},
 }
-_RUNS_COMMAND = ("-S", "--split-string", "--command", "-C")
+_RUNS_COMMAND = frozenset({"-S", "--split-string", "-c", "-C", "--command", "--cmd", "--eval", "--exec", "--execute"})
 
 
 def read_arguments(command: Command, reader: TextReader) -> list[Step]:
@@ -105,8 +106,8 @@ def syntax_of_input(command: Command, text: str) -> Syntax:
         return Syntax.VALUE
     if name in SHELLS and _script_operand(words) is None and (not operands or "-s" in words):
         return Syntax.SHELL
-    if name in _REMOTE_SHELLS or name in ("su", "at", "batch", "source", ".") or command.words[-1:] in (["-i"], ["-s"]):
-        return Syntax.SHELL if name not in _INTERPRETERS else _INTERPRETERS[name].language
+    if name in _REMOTE_SHELLS or name in ("su", "sudo", "at", "batch", "source", "."):
+        return Syntax.SHELL
     if interpreter := _INTERPRETERS.get(name):
         has_script = "-" not in words and any(map(_SCRIPT_FILE.fullmatch, words)) and "shell" not in words
         language = Syntax.PHP if name == "php" else interpreter.language
@@ -171,7 +172,9 @@ def _read_perl_filter(command: Command, parsed: list[tuple[str, str]], reader: T
 
 def _read_data(words: list[str], reader: TextReader) -> None:
     for before, word in zip(["", *words], words, strict=False):
-        if " " in word and (before in _RUNS_COMMAND or word.partition("=")[0] in _RUNS_COMMAND):
+        if " " in word and before == "-c" and "--entrypoint" in " ".join(words):
+            reader.read(Syntax.SHELL, word)
+        elif " " in word and {before, word.partition("=")[0]} & _RUNS_COMMAND and not is_statement(word):
             reader.holes.push(word, unknown("a command that is read a second time"))
         else:
             reader.value(word)

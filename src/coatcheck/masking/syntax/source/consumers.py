@@ -27,6 +27,7 @@ class _Consumer:
     """A pattern that the other arguments must hold."""
 
 
+_SUBPROCESS = r"\b(?:run|call|check_call|check_output|Popen)"
 _MORE = r"\S"
 _REGEX, _PERCENT, _BRACES = patterns.PERL, patterns.PERCENT_FORMAT, patterns.BRACE_FORMAT
 _JVM = [
@@ -40,7 +41,7 @@ _CONSUMERS = {
             r"\b(?:system|popen|getoutput|getstatusoutput|create_subprocess_shell|exec_command)", 0, Syntax.SHELL
         ),
         _Consumer(r"\bshlex\.split", 0, Syntax.SHELL),
-        _Consumer(r"\b(?:run|call|check_call|check_output|Popen)", 0, Syntax.SHELL, r"shell\s*=\s*True"),
+        _Consumer(_SUBPROCESS, 0, Syntax.SHELL, r"shell\s*=\s*True"),
         _Consumer(r"(?<![\w.])(?:exec|eval)", 0, Syntax.PYTHON),
         _Consumer(r"\bre\.(?:compile|search|match|fullmatch|findall|finditer|subn?|split)", 0, _REGEX),
         _Consumer(r"\bre\.subn?", 1, patterns.BACKSLASH_REPLACEMENT),
@@ -120,6 +121,10 @@ def consumer_of(language: str, argument: CallArgument) -> Syntax | Layer | None:
 def format_after(language: str, following: str) -> Layer | None:
     """The layer of a format, if the source that follows a string makes it one."""
     return next((layer for sign, layer in _FORMATS_AFTER.get(language, {}).items() if re.match(sign, following)), None)
+
+
+def takes_argv(argument: CallArgument) -> bool:
+    return argument.position == 0 and bool(re.search(rf"{_SUBPROCESS}\Z", argument.callee))
 
 
 def follows_shell(before: str) -> bool:

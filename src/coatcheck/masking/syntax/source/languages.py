@@ -62,6 +62,11 @@ def _in_single_quotes(text: str, table: dict[str, str]) -> str:
     return escaped(text, table)
 
 
+def _with_braces(prefix: str, style_of: Callable[[str, str], StringStyle]) -> Callable[[str, str], StringStyle]:
+    """For a language whose literals with this prefix write a brace as two."""
+    return lambda literal, before: replace(style_of(literal, before), doubles_braces=bool(re.match(prefix, literal)))
+
+
 def _python(literal: str, _before: str) -> StringStyle:
     opening = _opening(r"""[A-Za-z]*(?:\"{3}|'{3}|["'])""", literal)
     prefix = opening.rstrip("\"'")
@@ -238,7 +243,9 @@ _PHP = SourceLanguage(
     _php,
 )
 LANGUAGES = {
-    Syntax.PYTHON: SourceLanguage("Python", "tree_sitter_python.language", ("string",), _python),
+    Syntax.PYTHON: SourceLanguage(
+        "Python", "tree_sitter_python.language", ("string",), _with_braces("[rR]?[fFt]", _python)
+    ),
     Syntax.JAVASCRIPT: _JAVASCRIPT,
     Syntax.TYPESCRIPT: replace(_JAVASCRIPT, grammar="tree_sitter_typescript.language_typescript"),
     Syntax.TSX: replace(_JAVASCRIPT, grammar="tree_sitter_typescript.language_tsx"),
@@ -255,7 +262,7 @@ LANGUAGES = {
         "C#",
         "tree_sitter_c_sharp.language",
         ("string_literal", "verbatim_string_literal", "raw_string_literal", "interpolated_string_expression"),
-        _csharp,
+        _with_braces(r"@?\$(?!\$)", _csharp),
     ),
     Syntax.RUBY: SourceLanguage(
         "Ruby", "tree_sitter_ruby.language", ("string", "subshell", "regex", "delimited_symbol", "heredoc_body"), _ruby

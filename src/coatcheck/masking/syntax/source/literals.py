@@ -8,6 +8,7 @@ from typing import TypeAlias
 from coatcheck.masking.syntax.escapes import unescape
 from coatcheck.masking.syntax.holes import Holes, Spot
 from coatcheck.masking.syntax.layers import HARMLESS, Layer, Quoted, Unwritable, backslashed, unknown
+from coatcheck.masking.syntax.patterns import without_doubled_braces
 from coatcheck.model.text import to_bytes
 
 Escape: TypeAlias = Callable[[str], str]
@@ -21,12 +22,14 @@ class StringStyle:
     closing: str
     layer_for: Callable[[Spot], Layer]
     decode: Callable[[str, Holes], str] = unescape
+    doubles_braces: bool = False
 
     def read(self, source: str, holes: Holes) -> str:
         """Push its layer onto the holes of a literal, and return the literal's text."""
         body = source[len(self.opening) : len(source) - len(self.closing)]
         holes.push_each(body, self.layer_for)
-        return self.decode(body, holes)
+        text = self.decode(body, holes)
+        return without_doubled_braces(text) if self.doubles_braces else text
 
 
 def escape_with(

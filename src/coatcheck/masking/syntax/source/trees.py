@@ -1,8 +1,9 @@
 """Reading a program by its tree-sitter grammar, which is loaded on first use."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from coatcheck.masking.syntax.escapes import unescape
 from coatcheck.masking.syntax.holes import ADJUSTMENT, HOLE, UNKNOWN, Holes
 from coatcheck.masking.syntax.layers import COMMENT, Layer, escaping, refusing, unknown
 from coatcheck.masking.syntax.reader import FileChange, Syntax, TextReader
+from coatcheck.masking.syntax.shell.flow import read_argv
 from coatcheck.masking.syntax.source import consumers
 from coatcheck.masking.syntax.source.consumers import CallArgument
 from coatcheck.masking.syntax.source.languages import SourceLanguage
@@ -95,6 +97,20 @@ class SourceTree:
             node = self.root.named_descendant_for_byte_range(position, position + len(to_bytes(match[0])))
             yield match[0], node or self.root
 
+    def names(self, name: str) -> Iterator["Node"]:
+        """The variables of this name."""
+        for start, end in self._words.get(to_bytes(name), ()):
+            node = self.root.named_descendant_for_byte_range(start, end)
+            if node and node.type in _NAMES:
+                yield node
+
+    @cached_property
+    def _words(self) -> dict[bytes, list[tuple[int, int]]]:
+        spans = defaultdict(list)
+        for word in re.finditer(rb"\$?\w+", self._source):
+            spans[word[0]].append(word.span())
+        return spans
+
     def literal_around(self, node: "Node") -> "Node | None":
         while node.type not in self.language.literals and _PART_OF_LITERAL.fullmatch(node.type) and node.parent:
             node = node.parent
@@ -125,24 +141,28 @@ class _Program:
         self._tree, self._reader, self._holes = tree, reader, reader.holes
         self._language = tree.language.name
         self._dialect = dialect_named_in(tree.text)
+        self._done: set[int] = set()
 
     def read(self) -> None:
-        tree, done = self._tree, set()
+        tree = self._tree
         for marker, node in tree.nodes_at(HOLE):
             literal = tree.literal_around(node)
-            whole = self._joined(literal) if literal else node
-            if literal is None and node.type != "preproc_arg":
-                self._holes.push(marker, self._outside(node))
-            elif whole.id in done:
+            if (literal or node).id in self._done:
                 continue
-            elif literal is None:
-                # The grammar of C does not look into a macro's body.
-                self._reader.read(Syntax.C, f"char *body = {tree.source_of(node)}\n;")
-            else:
+            if literal:
+                whole = self._joined(literal)
                 if self._language == "Python" and _has_ancestor(whole, "interpolation"):
                     self._holes.push(tree.source_of(whole), _IN_F_STRING)
-                self._follow("".join(self._texts(whole)), whole, literal.type)
-            done.add(whole.id)
+                if argv := self._argv_around(whole):
+                    read_argv(["".join(self._texts(word)) for word in operands(argv)], self._reader)
+                else:
+                    self._follow("".join(self._texts(whole)), whole, literal.type)
+            elif node.type == "preproc_arg":
+                # The grammar of C does not look into a macro's body.
+                self._done.add(node.id)
+                self._reader.read(Syntax.C, f"char *body = {tree.source_of(node)}\n;")
+            else:
+                self._holes.push(marker, self._outside(node))
 
     def _outside(self, node: "Node") -> Layer:
         if "comment" in node.type:
@@ -151,6 +171,12 @@ class _Program:
             return _MARKUP
         advice = "put quotes around the placeholder; in an edit, include the whole line"
         return unknown(f"{self._language}, outside a string", "", advice)
+
+    def _argv_around(self, node: "Node") -> "Node | None":
+        """The list that holds this string, if a program is started with it."""
+        listed = node.parent if node.parent and node.parent.type == "list" else None
+        argument = self._as_argument(listed) if listed else None
+        return listed if argument and consumers.takes_argv(argument) else None
 
     def _is_join(self, node: "Node") -> bool:
         return node.type in _JOINS or (node.type in _SUMS and any(child.type in ("+", ".") for child in node.children))
@@ -167,8 +193,11 @@ class _Program:
             node = waiting.pop()
             if self._is_join(node):
                 waiting += reversed(operands(node))
+            elif self._tree.is_literal(node):
+                self._done.add(node.id)
+                yield self._tree.read_literal(node)
             else:
-                yield self._tree.read_literal(node) if self._tree.is_literal(node) else UNKNOWN
+                yield UNKNOWN
 
     def _follow(self, text: str, node: "Node", kind: str) -> None:
         """Read a string's text for what the program does with it."""
@@ -191,8 +220,7 @@ class _Program:
         target = re.search(r"(\$?\w+)\s*(?::[^=]*)?=\s*\Z", self._tree.between(statement.start_byte, value.start_byte))
         if not target:
             return []
-        named = self._tree.nodes_at(re.compile(rf"(?<![\w$]){re.escape(target[1])}\b"))
-        uses = (node for _, node in named if node.type in _NAMES and node.start_byte >= statement.end_byte)
+        uses = (node for node in self._tree.names(target[1]) if node.start_byte >= statement.end_byte)
         return list(islice(uses, _MOST_USES))
 
     def _consumer(self, node: "Node") -> Syntax | Layer | str | None:
@@ -216,7 +244,9 @@ class _Program:
         elif consumer is patterns.PERL:
             patterns.read_pattern(text, self._holes, consumer)
         elif consumer:
-            self._consume(self._holes.push(text, consumer), self._result_of(node))
+            self._holes.push(text, consumer)
+            is_in_braces = consumer is patterns.BRACE_FORMAT
+            self._consume(patterns.without_doubled_braces(text) if is_in_braces else text, self._result_of(node))
         elif is_statement(text):
             self._reader.read(self._dialect, self._for_driver(text, node))
         else:

@@ -11,11 +11,12 @@ _LIBPQ_PAIR = re.compile(r"\s*([a-z_]+)\s*=\s*(?:'((?:[^'\\]|\\.)*+)'|((?:[^\s\\
 _LIBPQ = re.compile(rf"\s*(?={_LIBPQ_KEY}\s*=)(?=.*\s{_LIBPQ_KEY}\s*=)(?:{_LIBPQ_PAIR.pattern})++\s*")
 _PAIR = re.compile(r"""=[ ]*+(?:\{((?:[^}]|\}\})*+)\}|"((?:[^"]|"")*+)"|'((?:[^']|'')*+)'|([^;]*))""")
 _SERVER_KEY = re.compile(
-    r"(?:\A|;)\s*(?:server|data source|host|address|driver|dsn|provider|database|initial catalog|user id|uid)\s*=", re.I
+    r"(?:\A|[;=])\s*(?:server|data source|host|address|driver|dsn|provider|database|initial catalog|user id|uid)\s*=",
+    re.I,
 )
-_ODBC_KEY = re.compile(r"(?:\A|;)\s*(?:driver|dsn|filedsn)\s*=", re.IGNORECASE)
+_ODBC_KEY = re.compile(r"(?:\A|[;=])\s*(?:driver|dsn|filedsn)\s*=", re.IGNORECASE)
 _SQL_SERVER_URL = re.compile(r"(?:jdbc:)?sqlserver://[^;]*;")
-_OTHER_DRIVER = re.compile(r"(?:jdbc:[\w:]+[^?;]*|(?:mysql|pgsql|sqlsrv|oci):\w+=[^;]*);")
+_OTHER_DRIVER = re.compile(r"(?:jdbc:[^?;]*+|(?:mysql|pgsql|sqlsrv|oci):\w+=[^;]*);")
 _ORACLE = re.compile(r"jdbc:oracle:\w+:[^@]+@")
 
 _LIBPQ_ESCAPES = backslashed("\\'")
@@ -35,7 +36,7 @@ def read_connection_string(text: str, holes: Holes) -> bool:
         holes.push(text, unknown("an Oracle connection string", "#$", _AS_ARGUMENT))
     elif _OTHER_DRIVER.match(text):
         holes.push(text, _WITHOUT_ESCAPES)
-    elif ";" in text and "\n" not in text.strip() and _SERVER_KEY.search(text) and re.match(r"[\w ]+=", text):
+    elif ";" in text and "\n" not in text.strip() and _SERVER_KEY.search(text) and re.match(r"[\w .:-]+=", text):
         is_odbc = bool(_ODBC_KEY.search(text))
         _read_pairs(text.strip(), holes, _in_braces_if_needed if is_odbc else _in_quotes_if_needed, braces=is_odbc)
     elif _LIBPQ.fullmatch(text):
