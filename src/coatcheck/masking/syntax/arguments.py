@@ -36,7 +36,7 @@ _TYPING_TOOL = re.compile(r"stdin|send.?keys|(?:write|send|interact).*(?:termina
 _OTHER_SHELL_TOOL = re.compile(r"powershell|pwsh")
 _JAVASCRIPT_TOOL = re.compile(r"(?<![a-z])(?:exec|js|javascript)(?![a-z])")
 _GREP_TOOL = re.compile(r"grep|search_file_content")
-_FILE_TOOL = re.compile(r"file|edit|save|append|upload")
+_HTTP_TOOL = re.compile(r"http|request|(?<![a-z])(?:api|rest)(?![a-z])")
 _EDITOR_TOOL = re.compile(r"edit|str_replace")
 _LANGUAGES = {
     Syntax.PYTHON: re.compile(r"python|jupyter|notebook|\bpy\b"),
@@ -172,7 +172,7 @@ class _Argument:
 
     def _writes_file(self) -> bool:
         """An HTTP request has a path and a body too."""
-        is_request = self.name in _BODY and not self._is(_FILE_TOOL)
+        is_request = self.name in _BODY and (self._is(_HTTP_TOOL) or "method" in self.siblings)
         return "write" in self.tool.lower() or (self.file is not None and not is_request)
 
     def _write(self, text: str, old: str | None) -> None:

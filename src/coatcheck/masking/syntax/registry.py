@@ -5,7 +5,7 @@ from functools import partial
 from coatcheck.masking.syntax.files import dockerfile, dotenv, hcl, ini, makefile, tables, toml, xml, yaml
 from coatcheck.masking.syntax.reader import Syntax, SyntaxReader
 from coatcheck.masking.syntax.shell import filters, flow
-from coatcheck.masking.syntax.source import languages, perl, trees
+from coatcheck.masking.syntax.source import languages, perl, programs
 from coatcheck.masking.syntax.values import json, sql, strings, urls
 
 READERS: dict[Syntax, SyntaxReader] = {
@@ -40,6 +40,6 @@ READERS: dict[Syntax, SyntaxReader] = {
     Syntax.MAKEFILE: makefile.read_makefile,
     Syntax.HCL: hcl.read_hcl,
     Syntax.PERL: perl.read_perl,
-    Syntax.OTHER_CODE: trees.read_other_code,
-    **{syntax: partial(trees.read_source, language=language) for syntax, language in languages.LANGUAGES.items()},
+    Syntax.OTHER_CODE: programs.read_other_code,
+    **{syntax: partial(programs.read_source, language=language) for syntax, language in languages.LANGUAGES.items()},
 }

@@ -9,9 +9,10 @@ from coatcheck.masking.syntax.layers import refusing, unknown
 from coatcheck.masking.syntax.reader import FileChange, Syntax, TextReader
 from coatcheck.masking.syntax.shell import quotes
 from coatcheck.masking.syntax.shell.groups import MAX_NESTING
+from coatcheck.masking.syntax.shell.interpreters import read_code
 from coatcheck.masking.syntax.shell.parser import parse_script
 from coatcheck.masking.syntax.shell.printing import printed, push_printing
-from coatcheck.masking.syntax.shell.programs import PATCHERS, read_arguments, read_code, syntax_of_input
+from coatcheck.masking.syntax.shell.programs import PATCHERS, read_arguments, syntax_of_input
 from coatcheck.masking.syntax.shell.variables import Variables
 from coatcheck.masking.syntax.shell.wrappers import unwrap
 from coatcheck.masking.syntax.steps import Command, Field, Script, Step, Unread

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from coatcheck.masking.syntax import patterns
@@ -11,11 +10,16 @@ from coatcheck.masking.syntax.holes import HOLE
 from coatcheck.masking.syntax.layers import backslashed, escaping, refusing, unknown
 from coatcheck.masking.syntax.reader import Syntax, TextReader
 from coatcheck.masking.syntax.shell import filters, http_clients, sed
+from coatcheck.masking.syntax.shell.interpreters import (
+    INTERPRETERS,
+    language_of_input,
+    read_code,
+    read_interpreter,
+    takes_code,
+)
 from coatcheck.masking.syntax.shell.options import OPERAND, options
-from coatcheck.masking.syntax.shell.stream_edits import StreamEdit
 from coatcheck.masking.syntax.shell.wrappers import ASSIGNMENT, COMMAND_OPTION, SHELLS
-from coatcheck.masking.syntax.source.perl import read_perl
-from coatcheck.masking.syntax.steps import Code, Command, Step, Unread
+from coatcheck.masking.syntax.steps import Command, Step, Unread
 from coatcheck.masking.syntax.values.sql import is_statement
 
 _Arguments: TypeAlias = Callable[[list[str], TextReader], list[Step] | None]
@@ -25,39 +29,6 @@ _REMOTE_SHELLS = frozenset({"ssh", "autossh", "mosh"})
 _SSH_OPTIONS = r"-[BbcDEeFIiJLlMmOopQRSWw]"
 _READS_YAML = {"kubectl": Syntax.YAML, "oc": Syntax.YAML, "helm": Syntax.YAML, "docker-compose": Syntax.COMPOSE}
 _READS_OWN_COMMANDS = frozenset({"crontab", "ed", "ex", "sftp", "ftp", "lftp", "redis-cli", "fish", "pwsh", "parallel"})
-_SCRIPT_FILE = re.compile(r"[\w./-]+\.(?:py|[cm]?[jt]s|rb|pl|php|lua)|-m")
-
-
-@dataclass(frozen=True, slots=True)
-class _Interpreter:
-    language: Syntax
-    code: str
-    """A pattern for the options that take code."""
-    valued: str = "(?!)"
-    """A pattern for its other options that take a value."""
-    runs_scripts: bool = True
-    """What follows its first operand belongs to that script."""
-
-
-_POSTGRES = _Interpreter(Syntax.STANDARD_SQL, "-c|--command", "-[dfFhLoOpPRTUv]", False)
-_MYSQL = _Interpreter(Syntax.MYSQL, "-e|--execute|-q|--query", "-[DhPSu]", False)
-_NODE = _Interpreter(Syntax.JAVASCRIPT, "-e|--eval|--print", "-r|--require|--import|--input-type")
-_INTERPRETERS = {
-    **dict.fromkeys(["python", "pypy", "ipython"], _Interpreter(Syntax.PYTHON, "-c", "-[WX]")),
-    **dict.fromkeys(["node", "nodejs"], _NODE),
-    **dict.fromkeys(["bun", "tsx", "ts-node", "deno"], _Interpreter(Syntax.TYPESCRIPT, "-e|--eval|--print")),
-    **dict.fromkeys(["mongo", "mongosh"], _Interpreter(Syntax.JAVASCRIPT, "--eval", "-[pu]", False)),
-    **dict.fromkeys(["psql", "pgcli"], _POSTGRES),
-    **dict.fromkeys(["mysql", "mariadb", "clickhouse-client"], _MYSQL),
-    **dict.fromkeys(["cqlsh", "cockroach"], _Interpreter(Syntax.STANDARD_SQL, "-e|--execute", "-[pu]", False)),
-    "sqlcmd": _Interpreter(Syntax.STANDARD_SQL, "-[qQ]", "-[SUPdio]", False),
-    **dict.fromkeys(["sqlite", "duckdb"], _Interpreter(Syntax.STANDARD_SQL, "(?!)", runs_scripts=False)),
-    "ruby": _Interpreter(Syntax.RUBY, "-e", "-[rI]"),
-    "perl": _Interpreter(Syntax.PERL, "-[eE]", "-[MmI]"),
-    "php": _Interpreter(Syntax.PHP_CODE, "-r|--execute", "-[dc]"),
-    **dict.fromkeys(["lua", "Rscript", "osascript", "julia", "elixir"], _Interpreter(Syntax.OTHER_CODE, "-e|--eval")),
-    "expect": _Interpreter(Syntax.OTHER_CODE, "-c"),
-}
 # The words after which the next is code, and the options that hold a command, in programs that do much else.
 _CODE_AFTER = {
     ("deno", "eval"): Syntax.TYPESCRIPT,
@@ -79,24 +50,17 @@ _RUNS_COMMAND = frozenset({"-S", "--split-string", "-c", "-C", "--command", "--c
 
 def read_arguments(command: Command, reader: TextReader) -> list[Step]:
     name, words = command.program, command.argv[1:]
-    if command.argv and command.argv[0].startswith("./") and name not in _INTERPRETERS:
+    if command.argv and command.argv[0].startswith("./") and name not in INTERPRETERS:
         name = ""
     steps: list[Step] = []
     if name in ("sed", "gsed"):
         sed.read_sed(command, reader)
         return steps
-    if name == "perl" and ("-p", "") in (parsed := _parsed(_INTERPRETERS[name], words)):
-        return _read_perl_filter(command, parsed, reader)
-    if name not in _INTERPRETERS or not _takes_code(_INTERPRETERS[name], words):
+    if not takes_code(name, words):
         words = _without_code(name, words, reader, steps)
-    if name in _INTERPRETERS:
-        return steps + _read_interpreter(_INTERPRETERS[name], words, reader)
+    if name in INTERPRETERS:
+        return steps + read_interpreter(command, words, reader)
     return steps + (_PROGRAMS.get(name, _read_data)(words, reader) or [])
-
-
-def read_code(syntax: Syntax, text: str, reader: TextReader) -> list[Step]:
-    steps = reader.read(syntax, text)
-    return steps if syntax in (Syntax.SHELL, Syntax.VALUE, *_READS_YAML.values()) else [Code(syntax, text)]
 
 
 def syntax_of_input(command: Command, text: str) -> Syntax:
@@ -108,10 +72,8 @@ def syntax_of_input(command: Command, text: str) -> Syntax:
         return Syntax.SHELL
     if name in _REMOTE_SHELLS or name in ("su", "sudo", "at", "batch", "source", "."):
         return Syntax.SHELL
-    if interpreter := _INTERPRETERS.get(name):
-        has_script = "-" not in words and any(map(_SCRIPT_FILE.fullmatch, words)) and "shell" not in words
-        language = Syntax.PHP if name == "php" else interpreter.language
-        return Syntax.VALUE if has_script or _takes_code(interpreter, words) else language
+    if name in INTERPRETERS:
+        return language_of_input(name, words)
     if ": " in text and (name in _READS_YAML or words[:1] == ["compose"]):
         return _READS_YAML.get(name, Syntax.COMPOSE)
     if name in _READS_OWN_COMMANDS or (name == "curl" and {"-K", "--config"} & set(words)):
@@ -131,43 +93,6 @@ def _without_code(name: str, words: list[str], reader: TextReader, steps: list[S
         else:
             others.append(word)
     return others
-
-
-def _parsed(interpreter: _Interpreter, words: list[str]) -> list[tuple[str, str]]:
-    # What follows MySQL's `-p` in the same word is a password, and what follows Perl's `-i` a suffix.
-    attached = r"-p.+" if interpreter is _MYSQL else "(?!)"
-    if interpreter.language is Syntax.PERL:
-        words = [re.sub(r"\A(-\w*i)[.~].*", r"\1", word) for word in words]
-    words = ["--" if word == "-m" and interpreter.runs_scripts else word for word in words]
-    data = [(OPERAND, word) for word in words if re.fullmatch(attached, word)]
-    rest = [word for word in words if not re.fullmatch(attached, word)]
-    return [*options(rest, f"{interpreter.code}|{interpreter.valued}", until_operand=interpreter.runs_scripts), *data]
-
-
-def _takes_code(interpreter: _Interpreter, words: list[str]) -> bool:
-    return any(re.fullmatch(interpreter.code, option) for option, _ in _parsed(interpreter, words))
-
-
-def _read_interpreter(interpreter: _Interpreter, words: list[str], reader: TextReader) -> list[Step]:
-    if interpreter.code == "(?!)":
-        # SQLite and DuckDB take a file, and then statements.
-        code = [word for word in words if " " in word]
-        data = [word for word in words if " " not in word]
-    else:
-        parsed = _parsed(interpreter, words)
-        code = [value for option, value in parsed if re.fullmatch(interpreter.code, option)]
-        data = [value for option, value in parsed if not re.fullmatch(interpreter.code, option)]
-    for word in data:
-        reader.value(word)
-    return read_code(interpreter.language, "\n".join(code), reader) if code else []
-
-
-def _read_perl_filter(command: Command, parsed: list[tuple[str, str]], reader: TextReader) -> list[Step]:
-    code = "\n".join(value for option, value in parsed if option in ("-e", "-E"))
-    files = [value for option, value in parsed if option == OPERAND]
-    in_place = ("-i", "") in parsed
-    read_perl(code, reader, StreamEdit.of(command, files, reader, in_place=in_place))
-    return [Code(Syntax.PERL, code)]
 
 
 def _read_data(words: list[str], reader: TextReader) -> None:

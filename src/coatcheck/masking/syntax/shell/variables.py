@@ -31,6 +31,9 @@ class Variables:
         if not isinstance(variable, Variable) or variable.modifier:
             return marker[0]
         if variable.name in self._values:
+            if variable.modifier:
+                # What is cut from the value or replaced in it must be the value itself.
+                self._exported.add(variable.name)
             value = self._holes.used(self._values[variable.name])
             return self._holes.push(value, quotes.SPLIT) if variable.splits else value
         default = self.expanded(variable.default)
