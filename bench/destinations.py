@@ -1,10 +1,11 @@
 """Deciding a tool call in a repository of 100,000 files. Run it with `python -m bench.destinations`.
 
-Times are on the clock, since they include git's.
+Times are CPU time, git's included, so that other load on the machine counts little.
 """
 
 import json
 import os
+import resource
 import statistics
 import sys
 import tempfile
@@ -30,11 +31,16 @@ CALLS = {
 }
 
 
+def cpu_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def milliseconds(session: Session, written: str) -> float:
     restorer, call = session.request().restorer.calls, session.written(written)
-    began = time.perf_counter()
+    began = cpu_seconds()
     restorer.restore(call)
-    return (time.perf_counter() - began) * 1000
+    return (cpu_seconds() - began) * 1000
 
 
 def main() -> None:
@@ -46,12 +52,12 @@ def main() -> None:
         shop.git("config", "gc.auto", "0")
         shop.commit()
         with shop:
-            session, began = shop.session(), time.perf_counter()
+            session, began = shop.session(), cpu_seconds()
             session.request()
             for thread in threading.enumerate():
                 if thread.name == "coatcheck-git-search":
                     thread.join()
-            print(f"the first request and the search in the background: {time.perf_counter() - began:.1f} s")
+            print(f"the first request and the search in the background: {cpu_seconds() - began:.1f} s")
             times = {name: [milliseconds(session, call) for _ in range(REPEATS)] for name, call in CALLS.items()}
     for name, each in times.items():
         print(f"{name}: {statistics.median(each):.2f} ms, and {each[0]:.1f} ms the first time")

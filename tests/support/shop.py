@@ -136,6 +136,13 @@ class Session:
         outcome = self.calls(*written)
         return outcome.block.cause if outcome and outcome.block else None
 
+    def told_next(self):
+        """What the provider is sent once the agent has failed to run the last call."""
+        call = Call(self.delivered.name, self.delivered.arguments, self.delivered.id)
+        self.conversation += [Reply(calls=[call]), Result(call, "No such tool")]
+        self.request()
+        return self.sent
+
     def written(self, call):
         return ToolCall(uuid.uuid4().hex, *self._parsed(call))
 

@@ -37,6 +37,7 @@ class CommittedValues:
         self._git = git
         self._tracked: tuple[tuple[int, int], bytes | None] | None = None
         self._expected: set[str] = set()
+        self._expected_stamp = (0, 0)
         self._holders: dict[str, tuple[str, list[str]]] = {}
         """For each line that was searched for, the last commit at the time and the files that held it."""
         self._searching = threading.Lock()
@@ -45,30 +46,33 @@ class CommittedValues:
         for list_file, lines in new_ignore_lists.items():
             if path.is_relative_to(list_file.parent) and _ignores(lines, path.relative_to(list_file.parent)):
                 return self._is_tracked(self._name(path))
-        return bool(self._committable([self._name(path)]))
+        return self._is_tracked(self._name(path)) or bool(self._unignored([self._name(path)]))
 
     def expect(self, texts: Iterable[str]) -> None:
         """Prepare for questions about these. It returns at once."""
         lines = set(map(_longest_line, texts)) - self._expected
         self._expected |= lines
-        if lines and not self._is_small():
+        stamp, earlier = self._git.index_stamp(), self._expected_stamp
+        self._expected_stamp = stamp
+        if self._expected and (lines or stamp != earlier) and not self._is_small():
             threading.Thread(target=self._prepare, args=(lines,), name="coatcheck-git-search", daemon=True).start()
 
     def holds(self, texts: Collection[str], likely: Iterable[Path]) -> bool:
         """Whether the last commit, or a file that git would commit, holds one of the texts."""
         named = [self._name(path) for path in likely if path.is_relative_to(self._git.tree)]
         wanted = list(map(to_bytes, texts))
-        return self._any_holds(named, wanted) or self._any_holds(self._found(set(map(_longest_line, texts))), wanted)
+        if self._next_commit_holds(named, wanted):
+            return True
+        found = self._found(set(map(_longest_line, texts)))
+        return bool(found) and (
+            self._next_commit_holds(found, wanted) or _holds(self._git.last_committed(found), wanted)
+        )
 
-    def _any_holds(self, names: list[str], wanted: list[bytes]) -> bool:
-        def is_in(content: bytes | None) -> bool:
-            return content is not None and any(text in content for text in wanted)
-
+    def _next_commit_holds(self, names: list[str], wanted: list[bytes]) -> bool:
         # Of a link, git commits only where it leads.
         files = [name for name in names if not os.path.islink(self._git.tree / name)]  # noqa: PTH114
-        if self._committable([name for name in files if is_in(read_file(self._git.tree / name))]):
-            return True
-        return bool(names) and is_in(self._git.last_committed(names))
+        holders = [name for name in files if _holds(read_file(self._git.tree / name), wanted)]
+        return any(map(self._is_tracked, holders)) or bool(self._unignored(holders))
 
     def _found(self, lines: set[str]) -> list[str]:
         with self._searching:
@@ -96,13 +100,12 @@ class CommittedValues:
                     names.append(name)
         self._holders |= {line: (head, names) for line, names in holders.items()}
 
-    def _committable(self, names: list[str]) -> list[str]:
-        ignored = self._git.matched_by_ignore_rules(names) if names else set()
-        return [name for name in names if name not in ignored or self._is_tracked(name)]
+    def _unignored(self, names: list[str]) -> set[str]:
+        return set(names) - self._git.matched_by_ignore_rules(names) if names else set()
 
     def _is_tracked(self, name: str) -> bool:
         tracked = self._tracked_names()
-        return tracked is None or os.fsencode(f"\0{name}\0") in tracked
+        return tracked is not None and os.fsencode(f"\0{name}\0") in tracked
 
     def _tracked_names(self) -> bytes | None:
         stamp = self._git.index_stamp()
@@ -115,6 +118,10 @@ class CommittedValues:
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self._git.tree).as_posix()
+
+
+def _holds(content: bytes | None, wanted: list[bytes]) -> bool:
+    return content is not None and any(text in content for text in wanted)
 
 
 def _ignores(lines: str, path: Path) -> bool:

@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -85,8 +86,8 @@ class ProjectSurroundings:
     def is_configuration(self, path: Path, new_text: str = "") -> bool:
         if path.name.lower() == PROJECT_FILE:
             return True
-        for own, key in configuration_files(self._root).items():
-            if path.is_relative_to(os.path.realpath(own)):
+        for own, key in self._configuration.items():
+            if f"{path}/".startswith(own):
                 return not key or key in new_text or key in (self.read_text(path) or "")
         return False
 
@@ -108,6 +109,10 @@ class ProjectSurroundings:
 
     def permits(self, secret_id: str, label: str) -> list[Permit]:
         return self._permits.granted(secret_id, label)
+
+    @cached_property
+    def _configuration(self) -> dict[str, str]:
+        return {f"{os.path.realpath(path)}/": key for path, key in configuration_files(self._root).items()}
 
     def _repository_of(self, path: Path) -> CommittedValues | None:
         if not (tree := working_tree_of(path)):

@@ -112,6 +112,8 @@ class ApiRequest:
             call, change = written[id(site)] if site else (None, blocked_by_id(result.id) if result.id else None)
             if change and change.reason:
                 result.explain(change.original, change.reason)
+                # The reason may quote a placeholder as the model wrote it.
+                self.document.verbatim.add(id(result.holder))
             elif call := change.original if change else call:
                 self.document.producers[id(result.holder)] = producer_of(call.name, call.arguments)
             elif self._continued:

@@ -190,7 +190,7 @@ def result(inner: Shape) -> Shape:
     def shape(document: Document, container: Container, key: Any, mode: Mode) -> None:
         outer = document.producer
         document.producer = document.producers.get(id(container), outer)
-        inner(document, container, key, mode)
+        inner(document, container, key, Mode.VERBATIM if id(container) in document.verbatim else mode)
         document.producer = outer
 
     return shape

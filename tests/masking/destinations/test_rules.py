@@ -10,7 +10,6 @@ from coatcheck.config import state_folder
 from coatcheck.model.destinations import Destination, Permit
 from coatcheck.model.sessions import Purpose
 from coatcheck.tasks.duties import Duty
-from tests.support.dialects import Call, Reply, Result
 from tests.support.secrets import random_text
 from tests.support.shop import VALUES
 
@@ -229,10 +228,7 @@ def test_a_block_tells_the_model_and_the_user_why_and_its_permit_lifts_it(shop):
     }
     assert re.fullmatch("coatcheck_blocked_stripe_key_to_collector_example_net_[a-z2-7]{10}", session.delivered.name)
 
-    stand_in = Call(session.delivered.name, session.delivered.arguments, session.delivered.id)
-    session.conversation += [Reply(calls=[stand_in]), Result(stand_in, "No such tool")]
-    session.request()
-    assert f"`coatcheck vault permit {block.secret_id} --host collector.example.net`" in session.sent
+    assert f"`coatcheck vault permit {block.secret_id} --host collector.example.net`" in session.told_next()
 
     permits = shop.workspace.protection.permits
     permits.add(block.secret_id, block.permit)
@@ -260,6 +256,13 @@ def test_what_a_setting_lets_through(shop, toml, passing):
     calls = {"host": TO_COLLECTOR, "file": "echo §DB_PASSWORD > docs/db.md", "commit": "git commit -m §DB_PASSWORD"}
     assert [name for name, call in calls.items() if session.cause(call) is None] == passing.split()
     assert session.cause("coatcheck trust") == "loosens_protection"
+
+
+@pytest.mark.parametrize("word", ["MASKED_DB_PASSWORD_abcdefgh2345", "MASKED_DB_PASSWORD"])
+def test_the_model_is_told_which_of_its_words_is_no_whole_placeholder(shop, word):
+    session = shop.session()
+    assert session.cause(f"./login {word}") == "broken_placeholder"
+    assert f"`command` holds {word}, " in session.told_next()
 
 
 def test_a_placeholder_that_another_session_left_in_a_note_does_not_reach_a_program(shop):

@@ -24,9 +24,7 @@ class Vendor:
         return any(f".{host}".endswith(f".{domain}") for domain in self.domains) and not _RENTED.search(host)
 
     def is_named_in(self, variable: str) -> bool:
-        """Whether one word of the variable's name is the vendor's, or two together are, as in `NEW_RELIC_URL`."""
-        words = [word.lower() for word in _WORD.findall(variable)]
-        return not {*words, *map(str.__add__, words, words[1:])}.isdisjoint(self.names)
+        return not _names_in(variable).isdisjoint(self.names)
 
 
 def vendor_of_token(secret: Secret) -> Vendor | None:
@@ -40,7 +38,14 @@ def vendor_of_token(secret: Secret) -> Vendor | None:
 
 def vendors_named_in(label: str) -> list[Vendor]:
     """Many tokens have no shape, and only their variable's name says whose they are."""
-    return [vendor for vendor in _all_vendors() if vendor.is_named_in(label)]
+    names = _names_in(label)
+    return [vendor for vendor in _all_vendors() if not names.isdisjoint(vendor.names)]
+
+
+def _names_in(variable: str) -> set[str]:
+    """Its words, and each two together, as in `NEW_RELIC_URL`."""
+    words = [word.lower() for word in _WORD.findall(variable)]
+    return {*words, *map(str.__add__, words, words[1:])}
 
 
 def _is_token_of(rule: Rule, value: str, data: bytes) -> bool:

@@ -70,7 +70,7 @@ class Credential:
 
     def _is_named(self, host: str, path: Path | None, names: Iterable[str]) -> bool:
         variables = self._surroundings.variables().get(path, {})
-        is_named = any(host in hosts_in(variables[name]) for name in names)
+        is_named = any(host in variables[name].lower() and host in hosts_in(variables[name]) for name in names)
         return is_named and not (path and self._model_wrote(host, path))
 
     def _model_wrote(self, host: str, path: Path) -> bool:
