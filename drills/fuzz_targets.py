@@ -50,7 +50,18 @@ _COMMANDS = (
     'cat > a.json <<EOF\n{"a": "§"}\nEOF\necho $(printf \'%s\\n\' §) | sudo tee x',
     "X=§ bash -lc 'echo \"§\" && for a in §; do echo ${a:-§}; done'",
 )
-_FILES = {"a.json": '{"a": ["§"]}', "a.yaml": "a: §\nb:\n  - '§'\n", "a.toml": 'a = "§"\n', ".env": "A=§\nB='§'\n"}
+_FILES = {
+    "a.json": '{"a": ["§", "postgres://a:§@db?b=§"]}',
+    "compose.yaml": "a: §\nb:\n  - '§'\ncommand: |\n  login §\n",
+    "a.toml": 'a = "§"\n',
+    ".env": "A=§\nB='§'\n",
+    "a.xml": '<a b="Server=db;Pwd=§">§<![CDATA[§]]></a>',
+    "a.tf": 'a = "${b("§")}§"\nc = <<E\n§\nE\n',
+    "Makefile": "A = §\nall:\n\tsed 's/§/$(A)/' b\n",
+    "Dockerfile": 'ENV A=§ B="§"\nRUN awk \'/§/ { print "§" }\'\n',
+    "a.py": 'import os\na = f"{b}§"\nos.system(a + r"§")\nrun("select \'§\'")\n',
+    "a.pl": "s{§}{$1§}; print q(§), <<E;\n§\nE\n",
+}
 _PATCH = '*** Begin Patch\n*** Add File: a.json\n+{"a": "§"}\n*** Update File: b\n@@\n-§\n+x §\n*** End Patch'
 _DIFF = "--- a/x\n+++ b/x\n@@ -1,2 +1,2 @@\n a\n-b\n+§\n"
 _SCRIPT = "const r = await tools.exec_command({cmd: \"echo §\"}); text(`${r} §`, /a/, '§')"

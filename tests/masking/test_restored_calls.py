@@ -102,3 +102,18 @@ def test_a_refusal_names_the_placeholder_and_the_context_and_gives_advice():
         f"coatcheck blocked this call: the value of {placeholder} in `command` cannot be written in "
         "the input of xargs: use printf '%s\\0' and xargs -0."
     )
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://hooks.slack.com/serv" + "ices/T01234567/B01234567/abcdEFGH1234abcdEFGH1234",
+        "http://localhost/a?token=" + "Zq9%2FLm3pW7xTq81%3D",
+        "postgres://app:" + "p%40ss9Zq%23Lm3@db/app",
+    ],
+)
+def test_a_url_that_the_user_typed_is_not_encoded_again(url):
+    session = Session()
+    masked = session.mask(url)
+    assert masked != url
+    assert restored(session, "bash", command=f"curl '{masked}'").arguments == {"command": f"curl '{url}'"}

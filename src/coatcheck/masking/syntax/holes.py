@@ -38,7 +38,7 @@ class UncertainQuoting(Exception):
         self.path, self.reason = path, reason
 
 
-class Unreadable(Exception):
+class Unparsable(Exception):
     """A text does not parse, or is nested too deeply to follow."""
 
 
@@ -218,7 +218,7 @@ class Holes:
 
     def add_expansion(self, expansion: Variable | Substitution) -> str:
         if len(self._expansions) == len(_EXPANSIONS):
-            raise Unreadable
+            raise Unparsable
         self._expansions.append(expansion)
         return chr(_EXPANSIONS[len(self._expansions) - 1])
 

@@ -80,7 +80,7 @@ class FileChange:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class FileSearch:
+class PatternInFile:
     """A pattern that has to match what stands in a file."""
 
     file: str
@@ -96,7 +96,7 @@ class TextReader:
     holes: Holes
     readers: Mapping[Syntax, SyntaxReader]
     changes: list[tuple[FileChange, "TextReader"]] = field(default_factory=list)
-    searches: list[FileSearch] = field(default_factory=list)
+    searches: list[PatternInFile] = field(default_factory=list)
     cwd: str = ""
     depth: int = 0
 
@@ -117,7 +117,7 @@ class TextReader:
 
     def search(self, file: str, pattern: str) -> None:
         if HOLE.search(pattern):
-            self.searches.append(FileSearch(self.located(file), pattern))
+            self.searches.append(PatternInFile(self.located(file), pattern))
 
     def in_folder(self, folder: str) -> "TextReader":
         return replace(self, cwd=self.located(folder)) if folder else self

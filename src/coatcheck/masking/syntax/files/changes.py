@@ -9,7 +9,7 @@ from coatcheck.masking.syntax.files.names import syntax_of_file
 from coatcheck.masking.syntax.files.yaml import is_typed
 from coatcheck.masking.syntax.holes import HOLE, Hole, Holes, UncertainQuoting, without_markers
 from coatcheck.masking.syntax.layers import Layer, unknown
-from coatcheck.masking.syntax.reader import FileChange, FileSearch, Syntax, TextReader
+from coatcheck.masking.syntax.reader import FileChange, PatternInFile, Syntax, TextReader
 from coatcheck.model.findings import Spelling
 
 _MOST_PLACES = 20
@@ -34,7 +34,7 @@ class Originals:
     """The session's earlier tool calls: the text of each one's arguments, and its result as the model saw it."""
 
 
-def read_search(search: FileSearch, holes: Holes, originals: Originals) -> None:
+def read_search(search: PatternInFile, holes: Holes, originals: Originals) -> None:
     """An escaped spelling is looked for as it is, if the file has it so."""
     for hole in holes.within(search.pattern):
         if hole.value != hole.spelling.text:

@@ -5,7 +5,7 @@ import unicodedata
 from functools import partial
 
 from coatcheck.masking.syntax.escapes import unescape
-from coatcheck.masking.syntax.holes import HOLE, UNKNOWN, Spot, Unreadable
+from coatcheck.masking.syntax.holes import HOLE, UNKNOWN, Spot, Unparsable
 from coatcheck.masking.syntax.layers import COMMENT, CONTROL, Layer, Unwritable, backslashed, escaped, unknown
 from coatcheck.masking.syntax.reader import Syntax, TextReader
 
@@ -25,7 +25,7 @@ _OUTSIDE = unknown("HCL, outside a string", "", "put double quotes around it; in
 def read_hcl(text: str, reader: TextReader) -> None:
     try:
         _Hcl(text, reader).expression(0)
-    except Unreadable:
+    except Unparsable:
         reader.holes.push(text, _OUTSIDE)
 
 
@@ -36,7 +36,7 @@ class _Hcl:
     def expression(self, depth: int) -> None:
         """Up to the brace that ends an interpolation, or at depth 0 to the end."""
         if depth > _MAX_NESTING:
-            raise Unreadable
+            raise Unparsable
         braces = 0
         while token := _EXPRESSION.match(self._text, self._at):
             self._at = token.end()
@@ -70,7 +70,7 @@ class _Hcl:
         while self._interpolation(depth):
             pieces.append(self._literal(_QUOTED_TEXT))
         if not self._text.startswith('"', self._at):
-            raise Unreadable
+            raise Unparsable
         self._at += 1
         source = UNKNOWN.join(pieces)
         self._holes.push_each(source, _in_quotes)
@@ -80,7 +80,7 @@ class _Hcl:
         end, source = re.compile(rf"[ \t]*{opening['document']}(?:\n|\Z)"), ""
         while not (source[-1:] in ("", "\n") and (closing := end.match(self._text, self._at))):
             if self._at >= len(self._text):
-                raise Unreadable
+                raise Unparsable
             source += UNKNOWN if self._interpolation(depth) else self._literal(_DOCUMENT_TEXT)
         self._at = closing.end()
         self._holes.push_each(source, partial(_in_document, opening["document"], bool(opening["indented"])))

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from coatcheck.masking.syntax.files.patches import read_patch
-from coatcheck.masking.syntax.holes import HOLE, RUN_TIME, Unreadable
+from coatcheck.masking.syntax.holes import HOLE, RUN_TIME, Unparsable
 from coatcheck.masking.syntax.layers import refusing, unknown
 from coatcheck.masking.syntax.reader import FileChange, Syntax, TextReader
 from coatcheck.masking.syntax.shell import quotes
@@ -38,7 +38,7 @@ def read_shell(text: str, reader: TextReader, *, typed: bool = False, keeps_vari
     reader.holes.push(text, quotes.COMMAND)
     try:
         commands = parse_script(text, reader.holes, typed=typed)
-    except Unreadable:
+    except Unparsable:
         return [Unread(reader.holes.push(text, _UNPARSED))]
     _Flow(reader, keeps_variables or typed).run(commands)
     return [Script(commands)]

@@ -1,6 +1,6 @@
 """Collecting a script's words into commands, pipelines and groups."""
 
-from coatcheck.masking.syntax.holes import Holes, Unreadable
+from coatcheck.masking.syntax.holes import Holes, Unparsable
 from coatcheck.masking.syntax.shell.wrappers import unwrap
 from coatcheck.masking.syntax.steps import Command
 
@@ -50,7 +50,7 @@ class CommandList:
         words = self.command.words
         follows_a_word = words and not words[-1].endswith(("=", "@", "!", "+", "*", "?")) and words[-1] != "in"
         if follows_a_word and not self.in_test and words != ["time"]:
-            raise Unreadable
+            raise Unparsable
         self._open("(")
 
     def close_parenthesis(self) -> None:
@@ -61,7 +61,7 @@ class CommandList:
 
     def _open(self, opener: str) -> None:
         if len(self.groups) > MAX_NESTING:
-            raise Unreadable
+            raise Unparsable
         self.command.opener = opener
         self.groups.append((opener, self.command))
         self.command = Command(group=self.command)
@@ -69,5 +69,5 @@ class CommandList:
     def _close(self, openers: str) -> None:
         self.end_command()
         if not self.groups or self.groups[-1][0] not in openers.split():
-            raise Unreadable
+            raise Unparsable
         self.command = self.groups.pop()[1]

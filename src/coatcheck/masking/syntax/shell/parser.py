@@ -7,7 +7,7 @@ here-documents have to be read a second time after a first unescaping, as the sh
 import re
 from dataclasses import dataclass, field
 
-from coatcheck.masking.syntax.holes import HOLE, HOLE_RANGE, RUN_TIME, UNKNOWN, Hole, Holes, Unreadable
+from coatcheck.masking.syntax.holes import HOLE, HOLE_RANGE, RUN_TIME, UNKNOWN, Hole, Holes, Unparsable
 from coatcheck.masking.syntax.layers import AFTER_BACKSLASH, Layer, unknown
 from coatcheck.masking.syntax.shell import quotes
 from coatcheck.masking.syntax.shell.groups import MAX_NESTING, CommandList
@@ -30,7 +30,7 @@ _UNCERTAIN = (quotes.PATTERN, quotes.PARAMETER)
 
 
 def parse_script(text: str, holes: Holes, *, typed: bool) -> list[Command]:
-    """`typed` text goes to an interactive shell. If it raises `Unreadable`, no layer has been pushed."""
+    """`typed` text goes to an interactive shell. If it raises `Unparsable`, no layer has been pushed."""
     script = _Script(holes, typed)
     _Parser(text, script, 0).commands()
     for hole, layer in script.layers:
@@ -90,7 +90,7 @@ class _Parser:
     def _descend(self) -> None:
         self.depth += 1
         if self.depth > MAX_NESTING:
-            raise Unreadable
+            raise Unparsable
 
     def commands(self, *, in_parentheses: bool = False) -> list[Command]:
         self._descend()
@@ -122,7 +122,7 @@ class _Parser:
                 word = self._word(_WORD_ENDS)
                 level.add_word(self.script.push(word, quotes.REGEX) if is_regex else word, self.text[start : self.at])
         if in_parentheses or level.groups:
-            raise Unreadable
+            raise Unparsable
         level.end_command()
         self.depth -= 1
         return level.commands
@@ -132,12 +132,12 @@ class _Parser:
         start = self.at
         word = self._word(_WORD_ENDS)
         if self.at == start:
-            raise Unreadable
+            raise Unparsable
         if operator == "<<<":
             command.inputs.append(word)
         elif operator.startswith("<<"):
             if RUN_TIME.search(word):
-                raise Unreadable
+                raise Unparsable
             self.documents.append(_Document(command, word, word == self.text[start : self.at], operator == "<<-"))
         elif operator == "<" and stream in ("", "0"):
             command.input_file = word
@@ -180,7 +180,7 @@ class _Parser:
             elif self._skip("'"):
                 parts.append(self.script.push(self._until("'"), only or quotes.SINGLE))
                 if not self._skip("'"):
-                    raise Unreadable
+                    raise Unparsable
             elif self._skip('"') or self._skip('$"'):
                 parts.append(self._expanded('"', only or (quotes.TYPED_DOUBLE if self.script.typed else quotes.DOUBLE)))
             elif self.text.startswith("$'", self.at):
@@ -205,7 +205,7 @@ class _Parser:
 
     def _ansi_quoted(self, only: Layer | None) -> str:
         if not (match := self._take(_ANSI_QUOTED)):
-            raise Unreadable
+            raise Unparsable
 
         def unescape(escape: re.Match[str]) -> str:
             self.script.push(escape[1], AFTER_BACKSLASH)
@@ -221,7 +221,7 @@ class _Parser:
         only = layer if layer in _UNCERTAIN else None
         while (character := self._next()) != end:
             if not character:
-                raise Unreadable
+                raise Unparsable
             if self._skip("\\"):
                 escaped = self._next()
                 self.at += len(escaped)
@@ -234,7 +234,7 @@ class _Parser:
             elif end == "}" and self._skip('"'):
                 parts.append(self._expanded('"', only or quotes.DOUBLE))
             elif end == "}" and character == "'":
-                raise Unreadable  # The shells disagree on whether it quotes.
+                raise Unparsable  # The shells disagree on whether it quotes.
             else:
                 parts.append(self.script.push(self._piece(_IN_QUOTES), layer))
         self.at += len(end)
@@ -271,7 +271,7 @@ class _Parser:
         if quote is None:
             text = self._word("}", only)
             if not self._skip("}"):
-                raise Unreadable
+                raise Unparsable
         else:
             text = self._expanded("}", only or quotes.QUOTED_DEFAULT)
         self.depth -= 1
@@ -283,7 +283,7 @@ class _Parser:
 
     def _backticks(self, in_quotes: bool) -> list[Command]:
         if not (match := self._take(_BACKTICKED)):
-            raise Unreadable
+            raise Unparsable
         escapable = '\\`$"' if in_quotes else "\\`$"
 
         def unescape(escape: re.Match[str]) -> str:
@@ -298,7 +298,7 @@ class _Parser:
         start, unclosed = self.at, 2
         while unclosed:
             if not (piece := self._piece(_ORDINARY)):
-                raise Unreadable
+                raise Unparsable
             unclosed += (piece == "(") - (piece == ")")
         self.script.push(self.text[start : self.at], quotes.ARITHMETIC)
 

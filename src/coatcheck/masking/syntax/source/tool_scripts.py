@@ -1,13 +1,13 @@
 """JavaScript that calls tools: each string is followed to the call that gets it."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from coatcheck.masking.syntax.holes import HOLE, UNKNOWN, Holes, Unreadable
+from coatcheck.masking.syntax.holes import HOLE, UNKNOWN, Holes, Unparsable
 from coatcheck.masking.syntax.layers import COMMENT, unknown
 from coatcheck.masking.syntax.reader import Syntax, TextReader
+from coatcheck.masking.syntax.source.bindings import Bindings
 from coatcheck.masking.syntax.source.languages import LANGUAGES
 from coatcheck.masking.syntax.source.trees import SourceTree, operands
 from coatcheck.masking.syntax.steps import Step, Unread
@@ -34,10 +34,10 @@ def read_tool_script(code: str, reader: TextReader, read_call: Callable[[str, Js
     tree = SourceTree(code, LANGUAGES[Syntax.JAVASCRIPT], holes)
     try:
         if tree.root.has_error:
-            raise Unreadable
+            raise Unparsable
         script = _ToolScript(tree, holes)
         calls = list(script.tool_calls())
-    except Unreadable:
+    except Unparsable:
         for hole in holes.within(code):
             hole.uses.clear()
         return [Unread(holes.push(code, _NOT_FOLLOWED))]
@@ -60,13 +60,10 @@ class _ToolScript:
         self._nodes = list(_descendants(tree.root))
         self._work_left = _WORK_PER_CHARACTER * len(tree.text)
         self._strings = {node.id: tree.read_literal(node) for node in self._nodes if node.type in _STRINGS}
-        self._definitions: dict[str, list[Node]] = defaultdict(list)
-        self._understood: set[int] = set()
-        """The ids of the names whose use is known."""
-        for node in self._nodes:
-            if node.type == "variable_declarator" and len(parts := operands(node)) == 2:
-                self._definitions[self._text(parts[0])].append(parts[1])
-                self._understood.add(parts[0].id)
+        bindings = Bindings(self._nodes, self._text)
+        self._definitions, self._understood = bindings.values, bindings.understood
+        self._turn = self._turns = 0
+        """A name with several values, such as a loop's, has another at each turn."""
 
     def _callee(self, call: "Node") -> str:
         function = operands(call)[0]
@@ -77,24 +74,30 @@ class _ToolScript:
             if node.type == "call_expression":
                 callee, arguments = self._callee(node), operands(operands(node)[-1])
                 if tool := _TOOL.fullmatch(callee):
-                    yield from ((tool[1] or tool[2], self._value(argument, 0)) for argument in arguments)
+                    yield from ((tool[1] or tool[2], value) for each in arguments for value in self._values(each))
                 elif callee in _PRINTERS:
-                    yield from ((callee, [self._value(argument, 0)]) for argument in arguments)
+                    yield from ((callee, [value]) for each in arguments for value in self._values(each))
+
+    def _values(self, node: "Node") -> Iterator[Json]:
+        self._turn, self._turns = 0, 1
+        while self._turn < self._turns:
+            yield self._value(node, 0)
+            self._turn += 1
 
     def _value(self, node: "Node", depth: int) -> Json:
         """What an expression yields, as far as the source shows it."""
         self._work_left -= 1
         if depth > _MAX_DEPTH or self._work_left < 0:
-            raise Unreadable
+            raise Unparsable
         parts, depth = operands(node), depth + 1
         match node.type:
             case "string" | "template_string":
                 return self._string(node, depth)
             case "identifier" | "shorthand_property_identifier":
-                definitions = self._definitions.get(self._text(node), [])
-                if len(definitions) == 1:
+                if definitions := self._definitions.get(self._text(node)):
                     self._understood.add(node.id)
-                    return self._value(definitions[0], depth)
+                    self._turns = max(self._turns, len(definitions))
+                    return self._value(definitions[self._turn % len(definitions)], depth)
             case "parenthesized_expression" | "template_substitution":
                 return self._value(parts[0], depth)
             case "binary_expression" if self._is_sum(node):
@@ -121,7 +124,7 @@ class _ToolScript:
 
     def _as_text(self, value: Json) -> str:
         if not isinstance(value, str | bool):
-            raise Unreadable
+            raise Unparsable
         return str(value).lower() if isinstance(value, bool) else value
 
     def _property(self, node: "Node", depth: int) -> tuple[str, Json]:
@@ -146,7 +149,7 @@ class _ToolScript:
                     self._work_left -= len(separator) * len(items)
                     return separator.join(map(self._as_text, items)) if self._work_left > 0 else self._as_text(None)
                 if items != UNKNOWN:
-                    raise Unreadable
+                    raise Unparsable
         return UNKNOWN
 
     def _string(self, literal: "Node", depth: int) -> str:

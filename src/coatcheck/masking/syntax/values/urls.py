@@ -7,7 +7,7 @@ from urllib.parse import quote
 from coatcheck.masking.syntax.holes import HOLE, HOLE_RANGE, Hole, Holes
 from coatcheck.masking.syntax.layers import Layer
 from coatcheck.masking.syntax.reader import TextReader
-from coatcheck.model.findings import Encoding, Spelling
+from coatcheck.model.findings import Encoding, Kind, Spelling
 from coatcheck.model.text import to_bytes
 
 
@@ -22,6 +22,7 @@ _ENCODED = {
     _PATH: re.compile(r"(?:[\w.~!$&'()*+,;=:@/-]|%[0-9A-Fa-f]{2})*", re.ASCII),
     _QUERY: re.compile(r"(?:[\w.~!$'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*", re.ASCII),
 }
+_ENCODED_BASE64 = re.compile(r"(?:[A-Za-z0-9]|%2[BFbf]|%3[Dd])+")
 _WORD = re.compile(r"""[^\s"'<>`]+""")
 _URL = re.compile(r"(?:(?<=.)://(?:(?P<user>[^/?#]*)@)?[^/?#&]*(?P<path>[^?#&]*))(?P<query>.*)")
 _QUERY_ALONE = re.compile(r"[?&][\w.\[\]-]+=.*")
@@ -79,12 +80,23 @@ def leave_urls_as_shown(holes: Holes, results: Callable[[], Iterable[tuple[str, 
     shown: dict[tuple[str, Layer], bool] = {}
     for hole in holes:
         layer = hole.layers[-1] if hole.layers else None
-        if layer in _ENCODED and layer and layer.encode(hole.value) != hole.value:
+        if layer and layer in _ENCODED and layer.encode(hole.value) != hole.value:
             key = hole.placeholder, layer
             if key not in shown:
-                shown[key] = bool(_ENCODED[layer].fullmatch(hole.value)) and _was_shown_in(layer, hole, results())
+                fits = bool(_ENCODED[layer].fullmatch(hole.value))
+                shown[key] = fits and (_was_found_in_a_url(layer, hole) or _was_shown_in(layer, hole, results()))
             if shown[key]:
                 hole.layers.pop()
+
+
+def _was_found_in_a_url(layer: Layer, hole: Hole) -> bool:
+    """What the secret itself tells, for one that the user typed, or that a summary has carried over."""
+    secret = hole.spelling.secret
+    if layer is _PATH and "webhook" in f"{secret.rule} {secret.label}".lower():
+        return True
+    if secret.kind == Kind.CONNECTION_STRING:
+        return layer is _USER and "%" in hole.value
+    return secret.rule.startswith("context-") and bool(_ENCODED_BASE64.fullmatch(hole.value))
 
 
 def _was_shown_in(layer: Layer, hole: Hole, results: Iterable[tuple[str, str]]) -> bool:
