@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json
-from coatcheck.cli.demo.exchange import PROMPT, Step, run_exchange, scratch_workspace
+from coatcheck.cli.demo.exchange import PROMPT, DemoStep, run_exchange, scratch_workspace
 from coatcheck.cli.ui import show_viewer
 
 app = new_app()
@@ -47,7 +47,7 @@ def demo(
     notice("now try it on your own project: coatcheck run claude")
 
 
-def _side_by_side(steps: list[Step]) -> Table:
+def _side_by_side(steps: list[DemoStep]) -> Table:
     table = Table(title=f"“{PROMPT}”", box=box.ROUNDED, show_lines=True)
     table.add_column("", style="bold", no_wrap=True)
     table.add_column("What the provider saw", overflow="fold")

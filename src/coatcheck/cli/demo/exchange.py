@@ -23,7 +23,7 @@ _PASSWORD = "tr0ub'4dor " + '$x&"Zq'
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class DemoStep:
     title: str
     provider: str
     """What the provider saw or wrote."""
@@ -48,12 +48,12 @@ def scratch_workspace() -> Iterator[Workspace]:
             yield workspace
 
 
-def run_exchange(workspace: Workspace) -> tuple[list[Step], list[str]]:
+def run_exchange(workspace: Workspace) -> tuple[list[DemoStep], list[str]]:
     """Each step from both sides, and the gateway's summary."""
     with ScriptedProvider() as provider, host_gateway(workspace, {"anthropic": provider.url}) as gateway:
         local = _converse(gateway.bases["anthropic"], workspace.project.root)
     blocks = zip(_blocks(provider.conversation), _blocks(local), strict=True)
-    return [Step(_TITLES[seen["type"]], _shown(seen), _shown(real)) for seen, real in blocks], gateway.summary()
+    return [DemoStep(_TITLES[seen["type"]], _shown(seen), _shown(real)) for seen, real in blocks], gateway.summary()
 
 
 def _converse(base: str, folder: Path) -> list[JsonObject]:

@@ -8,7 +8,7 @@ from coatcheck.masking.destinations.cargo import MARKER
 from coatcheck.masking.destinations.hosts import UNTOLD, is_url
 from coatcheck.masking.destinations.trace import Trace
 from coatcheck.masking.policy import words_of
-from coatcheck.masking.syntax.steps import Field
+from coatcheck.masking.syntax.steps import ToolField
 from coatcheck.model.bridge import SERVER_NAME
 
 # Each pattern for a tool is matched against the words of its name.
@@ -64,7 +64,7 @@ class ToolFields:
 
     trace: Trace
     tool: str
-    fields: list[Field]
+    fields: list[ToolField]
 
     def hosts(self) -> list[str]:
         if is_local_tool(self.tool):
@@ -83,7 +83,7 @@ class ToolFields:
     def types_into_page(self) -> bool:
         return is_browser(self.tool)
 
-    def follow(self, field: Field, hosts: list[str]) -> None:
+    def follow(self, field: ToolField, hosts: list[str]) -> None:
         trace, text, words = self.trace, self.trace.marked(field.text), words_of(self.tool)
         if not MARKER.search(text) or is_local_tool(self.tool):
             return

@@ -15,7 +15,7 @@ from coatcheck.masking.destinations.trace import Process, Trace
 from coatcheck.masking.destinations.variables import variable_text
 from coatcheck.masking.syntax import UNKNOWN, Reading
 from coatcheck.masking.syntax.reader import Syntax
-from coatcheck.masking.syntax.steps import Code, Field, FileWrite, Script, Step, Unread
+from coatcheck.masking.syntax.steps import Code, FileWrite, Script, Step, ToolField, Unread
 
 _QUERY_LANGUAGES = (Syntax.SQL, Syntax.STANDARD_SQL, Syntax.MYSQL)
 _VARIABLE = re.compile(r"\$(?:env:|\{)?(\w+)")
@@ -41,7 +41,7 @@ class _ToolTracer:
     def __init__(self, trace: Trace, tool: str, steps: list[Step]) -> None:
         self._trace = trace
         self._steps = steps
-        self._fields = ToolFields(trace, tool, [step for step in steps if isinstance(step, Field)])
+        self._fields = ToolFields(trace, tool, [step for step in steps if isinstance(step, ToolField)])
         self._expansions: dict[str, str] = {}
 
     def follow_all(self) -> None:
@@ -53,13 +53,13 @@ class _ToolTracer:
         writes_elsewhere = self._fields.writes_elsewhere()
         for step in self._steps:
             trace.step = step
-            if isinstance(step, Field):
+            if isinstance(step, ToolField):
                 if acts_here and not writes_elsewhere:
                     trace.marked(step.text)
                 else:
                     self._fields.follow(step, hosts)
             elif isinstance(step, FileWrite) and not step.file:
-                self._fields.follow(Field("content", step.text, tool=step.tool, path=step.path), hosts)
+                self._fields.follow(ToolField("content", step.text, tool=step.tool, path=step.path), hosts)
             elif isinstance(step, FileWrite) and writes_elsewhere:
                 trace.publish(step.tool, trace.marked(step.text))
             else:
@@ -70,7 +70,7 @@ class _ToolTracer:
         process = Process(trace.surroundings.folder, self._environment(), is_elsewhere=bool(hosts))
         texts = _texts_of(step)
         if isinstance(step, Code) and self._fields.types_into_page():
-            self._fields.follow(Field("", step.text, tool=step.tool, path=step.path), hosts)
+            self._fields.follow(ToolField("", step.text, tool=step.tool, path=step.path), hosts)
         trace.to_hosts(hosts, *map(trace.marked, texts))
         try:
             self._follow(step, process)

@@ -10,7 +10,7 @@ from coatcheck.masking.syntax.layers import unknown
 from coatcheck.masking.syntax.reader import FileChange, Syntax, TextReader
 from coatcheck.masking.syntax.shell.flow import read_argv, read_typed
 from coatcheck.masking.syntax.source.tool_scripts import read_tool_script
-from coatcheck.masking.syntax.steps import Code, Field, FileWrite, Script, Step, Unread
+from coatcheck.masking.syntax.steps import Code, FileWrite, Script, Step, ToolField, Unread
 from coatcheck.masking.syntax.values.sql import dialect_named_in, is_statement
 from coatcheck.model.jsonio import Json, JsonObject
 
@@ -51,7 +51,7 @@ _TOOL_CALL = re.compile(r"\btools(?:\.[\w$]+\s*\(|\[)")
 def read_arguments(tool: str, arguments: Json, reader: TextReader) -> list[Step]:
     if tool == _CALLS_A_TOOL and isinstance(arguments, dict) and isinstance(inner := arguments.get("name"), str):
         others = {key: item for key, item in arguments.items() if key not in ("name", "arguments")}
-        named = [Field("name", inner, tool=tool, path="name")] if HOLE.search(inner) else []
+        named = [ToolField("name", inner, tool=tool, path="name")] if HOLE.search(inner) else []
         return [*named, *read_arguments("", others, reader), *read_arguments(inner, arguments.get("arguments"), reader)]
     steps: list[Step] = []
     argument = _Argument(tool, reader, steps, {})
@@ -122,7 +122,7 @@ class _Argument:
         for key, item in value.items():
             member = replace(inside, name=_plain_name(key), path=f"{self.path}.{key}" if self.path else key)
             if HOLE.search(key):
-                member._add(Field("", key))
+                member._add(ToolField("", key))
             if file is None or not new or member.name not in (old, new):
                 member.value(item)
             elif member.name == new:
@@ -206,14 +206,14 @@ class _Argument:
         self._add(Unread(self.reader.holes.push(text, unknown(where, advice=advice))))
 
     def _search(self, text: str) -> None:
-        self._add(Field(self.name, text))
+        self._add(ToolField(self.name, text))
         for hole in self.reader.holes.within(text):
             hole.as_read = True
         if not any(self.siblings.get(name) is True for name in _LITERAL_SEARCH):
             patterns.read_pattern(text, self.reader.holes, patterns.PERL)
 
     def _data(self, text: str) -> None:
-        self._add(Field(self.name, text))
+        self._add(ToolField(self.name, text))
         # A search wants what stands in the file.
         for hole in self.reader.holes.within(text):
             hole.as_read = bool(_SEARCH.fullmatch(self.name))

@@ -70,7 +70,7 @@ class Code(Step):
 
 
 @dataclass(slots=True, repr=False, eq=False)
-class Field(Step):
+class ToolField(Step):
     """Any other string or key of the arguments."""
 
     name: str

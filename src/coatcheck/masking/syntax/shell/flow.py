@@ -15,7 +15,7 @@ from coatcheck.masking.syntax.shell.printing import printed, push_printing
 from coatcheck.masking.syntax.shell.programs import PATCHERS, read_arguments, syntax_of_input
 from coatcheck.masking.syntax.shell.variables import Variables
 from coatcheck.masking.syntax.shell.wrappers import unwrap
-from coatcheck.masking.syntax.steps import Command, Field, Script, Step, Unread
+from coatcheck.masking.syntax.steps import Command, Script, Step, ToolField, Unread
 
 _ANSWER = re.compile(rf"{HOLE.pattern}\r?")
 _NOT_A_COMMAND = re.compile(r"\s*(?:(?:const |let |var )?[\w.]+ +=|(?i:select|insert|update|alter|create|grant) |\\)")
@@ -62,7 +62,7 @@ def read_typed(text: str, reader: TextReader) -> list[Step]:
     commands = "\n".join(line for line in lines if not _ANSWER.fullmatch(line))
     if "<<" in commands:
         return read_shell(text, reader, typed=True)
-    answers: list[Step] = [Field("chars", line) for line in lines if _ANSWER.fullmatch(line)]
+    answers: list[Step] = [ToolField("chars", line) for line in lines if _ANSWER.fullmatch(line)]
     if HOLE.search(commands) and any(map(_NOT_A_COMMAND.match, lines)):
         return [*answers, *read_code(Syntax.OTHER_CODE, commands, reader)]
     return [*answers, *read_shell(commands, reader, typed=True)]
