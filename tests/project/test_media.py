@@ -206,6 +206,22 @@ def test_only_the_page_with_a_secret_is_replaced(project, turn):
     assert changed_share(drawn(data, 1), drawn(sent.data, 1), ImageOps.invert(alone).getbbox()) > 0.85
 
 
+def test_a_token_that_lines_break_is_removed_whole(project):
+    token = "sk-ant-" + "api03-" + random_text("wrapped", 93) + "AA"
+    sent = project.send(pdf(f"Key: {token[:13]}\n{token[13:60]}\n{token[60:]} ends here.\n{TOKEN}\nThe end."))
+    wrapped, whole = PLACEHOLDER.findall(sent.note)
+    assert page_texts(sent.data) == [f"Key: {wrapped} ends here.\n{whole}\nThe end."]
+    assert project.restored(sent.note) == [TOKEN]
+
+
+def test_selected_text_and_very_large_text_are_read(project):
+    image, (left, top, right, bottom) = picture(f"VALUE={PLAIN}"), place_of([f"VALUE={PLAIN}"], PLAIN)
+    selection = (left - 1, top - 6, right + 2, bottom + 6)
+    image.paste(ImageOps.invert(image.crop(selection)), selection)
+    for each in (image, picture(PLAIN).resize((1500, 360), Image.Resampling.LANCZOS)):
+        assert project.restored(project.send(saved(each)).note) == [PLAIN]
+
+
 @pytest.mark.parametrize("text", [(), ("A screenshot:",)], ids=["scan", "beside text"])
 def test_a_picture_in_a_pdf_is_read_and_does_not_stay_in_shared_resources(project, text):
     secret, harmless = picture(*LINES), picture("A logo")

@@ -96,6 +96,8 @@ def _wholes(text: str, offsets: list[int], dense: str, value: str, secret: Secre
     from rapidfuzz import fuzz
 
     tolerance = _tolerance(value, secret)
+    if not tolerance and value not in dense:
+        return
     # The padding keeps a value from matching half of itself at either end.
     padding = "\0" * len(value)
     rest = padding + dense + padding

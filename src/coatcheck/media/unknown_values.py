@@ -64,8 +64,8 @@ def _in_paragraph(text: str, detector: Detector) -> list[Guess]:
 
 def find_labelled(label: str, text: str, detector: Detector) -> Guess | None:
     """The text of a field or a cell, if its label says that it is a secret."""
-    value = text.split("  ")[0]
-    first, *others = value.split()
+    value = text.split("  ")[0].rstrip()
+    first, _, others = value.partition(" ")
     if others and is_random(first):
         value = text[: _end_of_token(text, len(first))]
     # Menus, buttons and hints stand beside and under such labels too.

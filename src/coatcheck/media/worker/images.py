@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from PIL import ExifTags, Image, ImageOps, ImageSequence, JpegImagePlugin
@@ -28,9 +29,14 @@ def read_image(data: bytes) -> FileReading:
     frames = _frame_count(image)
     if frames > MAX_PAGES:
         raise Unreadable(f"it has {frames:,} frames, over the limit of {MAX_PAGES:,}")
-    pages = [Page(recognise(_grey(frame))) for frame in ImageSequence.Iterator(image)]
-    image.seek(0)
-    return FileReading(pages, list(dict.fromkeys(_metadata(image))))
+    hidden = list(_metadata(image))
+    pages = [Page(recognise(_grey(frame))) for frame in islice(ImageSequence.Iterator(image), frames - 1)]
+    image.seek(frames - 1)
+    grey = _grey(image)
+    hidden += _metadata(image)
+    # The pixels in colour are let go before the work that needs the most memory.
+    image.close()
+    return FileReading([*pages, Page(recognise(grey))], list(dict.fromkeys(hidden)))
 
 
 def paint_image(job: PaintJob) -> bytes:
