@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 import threading
-import time
 
 import pytest
 from playwright.sync_api import expect
@@ -185,7 +184,30 @@ def test_a_429_a_broken_reply_a_hang_and_a_401_each_say_what_is_happening(desk, 
     expect(page.get_by_role("button", name="Continue this session")).to_be_visible()
 
 
-def test_claude_codes_choices_keep_their_descriptions_and_the_chat_follows_clear(desk, page):
+@pytest.mark.parametrize("agent", ["claude", "qwen"])
+def test_the_chat_follows_clear(desk, page, agent):
+    """Claude Code tells its driver of the new session, and Qwen Code only the gateway."""
+    go_on = threading.Event()
+    begin(page, agent)
+    send(page, "Think of a fruit")
+    expect(page.locator(".answer")).to_have_text(ANSWER, timeout=SLOW)
+    desk.model.will(paused(go_on))
+    send(page, "/clear")
+    send(page, f"Begin anew with {AWKWARD}")
+    expect(page.locator(".step.prompt")).to_contain_text(["Begin anew"])
+    expect(page.locator(".coming strong")).to_contain_text("MASKED_DB_PASSWORD")
+    assert "fruit" not in desk.model.turns[-1].text + page.inner_text(".transcript")
+    go_on.set()
+    expect(page.locator(".answer")).to_contain_text(["The end."])
+    page.get_by_role("link", name="Earlier conversation").click()
+    expect(page.get_by_role("button", name="Continue this session")).to_be_visible()
+    expect(page.locator(".step.prompt").last).to_contain_text("/clear")
+    page.go_back()
+    press(page, "End session")
+    expect(page.get_by_role("button", name="Continue this session")).to_be_visible()
+
+
+def test_claude_codes_choices_keep_their_descriptions_and_an_ended_session_runs_nothing_more(desk, page):
     def ask(request):
         options = [
             {"label": "Pear", "description": f"Needs {request.placeholder()}"},
@@ -205,33 +227,23 @@ def test_claude_codes_choices_keep_their_descriptions_and_the_chat_follows_clear
     expect(page.locator(".answer")).to_have_text(ANSWER)
     assert '"Which fruit?"="Fig"' in desk.model.turns[-1].text
 
-    before, go_on = page.url, threading.Event()
-    desk.model.will(paused(go_on))
-    send(page, "/clear")
-    expect(page).not_to_have_url(before)
-    send(page, f"Begin anew with {AWKWARD}")
-    expect(page.locator(".coming strong")).to_contain_text("MASKED_DB_PASSWORD")
-    assert "Which fruit?" not in desk.model.turns[-1].text
-    go_on.set()
-    expect(page.locator(".answer")).to_contain_text(["The end."])
-    page.get_by_role("link", name="Earlier conversation").click()
-    expect(page.locator(".prompt").last).to_contain_text("/clear")
-    expect(page.get_by_role("button", name="Continue this session")).to_be_visible()
-    page.go_back()
-    press(page, "End session")
-    press(page, "Continue this session")
-    state(page).to_have_text("Ready", timeout=SLOW)
-
-    # Ending it in the middle of a reply must not let the call at that reply's end run.
+    desk.model.will(Shell("touch early.out"))
+    send(page, "Make a file")
+    press(page, "Always, for Bash")
+    expect(page.locator(".answer")).to_have_count(2)
     go_on = threading.Event()
     desk.model.will(lambda _: go_on.wait(120) and Shell("touch late.out"))
     send(page, "Go on")
     wait_until(lambda: not desk.model.steps)
+    with page.expect_request(lambda request: request.method == "DELETE"):
+        press(page, "End session")
     threading.Timer(1.0, go_on.set).start()
-    press(page, "End session")
     expect(page.locator(".step.stopped")).to_be_visible()
-    time.sleep(1)
+    expect(page.get_by_role("button", name="Continue this session")).to_be_visible()
     assert not (desk.project / "late.out").exists()
+    press(page, "Continue this session")
+    state(page).to_have_text("Ready", timeout=SLOW)
+    press(page, "End session")
 
 
 def test_a_task_is_made_and_run_from_the_page_in_a_worktree(desk, page):
@@ -254,7 +266,11 @@ def test_a_task_is_made_and_run_from_the_page_in_a_worktree(desk, page):
     expect(page.locator(".title .facts")).to_contain_text("Planner failedNo instruction yetBranch coatcheck/")
 
     desk.model.will(mcp_call("codex", "coatcheck", "task_send", instruction="Write them"), Reply(ANSWER))
-    desk.model.will(Shell(f"echo one > committed.txt && {commit}"), Shell("cat ../../.env > loose.txt; cat loose.txt"))
+    desk.model.will(
+        Shell(f"echo one > committed.txt && : > .gitignore && {commit}"),
+        Shell("cat ../../.env; echo two > loose.txt"),
+        save("notes.out"),
+    )
     desk.model.will(report("claude", "DONE"), Reply(ANSWER))
     desk.model.will(report("codex", "REVIEWING"), report("codex", "APPROVED"), Reply(ANSWER))
     press(page, "Start")
@@ -265,8 +281,9 @@ def test_a_task_is_made_and_run_from_the_page_in_a_worktree(desk, page):
     press(page, "Always, for Bash")
     expect(page.locator(".title .facts")).to_contain_text("Approved", timeout=SLOW)
     page.get_by_role("link", name="Diff").click()
-    expect(page.locator(".changes .path")).to_have_text(["committed.txt", "loose.txt"])
-    expect(page.locator(".diff").last).to_contain_text("MASKED_DB_PASSWORD")
-    assert AWKWARD[:5] not in page.content()
+    expect(page.locator(".changes .path")).to_have_text([".gitignore", "committed.txt", "loose.txt"])
+    expect(page.locator(".diff").last).to_contain_text("+two")
+    # The project ignores that file, but the worktree no longer does.
+    assert "coatcheck blocked this call" in desk.model.turns[-4].text
     assert not desk.provider.saw(AWKWARD[:5])
     assert not (desk.project / "committed.txt").exists()

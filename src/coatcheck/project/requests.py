@@ -85,7 +85,7 @@ def mask_request(
     protection.surroundings.expect(secret.value for secret in secrets.values() if secret.kind not in PERSONAL_KINDS)
     types = {secret_id: str(secret.kind) for secret_id, secret in secrets.items()}
 
-    judge = DestinationJudge(knowledge, scope, protection.surroundings, found.conversation)
+    judge = DestinationJudge(knowledge, scope, protection.surroundings.of_session(session.scope), found.conversation)
     calls = CallRestorer(knowledge, scope, judge, protection.notify, Numbers(request.body, numbers))
     restorer = request.restorer(scope.issued, calls, one_way=settings.one_way)
     restorer = replace(restorer, on_call=protection.sources.files.expect)

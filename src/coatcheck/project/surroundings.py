@@ -1,11 +1,13 @@
 """The project's files, repositories and vault, as the judging of destinations asks about them."""
 
+import copy
 import glob
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 from coatcheck.config import PROJECT_FILE, configuration_files
 from coatcheck.masking.destinations.permits import file_name
@@ -39,8 +41,18 @@ class ProjectSurroundings:
         self._home = Path(os.path.realpath(self._environment.get("HOME") or Path.home()))
         started_in = Path(os.path.realpath(os.curdir))
         self.folder = started_in if started_in.is_relative_to(root) else root
+        self._session_folders: dict[str, Path] = {}
         self._repositories: dict[Path, CommittedValues] = {}
         self._seen: set[int] = set()
+
+    def place_session(self, scope: str, folder: Path) -> None:
+        """For an agent that works in another folder than this process, such as a task's worktree."""
+        self._session_folders[scope] = Path(os.path.realpath(folder))
+
+    def of_session(self, scope: str) -> Self:
+        placed = copy.copy(self)
+        placed.folder = self._session_folders.get(scope, self.folder)
+        return placed
 
     def unseen(self, session: str, texts: Iterable[str]) -> list[str]:
         """The texts that this process has not met in the session yet. Each request repeats the earlier ones."""

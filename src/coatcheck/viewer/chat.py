@@ -18,7 +18,6 @@ from coatcheck.agents.drivers.contract import (
     FailureKind,
     InputRequested,
     RequestWithdrawn,
-    SessionChanged,
     TurnEnded,
 )
 from coatcheck.model.errors import NotFoundError, describe
@@ -74,7 +73,6 @@ class Chat:
         self, session: LiveSession, approval: ApprovalMode, on_change: Callable[[], None], task: str | None = None
     ) -> None:
         self.session, self.task = session, task
-        self.earlier_ids: list[str] = []
         self._approval, self._on_change = approval, on_change
         self._turns: asyncio.Task[None] | None = None
         self._queue: list[_Queued] = []
@@ -94,7 +92,7 @@ class Chat:
         session = self.session
         return ChatView(
             session.id,
-            self.earlier_ids,
+            list(session.earlier_ids),
             session.setup.profile.instance,
             self._approval,
             sorted(self._allowed_names[tool] for tool in session.always_allowed),
@@ -151,19 +149,17 @@ class Chat:
         self._on_change()
 
     async def take_turn(self, text: str) -> TurnEnded:
-        session, session_id = self.session, self.session.id
+        session = self.session
         self._ended, self._delay, self._turn_began_at = TurnEnded("completed"), None, time.time()
         self._on_change()
-        watching = asyncio.create_task(self._watch_delay())
+        watching = asyncio.create_task(self._watch())
         try:
             async for event in session.send(text):
                 if isinstance(event, ApprovalRequested | InputRequested) and event.request_id in session.pending:
                     await self._show(event)
-                elif isinstance(event, SessionChanged):
-                    self.earlier_ids, session_id = [*self.earlier_ids, session_id], session.id
                 elif isinstance(event, TurnEnded):
                     self._ended = event if event.status == "failed" else replace(event, error="")
-                if isinstance(event, ApprovalRequested | InputRequested | RequestWithdrawn | SessionChanged):
+                if isinstance(event, ApprovalRequested | InputRequested | RequestWithdrawn):
                     self._on_change()
         except Exception as error:
             self._ended = TurnEnded("failed", "agent", describe(error))
@@ -197,13 +193,13 @@ class Chat:
                 return request
         raise NotFoundError("the agent no longer waits for that answer")
 
-    async def _watch_delay(self) -> None:
-        """Silence becomes a delay with time alone, so no event tells of it."""
-        seen = None
+    async def _watch(self) -> None:
+        """For what no event tells: silence that has become a delay, and a move to another session."""
+        seen: tuple[Delay | None, str] = None, self.session.id
         while True:
             await asyncio.sleep(_DELAY_POLL_SECONDS)
-            if (delay := self.session.delay) != seen:
-                seen, self._delay = delay, await self._masked_delay(delay)
+            if (now := (self.session.delay, self.session.id)) != seen:
+                seen, self._delay = now, await self._masked_delay(now[0])
                 self._on_change()
 
     async def _masked_delay(self, delay: Delay | None) -> Delay | None:

@@ -74,7 +74,7 @@ class Chats:
     def find(self, session_id: str) -> Chat:
         """A page may not have heard yet that the agent has gone on to another session."""
         found = [chat for chat in self._open if chat.session.id == session_id]
-        found += [chat for chat in self._open if session_id in chat.earlier_ids]
+        found += [chat for chat in self._open if session_id in chat.session.earlier_ids]
         if not found:
             raise NotFoundError("that session is not open in this viewer")
         return found[0]

@@ -84,7 +84,7 @@ def _require_history(workspace: Workspace) -> None:
         raise NotContinuableError("history-off", "a session cannot be continued while history.enabled is false")
 
 
-def bind(workspace: Workspace, setup: Setup, native_id: str, resumed: SessionRef | None) -> SessionRef:
+def bind(workspace: Workspace, setup: Setup, native_id: str, resumed: SessionRef | None, *, is_new: bool) -> SessionRef:
     """`native_id` is the agent's word, so it may be one that belongs to another binding."""
     adapter = setup.instance.adapter
     session_id = native_session_id(adapter, native_id)
@@ -95,7 +95,7 @@ def bind(workspace: Workspace, setup: Setup, native_id: str, resumed: SessionRef
         spooling.add_annotation(workspace, session, Opened(setup))
     elif workspace.settings.history.enabled:
         with closing(open_store(workspace)) as store, store.writing() as db:
-            if not resumed and read_frozen(db, session_id):
+            if is_new and read_frozen(db, session_id):
                 raise SessionError(f"{adapter} gave a new session the native id of session {session_id}")
             freeze(db, session, setup, workspace.storage_masker(workspace.project, session_id))
     return replace(session, scope=resumed.scope) if resumed else session

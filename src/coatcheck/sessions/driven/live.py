@@ -60,6 +60,7 @@ class LiveSession:
     def __init__(self, session_id: str, setup: Setup, parts: LiveParts) -> None:
         self.id = session_id
         """It follows the agent into a new conversation."""
+        self.earlier_ids: list[str] = []
         self.setup = setup
         self.always_allowed: set[str] = set()
         """The tools that a person has allowed for the rest of this session."""
@@ -73,6 +74,7 @@ class LiveSession:
         self._final_state: State | None = None
         self._is_idle, self._should_close = asyncio.Event(), asyncio.Event()
         self._is_idle.set()
+        self._moving = asyncio.Lock()
         self._publish()
         self._watching = asyncio.create_task(self._watch())
 
@@ -120,6 +122,7 @@ class LiveSession:
             self._reply = ComingReply()
             self._publish()
             async for event in parts.driver.prompt(text):
+                await self._follow_move()
                 if isinstance(event, TurnEnded):
                     ended = await self._explained(event)
                     self._reply = self._reply.completed() if ended.status == "completed" else self._reply
@@ -178,8 +181,7 @@ class LiveSession:
             event = replace(event, granted=await self._parts.driver.approve(event.request_id, granted=True))
         self._parts.recorder.add(event)
         if isinstance(event, SessionChanged):
-            self.id = await self._parts.rebind(event.native_id)
-            self.always_allowed.clear()
+            await self._move_to(event.native_id)
         elif isinstance(event, TextDelta):
             self._reply = self._reply.extended(event.text, self._parts.recorder.asked_at)
         elif isinstance(event, InputRequested) or (isinstance(event, ApprovalRequested) and event.granted is None):
@@ -188,6 +190,18 @@ class LiveSession:
         elif isinstance(event, RequestWithdrawn) and event.request_id in self.pending:
             self._settle(event.request_id, "withdrawn")
         return event
+
+    async def _follow_move(self) -> None:
+        """Some agents tell of a new conversation only by their next request."""
+        async with self._moving:
+            if native_id := self._parts.recorder.moved_to:
+                await self._move_to(native_id)
+                self._parts.recorder.moved_to = None
+
+    async def _move_to(self, native_id: str) -> None:
+        left, self.id = self.id, await self._parts.rebind(native_id)
+        self.earlier_ids.append(left)
+        self.always_allowed.clear()
 
     def _settle(self, request_id: str, status: str) -> None:
         self._parts.recorder.add_request(self.pending.pop(request_id), status)
@@ -250,6 +264,7 @@ class LiveSession:
         while not self._should_close.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._should_close.wait(), _WATCH_SECONDS)
+            await self._follow_move()
             if self.exit_code is not None:
                 self._begin_closing("exited" if self.exit_code == 0 and self._is_idle.is_set() else "failed")
             elif self._parts.generation.is_asked_to_end:

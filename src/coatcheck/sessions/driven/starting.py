@@ -92,7 +92,7 @@ class _Start:
         self._running.push_async_callback(self._end_agent, process)
         self._generation.adopt(process.pid)
         native_id = await self._open(process)
-        session_id = await self._bind(native_id, self._session)
+        session_id = await self._bind(native_id, is_opening=True)
         parts = LiveParts(
             self._driver,
             process,
@@ -105,13 +105,15 @@ class _Start:
         )
         return LiveSession(session_id, self._setup, parts)
 
-    async def _bind(self, native_id: str, resumed: SessionRef | None = None) -> str:
-        session = await _in_thread(lambda: bind(self._workspace, self._setup, native_id, resumed))
+    async def _bind(self, native_id: str, is_opening: bool = False) -> str:
+        resumed, is_new = (self._session, not self._session) if is_opening else (None, False)
+        session = await _in_thread(lambda: bind(self._workspace, self._setup, native_id, resumed, is_new=is_new))
         if self._bridge:
             self._bridge.bind_session(session.id, leaving=self._session.id if self._session else None)
         self._session = self._recorder.session = session
         self._generation.update(session_id=session.id)
         self._gateway.name_session(native_id)
+        self._workspace.protection.surroundings.place_session(session.scope, Path(self._setup.folder))
         return session.id
 
     async def release(self) -> None:

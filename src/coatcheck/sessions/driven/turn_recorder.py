@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 
 from coatcheck.agents.drivers.contract import (
     ApprovalRequested,
@@ -37,7 +38,10 @@ class TurnRecorder:
         self.delays = Delays()
         self.asked_at = 0.0
         """When the model was last asked for a reply in this session, or else when the turn began."""
+        self.moved_to: str | None = None
+        """The native id of a conversation that the agent has gone on to without a word to its driver."""
         self._recorder = recorder
+        self._has_asked, self._may_have_moved = False, False
         self._in_flight: set[int] = set()
         self._turn_session: SessionRef | None = None
         self._events = 0
@@ -46,10 +50,17 @@ class TurnRecorder:
     def begin(self, exchange: Exchange) -> None:
         self._in_flight.add(id(exchange))
         self.delays.asked(exchange)
-        if exchange.purpose is Purpose.TURN and self.session and exchange.session.id == self.session.id:
-            self.asked_at = exchange.started_at
+        if exchange.purpose is Purpose.TURN and self.session and not exchange.session.parent_id:
+            self._follow_request(exchange.session, self.session, exchange.started_at)
         if self._recorder:
             self._recorder.begin(exchange)
+
+    def _follow_request(self, asking: SessionRef, own: SessionRef, started_at: float) -> None:
+        """Another session's request is usually that of an agent which a tool has started, and so is not followed."""
+        if self._may_have_moved and asking.id != own.id and asking.adapter == own.adapter and asking.native_id:
+            self.moved_to, self._turn_session = asking.native_id, replace(asking, instance=own.instance)
+        if asking.id == own.id or (self.moved_to and asking.native_id == self.moved_to):
+            self.asked_at, self._has_asked, self._may_have_moved = started_at, True, False
 
     def finish(self, exchange: Exchange) -> None:
         if self.is_stopping and exchange.error and id(exchange) in self._in_flight:
@@ -63,7 +74,7 @@ class TurnRecorder:
     def begin_turn(self) -> None:
         self._events, self._output = 0, {}
         self.is_stopping, self.asked_at = False, time.time()
-        self._turn_session = self.session
+        self._turn_session, self._has_asked = self.session, False
         self.delays.begin_turn()
 
     def begin_stopping(self) -> None:
@@ -103,6 +114,8 @@ class TurnRecorder:
         deadline = time.monotonic() + _SECONDS_FOR_GATEWAY
         while self._in_flight and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
+        # A prompt that the agent answers by itself is a command, such as `/clear`.
+        self._may_have_moved |= ended.status == "completed" and not self._has_asked
         error = STOPPED if ended.status == "aborted" else ended.error or "the agent gave no reason"
         # A turn such as `/clear` belongs to the session that it left.
         self._write(self._turn_session, TurnOver(prompt, started_at, time.time(), ended.status, error))

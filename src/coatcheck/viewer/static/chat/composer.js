@@ -104,9 +104,19 @@ export function composer(transcript, onSent) {
   }
 
   draw();
-  // By then it is in the page. A session with a past is read first, and `j` and `k` must go on working.
-  if (!counts.turns) requestAnimationFrame(() => input.focus());
+  // A session with a past is read first, and `j` and `k` must go on working.
+  if (!counts.turns) focusOnceShown(input);
   return { node, draw };
+}
+
+/** @param {HTMLElement} control */
+function focusOnceShown(control) {
+  const showing = new ResizeObserver(() => {
+    if (!control.clientHeight) return;
+    showing.disconnect();
+    control.focus();
+  });
+  showing.observe(control);
 }
 
 /** @param {Api.ChatView} chat @param {import("./live.js").Change} change */
