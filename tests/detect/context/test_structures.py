@@ -25,6 +25,12 @@ def test_an_output_is_labelled_after_what_was_asked_for_and_known_to_the_project
     assert found(VALUE) == found(VALUE, "terraform output -raw cluster_id") == []
 
 
+def test_source_code_in_a_folder_of_secrets_is_no_secret():
+    text = "Client {\n    inner: Sha256Hasher2x,\n}\n"
+    assert found(text, "cat src/secrets/store.rs") == []
+    assert found(text, "cat src/secrets/store") == ["Sha256Hasher2x"]
+
+
 def test_a_password_in_a_command_is_no_label_for_its_output():
     detections = DETECTOR.scan(VALUE.encode(), produced_by="./login Winter2026" + "Secret")
     assert not any("winter" in each.label.lower() for each in detections)

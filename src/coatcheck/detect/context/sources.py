@@ -95,7 +95,9 @@ def _source_of(stages: list[list[str]], extra_names: tuple[str, ...]) -> Source 
     # In a secret's address, the last part is the field.
     fields += re.findall(r"op://[^/]+/[^\"']*/([\w-]+)", line)
     grade, name = max(((grade_name(each, extra_names), each) for each in names + fields), default=(Grade.NONE, ""))
-    features = ["source.prints-secrets"] if _PRINTS_SECRETS.search(line) else []
+    # Source code in a folder named `secrets` is only about them.
+    without_code = " ".join(word for word in line.split(" ") if not _SOURCE_CODE.search(word.rstrip("\"'")))
+    features = ["source.prints-secrets"] if _PRINTS_SECRETS.search(without_code) else []
     if not grade and not features:
         return None
     selects_secret = any(grade_name(field, extra_names) for field in fields)
