@@ -48,11 +48,12 @@ def either_store(request):
 
 
 def is_slow(item):
-    """Whether it starts an agent, a browser, a server or the command, by its fixtures and its module's imports."""
+    """Whether it starts an agent, a browser, a server or another program, or tries many generated inputs."""
     helpers = {getattr(value, "__module__", None) for value in vars(item.module).values() if isinstance(value, type)}
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     return (
-        item.path.parent.name == "e2e"
+        item.path.parent.name in ("e2e", "evaluation", "read_back")
+        or getattr(item.function, "is_hypothesis_test", False)
         or parameters.get("either_store") == "postgres"
         or not {"postgres", "browser", "site", "shared_gateway", "serve"}.isdisjoint(item.fixturenames)
         or not {f"tests.support.{name}" for name in ("agents", "cli", "driving", "gateway")}.isdisjoint(helpers)

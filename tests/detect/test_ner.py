@@ -11,6 +11,8 @@ from coatcheck.model.settings import NerSettings, Settings
 from coatcheck.model.text import to_bytes, to_text
 from tests.support.cli import require
 
+pytestmark = pytest.mark.slow
+
 CACHE = Path(__file__).parents[2] / ".tools" / "huggingface"
 SENTENCE = "Angela Hoffmann joined Siemens in Lisbon last spring."
 NAMES = [("Angela Hoffmann", "PERSON"), ("Siemens", "ORG"), ("Lisbon", "LOCATION")]

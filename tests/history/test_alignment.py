@@ -56,6 +56,7 @@ def test_a_tool_loop_and_a_second_turn(recorded, dialect, restarts):
     assert recorded.problems() == []
 
 
+@pytest.mark.slow
 def test_any_run_of_repeats_retries_and_restarts(recorded):
     @settings(max_examples=25)
     @given(

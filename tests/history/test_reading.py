@@ -28,6 +28,7 @@ def found(recorded, text, **options):
     return [match.snippet for match in recorded.history.search(Query(text, **options), 100)]
 
 
+@pytest.mark.slow
 def test_a_megabyte_resent_over_a_hundred_turns_stays_small(recorded):
     chance, conversation = random.Random(0), []
     for _ in range(100):

@@ -14,6 +14,8 @@ from tests.tasks.desk import CUSTOM, Desk
 SESSION = """
 import queue, sys
 from coatcheck.tasks.opening import open_tasks
+
+pytestmark = pytest.mark.slow
 dismissals = queue.Queue()
 with open_tasks() as tasks, tasks.attach(sys.argv[1], "implementer", "pi", dismissals.put) as attachment:
     print("attached", flush=True)

@@ -13,6 +13,8 @@ from tests.support.driving import SCRIPTED_INSTANCES, leftovers
 from tests.support.secrets import github_token
 from tests.tasks.desk import Desk
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def desk(tmp_path, private_home):

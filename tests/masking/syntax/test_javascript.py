@@ -57,6 +57,7 @@ def test_a_value_arrives_through_every_kind_of_string(value, tmp_path):
     assert results(scripts, tmp_path) == [output.replace("PH", value) for output in SCRIPTS.values()]
 
 
+@pytest.mark.slow
 def test_any_value_arrives_exactly_or_is_refused(tmp_path):
     chance, expected = random.Random(7), {}
     for script, output in SCRIPTS.items():

@@ -77,6 +77,7 @@ def test_a_value_arrives_from_every_ordinary_place(shell, value, tmp_path):
 
 
 @pytest.mark.parametrize("shell", SHELLS)
+@pytest.mark.slow
 def test_any_value_arrives_exactly_or_is_refused(shell, tmp_path):
     chance, refused, tried = random.Random(shell), 0, 0
     for template, output in places(shell).items():
