@@ -20,6 +20,11 @@ from tests.viewer.chromium import CHROMIUM, open_chromium
 from tests.viewer.site import ENV_FILE, commit_all, git, press
 
 SLOW = 90_000
+END_ALL = """async () => {
+    const { api } = await import("/static/shell/api.js");
+    const { chats } = await api("/page/setup");
+    await Promise.allSettled(chats.map(({ id }) => api(`/page/chats/${id}`, { method: "DELETE" })));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +59,7 @@ def page(viewer):
     page, problems = viewer[1], []
     page.on("pageerror", problems.append)
     yield page
+    page.evaluate(END_ALL)
     assert not problems
 
 
@@ -76,9 +82,14 @@ def state(page):
     return expect(page.locator(".composer .badge"))
 
 
+def long_reply(request):
+    # Gemini CLI would take repeated words for a loop.
+    filler = " ".join(f"Step {number} is next." for number in range(12))
+    return Reply(f"Using **{request.placeholder('DB_PASSWORD')}** now. {filler} The end.")
+
+
 def halves(request):
-    reply = Reply(f"Using **{request.placeholder('DB_PASSWORD')}** now. {'And so on. ' * 20}The end.")
-    frames = list(map(frame, request.dialect.events(reply, 7, "m")))
+    frames = list(map(frame, request.dialect.events(long_reply(request), 7, "m")))
     return frames[: len(frames) // 2], frames[len(frames) // 2 :]
 
 
@@ -91,7 +102,7 @@ def paused(go_on):
         go_on.wait(120)
         yield from rest
 
-    return lambda request: Raw(chunks(request))
+    return lambda request: Raw(chunks(request)) if request.wants_stream else go_on.wait(120) and long_reply(request)
 
 
 def broken(request):
@@ -156,7 +167,8 @@ def test_a_429_a_broken_reply_a_hang_and_a_401_each_say_what_is_happening(desk, 
     wait_until(lambda: not desk.model.steps)
     expect(page.locator(".coming")).to_contain_text("Using")
     page.wait_for_timeout(1200)
-    assert page.inner_text(".transcript").count("Using") == 1
+    # Claude Code asks again without streaming, so nothing of its second reply has come.
+    assert page.inner_text(".transcript").count("Using") == (agent == "codex")
     go_on.set()
     state(page).to_have_text("Ready")
     expect(page.locator(".answer").last).to_contain_text("The end.")
