@@ -28,7 +28,8 @@ def test_each_dependency_is_pinned_within_its_range(system, machine):
 
 
 def test_each_dependency_has_a_cap():
-    assert [line for line in PROJECT["dependencies"] if "<" not in str(Requirement(line).specifier)] == []
+    operators = {line: {each.operator for each in Requirement(line).specifier} for line in PROJECT["dependencies"]}
+    assert [line for line, found in operators.items() if found.isdisjoint({"<", "<=", "=="})] == []
 
 
 def test_the_pins_name_no_registry():
