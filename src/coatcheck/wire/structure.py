@@ -45,7 +45,7 @@ class Document:
         self._envelopes: list[_Envelope] = []
         self._envelope: _Envelope | None = None
         self.verbatim: set[int] = set()
-        """The `id` of each object whose arguments have been put back as the model wrote them."""
+        """The `id` of each object that holds a call as the model wrote it, or the reason why one was blocked."""
         self.numbers: set[tuple[str, str]] = set()
         """The key and the new text of each number that was replaced."""
         self.masked_encodings: list[str] = []

@@ -19,7 +19,8 @@ _LOCAL = re.compile(
     "read(?: file| many files)?|view(?: image)?|grep(?: search| files)?|glob|find|ls|list(?: dir| directory)?|lsp"
     "|search file content|todo ?(?:write|read)|write todos|update (?:plan|topic)|(?:enter|exit) plan mode"
     "|ask user(?: question)?|question|request user input|(?:activate )?skill|tool search|write stdin|text"
-    "|task (?:create|update|get|list|output|stop)|complete task|structured output|cron create"
+    "|task (?:create|update|get|list|output|stop)|task (?:send|report|wait|read)|report intent|update todo|write bash"
+    "|complete task|structured output|cron create"
     f"|(?:mcp )?{SERVER_NAME} .*|.*\\bsequential ?thinking|.*\\bfilesystem .*"
 )
 _BROWSER = re.compile(r"\b(?:browser|playwright|puppeteer|chrome|chromium|selenium|browserbase|stagehand)\b")
@@ -40,7 +41,8 @@ _REPOSITORY = re.compile("repo|repository|owner|projectid")
 _TEXT = re.compile("text|body|message|content|title|description|comment|subject|summary|markdown|html|notes?")
 _QUERY = re.compile(r"\s*(?:[{\[<]|(?i:select|insert|update|delete|alter|create|grant|with|mutation)\b.*['\"])", re.S)
 _PATTERN = re.compile("pattern|regex|needle")
-_HOST_NAME = re.compile(r"[^\s/]+")
+_HOST_NAME = re.compile(r"[^\s/#]+")
+_DOTTED_NAME = re.compile(r"[^\s/#]+\.[^\s/#]+")
 _PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]+[.,:;!?]?(?!\S)|[\u3040-\u9fff]{2}")
 _SCHEMES = re.compile(r"\A(?:Bearer|Basic|Token|Bot) ", re.IGNORECASE)
 
@@ -72,7 +74,10 @@ class ToolFields:
         named = (each for each in self.fields if _ADDRESS.fullmatch(each.name) and not _PAYLOAD.search(each.path))
         markers = self.trace.markers
         texts = [self.trace.marked(each.text) for each in named]
-        addresses = [text for text in texts if is_url(markers.expanded(text)) or _HOST_NAME.fullmatch(text)]
+        # To a tool that sends messages, a `server` or `target` without a dot is a guild or a channel.
+        takes_names = not _PUBLISHES.search(words_of(self.tool))
+        names = filter(_HOST_NAME.fullmatch, texts) if takes_names else filter(_DOTTED_NAME.fullmatch, texts)
+        addresses = [*names, *(text for text in texts if is_url(markers.expanded(text)))]
         return [host for address in addresses for host in markers.hosts(address)]
 
     def writes_elsewhere(self) -> bool:
