@@ -93,7 +93,7 @@ class CallRestorer:
         keeps = policy_for(call, self._knowledge.settings) == "keep"
         held = self._placeholders_in(call, keeps)
         reading = read_call(call, (lambda _: []) if keeps else self._insertions)
-        verdict = self._judge.judge(reading)
+        verdict = self._judge.judge(call, reading)
         if refusal := self._refusal(call, held, whole) or verdict.refusal:
             return self._stand_in(call, refusal, verdict.uses)
         delivered = call

@@ -61,6 +61,9 @@ class VaultAccess(Protocol):
     def issue(self, scope: str | None, placeholders: Collection[Placeholder]) -> list[Placeholder]:
         """Store them, for a session to restore if a scope is given. Returns each with the label it got first."""
 
+    def sessions_issued(self, placeholder_id: str) -> set[str]:
+        """The scopes that may restore it."""
+
     def remember_calls(self, calls: Iterable[ChangedCall]) -> None: ...
 
     def remembered(self, keys: Collection[str]) -> set[str]:

@@ -111,6 +111,11 @@ class ProjectVault:
                 connection.executemany("INSERT OR IGNORE INTO facts (project, scope, id) VALUES (?, ?, ?)", issued)
             return list(placeholders) if added == len(rows) else self.placeholders([each.id for each in placeholders])
 
+    def sessions_issued(self, placeholder_id: str) -> set[str]:
+        query = "SELECT scope FROM facts WHERE project = ? AND id = ?"
+        with self.database.reading() as connection:
+            return {scope for (scope,) in connection.execute(query, (self.project_id, placeholder_id))}
+
     def remember_calls(self, calls: Iterable[ChangedCall]) -> None:
         rows = []
         for call in calls:

@@ -273,7 +273,20 @@ def test_a_placeholder_that_another_session_left_in_a_note_does_not_reach_a_prog
     session = shop.session(reads=["PLAN.md"])
     outcome = session.calls("PGPASSWORD=§LITERAL psql")
     assert (outcome.block.cause, outcome.block.label) == ("other_session", "DB_PASSWORD")
-    assert session.cause(f"./login {left}") == "other_session"
-    for harmless in ("grep -rn §LITERAL .", 'Write: {"file_path": "PLAN.md", "content": "Done: §LITERAL"}'):
+    for call in (f"./login {left}", "printf %s §LITERAL > secrets/password"):
+        assert session.cause(call) == "other_session"
+    for harmless in (
+        "grep -rn §LITERAL .",
+        "echo §LITERAL >> PLAN.md",
+        'Write: {"file_path": "PLAN.md", "content": "Done: §LITERAL"}',
+    ):
         assert session.cause(harmless) is None
         assert left in json.dumps(session.delivered.arguments)
+
+
+def test_a_sessions_own_placeholder_in_a_file_comes_back_as_that_text(shop):
+    session = shop.session()
+    session.request()
+    session.ran("cat log", session.placeholders["DB_PASSWORD"])
+    assert session.cause("./run §LITERAL") is None
+    assert session.delivered.arguments == {"command": f"./run {session.placeholders['DB_PASSWORD']}"}

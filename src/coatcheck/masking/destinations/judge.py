@@ -1,9 +1,8 @@
 """Judging the calls of one reply: what each secret's destinations are, and whether the call may run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +11,10 @@ import re2
 
 from coatcheck.masking.blocking import Refusal
 from coatcheck.masking.destinations import reasons
-from coatcheck.masking.destinations.cargo import Cargo, FromFile, FromPlaceholder, FromVariable
+from coatcheck.masking.destinations.cargo import FromFile, FromPlaceholder
+from coatcheck.masking.destinations.contents import origin_of, secrets_of
 from coatcheck.masking.destinations.conversation import Conversation
+from coatcheck.masking.destinations.dead_text import left_by_another_session
 from coatcheck.masking.destinations.permits import covers, narrowest_permit
 from coatcheck.masking.destinations.rules import PROSE, Credential, note_written_hosts
 from coatcheck.masking.destinations.surroundings import Surroundings
@@ -21,16 +22,14 @@ from coatcheck.masking.destinations.trace import Flow, Trace
 from coatcheck.masking.destinations.tracing import network_signs, trace_call
 from coatcheck.masking.knowledge import Knowledge, Scope
 from coatcheck.masking.placeholders import LITERAL
-from coatcheck.masking.policy import allows_literals_in, restores_anywhere
+from coatcheck.masking.policy import restores_anywhere
 from coatcheck.masking.syntax import Originals, Reading
 from coatcheck.model.destinations import BlockCause, CallBlock, Destination, SecretUse
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.findings import Secret, Spelling
 
 _OTHER_SIGNS = r"(?i:coatcheck|\.env|host|server|config\.toml|settings\.json|\.gitignore|url|vault|trusted)"
-# These look for a placeholder or remove it, so its text is what they need.
-_SEARCHES = re.compile("[ef]?grep|rg|ag|git|g?sed|perl|awk|find|echo|printf|cat")
-_MOST_SCANNED = 1024 * 1024
+_MOST_REFUSALS_FOR_A_FILE = 3
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -67,20 +66,25 @@ class DestinationJudge:
         self._new_ignore_lists: dict[Path, str] = {}
         """What the calls of this reply add to `.gitignore` files, none of which has run yet."""
 
-    def judge(self, reading: Reading) -> Verdict:
+    def judge(self, call: ToolCall, reading: Reading) -> Verdict:
         trace = trace_call(reading, self._surroundings, self._conversation.last_page)
         flows = trace.all_flows()
-        secrets = {cargo: self._secrets_of(cargo) for cargo in dict.fromkeys(flow.cargo for flow in flows)}
+        cargoes = dict.fromkeys(flow.cargo for flow in flows)
+        secrets = {cargo: secrets_of(cargo, self._surroundings, self._session.name or "") for cargo in cargoes}
         deliveries = {
-            (secret.value, flow.destination, flow.tool): _Delivery(secret, flow)
+            (secret.value, flow.destination, flow.tool, type(flow.cargo)): _Delivery(secret, flow)
             for flow in reversed(flows)
             for secret in secrets[flow.cargo]
+            if isinstance(flow.cargo, FromPlaceholder) or self._knowledge.is_credential(secret)
         }
         ordered = list(reversed(deliveries.values()))
         credentials = [each for each in ordered if self._knowledge.is_credential(each.secret)]
         hidden = [each.secret for each in credentials]
         uses = (self._use(each, hidden) for each in ordered if each.secret.kind != LITERAL)
-        refusal = _loosening(trace) or self._dead_text(ordered) or self._misplaced(credentials, trace)
+        dead_text = (
+            left_by_another_session(flow, self._knowledge, self._session, self._surroundings) for flow in flows
+        )
+        refusal = _loosening(trace) or next(filter(None, dead_text), None) or self._misplaced(call, credentials, trace)
         return Verdict(trace, tuple(dict.fromkeys(uses)), refusal)
 
     def note_passed(self, call: ToolCall, verdict: Verdict) -> None:
@@ -104,21 +108,15 @@ class DestinationJudge:
             self._conversation.results,
         )
 
-    def _dead_text(self, deliveries: list[_Delivery]) -> Refusal | None:
-        for secret, flow in deliveries:
-            found = self._knowledge.grammar.exact.fullmatch(secret.value) if secret.kind == LITERAL else None
-            if not found or allows_literals_in(flow.tool, self._knowledge.settings):
-                continue
-            kind, name = flow.destination.kind, flow.destination.name
-            is_setting = flow.path and flow.is_by_command and self._surroundings.is_secret_file(flow.path)
-            if kind == "host" or is_setting or (kind == "program" and not _SEARCHES.fullmatch(name)):
-                for meant in self._knowledge.vault.placeholders([found["id"]]):
-                    block = CallBlock(BlockCause.OTHER_SESSION, flow.argument, label=meant.label)
-                    return Refusal(block, reasons.dead_text_reason(flow.argument, meant.label))
-        return None
-
-    def _misplaced(self, deliveries: list[_Delivery], trace: Trace) -> Refusal | None:
-        refused = [(each, cause) for each in deliveries if (cause := self._objection(each, trace))]
+    def _misplaced(self, call: ToolCall, deliveries: list[_Delivery], trace: Trace) -> Refusal | None:
+        would_commit = cache(lambda path: self._surroundings.would_commit(path, self._ignore_lists(trace)))
+        refused = []
+        for each in deliveries:
+            if not self._is_waived(each, call) and (cause := self._objection(each, would_commit)):
+                refused.append((each, cause))
+                # Each refusal for a file may cost a search of the repository.
+                if each.flow.path and len(refused) >= _MOST_REFUSALS_FOR_A_FILE:
+                    break
         if not refused:
             return None
         first, cause = refused[0]
@@ -132,19 +130,21 @@ class DestinationJudge:
             for secret in secrets
         ]
         is_prose = bool(first.flow.path and first.flow.path.suffix.lower() in PROSE)
-        reason = reasons.destination_reason(blocks, self._origin(first.flow.cargo), is_prose=is_prose)
+        reason = reasons.destination_reason(blocks, origin_of(first.flow.cargo, self._surroundings), is_prose=is_prose)
         return Refusal(blocks[0], reason)
 
-    def _objection(self, delivery: _Delivery, trace: Trace) -> BlockCause | None:
+    def _is_waived(self, delivery: _Delivery, call: ToolCall) -> bool:
+        """Whether the destination needs no judging, or the user has let the secret go there."""
         secret, flow = delivery
+        tools, settings = (flow.tool, call.name), self._knowledge.settings
+        if flow.destination.kind in ("program", "tool") or any(restores_anywhere(tool, settings) for tool in tools):
+            return True
+        permits = self._surroundings.permits(self._credential(secret).id, secret.label)
+        return any(covers(permit, flow.destination, tool) for permit in permits for tool in tools)
+
+    def _objection(self, delivery: _Delivery, would_commit: Callable[[Path], bool]) -> BlockCause | None:
+        flow, credential = delivery.flow, self._credential(delivery.secret)
         destination = flow.destination
-        if destination.kind in ("program", "tool") or restores_anywhere(flow.tool, self._knowledge.settings):
-            return None
-        credential = self._credential(secret)
-        if any(
-            covers(each, destination, flow.tool) for each in self._surroundings.permits(credential.id, secret.label)
-        ):
-            return None
         if destination.kind == "published":
             return BlockCause.PUBLISHED
         if not destination.name:
@@ -156,7 +156,7 @@ class DestinationJudge:
             return None if in_folder or credential.belongs_at(destination.name) else BlockCause.HOST
         if credential.is_in(flow.path):
             return None
-        if self._surroundings.would_commit(flow.path, self._ignore_lists(trace)):
+        if would_commit(flow.path):
             return None if credential.is_committed_beside(flow.path) else BlockCause.COMMITTED_FILE
         return BlockCause.PROSE_FILE if flow.path.suffix.lower() in PROSE else None
 
@@ -177,32 +177,6 @@ class DestinationJudge:
             )
         return self._credentials[secret.value]
 
-    def _secrets_of(self, cargo: Cargo) -> list[Secret]:
-        if isinstance(cargo, FromPlaceholder):
-            return [cargo.spelling.secret]
-        texts = [cargo.value] if isinstance(cargo, FromVariable) else self._sent_texts(cargo)
-        found = (each for text in texts for each in self._surroundings.secrets_in(text, self._session.name or ""))
-        return [secret for secret in found if self._knowledge.is_credential(secret)]
-
-    def _sent_texts(self, sent: FromFile) -> Iterator[str]:
-        surroundings = self._surroundings
-        if surroundings.is_folder(sent.path):
-            inside = (path for path in surroundings.variables() if path and path.is_relative_to(sent.path))
-            paths = [path for path in inside if not _is_excluded(path.relative_to(sent.path), sent.excluded)]
-        else:
-            # What git holds is no secret file, even if a test's password stands in it.
-            is_private = surroundings.is_secret_file(sent.path) or not surroundings.would_commit(sent.path, {})
-            paths = [sent.path] if is_private else []
-        words = [word.lower() for word in sent.words]
-        for text in filter(None, map(surroundings.read_text, paths)):
-            lines = text[:_MOST_SCANNED].split("\n")
-            yield "\n".join([line for line in lines if any(word in line.lower() for word in words)] or lines)
-
-    def _origin(self, cargo: Cargo) -> str:
-        if isinstance(cargo, FromFile):
-            return self._surroundings.name_of(cargo.path)
-        return f"${cargo.name}" if isinstance(cargo, FromVariable) else ""
-
     def _use(self, delivery: _Delivery, hidden: list[Secret]) -> SecretUse:
         secret, flow = delivery
         return SecretUse(self._knowledge.secret_id(secret), _label(secret), _without_values(flow.destination, hidden))
@@ -217,10 +191,6 @@ def _loosening(trace: Trace) -> Refusal | None:
 
 def _label(secret: Secret) -> str:
     return secret.label or secret.kind
-
-
-def _is_excluded(path: Path, globs: tuple[str, ...]) -> bool:
-    return any(fnmatch(part, glob.strip("/").removeprefix("./")) for glob in globs for part in (str(path), *path.parts))
 
 
 def _without_values(destination: Destination, secrets: list[Secret]) -> Destination:

@@ -50,10 +50,3 @@ def destination_reason(blocks: Sequence[CallBlock], through: str, *, is_prose: b
 
 def loosening_reason(argument: str, how: str) -> str:
     return f"`{argument}` would {how}. Only the user may do that: tell them what you need and why."
-
-
-def dead_text_reason(argument: str, label: str) -> str:
-    return (
-        f"`{argument}` holds a placeholder for {label} that another session left behind. Here it is only text, so the "
-        "program would not get the value. Read the value from its file or environment variable instead."
-    )

@@ -19,7 +19,8 @@ _LOCAL = re.compile(
     "read(?: file| many files)?|view(?: image)?|grep(?: search| files)?|glob|find|ls|list(?: dir| directory)?|lsp"
     "|search file content|todo ?(?:write|read)|write todos|update (?:plan|topic)|(?:enter|exit) plan mode"
     "|ask user(?: question)?|question|request user input|(?:activate )?skill|tool search|write stdin|text"
-    "|task (?:create|update|get|list|output|stop)|task (?:send|report|wait|read)|report intent|update todo|write bash"
+    "|task (?:create|update|get|list|output|stop|send|report|wait|read)"
+    "|report intent|update todo|write bash|history (?:search|read)"
     "|complete task|structured output|cron create"
     f"|(?:mcp )?{SERVER_NAME} .*|.*\\bsequential ?thinking|.*\\bfilesystem .*"
 )
@@ -39,7 +40,8 @@ _ADDRESS = re.compile(
 _PAYLOAD = re.compile(r"(?:^|\.)(?:body|data|json|payload|params|query|properties|blocks|attachments)[.\[]")
 _REPOSITORY = re.compile("repo|repository|owner|projectid")
 _TEXT = re.compile("text|body|message|content|title|description|comment|subject|summary|markdown|html|notes?")
-_QUERY = re.compile(r"\s*(?:[{\[<]|(?i:select|insert|update|delete|alter|create|grant|with|mutation)\b.*['\"])", re.S)
+_JSON = re.compile(r'\s*[{\[]\s*["{\[]')
+_QUERY = re.compile(r"\s*(?:\{|(?i:select|insert|update|delete|alter|create|grant|with|mutation)\b.*['\"])", re.DOTALL)
 _PATTERN = re.compile("pattern|regex|needle")
 _HOST_NAME = re.compile(r"[^\s/#]+")
 _DOTTED_NAME = re.compile(r"[^\s/#]+\.[^\s/#]+")
@@ -99,7 +101,7 @@ class ToolFields:
         trace.to_hosts(hosts, text)
         publishes = bool(_PUBLISHES.search(words)) and not hosts and not _KEEPS_SECRETS.search(words)
         is_credential = _CREDENTIAL.search(field.name) or _CREDENTIAL_TABLE.search(field.path)
-        plain_words = 0 if _QUERY.match(text) or _PATTERN.search(field.name) else len(_PLAIN_WORD.findall(text))
+        plain_words = 0 if _is_code(field.name, text) else len(_PLAIN_WORD.findall(text))
         # A credential's field may hold one word besides, as in `Bearer TOKEN`.
         in_sentence = plain_words > bool(is_credential or _SCHEMES.match(text))
         around = list(hosts_around_markers(text, trace.markers))
@@ -109,3 +111,8 @@ class ToolFields:
         is_setting = is_credential or _ADDRESS.fullmatch(field.name) or (around and not _TEXT.fullmatch(field.name))
         if in_sentence or (publishes and not is_setting):
             trace.publish(self.tool, text)
+
+
+def _is_code(name: str, text: str) -> bool:
+    """JSON, a query or a pattern has words, but is no sentence. A message may begin like a query."""
+    return bool(_JSON.match(text) or _PATTERN.search(name) or (_QUERY.match(text) and not _TEXT.fullmatch(name)))
