@@ -45,6 +45,7 @@ def test_a_patch_shows_one_line(path, text, written):
         "sed -i -e 's|\\(O\\)LD|PH|' FILE",
         "perl -pi -e 's/O\\w{2}/PH/' FILE",
         'cat FILE | sed "s#OLD#PH#" > new; mv new FILE',
+        "F=FILE; sed -i 's/OLD/PH/' \"$F\"",
         "sed 's/OLD/PH/' < FILE | tee new; mv new FILE",
     ],
 )
@@ -53,6 +54,19 @@ def test_a_stream_editor_writes_for_the_file(path, text, written, command, tmp_p
     call = filled("bash", {"command": command.replace("FILE", path)}, VALUE, {path: text})
     run(["bash", "-c", call["command"]], tmp_path)
     assert (tmp_path / path).read_bytes().decode() == text.replace("OLD", written)
+
+
+def test_a_python_script_edits_a_file(tmp_path):
+    (tmp_path / ".env").write_text("K=OLD\n")
+    script = 'from pathlib import Path\np = Path(".env")\np.write_text(p.read_text().replace("OLD", "PH"))\n'
+    call = filled("bash", {"command": f"python3 -IS - <<'END'\n{script}END"}, VALUE, {".env": "K=OLD\n"})
+    run(["bash", "-c", call["command"]], tmp_path)
+    assert (tmp_path / ".env").read_text() == f"K='{VALUE}'\n"
+
+
+def test_a_variable_may_name_the_file():
+    call = filled("bash", {"command": 'D=a; F="$D/b.json"; echo \'"PH"\' > "$F"'}, 'a"b')
+    assert '"a\\"b"' in call["command"]
 
 
 def test_a_group_of_the_match_is_context():

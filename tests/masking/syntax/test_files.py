@@ -146,6 +146,11 @@ def test_files_are_known_by_name_or_shebang(path, content, expected):
     assert filled("write", {"path": path, "content": content}, 'a"$b')["content"] == expected
 
 
+def test_the_directives_of_a_template_do_not_hide_its_yaml():
+    template = '{{- if .Values.a }}\nk: "PH"\n{{- end }}\nl: "PH"\n'
+    assert write("yaml", template, 'a"b') == template.replace("PH", 'a\\"b')
+
+
 def test_a_language_without_a_reader_takes_only_what_means_nothing_in_a_string():
     assert write("lua", 'k = "PH"', "Summer#2024!") == 'k = "Summer#2024!"'
     assert write("lua", 'k = "PH"', 'a"b') is None

@@ -23,6 +23,7 @@ _BREAKS_FLOW = re.compile(r"[,\[\]{}?]|\A:")
 _BREAKS_SINGLE = re.compile(rf"[\n{_UNPRINTABLE}]")
 _BREAKS_BLOCK = re.compile(rf"(?!\r\n)[{_UNPRINTABLE}]")
 _IN_COMMENT = re.compile(r"(?<!\S)#[^\n]*")
+_TEMPLATE_LINE = re.compile(rf"(?m)^ *\{{[{{%][^\n{HOLE_RANGE}]*[}}%]\}} *$")
 _VARIABLE = re.compile(r"\$(?:\$|\w+|\{[^}]*\})")
 _SCRIPT_KEYS = frozenset({"run", "script", "before_script", "after_script", "shell", "commands", "cmds"})
 _COMMAND_KEYS = frozenset({"command", "entrypoint", "test", "cmd"})
@@ -82,6 +83,7 @@ def _scalars(text: str) -> Iterator[_Scalar]:
     import yaml
 
     keys, flow_depth, previous, last_value = [""], 0, "", ""
+    text = _TEMPLATE_LINE.sub(lambda line: " " * len(line[0]), text)
     with suppress(yaml.YAMLError):
         for token in yaml.scan(re.sub(f"[{_UNPRINTABLE}]", UNKNOWN, text), yaml.SafeLoader):
             kind = token.id

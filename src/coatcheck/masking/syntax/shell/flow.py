@@ -21,6 +21,7 @@ _ANSWER = re.compile(rf"{HOLE.pattern}\r?")
 _NOT_A_COMMAND = re.compile(r"\s*(?:(?:const |let |var )?[\w.]+ +=|(?i:select|insert|update|alter|create|grant) |\\)")
 _BETWEEN_QUOTES = re.compile(r"""(["'])(?:(?!\1).)*+\1?""")
 _COPIERS = frozenset({"tee", "sponge"})
+_ENDS_WITH_FILE = _COPIERS | {"sed", "gsed", "cat", "grep"}
 _READS_NO_INPUT = frozenset({"", "cd", "mkdir", "umask", "set", "export", "source", ".", "touch", "rm", "chmod"})
 _SPLITS_INPUT = re.compile(r"(?!.* -(?:0|d|-null|-delimiter))(?:.* )?xargs(?: .*)?")
 
@@ -95,9 +96,12 @@ class _Flow:
             push_printing(command, self._holes)
             return
         words = list(map(self._variables.expanded, command.words))
+        if command.program in _ENDS_WITH_FILE:
+            words[-1] = self._variables.file_name(words[-1])
         start = len(words) - len(command.argv)
         inputs = list(map(self._variables.expanded, command.inputs))
         seen = self._expanded[command] = replace(command, words=words, argv=words[start:], inputs=inputs)
+        seen.file = seen.file and self._variables.file_name(seen.file)
         seen.input_file = seen.input_file or self._piped_files.get(command)
         if command.pipe and command.program in ("cat", "sed"):
             self._piped_files[command.pipe] = seen.input_file or words[-1]
@@ -147,7 +151,7 @@ class _Flow:
         if hops > MAX_NESTING:
             self._holes.push(text, _LONG_PIPELINE)
         elif command.file is not None and not command.file.startswith("/dev/"):
-            self._write(text, command.file, command.appends, printed_by_shell)
+            self._write(text, self._expanded.get(command, command).file or "", command.appends, printed_by_shell)
         elif command.pipe:
             self._input(text, command.pipe, hops + 1, printed_by_shell=printed_by_shell)
         else:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from coatcheck.masking.syntax import patterns
 from coatcheck.masking.syntax.escapes import unescape
 from coatcheck.masking.syntax.holes import HOLE, Holes
-from coatcheck.masking.syntax.layers import Layer, Unwritable, backslashed, escaped, escaping, unknown
+from coatcheck.masking.syntax.layers import Layer, Unwritable, backslashed, escaping, refusing, unknown
 from coatcheck.masking.syntax.reader import TextReader
 from coatcheck.masking.syntax.shell.options import OPERAND, options
 from coatcheck.masking.syntax.shell.stream_edits import StreamEdit
@@ -27,9 +27,8 @@ _TEXT = re.compile(r"[aic][ \t]*(?:\\\n?)?((?:[^\\\n]|\\.)*+)", re.DOTALL)
 _SIMPLE = re.compile(r"[\s;{}!,$~+0-9dDgGhHnNpPqQxz=]+|[:btT][ \w]*")
 
 _UNKNOWN = unknown("this sed command", "@%=:", "use an s command")
-_ADDED_TEXT = Layer(
-    "the text of sed's a, i or c", lambda text: re.sub(r"\A\s", r"\\\g<0>", escaped(text, backslashed("\\\n")))
-)
+_ADDED_TEXT = escaping("the text of sed's a, i or c", backslashed("\\\n"))
+_START_OF_TEXT = refusing("the start of sed's a, i or c", r"\A[\s\\]", "use an s command")
 
 
 def read_sed(command: Command, reader: TextReader) -> None:
@@ -62,7 +61,8 @@ class _Script:
             elif command := _SUBSTITUTION.match(script, at):
                 self._substitution(command["pattern"], command["replacement"], command["delimiter"])
             elif command := _TEXT.match(script, at):
-                self.edit.add_line(unescape(holes.push(command[1], _ADDED_TEXT), holes))
+                holes.push(holes.push(command[1], _ADDED_TEXT)[:1], _START_OF_TEXT)
+                self.edit.add_line(unescape(command[1], holes))
             else:
                 holes.push(script[at:], _UNKNOWN)
                 return

@@ -10,6 +10,7 @@ from coatcheck.masking.syntax.steps import Command, Variable
 _DECLARES = frozenset({"export", "local", "declare", "typeset", "readonly"})
 # A value that doubles with each assignment is soon not worth following.
 _LONGEST_VALUE = 20_000
+_LONGEST_PATH = 1024
 
 
 class Variables:
@@ -19,12 +20,25 @@ class Variables:
         self._holes = holes
         self._outlive_script = outlive_script
         self._values: dict[str, str] = {}
+        self._texts: dict[str, str] = {}
+        """The values without holes."""
         self._assigned: list[tuple[str, str]] = []
         self._exported: set[str] = set()
 
     def expanded(self, word: str) -> str:
         """The word with the holes that its variables and their defaults bring."""
         return EXPANSION.sub(self._expand, word)
+
+    def file_name(self, word: str) -> str:
+        """The word with the variables that the script has set to ordinary text."""
+
+        def expand(marker: re.Match[str]) -> str:
+            variable = self._holes.expansion(marker[0])
+            if not isinstance(variable, Variable) or variable.modifier:
+                return marker[0]
+            return self._texts.get(variable.name) or variable.default or marker[0]
+
+        return EXPANSION.sub(expand, word)
 
     def _expand(self, marker: re.Match[str]) -> str:
         variable = self._holes.expansion(marker[0])
@@ -52,6 +66,7 @@ class Variables:
                 self._exported.add(name)
             if assignment:
                 self._values.pop(name, None)
+                self._texts[name] = "" if HOLE.search(value) else self.file_name(value)[-_LONGEST_PATH:]
             if HOLE.search(value):
                 self._assigned.append((name, value))
                 if len(value) <= _LONGEST_VALUE:

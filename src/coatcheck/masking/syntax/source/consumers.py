@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from coatcheck.masking.syntax import patterns
+from coatcheck.masking.syntax.files.names import syntax_of_file
 from coatcheck.masking.syntax.layers import Layer
 from coatcheck.masking.syntax.reader import Syntax
 
@@ -143,3 +144,11 @@ def file_written_by(argument: CallArgument, program: str) -> str | None:
             files = {first or second for first, second in re.findall(opened, program)}
             return files.pop() if len(files) == 1 else None
     return named[1] if named else None
+
+
+def file_edited_by(argument: CallArgument, program: str) -> str | None:
+    """For the new text of `str.replace`, in a program that reads and writes one file."""
+    if argument.position != 1 or not argument.callee.endswith(".replace") or ".write" not in program:
+        return None
+    files = {name for name in re.findall(r"""["']([\w./~-]+)["']""", program) if syntax_of_file(name)}
+    return files.pop() if len(files) == 1 and ".read" in program else None

@@ -159,10 +159,23 @@ class _Program:
             self._holes.push(text, consumer)
             is_in_braces = consumer is patterns.BRACE_FORMAT
             self._consume(patterns.without_doubled_braces(text) if is_in_braces else text, self._result_of(node))
+        elif edit := self._edit(text, node):
+            self._reader.change(edit)
         elif is_statement(text):
             self._reader.read(self._dialect, self._for_driver(text, node))
         else:
             self._reader.value(text)
+
+    def _edit(self, text: str, node: "Node") -> FileChange | None:
+        """What `path.write_text(path.read_text().replace(old, text))` does to the file."""
+        argument = self._as_argument(node)
+        file = consumers.file_edited_by(argument, self._tree.text) if argument else None
+        first = node.prev_named_sibling
+        if file is None or first is None or not self._tree.is_literal(first):
+            return None
+        # An old text with a hole is read in its own turn.
+        has_hole = HOLE.search(self._tree.source_of(first))
+        return FileChange(file, text, UNKNOWN if has_hole else self._tree.read_literal(first))
 
     def _for_driver(self, statement: str, node: "Node") -> str:
         """Most of Python's database drivers read a statement as a format, if it comes with parameters."""
