@@ -1,4 +1,4 @@
-"""Which pieces of a secret are worth hiding by themselves."""
+"""Which pieces of a secret are worth masking by themselves."""
 
 import re
 

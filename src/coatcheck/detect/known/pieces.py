@@ -12,6 +12,7 @@ from os.path import commonprefix
 from coatcheck.detect.known.needles import Probe
 from coatcheck.detect.known.places import at_word_edges
 from coatcheck.detect.known.spellings import Reach, follow
+from coatcheck.detect.letters import frequent_pairs, rare_pairs
 from coatcheck.detect.wrapped import ROW_END
 
 SHORTEST_PIECE = 8
@@ -22,6 +23,8 @@ _SURE_PIECE = 16
 _WRAPPED_AT_ANY_WORD = 64
 _LONGEST_LINE = 512
 _SHORTEST_ROW = 4
+_LONG_WORD = re.compile(rb"[A-Za-z][a-z]{6,}|[A-Z]{7,}")
+_FREQUENT_IN_WORD = 0.6
 _LINE_BREAK = re.compile(rb"\n|\\n")
 
 
@@ -65,13 +68,24 @@ class PieceProbe(Probe):
         piece = self.needle.data[first:last]
         if len(piece) == len(self.needle.data):
             return at_word_edges(text, start, end)
-        if len(piece.decode(errors="ignore")) < SHORTEST_PIECE or sum(self.weights[first:last]) < _TELLING_WEIGHT:
+        if len(piece.decode(errors="ignore")) < SHORTEST_PIECE or self._weight(first, last) < _TELLING_WEIGHT:
             return False
         if not re.search(rb"[A-Za-z]", piece):
             # Dates and addresses are made of short numbers.
             return piece.isdigit() and at_word_edges(text, start, end)
         edges = at_word_edges(text, start, len(text)) + at_word_edges(text, 0, end)
         return edges >= (2 if self.needs_both_edges else int(len(piece) < _SURE_PIECE))
+
+    def _weight(self, first: int, last: int) -> int:
+        """Without the words that only the cut brings out, as `portgroup` from `dvportgroup`."""
+        words = (each.span() for each in _LONG_WORD.finditer(self.needle.data, first, last) if _is_word(each[0]))
+        return sum(self.weights[first:last]) - sum(sum(self.weights[start:end]) for start, end in words)
+
+
+def _is_word(letters: bytes) -> bool:
+    """Stricter than elsewhere, since one in ten stretches of random letters has no more rare pairs than a word."""
+    is_possible = rare_pairs(letters.decode()) <= len(letters) // 7
+    return is_possible and frequent_pairs(letters) >= _FREQUENT_IN_WORD * (len(letters) - 1)
 
 
 def _rows_below(value: bytes, text: bytes, row: Reach) -> Iterator[Reach]:
