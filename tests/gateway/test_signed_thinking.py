@@ -115,6 +115,18 @@ def test_stale_thinking_is_dropped_once_and_later_thinking_is_kept(serve, model)
     assert served.log.read_text().count("without that reasoning") == 1
 
 
+def test_stale_thinking_among_messages_that_are_not_read_again_is_dropped_once_too(served, model):
+    talk = Conversation(served.client(), model)
+    for text in ["An ordinary line of a file.\n" * 700, *"abcde"]:
+        talk.say(text)
+    talk.system = "A change that voids every block."
+
+    for text in "fgh":
+        talk.say(text)
+
+    assert (model.refusals, model.verified) == (1, 2)
+
+
 @pytest.mark.parametrize(("message", "tries"), [(STALE.format(1, 0), 2), ("max_tokens is too large", 1)])
 def test_an_error_that_a_second_try_does_not_mend_reaches_the_agent(served, model, message, tries):
     talk = Conversation(served.client(), model)

@@ -172,6 +172,8 @@ class Proxy:
                 return await pass_unchanged(connection, reply)
             error = await delivery.read_error(reply)
         if reply.status == HTTPStatus.BAD_REQUEST and (body := masked.second_try(exchange.reply[0])):
+            # A run would bring the refused reasoning back, unread, with every later request.
+            self.settled.clear()
             exchange.second_request, exchange.reply, exchange.http_status = body, [], 0
             packed = jsonio.dumps(masked.request.route.endpoint.pack(body))
             return await self._forward(connection, masked, replace(outgoing, body=packed), exchange)
