@@ -1,5 +1,8 @@
+import base64
+
 import pytest
 
+from coatcheck.project.audit import Audit
 from coatcheck.project.holdings import Secrets
 from coatcheck.project.texts import Texts
 from coatcheck.project.workspace import open_workspace
@@ -67,3 +70,37 @@ def test_started_in_the_home_folder_it_says_so_and_stores_no_other_projects_secr
         assert Secrets(workspace.protection).holdings() == []
         assert Texts(workspace).mask([PLAIN])[0].startswith("MASKED_DB_PASSWORD_")
     assert len(notices) == 1 and notices[0].startswith("this folder holds other projects")
+
+
+@pytest.mark.parametrize(
+    ("line", "readings"),
+    [
+        (r'DB_PASSWORD="Vx81\"mQzr$kTn"', ['Vx81"mQzr$kTn', 'Vx81"mQzr']),
+        (r'DB_PASSWORD="Vx81\$55kTn"', [r"Vx81\$55kTn", "Vx81$55kTn"]),
+        ("DB_PASSWORD=Vx81mQzr#55kTn", ["Vx81mQzr#55kTn", "Vx81mQzr"]),
+        ("DB_URL=postgres://app:Vx81%40mQzr@db/shop", ["Vx81@mQzr", "Vx81%40mQzr"]),
+        ("DB_URL=postgres://app:Vx81mQzr$kTn@db/shop", ["Vx81mQzr$kTn", "Vx81mQzr"]),
+    ],
+    # pytest puts a test's id into the environment.
+    ids=["quote", "dollar", "hash", "percent", "url"],
+)
+def test_what_loaders_read_differently_is_one_secret(tmp_path, start, line, readings):
+    (tmp_path / ".env").write_text(f"{line}\n")
+    texts = [*readings, *(base64.b64encode(each.encode()).decode() for each in readings)]
+    with start() as workspace:
+        assert all(each.startswith("MASKED_DB_") for each in Texts(workspace).mask(texts))
+    with start() as workspace:
+        secrets = Secrets(workspace.protection)
+        assert [each.secret.value for each in secrets.holdings()] == readings[:1]
+        assert [each.sources for each in Audit(workspace.protection).secrets()] == [[".env:1"]]
+        secrets.allow(secrets.find(line.partition("=")[0]).secret.value)
+        assert Texts(workspace).mask(readings) == readings
+        secrets.forget(readings[0])
+        assert workspace.protection.vault.every_spelling() == []
+
+
+def test_a_reading_that_is_another_variables_value_stays_a_secret_of_its_own(tmp_path, start):
+    (tmp_path / ".env").write_text("A_PASSWORD=Vx81mQzr#55kTn\nB_PASSWORD=Vx81mQzr\n")
+    with start() as workspace:
+        Secrets(workspace.protection).allow("Vx81mQzr#55kTn")
+        assert Texts(workspace).mask(["Vx81mQzr"])[0].startswith("MASKED_B_PASSWORD_")

@@ -49,6 +49,7 @@ def secrets_in_variable(
     if len(value) < settings.min_value_length:
         return []
     kinds: dict[str, str] = {}
+    decoded: dict[str, str] = {}
     value = value.strip()
     members = _members(value)
     for key, text in [(name, value), *members] if Kind.ENV_VAR_SECRET not in settings.disable_types else ():
@@ -61,10 +62,12 @@ def secrets_in_variable(
         data = to_bytes(text)
         for finding in detector.scan(data, shaped_only=True):
             # The decoded value comes first. Where a URL's percent sign is meant as it stands, the other is right.
-            for reading in filter(None, (finding.value, to_text(data[finding.start : finding.end]))):
-                kinds[reading] = finding.kind
+            written = to_text(data[finding.start : finding.end])
+            kinds |= dict.fromkeys([finding.value or written, written], finding.kind)
+            if finding.value and finding.value != written and len(finding.value) >= settings.min_value_length:
+                decoded[written] = finding.value
     return [
-        Secret(text, name, kind, rule, weak=is_weak_anywhere(text))
+        Secret(text, name, kind, rule, is_weak_anywhere(text), decoded.get(text, ""))
         for text, kind in kinds.items()
         if len(text) >= settings.min_value_length
     ]

@@ -38,7 +38,7 @@ class Tally:
     def masked(self, placeholders: Iterable[Placeholder], files: Iterable[FileOutcome]) -> None:
         self._files.update(dict.fromkeys(files))
         secrets = (each.spelling.secret for each in placeholders if not each.is_literal)
-        self._kinds.update({hash(secret.value): secret.kind for secret in secrets})
+        self._kinds.update({hash(secret.as_listed.value): secret.kind for secret in secrets})
         self.has_changed.set()
 
     def finished(self, exchange: Exchange, restored_in_text: int) -> None:

@@ -141,7 +141,7 @@ class Knowledge:
 
     def secret_id(self, secret: Secret) -> str:
         """The id that `vault list` shows, which is that of the placeholder for its plain spelling."""
-        return self.vault.digest("placeholder", secret.value)[:ID_LENGTH]
+        return self.vault.digest("placeholder", secret.as_listed.value)[:ID_LENGTH]
 
     def is_exempt(self, secret: Secret) -> bool:
         """Whether the user has said not to mask it."""
@@ -151,6 +151,7 @@ class Knowledge:
             secret.rule == CONFIGURED
             or secret.kind in self._disabled
             or secret.value in self._allowed
+            or (secret.reading_of in self._allowed and secret.reading_of not in self._configured)
             or secret.value.casefold() in self._allowed_terms
         )
 
@@ -183,7 +184,7 @@ class Knowledge:
             self._on_learned()
 
     def pin(self, spellings: Collection[Spelling]) -> None:
-        """Hide these while this process lives, whatever the vault holds. It gets only those that are issued."""
+        """Mask these while this process lives, whatever the vault holds. It gets only those that are issued."""
         with self._lock:
             project = self.scope(PROJECT)
             self._pinned.update(dict.fromkeys(spellings))

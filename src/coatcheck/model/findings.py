@@ -1,6 +1,6 @@
 """What detection reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 
@@ -72,7 +72,7 @@ class Detection:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Secret:
-    """A value to hide wherever it appears."""
+    """A value to mask wherever it appears."""
 
     value: str
     label: str
@@ -80,7 +80,14 @@ class Secret:
     rule: str
     """What found it: a rule's id, `env-file`, `secret-file`, `environment`, `listed` or `credential`."""
     weak: bool = False
-    """Too ordinary to hide everywhere: it is masked only where it stands as a secret."""
+    """Too ordinary to mask everywhere: it is masked only where it stands as a secret."""
+    reading_of: str = ""
+    """Set if this is what some other program makes of that value, as Node cuts one in `.env` at a `#`."""
+
+    @property
+    def as_listed(self) -> "Secret":
+        """The secret that the user sees. A reading is masked in its own right, but shares that one's id and account."""
+        return replace(self, value=self.reading_of, reading_of="") if self.reading_of else self
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -109,7 +109,7 @@ class Audit:
         self._protection.refresh()
         unstored = (each for each in list(self._knowledge.scope(PROJECT).secrets.values()) if each.rule != _OWN_TOKEN)
         stored = {holding.id: holding.secret for holding in Contents(self._protection.vault).holdings()}
-        return stored | {_name_of(self._knowledge, secret).id: secret for secret in unstored}
+        return stored | {_name_of(self._knowledge, secret).id: secret.as_listed for secret in unstored}
 
     def unstored_fingerprint(self) -> str:
         """Changes with the secrets that are known without being learned, such as the environment's."""

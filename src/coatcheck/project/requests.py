@@ -164,7 +164,7 @@ def _conversation(protection: Protection, session: SessionRef, purpose: Purpose,
 
 def _secret_id(knowledge: Knowledge, placeholder: Placeholder) -> str:
     spelling = placeholder.spelling
-    return placeholder.id if spelling.text == spelling.secret.value else knowledge.secret_id(spelling.secret)
+    return placeholder.id if spelling.text == spelling.secret.as_listed.value else knowledge.secret_id(spelling.secret)
 
 
 def _still_in(body: Json, placeholders: list[Placeholder]) -> list[Placeholder]:

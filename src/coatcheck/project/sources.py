@@ -118,7 +118,7 @@ class Sources:
     def _new(self, held: list[Held], *, is_own: bool) -> list[Spelling]:
         """Each value is named after the first variable that it is the whole of, not after a URL that holds it too."""
         named: dict[str, Secret] = {}
-        for each in sorted(held, key=lambda each: not each.is_whole):
+        for each in sorted(held, key=lambda each: (bool(each.spelling.secret.reading_of), not each.is_whole)):
             secret = each.spelling.secret
             if (first := named.setdefault(secret.value, secret)).weak and not secret.weak:
                 named[first.value] = secret

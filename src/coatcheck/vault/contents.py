@@ -41,10 +41,10 @@ class Contents:
             return by_value.setdefault(secret.value, Holding(secret_id, secret))
 
         for _, scope, spelling in self._vault.every_spelling():
-            holding(spelling.secret).project_wide |= scope == PROJECT
+            holding(spelling.secret.as_listed).project_wide |= scope == PROJECT
         for placeholder in self._vault.every_placeholder():
             if not placeholder.is_literal:
-                holding(placeholder.spelling.secret).placeholders.append(placeholder)
+                holding(placeholder.spelling.secret.as_listed).placeholders.append(placeholder)
         for value in sorted(self._vault.allowed()):
             holding(Secret(value, "", "", "allowed")).allowed = True
         return list(by_value.values())
@@ -85,7 +85,8 @@ class Contents:
     def forget(self, value: str) -> None:
         def holds_it(spelling: Spelling) -> bool:
             is_union = spelling.encoding is Encoding.RAW and spelling.text != spelling.secret.value
-            return value in (spelling.secret.value, spelling.text) or (is_union and value in spelling.text)
+            values = (spelling.secret.value, spelling.secret.as_listed.value, spelling.text)
+            return value in values or (is_union and value in spelling.text)
 
         with self._vault.database.writing() as connection:
             self._delete(connection, holds_it)

@@ -219,9 +219,12 @@ def _spelling_fields(spelling: Spelling) -> JsonObject:
         "kind": str(secret.kind),
         "rule": secret.rule,
         "weak": secret.weak,
+        **({"reading_of": secret.reading_of} if secret.reading_of else {}),
     }
 
 
 def _spelling_from(fields: JsonObject) -> Spelling:
-    secret = Secret(fields["value"], fields["label"], fields["kind"], fields["rule"], fields["weak"])
+    secret = Secret(
+        fields["value"], fields["label"], fields["kind"], fields["rule"], fields["weak"], fields.get("reading_of", "")
+    )
     return Spelling(fields["text"], secret, Encoding(fields["encoding"]))

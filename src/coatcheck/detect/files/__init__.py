@@ -124,7 +124,7 @@ class SecretReader:
         if variable.written not in ("", value):
             spellings += [Spelling(variable.written, own, Encoding.ESCAPED) for own in secrets if own.value == value]
         for reading in dict.fromkeys([variable.expanded, *variable.other_readings]):
-            others = secrets_in(reading) if reading and reading != value else []
+            others = _as_readings(secrets_in(reading), secrets) if reading and reading != value else []
             # What is left of a value that a loader cuts short may be an ordinary word.
             spellings += [Spelling(other.value, other) for other in others if not (secrets and is_weak(other.value))]
         return spellings
@@ -140,3 +140,13 @@ class SecretReader:
             value = each.value or to_text(data[each.start : each.end])
             secret = Secret(value, each.label or each.kind, str(each.kind), "secret-file")
             yield Held(self._weighed(Spelling(value, secret)), line, is_whole=False)
+
+
+def _as_readings(others: list[Secret], secrets: list[Secret]) -> list[Secret]:
+    """The secrets that another loader finds in a variable, each tied to the one that it reads differently."""
+    own = {each.value: each for each in secrets}
+    found = {each.value for each in others}
+    missing = {each.as_listed.value for each in secrets} - found
+    # With none missing, a new one came from a reference to another variable.
+    meant = missing.pop() if len(missing) == 1 else ""
+    return [own.get(each.value) or replace(each, reading_of=meant or each.reading_of) for each in others]

@@ -89,7 +89,7 @@ class CountingMasker(StorageMasker):
 
     def _count(self, secrets: Iterable[Secret]) -> None:
         for secret in secrets:
-            self._kinds.setdefault(secret.value, str(secret.kind))
+            self._kinds.setdefault(secret.as_listed.value, str(secret.kind))
 
 
 def _strings(piece: bytes) -> Iterator[str]:
