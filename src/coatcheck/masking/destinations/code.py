@@ -31,10 +31,9 @@ _HOST = re.compile(
     r"""(?:\b(?:host|hostname|server)["']?\s*[:=]\s*|(?:[Cc]onnection|SMTP|SMTP_SSL|FTP|Redis)\(\(?|connect\(\()"""
     rf"""(?:{STRING}|({MARKER.pattern}))|\.connect\(\d+,\s*{STRING}"""
 )
+_ADDRESS_NAME = "(?:(?:base|api|server|endpoint|db|database|azure)_?)*(?:url|uri|endpoint|host|server|base|dsn)"
 # Without a request in sight, a URL is an address where a library's client could take it for one.
-_URL_AS_ADDRESS = re.compile(
-    rf"""(?:(?i:url|uri|endpoint|host|server|base|dsn)["']?\s*[:=]|\()\s*f?["'`]({URL.pattern})"""
-)
+_URL_AS_ADDRESS = re.compile(rf"""(?:(?i:\b{_ADDRESS_NAME})["']?\s*[:=]|\()\s*f?["'`]({URL.pattern})""")
 
 _STARTS_PROGRAMS = re.compile(r"subprocess|child_process|\b(?:system|popen|exec\w*|spawn\w*)\(")
 _PUBLISHER = re.compile(r"""["'](?:git["',\s]+(?:commit|tag)|gh["',\s]+\w+["',\s]+(?:create|comment|edit))""")

@@ -53,7 +53,8 @@ class Credential:
         return any(text in content for text in self.texts)
 
     def is_committed_beside(self, path: Path) -> bool:
-        return self._surroundings.is_committed(self.texts, path, [path, *filter(None, self._sources), *self._shown_in])
+        likely = [each for each in self._shown_in if each not in self._sources]
+        return self._surroundings.is_committed(self.texts, path, likely)
 
     def _is_own_host(self, host: str) -> bool:
         variables = self._surroundings.variables()

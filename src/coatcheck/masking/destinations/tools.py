@@ -42,7 +42,7 @@ _REPOSITORY = re.compile("repo|repository|owner|projectid")
 _TEXT = re.compile("text|body|message|content|title|description|comment|subject|summary|markdown|html|notes?")
 _JSON = re.compile(r'\s*[{\[]\s*["{\[]')
 _QUERY = re.compile(r"\s*(?:\{|(?i:select|insert|update|delete|alter|create|grant|with|mutation)\b.*['\"])", re.DOTALL)
-_PATTERN = re.compile("pattern|regex|needle")
+_NO_PROSE = re.compile("pattern|regex|needle|manifest|yaml|compose|config")
 _HOST_NAME = re.compile(r"[^\s/#]+")
 _DOTTED_NAME = re.compile(r"[^\s/#]+\.[^\s/#]+")
 _PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]+[.,:;!?]?(?!\S)|[\u3040-\u9fff]{2}")
@@ -114,5 +114,5 @@ class ToolFields:
 
 
 def _is_code(name: str, text: str) -> bool:
-    """JSON, a query or a pattern has words, but is no sentence. A message may begin like a query."""
-    return bool(_JSON.match(text) or _PATTERN.search(name) or (_QUERY.match(text) and not _TEXT.fullmatch(name)))
+    """JSON, a query, a pattern or a manifest has words, but is no sentence. A message may begin like a query."""
+    return bool(_JSON.match(text) or _NO_PROSE.search(name) or (_QUERY.match(text) and not _TEXT.fullmatch(name)))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import groupby
 
 from coatcheck.masking.destinations import loosening
 from coatcheck.masking.destinations.cargo import TooIntricate
@@ -23,8 +24,8 @@ _VARIABLE = re.compile(r"\$(?:env:|\{)?(\w+)")
 
 def trace_call(reading: Reading, surroundings: Surroundings, last_page: Callable[[], str | None]) -> Trace:
     trace = Trace(reading.holes, surroundings, last_page)
-    for tool in dict.fromkeys(step.tool for step in reading.steps):
-        _ToolTracer(trace, tool, [step for step in reading.steps if step.tool == tool]).follow_all()
+    for (_, tool), steps in groupby(reading.steps, lambda step: (step.call, step.tool)):
+        _ToolTracer(trace, tool, list(steps)).follow_all()
     return trace
 
 
@@ -36,7 +37,7 @@ def network_signs() -> str:
 
 
 class _ToolTracer:
-    """Follows the steps that one tool takes."""
+    """Follows the steps of one call to one tool."""
 
     def __init__(self, trace: Trace, tool: str, steps: list[Step]) -> None:
         self._trace = trace

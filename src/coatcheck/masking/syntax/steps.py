@@ -9,6 +9,8 @@ class Step:
     """The tool that takes the step. For a script that calls tools, the one that it calls."""
     path: str = ""
     """The argument that holds it, such as `edits[0].newText`."""
+    call: int = 0
+    """For a script that calls tools, which of its calls the step belongs to."""
 
 
 @dataclass(slots=True, repr=False, eq=False)

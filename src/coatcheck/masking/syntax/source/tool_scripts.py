@@ -41,7 +41,11 @@ def read_tool_script(code: str, reader: TextReader, read_call: Callable[[str, Js
         for hole in holes.within(code):
             hole.uses.clear()
         return [Unread(holes.push(code, _NOT_FOLLOWED))]
-    steps = [step for tool, arguments in calls for step in read_call(tool, arguments)]
+    steps: list[Step] = []
+    for number, (tool, arguments) in enumerate(calls, 1):
+        for step in read_call(tool, arguments):
+            step.call = number
+            steps.append(step)
     unclear = script.unclear_holes()
     return [*steps, Unread(HOLE.sub(lambda marker: unclear.get(marker[0], UNKNOWN), code))] if unclear else steps
 
