@@ -42,6 +42,18 @@ T = TypeVar("T")
 
 
 @dataclass(slots=True, repr=False)
+class _Visit:
+    """One request of an agent, and how far it has come."""
+
+    connection: AgentConnection
+    route: Route
+    exchange: Exchange
+    is_recorded: bool = False
+    """What was never admitted is not the agent's traffic, and a probe holds nothing to record."""
+    masked: MaskedRequest | None = None
+
+
+@dataclass(slots=True, repr=False)
 class Proxy:
     """The gateway, as an ASGI application."""
 
@@ -67,40 +79,25 @@ class Proxy:
             self._requests -= 1
 
     async def handle(self, connection: AgentConnection) -> None:
+        visit = self._open(connection)
+        try:
+            target = self._admit(connection)
+            if self.chain.is_masked(connection.headers):
+                return await self._pass_on(connection, target)
+            raw = await self._read(visit, target)
+            masked, outgoing = await self._mask(visit, target, raw)
+            await _unless_hung_up(connection, self._send_and_restore(visit, masked, outgoing))
+        except HungUp:
+            self._abandon(visit)
+        except Exception as error:
+            await self._refuse(visit, error)
+        finally:
+            await self._record(visit)
+
+    def _open(self, connection: AgentConnection) -> _Visit:
         route = route_for(connection.path, upstream_named_in(connection.path))
         exchange = Exchange(self.sessions.launch, route.api_name, "", route.purpose, time.time(), status="failed")
-        target = masked = None
-        try:
-            if self.chain.is_masked(connection.headers):
-                return await self._pass_on(connection)
-            target = self._admit(connection)
-            caller = identify(connection.headers, None, target.path, self.sessions.adapter)
-            exchange.session = self.sessions.presumed(connection.headers, caller)
-            masking = asyncio.to_thread(self._mask, connection, target, route, await connection.read_body(), exchange)
-            masked, outgoing = await _unless_hung_up(connection, masking)
-            self.tally.masked(masked.placeholders, masked.files)
-            self.sink.begin(exchange)
-            await _unless_hung_up(connection, self._forward(connection, masked, outgoing, exchange))
-        except HungUp:
-            exchange.error = HUNG_UP
-            # Before it was masked, nothing was sent and nothing has failed.
-            target = target if masked else None
-        except Exception as error:
-            status = error.status if isinstance(error, RequestError) else 502 if masked else 500
-            exchange.error = describe(error)
-            exchange.never_left = isinstance(error, NotSentError) and exchange.second_request is None
-            if not masked and not isinstance(error, RequestError):
-                exchange.error = f"the request could not be masked, so it was not sent: {exchange.error}"
-                self.notify(exchange.error)
-            if not connection.has_replied:
-                exchange.http_status = status
-                await connection.refuse(status, route.error_body(status, exchange.error))
-        finally:
-            # What was never admitted is not the agent's traffic, and a probe holds nothing to record.
-            if target and connection.method != "HEAD":
-                self._finish(exchange, masked)
-            if masked and not masked.has_ended and exchange.was_sent:
-                await asyncio.to_thread(masked.ended)
+        return _Visit(connection, route, exchange)
 
     def _admit(self, connection: AgentConnection) -> Target:
         target = self.upstreams.admit(connection.path, connection.headers)
@@ -110,8 +107,7 @@ class Proxy:
         open_files.check_room(self._requests)
         return target
 
-    async def _pass_on(self, connection: AgentConnection) -> None:
-        target = self._admit(connection)
+    async def _pass_on(self, connection: AgentConnection, target: Target) -> None:
         url = f"{target.base_url.rstrip('/')}{target.path}?{connection.query}".removesuffix("?")
         outgoing = Outgoing(connection.method, url, connection.headers_to_forward, await connection.read_body())
 
@@ -121,9 +117,24 @@ class Proxy:
 
         await _unless_hung_up(connection, relay())
 
-    def _mask(
-        self, connection: AgentConnection, target: Target, route: Route, raw: bytearray, exchange: Exchange
-    ) -> tuple[MaskedRequest, Outgoing]:
+    async def _read(self, visit: _Visit, target: Target) -> bytearray:
+        """The headers come first, so that a body which cannot be read is still recorded in its session."""
+        connection = visit.connection
+        visit.is_recorded = connection.method != "HEAD"
+        caller = identify(connection.headers, None, target.path, self.sessions.adapter)
+        visit.exchange.session = self.sessions.presumed(connection.headers, caller)
+        return await connection.read_body()
+
+    async def _mask(self, visit: _Visit, target: Target, raw: bytearray) -> tuple[MaskedRequest, Outgoing]:
+        masking = asyncio.to_thread(self._mask_in_thread, visit, target, raw)
+        masked, outgoing = await _unless_hung_up(visit.connection, masking)
+        visit.masked = masked
+        self.tally.masked(masked.placeholders, masked.files)
+        self.sink.begin(visit.exchange)
+        return masked, outgoing
+
+    def _mask_in_thread(self, visit: _Visit, target: Target, raw: bytearray) -> tuple[MaskedRequest, Outgoing]:
+        connection, route, exchange = visit.connection, visit.route, visit.exchange
         began, named = time.perf_counter(), exchange.session.id
         data = decoded(raw, connection.headers.get("content-encoding", ""))
         settled = self.settled.find(named, data)
@@ -155,9 +166,8 @@ class Proxy:
         exchange.mask_seconds = time.perf_counter() - began
         return masked, outgoing
 
-    async def _forward(
-        self, connection: AgentConnection, masked: MaskedRequest, outgoing: Outgoing, exchange: Exchange
-    ) -> None:
+    async def _send_and_restore(self, visit: _Visit, masked: MaskedRequest, outgoing: Outgoing) -> None:
+        connection, exchange = visit.connection, visit.exchange
         delivery = Delivery(connection, exchange, masked)
         async with self.client.send(outgoing) as reply:
             exchange.http_status = reply.status
@@ -176,16 +186,38 @@ class Proxy:
             self.settled.clear()
             exchange.second_request, exchange.reply, exchange.http_status = body, [], 0
             packed = jsonio.dumps(masked.request.route.endpoint.pack(body))
-            return await self._forward(connection, masked, replace(outgoing, body=packed), exchange)
+            return await self._send_and_restore(visit, masked, replace(outgoing, body=packed))
         return await connection.reply(reply.status, reply.headers, error)
 
-    def _finish(self, exchange: Exchange, masked: MaskedRequest | None) -> None:
-        exchange.finished_at = time.time()
-        if masked:
-            exchange.calls = masked.restorer.calls.outcomes
-        self.tally.finished(exchange, len(masked.restorer.text.restored_ids) if masked else 0)
-        self.sink.finish(exchange)
-        self.memory.request_ended()
+    def _abandon(self, visit: _Visit) -> None:
+        visit.exchange.error = HUNG_UP
+        if not visit.masked:
+            # Nothing was sent, and nothing has failed.
+            visit.is_recorded = False
+
+    async def _refuse(self, visit: _Visit, error: Exception) -> None:
+        exchange = visit.exchange
+        status = error.status if isinstance(error, RequestError) else 502 if visit.masked else 500
+        exchange.error = describe(error)
+        exchange.never_left = isinstance(error, NotSentError) and exchange.second_request is None
+        if not visit.masked and not isinstance(error, RequestError):
+            exchange.error = f"the request could not be masked, so it was not sent: {exchange.error}"
+            self.notify(exchange.error)
+        if not visit.connection.has_replied:
+            exchange.http_status = status
+            await visit.connection.refuse(status, visit.route.error_body(status, exchange.error))
+
+    async def _record(self, visit: _Visit) -> None:
+        exchange, masked = visit.exchange, visit.masked
+        if visit.is_recorded:
+            exchange.finished_at = time.time()
+            if masked:
+                exchange.calls = masked.restorer.calls.outcomes
+            self.tally.finished(exchange, len(masked.restorer.text.restored_ids) if masked else 0)
+            self.sink.finish(exchange)
+            self.memory.request_ended()
+        if masked and not masked.has_ended and exchange.was_sent:
+            await asyncio.to_thread(masked.ended)
 
 
 async def _unless_hung_up(connection: AgentConnection, work: Coroutine[None, None, T]) -> T:
