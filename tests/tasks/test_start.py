@@ -1,17 +1,23 @@
 """The rules of `task start`, with stand-in processes in both slots. The test makes their receipts."""
 
 import asyncio
+import json
+from pathlib import Path
 
 import pytest
 
 from coatcheck.model.errors import CoatcheckError
+from coatcheck.model.profiles import Profile
 from coatcheck.sessions.driven.starting import Opening
+from coatcheck.sessions.profiles.saved import Profiles
 from coatcheck.tasks import driving as task_driving
 from coatcheck.tasks.driving import Pair
 from coatcheck.tasks.rounds import IMPLEMENTER, PLANNER
-from tests.support.driving import SCRIPTED_INSTANCES, leftovers
+from tests.support.cli import User
+from tests.support.driving import SCRIPTED_INSTANCES, leftovers, seen_by_agents
 from tests.support.secrets import github_token
 from tests.tasks.desk import Desk
+from tests.viewer.site import commit_all, git
 
 pytestmark = pytest.mark.slow
 
@@ -126,3 +132,19 @@ def test_a_start_that_cannot_be_made_says_why_and_leaves_nothing(desk, agent, ca
         Run(desk, task_id, implementer=agent or "steady")
     planner = desk.reader.view(task_id).slots[0].session
     assert (planner and planner.state) == ("exited" if agent == "crash" else None)
+
+
+def test_the_command_starts_each_slot_with_its_profile_in_the_tasks_worktree(tmp_path):
+    user = User(tmp_path)
+    user.configure(SCRIPTED_INSTANCES)
+    (user.project / "README").write_text("A project\n")
+    git(user.project, "init")
+    commit_all(user.project)
+    Profiles(user.state).write("wise", Profile("steady", model="wise-model"))
+    task_id = user.run("task", "create", "A job", "--profile", "planner=wise").stdout.strip()
+    done = user.run("task", "start", task_id, "--implementer", "steady", "--worktree", "--json")
+    assert json.loads(done.stdout)["outcome"] == "no-receipt", done.stderr
+    shown = json.loads(user.run("task", "show", task_id, "--json").stdout)
+    assert (shown["branch"], shown["health"]) == (f"coatcheck/{task_id}", "session")
+    assert ["wise-model" in seen["arguments"] for seen in seen_by_agents(Path(shown["folder"]))] == [True, False]
+    assert seen_by_agents(user.project) == []
