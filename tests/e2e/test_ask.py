@@ -227,12 +227,29 @@ def test_a_failed_turn_exits_with_1_although_pi_exits_with_0(desk):
     assert [event["type"] for event in events] == ["turn.accepted", "turn.failed"]
 
 
+def test_always_holds_for_one_tool_of_an_mcp_server(desk):
+    """Codex names that tool only in the words of its question."""
+    desk.prepare("codex")
+    arguments = json.dumps([str(MCP_SERVER), str(desk.home / "note")])
+    desk.write(
+        "~/.codex/config.toml", f"[mcp_servers.docs]\ncommand = {json.dumps(sys.executable)}\nargs = {arguments}"
+    )
+    desk.model.will(*[mcp_call("codex", "docs", "note")] * 2, Shell("touch other"))
+    with Terminal(desk.start, COATCHECK, "ask", *desk.upstreams, "codex", "Hello.") as terminal:
+        for tool, keys in (("mcp__docs__note", "a\n"), ("exec_command", "n\n")):
+            terminal.expect(f"(a: always allow {tool} in this session)")
+            terminal.type(keys)
+        assert terminal.exit_code() == 0
+    assert (terminal.text.count("Allow it?"), terminal.text.count("mcp__docs__note finished")) == (2, 2)
+    assert not (desk.project / "other").exists()
+
+
 def test_on_a_terminal_a_person_approves_and_ctrl_c_stops_the_turn(desk):
     desk.prepare("pi")
     desk.model.will(Shell("touch allowed"), Shell("touch refused"), Shell("touch interrupted"))
     with Terminal(desk.start, COATCHECK, "ask", *desk.upstreams, "pi", "Hello.") as terminal:
         for name, keys in (("allowed", "y\n"), ("refused", "\n"), ("interrupted", "\x03")):
-            terminal.expect(f'touch {name}"}}\r\nAllow it? [y/N]')
+            terminal.expect(f'touch {name}","description":"A step"}}\r\nAllow it? [y/N]')
             terminal.type(keys)
         assert terminal.exit_code() == -2
 
