@@ -49,5 +49,8 @@ def _decompressed(body: bytearray, encoding: str) -> bytearray:
                 if len(content) > MAX_BODY_BYTES:
                     raise RequestError(413, TOO_LARGE)
     except (OSError, EOFError, zlib.error, zstandard.ZstdError):
-        raise RequestError(400, f"the request's body is not valid {encoding}") from None
+        content.clear()
+    # zstd gives nothing, and no error, for a frame that is cut in its first block.
+    if not content:
+        raise RequestError(400, f"the request's body is not valid {encoding}")
     return content
