@@ -60,7 +60,7 @@ def list_secrets(as_json: JsonFlag = False) -> None:
 
 @app.command()
 def add(label: Annotated[str, typer.Argument(help="The name in its placeholder.")] = "SECRET") -> None:
-    """Hide a value everywhere in this project. It is read from standard input."""
+    """Mask a value everywhere in this project. It is read from standard input."""
     with _changing() as (workspace, secrets):
         secrets.add(_read_value(), label)
         _scrub_history(workspace)

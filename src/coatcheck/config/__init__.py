@@ -25,6 +25,8 @@ PROJECT_FILE = ".coatcheck.toml"
 
 @dataclass(frozen=True, slots=True, repr=False)
 class LoadedSettings:
+    """The settings of all layers together, with the values that a project's own file lists."""
+
     settings: Settings
     project_values: tuple[str, ...] = ()
     """An untrusted project's `redact_values`. They may be a stranger's, so weak and short ones are checked."""

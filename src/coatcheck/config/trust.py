@@ -9,6 +9,8 @@ TRUSTED_FOLDER = "trusted"
 
 
 class TrustedFiles:
+    """The project files that the user has trusted, each for as long as its content stays the same."""
+
     def __init__(self, state_folder: Path) -> None:
         self._folder = state_folder / TRUSTED_FOLDER
 

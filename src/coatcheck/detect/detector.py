@@ -48,7 +48,9 @@ class _Query(NamedTuple):
 
 
 class Detector:
-    """Pure, and safe to share between threads. Detections may overlap and come in any order.
+    """All the rules that find secrets in a text without knowing their values.
+
+    Pure, and safe to share between threads. Detections may overlap and come in any order.
 
     The user's own patterns are outside the settings for types, thresholds and length: none of those turns them off.
     """

@@ -41,7 +41,10 @@ class _Word:
 
 
 class NameFinder:
-    """Safe to share between threads. The model is loaded, and fetched if need be, on first use."""
+    """The model that finds names of people, organisations and places.
+
+    Safe to share between threads. The model is loaded, and fetched if need be, on first use.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._name = settings.ner.model

@@ -164,7 +164,7 @@ def host_gateway(
     tally, projects = Tally(), VisitedProjects(workspace)
     with ExitStack() as stack:
         # Last of all, since the recorder's final scrub may still find one.
-        stack.callback(_note_exposures, projects, tally, time.time())
+        stack.callback(_tally_exposures, projects, tally, time.time())
         recorder = sink or stack.enter_context(open_recorder(workspace))
         server = LoopbackServer(lasting_port or 0)
         stack.callback(server.stop)
@@ -175,7 +175,7 @@ def host_gateway(
         yield gateway
 
 
-def _note_exposures(projects: VisitedProjects, tally: Tally, since: float) -> None:
+def _tally_exposures(projects: VisitedProjects, tally: Tally, since: float) -> None:
     # A vault that cannot be read has been reported with each request.
     with suppress(CoatcheckError):
         tally.exposed = _exposed(projects, since)

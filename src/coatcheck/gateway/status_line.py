@@ -1,6 +1,6 @@
 """What a user sees of the gateway from inside an agent: a small file, which the agent's adapter shows.
 
-Its first line counts the hidden secrets. Each further line is an alert, with what to do. No line holds a value.
+Its first line counts the masked secrets. Each further line is an alert, with what to do. No line holds a value.
 """
 
 import threading
@@ -56,7 +56,7 @@ def keep_status_file(path: Path, tally: Tally, exposed: Callable[[], list[Audite
 
 
 def _text(tally: Tally, exposed: list[AuditedSecret]) -> bytes:
-    lines = [f"{counted(tally.hidden, 'secret')} hidden", *map(exposure_warning, exposed[:_MOST_EXPOSURES])]
+    lines = [f"{counted(tally.masked_values, 'secret')} hidden", *map(exposure_warning, exposed[:_MOST_EXPOSURES])]
     if len(exposed) > _MOST_EXPOSURES:
         lines.append(f"and {len(exposed) - _MOST_EXPOSURES} more. Run: coatcheck audit")
     if tally.last_blocked and time.monotonic() - tally.last_blocked[0] < _SECONDS_TO_SHOW_BLOCK:

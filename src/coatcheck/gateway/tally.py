@@ -31,7 +31,7 @@ class Tally:
         self.has_changed = threading.Event()
 
     @property
-    def hidden(self) -> int:
+    def masked_values(self) -> int:
         """How many different values have been masked."""
         return len(self._kinds)
 

@@ -74,7 +74,7 @@ def trace_transcripts(store: Store, workspace: Workspace, project: Project) -> d
             holders[secret_id].append(link.session_id)
         if held and link.progress.audited != link.progress.fingerprint:
             with store.reading() as db:
-                exposures.note_transcript(db, protection, link, [secret for _, secret in held])
+                exposures.add_from_transcript(db, protection, link, [secret for _, secret in held])
             with store.writing() as db:
                 if current := links.read(db, link.id):
                     current.progress.audited = link.progress.fingerprint

@@ -68,7 +68,9 @@ def note_scrubbed(db: Connection, protection: Protection, session: str, scope: s
     audit.add_exposures(exposures)
 
 
-def note_transcript(db: Connection, protection: Protection, link: TranscriptLink, secrets: Iterable[Secret]) -> None:
+def add_from_transcript(
+    db: Connection, protection: Protection, link: TranscriptLink, secrets: Iterable[Secret]
+) -> None:
     """`secrets` stand in clear in the transcript of an imported session."""
     row, audit = bindings.session_row(db, link.session_id), Audit(protection)
     if row is None or not (credentials := _credentials(protection, secrets)):

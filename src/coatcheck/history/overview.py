@@ -40,6 +40,8 @@ class Period(Struct):
 
 
 class Overview(Struct):
+    """What was masked and used, in total and by period."""
+
     total: Period
     periods: list[Period]
     models: list[UsageTotal]
@@ -58,6 +60,8 @@ class RecordSession(Struct):
 
 
 class Choices(Struct):
+    """The values that the viewer's filters offer."""
+
     projects: list[str]
     agents: list[str]
     users: list[str]

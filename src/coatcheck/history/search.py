@@ -28,6 +28,8 @@ Span = tuple[int, int]
 
 
 class Query(Struct, frozen=True):
+    """What to search history for, and where."""
+
     text: str
     regex: bool = False
     role: Role | None = None

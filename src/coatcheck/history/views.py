@@ -33,6 +33,8 @@ class Counts(Struct):
 
 
 class Session(Struct):
+    """One stored conversation, without its entries."""
+
     id: str
     parent_id: str | None
     title: str | None
@@ -51,6 +53,8 @@ class Session(Struct):
 
 
 class Turn(Struct):
+    """One prompt, and all that the agent did about it."""
+
     id: str
     number: int
     native_id: str | None
@@ -73,6 +77,8 @@ class Payload(Struct):
 
 
 class StoredEntry(Entry, kw_only=True):
+    """An entry, with its place in its session."""
+
     id: str
     seq: int
     turn: int
@@ -88,6 +94,8 @@ class StoredEvent(Event, kw_only=True):
 
 
 class PayloadChunk(Struct):
+    """A stretch of a text that is too long to come with its entry."""
+
     text: str
     offset: int
     next_offset: int | None
@@ -108,6 +116,8 @@ class Request(Struct):
 
 
 class SessionFilter(Struct, frozen=True):
+    """Which sessions to list. A field that is None lets all through."""
+
     project: str | None = None
     """The project's path."""
     adapter: str | None = None

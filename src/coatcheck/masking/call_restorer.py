@@ -86,8 +86,8 @@ class CallRestorer:
         vault.remember_calls(calls)
         placeholders = self._knowledge.placeholders(written, None)
         names = {text: self._knowledge.write(placeholder) for text, placeholder in placeholders.items()}
-        hidden = _hider(names)
-        self.outcomes += [replace(outcome, delivered=hidden(outcome.delivered)) for _, outcome, _ in unsaved]
+        masked = _masker_of(names)
+        self.outcomes += [replace(outcome, delivered=masked(outcome.delivered)) for _, outcome, _ in unsaved]
 
     def _decide(self, call: ToolCall, whole: bool) -> ToolCall:
         keeps = policy_for(call, self._knowledge.settings) == "keep"
@@ -105,7 +105,7 @@ class CallRestorer:
                 return self._stand_in(call, refusal, verdict.uses)
         elif held.first_path:
             self.outcomes.append(CallOutcome(call, "kept", call.arguments))
-        self._judge.note_passed(call, verdict)
+        self._judge.remember_passed(call, verdict)
         return delivered
 
     def _placeholders_in(self, call: ToolCall, keeps: bool) -> _Placeholders:
@@ -180,16 +180,16 @@ def _strings(value: Json, path: str) -> Iterator[tuple[str, str]]:
             yield from _strings(item, inner)
 
 
-def _hider(names: dict[str, str]) -> Callable[[Json], Json]:
+def _masker_of(names: dict[str, str]) -> Callable[[Json], Json]:
     """Replaces each of the texts by its name. A call that writes a table may hold thousands."""
     texts = list(filter(None, names))
     search = BytesAhoCorasick(list(map(to_bytes, texts)), MatchKind.LeftmostLongest, Implementation.NoncontiguousNFA)
 
-    def hidden(value: Json) -> Json:
+    def masked(value: Json) -> Json:
         if isinstance(value, list):
-            return list(map(hidden, value))
+            return list(map(masked, value))
         if isinstance(value, dict):
-            return {hidden(key): hidden(item) for key, item in value.items()}
+            return {masked(key): masked(item) for key, item in value.items()}
         if not isinstance(value, str):
             return value
         data, pieces, position = to_bytes(value), [], 0
@@ -198,4 +198,4 @@ def _hider(names: dict[str, str]) -> Callable[[Json], Json]:
             position = end
         return "".join([*pieces, to_text(data[position:])])
 
-    return hidden
+    return masked

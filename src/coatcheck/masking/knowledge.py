@@ -133,7 +133,7 @@ class Knowledge:
         is_other = secret.kind in PERSONAL_KINDS or secret.kind == LITERAL or secret.rule in self._own_patterns
         return not is_other and secret.value not in self.scope(BY_MODEL).secrets
 
-    def note_authors(self, occurrences: Iterable[tuple[Secret, bool]]) -> None:
+    def remember_authors(self, occurrences: Iterable[tuple[Secret, bool]]) -> None:
         """Given a request's secrets in order, each with whether it stands in the model's words."""
         with self._lock:
             if written := self.authorship.written_by_model(occurrences):

@@ -136,7 +136,7 @@ class Masker:
         stop_if_abandoned()
         placeholders = self._placeholders(hits.values())
         if self._issue_to:
-            self._knowledge.note_authors(
+            self._knowledge.remember_authors(
                 (hit.spelling.secret, passages[at].mode in _OWN_WORDS) for at in hits for hit in hits[at]
             )
 
@@ -148,11 +148,13 @@ class Masker:
                     placeholders |= self._placeholders([hits[at]])
 
         changed = {
-            at: self._replaced(passages[at].text, spans, placeholders, suffix) for at, spans in hits.items() if spans
+            at: self._replaced(passages[at].text, occurrences, placeholders, suffix)
+            for at, occurrences in hits.items()
+            if occurrences
         }
         for at in hits:
             if len(hits[at]) >= _MANY_SECRETS and not scans[at].lookalikes and at in self._settled:
-                own = {span.spelling.text: placeholders[span.spelling.text] for span in hits[at]}
+                own = {hit.spelling.text: placeholders[hit.spelling.text] for hit in hits[at]}
                 scans[at].replacement = Replacement(made_from, self._settled[at], changed[at], own)
         for at, replacement in reused.items():
             changed[at] = replacement.text
@@ -169,7 +171,7 @@ class Masker:
             if scan.findings and at not in reused
         }
         stop_if_abandoned()
-        self._learn([span for spans in findings.values() for span in spans])
+        self._learn([hit for occurrences in findings.values() for hit in occurrences])
         hits, self._settled = {}, {}
         self._searched = self._known_counts()
         for at, (passage, scan) in enumerate(zip(passages, scans, strict=True)):
@@ -200,42 +202,42 @@ class Masker:
         return scanner.by_rules(passage.text, passage.name, depth, None, passage.producer)
 
     def _findings(self, passage: Passage, scan: Scan) -> list[Occurrence]:
-        spans = [self._named(span) for span in scan.findings if not self._knowledge.is_exempt(span.spelling.secret)]
+        occurrences = [self._named(hit) for hit in scan.findings if not self._knowledge.is_exempt(hit.spelling.secret)]
         if not scan.lookalikes:
-            return spans
+            return occurrences
         # `PASSWORD=<placeholder>` is no new secret. In the model's own words, neither is a guess around a placeholder.
         lookalikes = self._lookalikes(passage.text)
         if passage.mode in (Mode.INPUT, Mode.DECLARATION):
-            return [span for span in spans if _outside(passage.text, span, lookalikes)]
-        return [span for span in spans if _outside(passage.text, span, lookalikes) == [span]]
+            return [hit for hit in occurrences if _outside(passage.text, hit, lookalikes)]
+        return [hit for hit in occurrences if _outside(passage.text, hit, lookalikes) == [hit]]
 
-    def _named(self, span: Occurrence) -> Occurrence:
+    def _named(self, hit: Occurrence) -> Occurrence:
         """Personal data that the project knows too, as from a variable, keeps the name that it has there."""
-        secret = span.spelling.secret
+        secret = hit.spelling.secret
         if secret.kind in PERSONAL_KINDS and (named := self._project.secrets.get(secret.value)) and not named.weak:
-            return Occurrence(span.start, span.end, replace(span.spelling, secret=named))
-        return span
+            return Occurrence(hit.start, hit.end, replace(hit.spelling, secret=named))
+        return hit
 
     def _learn(self, findings: list[Occurrence]) -> None:
-        guesses = [span.spelling for span in findings if not span.certain]
-        self._knowledge.learn(self._certainties, [span.spelling for span in findings if span.certain], guesses)
+        guesses = [hit.spelling for hit in findings if not hit.certain]
+        self._knowledge.learn(self._certainties, [hit.spelling for hit in findings if hit.certain], guesses)
         unknown = [each for each in guesses if self._project.lacks(each) and self.session.lacks(each)]
         self._knowledge.learn(self._guesses, unknown, will_issue=self._issue_to is not None)
 
     def _vouched_for(self, passage: Passage, scan: Scan, known: list[Occurrence]) -> list[Occurrence]:
         """The index holds the values of every session: keep this one's, under the name that they have here."""
-        spans = []
-        for span in known:
-            value = span.spelling.secret.value
+        occurrences = []
+        for hit in known:
+            value = hit.spelling.secret.value
             scope = next((each for each in self._scopes() if value in each.secrets), None)
             if scope:
                 secret = scope.secrets[value]
-                spelling = span.spelling if span.spelling.secret is secret else replace(span.spelling, secret=secret)
-                spans.append(Occurrence(span.start, span.end, spelling, scope is self._project))
-        if spans and scan.lookalikes and passage.mode is not Mode.INPUT:
+                spelling = hit.spelling if hit.spelling.secret is secret else replace(hit.spelling, secret=secret)
+                occurrences.append(Occurrence(hit.start, hit.end, spelling, scope is self._project))
+        if occurrences and scan.lookalikes and passage.mode is not Mode.INPUT:
             lookalikes = self._lookalikes(passage.text)
-            return [piece for span in spans for piece in _outside(passage.text, span, lookalikes)]
-        return spans
+            return [piece for hit in occurrences for piece in _outside(passage.text, hit, lookalikes)]
+        return occurrences
 
     def _scopes(self) -> tuple[Scope, ...]:
         return self._project, self.session, self._guesses
@@ -245,24 +247,24 @@ class Masker:
         return sorted([*((each.start, each.end) for each in found), *self.session.issued.find_broken(text, found)])
 
     def _literals(self, passage: Passage) -> list[Occurrence]:
-        spans = [
+        occurrences = [
             Occurrence(start, end, literal(passage.text[start:end])) for start, end in self._lookalikes(passage.text)
         ]
         if passage.mode is Mode.REPLY:
-            return [span for span in spans if span.spelling.text in self.session.issued.literals]
-        return spans
+            return [hit for hit in occurrences if hit.spelling.text in self.session.issued.literals]
+        return occurrences
 
-    def _merged(self, text: str, spans: list[Occurrence]) -> list[Occurrence]:
-        """Overlapping spans become their union, named after the widest."""
+    def _merged(self, text: str, occurrences: list[Occurrence]) -> list[Occurrence]:
+        """Overlapping occurrences become their union, named after the widest."""
         groups: list[list[Occurrence]] = []
         ends: list[int] = []
-        for span in sorted(spans, key=lambda span: span.start):
-            if groups and span.start < ends[-1]:
-                groups[-1].append(span)
-                ends[-1] = max(ends[-1], span.end)
+        for hit in sorted(occurrences, key=lambda hit: hit.start):
+            if groups and hit.start < ends[-1]:
+                groups[-1].append(hit)
+                ends[-1] = max(ends[-1], hit.end)
             else:
-                groups.append([span])
-                ends.append(span.end)
+                groups.append([hit])
+                ends.append(hit.end)
         merged = []
         for group, end in zip(groups, ends, strict=True):
             start, best = group[0].start, min(group, key=self._precedence) if len(group) > 1 else group[0]
@@ -270,34 +272,36 @@ class Masker:
             merged.append(best if is_whole else Occurrence(start, end, Spelling(text[start:end], best.spelling.secret)))
         return merged
 
-    def _precedence(self, span: Occurrence) -> tuple[int, bool, bool, int]:
-        secret = span.spelling.secret
+    def _precedence(self, hit: Occurrence) -> tuple[int, bool, bool, int]:
+        secret = hit.spelling.secret
         # A value keeps the name that the project knows it by, which is that of its variable.
         is_named = self._project.secrets.get(secret.value) is secret
-        return span.start - span.end, not is_named, not span.certain, self._rank.get(secret.kind, -1)
+        return hit.start - hit.end, not is_named, not hit.certain, self._rank.get(secret.kind, -1)
 
     def _placeholders(self, hits: Iterable[list[Occurrence]]) -> dict[str, Placeholder]:
-        spellings = [span.spelling for spans in hits for span in spans]
+        spellings = [hit.spelling for occurrences in hits for hit in occurrences]
         return self._knowledge.placeholders(spellings, self._issue_to)
 
-    def _replaced(self, text: str, spans: list[Occurrence], placeholders: dict[str, Placeholder], suffix: str) -> str:
+    def _replaced(
+        self, text: str, occurrences: list[Occurrence], placeholders: dict[str, Placeholder], suffix: str
+    ) -> str:
         write = self._knowledge.write
         return splice(
-            text, ((span.start, span.end, write(placeholders[span.spelling.text]) + suffix) for span in spans)
+            text, ((hit.start, hit.end, write(placeholders[hit.spelling.text]) + suffix) for hit in occurrences)
         )
 
 
-def _outside(text: str, span: Occurrence, holes: list[tuple[int, int]]) -> list[Occurrence]:
-    """The pieces of a span that lie outside the sorted holes."""
-    pieces, position = [], span.start
-    for start, end in holes[max(0, bisect_left(holes, (span.start, 0)) - 1) : bisect_left(holes, (span.end, 0))]:
+def _outside(text: str, hit: Occurrence, holes: list[tuple[int, int]]) -> list[Occurrence]:
+    """The pieces of an occurrence that lie outside the sorted holes."""
+    pieces, position = [], hit.start
+    for start, end in holes[max(0, bisect_left(holes, (hit.start, 0)) - 1) : bisect_left(holes, (hit.end, 0))]:
         if end > position:
             pieces.append((position, start))
             position = end
-    if position == span.start:
-        return [span]
-    pieces.append((position, span.end))
-    secret = span.spelling.secret
+    if position == hit.start:
+        return [hit]
+    pieces.append((position, hit.end))
+    secret = hit.spelling.secret
     return [
-        Occurrence(start, end, Spelling(text[start:end], secret), span.certain) for start, end in pieces if start < end
+        Occurrence(start, end, Spelling(text[start:end], secret), hit.certain) for start, end in pieces if start < end
     ]

@@ -123,7 +123,7 @@ class Issued:
     def find_broken(self, text: str, found: list[Located]) -> list[tuple[int, int]]:
         """Between those `found`: what is meant as a placeholder, but is invented, foreign, wrong or cut."""
         spans = []
-        self._note_definitions(text)
+        self._remember_definitions(text)
         starts = [0, *(located.end for located in found)]
         ends = [*(located.start for located in found), len(text)]
         for offset, end in zip(starts, ends, strict=True):
@@ -144,7 +144,7 @@ class Issued:
                 return start
         return len(text)
 
-    def _note_definitions(self, text: str) -> None:
+    def _remember_definitions(self, text: str) -> None:
         """A name without an id that is being defined is ordinary code, and so are its uses."""
         for start, word in self._words(text):
             nearest = self._first_beginning(_fold(word))

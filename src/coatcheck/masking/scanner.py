@@ -22,7 +22,7 @@ _KEPT_REQUESTS = 256
 # What these hold is not let go for its size, or a large table would be scanned anew in every turn.
 _LATEST_REQUESTS = 8
 _ENTRY_BYTES = 400
-_SPAN_BYTES = 400
+_OCCURRENCE_BYTES = 400
 _SHORT = 64
 _UNCACHED = -1
 
@@ -114,22 +114,22 @@ class Scanner:
         findings = self._detector.scan(data, name=name, shaped_only=shaped_only, produced_by=producer) if depth else []
         if extra:
             findings = [*findings, *extra(data)]
-        spans = _in_characters(text, data, [_as_span(finding, data, self._weak_values) for finding in findings])
-        scan = Scan(spans, self._grammar.may_occur_in(data))
+        hits = _in_characters(text, data, [_as_occurrence(finding, data, self._weak_values) for finding in findings])
+        scan = Scan(hits, self._grammar.may_occur_in(data))
         if not scan.lookalikes:
             plain = (each for each in findings if each.kind in PERSONAL_KINDS and each.value is None)
             scan.located = {each.start: data[each.start : each.end] for each in plain}
         with self._lock:
             scan = self._cache.setdefault(key, scan)
             scan.last_request = self._requests
-            self._charge(scan, spans, _ENTRY_BYTES)
+            self._charge(scan, hits, _ENTRY_BYTES)
         return scan
 
     def known_in(self, text: str, scan: Scan) -> list[Occurrence]:
-        searched, spans = scan.known
+        searched, hits = scan.known
         version = self.known.version
         if searched == version:
-            return spans
+            return hits
         data = to_bytes(text)
         new = [
             Occurrence(
@@ -137,17 +137,17 @@ class Scanner:
             )
             for match in self.known.search(data, searched, scan.located)
         ]
-        spans = list(dict.fromkeys([*spans, *_in_characters(text, data, new)])) if new else spans
-        scan.known, scan.located = (version, spans), {}
+        hits = list(dict.fromkeys([*hits, *_in_characters(text, data, new)])) if new else hits
+        scan.known, scan.located = (version, hits), {}
         if new:
             with self._lock:
                 self._charge(scan, new, 0)
-        return spans
+        return hits
 
-    def _charge(self, scan: Scan, spans: Iterable[Occurrence], overhead: int) -> None:
+    def _charge(self, scan: Scan, hits: Iterable[Occurrence], overhead: int) -> None:
         if scan.size == _UNCACHED:
             return
-        cost = overhead + sum(_SPAN_BYTES + span.end - span.start for span in spans)
+        cost = overhead + sum(_OCCURRENCE_BYTES + hit.end - hit.start for hit in hits)
         scan.size += cost
         self._size += cost
         while self._size > _CACHE_BYTES:
@@ -165,7 +165,7 @@ class Scanner:
         evicted.size = _UNCACHED
 
 
-def _as_span(finding: Detection, data: bytes, weak_values: WeakValues) -> Occurrence:
+def _as_occurrence(finding: Detection, data: bytes, weak_values: WeakValues) -> Occurrence:
     text = to_text(data[finding.start : finding.end])
     value = finding.value or text
     secret = Secret(
@@ -174,11 +174,11 @@ def _as_span(finding: Detection, data: bytes, weak_values: WeakValues) -> Occurr
     return Occurrence(finding.start, finding.end, Spelling(text, secret, finding.encoding), finding.certain)
 
 
-def _in_characters(text: str, data: bytes, spans: list[Occurrence]) -> list[Occurrence]:
-    if not spans or len(text) == len(data):
-        return spans
+def _in_characters(text: str, data: bytes, hits: list[Occurrence]) -> list[Occurrence]:
+    if not hits or len(text) == len(data):
+        return hits
     characters, previous = {0: 0}, 0
-    for offset in sorted({edge for span in spans for edge in (span.start, span.end)}):
+    for offset in sorted({edge for hit in hits for edge in (hit.start, hit.end)}):
         characters[offset] = characters[previous] + len(to_text(data[previous:offset]))
         previous = offset
-    return [span._replace(start=characters[span.start], end=characters[span.end]) for span in spans]
+    return [hit._replace(start=characters[hit.start], end=characters[hit.end]) for hit in hits]

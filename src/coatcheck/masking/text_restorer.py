@@ -6,6 +6,8 @@ from coatcheck.model.text import splice
 
 
 class TextRestorer:
+    """The restoring of one reply's text, as opposed to its tool calls."""
+
     def __init__(self, issued: Issued, one_way: bool, *, in_json: bool = False) -> None:
         """`in_json`: the model was told to answer in JSON, so its placeholders stand inside strings."""
         self.issued = issued
@@ -14,7 +16,7 @@ class TextRestorer:
         self.restored_ids: set[str] = set()
 
     def restorable(self, found: list[Located]) -> list[Located]:
-        """A literal hides no secret, so it comes back in one-way mode too."""
+        """A literal stands for no secret, so it comes back in one-way mode too."""
         return [each for each in found if each.placeholder.is_literal] if self._one_way else found
 
     def restore(self, text: str) -> str:

@@ -33,13 +33,15 @@ class ChangedCall:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class ScopeRows:
+    """What the vault holds of one scope past a cursor, and the cursor to go on from."""
+
     known: list[Spelling]
     issued: list[Placeholder]
     cursor: int
 
 
 class VaultAccess(Protocol):
-    """Every write is committed when it returns."""
+    """What masking needs of one project's vault. Every write is committed when it returns."""
 
     def digest(self, purpose: str, text: str) -> str:
         """A keyed hash of the project and the text, in lower-case base32."""

@@ -102,6 +102,8 @@ class Page(msgspec.Struct):
 
 
 class FileReading(msgspec.Struct):
+    """All the text that was read from one image or PDF."""
+
     pages: list[Page] = []
     hidden: list[tuple[str, str]] = []
     """Each hidden text, after the name of its field."""
@@ -147,5 +149,7 @@ class PaintJob(msgspec.Struct, tag=True):
 
 
 class Painted(msgspec.Struct):
+    """A file with its secrets painted over, or why that failed."""
+
     data: bytes = b""
     problem: str = ""

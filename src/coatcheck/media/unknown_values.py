@@ -37,6 +37,8 @@ _KEY_LINE = re.compile(r"\s*(?:\d{1,4} +)?(?![^\n]*END[A-Z ]*KEY)((?=[^\n]*\S{16
 
 
 class Guess(NamedTuple):
+    """A stretch of recognised text that looks like a secret, though no known value matches it."""
+
     start: int
     end: int
     secret: Secret

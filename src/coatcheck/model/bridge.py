@@ -28,6 +28,8 @@ class Grant:
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """One running call of a bridge tool, with what its caller may do."""
+
     grant: Grant
     ended: threading.Event = field(default_factory=threading.Event)
     """Set when the caller has hung up or its credential is revoked. A tool that waits must wait on this."""
@@ -39,6 +41,8 @@ class Arguments(Struct, forbid_unknown_fields=True):
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Result:
+    """What a bridge tool answers."""
+
     data: Any
     """Sent as JSON, with `[hidden: LABEL]` for each placeholder."""
     verbatim: str = ""
@@ -47,6 +51,8 @@ class Result:
 
 @dataclass(frozen=True, slots=True)
 class Tool:
+    """One tool that the bridge offers to agents."""
+
     name: str
     arguments: type[Arguments]
     run: Callable[[Any, Call], Result]

@@ -10,6 +10,8 @@ PermitKind: TypeAlias = Literal["host", "file", "tool"]
 
 @dataclass(frozen=True, slots=True)
 class Destination:
+    """The program, file, host or published text that a tool call gives a secret to."""
+
     kind: DestinationKind
     name: str
     """A host's bare name, a file's path from the project, a program's or tool's name, or the command or tool that
@@ -36,6 +38,8 @@ class SecretUse:
 
 
 class BlockCause(StrEnum):
+    """Why a tool call was blocked."""
+
     HOST = "host"
     """The secret does not belong to that host."""
     UNKNOWN_DESTINATION = "unknown_destination"

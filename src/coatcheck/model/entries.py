@@ -25,17 +25,21 @@ EventType = Literal[
 
 
 class TextPart(Struct, tag="text", omit_defaults=True):
+    """Plain text in an entry."""
+
     text: str
     injected: bool = False
     """Context that the agent added, not something that a person typed."""
 
 
 class ReasoningPart(Struct, tag="reasoning"):
+    """The model's reasoning in an entry, as far as it is readable."""
+
     text: str
 
 
 class ToolCallPart(Struct, tag="tool_call", omit_defaults=True):
-    """In an assistant's entry, the call. In a tool's entry, its result, under the same id."""
+    """A tool call in an assistant's entry, or its result in a tool's entry, under the same id."""
 
     id: str
     name: str
@@ -49,6 +53,8 @@ Part = TextPart | ReasoningPart | ToolCallPart
 
 
 class Usage(Struct):
+    """The tokens that a provider counted."""
+
     input_tokens: int = 0
     """All of the input, the cached tokens included."""
     output_tokens: int = 0
@@ -78,6 +84,8 @@ class Entry(Struct, omit_defaults=True):
 
 
 class Event(Struct, omit_defaults=True):
+    """A fact in a session's life that is no message, such as an approval."""
+
     type: EventType
     time: float | None = None
     call_id: str | None = None

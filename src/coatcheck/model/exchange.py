@@ -14,6 +14,8 @@ HUNG_UP = "the agent hung up"
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
+    """A model's call of a tool, in any API."""
+
     id: str
     """Empty where the provider gives none."""
     name: str
@@ -40,6 +42,8 @@ class CallOutcome:
 
 @dataclass(slots=True)
 class Exchange:
+    """One request with its reply, from the masked side."""
+
     session: SessionRef
     api: str
     """The name of its API in `wire.registry`, or "unknown"."""

@@ -49,6 +49,8 @@ class Skipped:
 
 @dataclass(frozen=True, slots=True)
 class Discovery:
+    """The transcripts that a search found, and what it had to skip."""
+
     transcripts: list[Transcript]
     """Each session once, in its newest form."""
     skipped: list[Skipped]
@@ -56,6 +58,8 @@ class Discovery:
 
 @dataclass(frozen=True, slots=True)
 class Inspection:
+    """What a transcript says of its session, apart from its entries."""
+
     adapter: str
     native_id: str
     parent_native_id: str | None
@@ -105,6 +109,8 @@ class PageLimits:
 
 @dataclass(frozen=True, slots=True)
 class HistoryPage:
+    """A page of a transcript's entries."""
+
     entries: list[Entry]
     """Newest first, with no gaps."""
     order_offset: int
@@ -117,6 +123,8 @@ class HistoryPage:
 
 @dataclass(frozen=True, slots=True)
 class HistoryStream:
+    """A transcript's entries from some point on, for importing."""
+
     entries: Iterator[Entry]
     """Oldest first, read as they are asked for."""
     order_offset: int

@@ -39,6 +39,8 @@ class McpServer(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=T
 
 
 class Profile(Struct, frozen=True, forbid_unknown_fields=True):
+    """The model, skills, servers and variables that an instance of an agent is given."""
+
     instance: Text
     model: Text | None = None
     skills: tuple[Text, ...] = ()

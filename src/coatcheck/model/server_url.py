@@ -13,6 +13,8 @@ _PLACE_OPTIONS = ("host", "hostaddr", "port", "dbname", "service", "options")
 
 @dataclass(frozen=True, slots=True)
 class ServerUrl:
+    """The address of a team's PostgreSQL store, with its password kept apart."""
+
     name: str
     """Where the database is, for messages."""
     address: str = field(repr=False)

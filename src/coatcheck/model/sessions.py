@@ -77,6 +77,8 @@ class Caller:
 
 @dataclass(frozen=True, slots=True)
 class SessionRef:
+    """Which session something belongs to, with its project and its parent."""
+
     id: str
     scope: str
     """The session whose placeholders this one shares: its own id, or its top ancestor's."""

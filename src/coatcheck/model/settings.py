@@ -74,12 +74,16 @@ class OtlpSettings(_Table, frozen=True):
 
 
 class HistorySettings(_Table, frozen=True):
+    """The `[history]` table."""
+
     enabled: bool = True
     keep_days: Positive | None = None
     keep_bytes: Positive | None = None
 
 
 class RecordSettings(_Table, frozen=True):
+    """The `[record]` table."""
+
     enabled: bool = True
     include_original: bool = True
     keep_days: Positive = 7
@@ -92,6 +96,8 @@ class DashboardSettings(_Table, frozen=True):
 
 
 class TaskSettings(_Table, frozen=True):
+    """The settings of tasks: when one needs attention, and how many rounds it may take."""
+
     attention_minutes: Annotated[float, Meta(gt=0, description="a number above 0")] = 30
     max_rounds: Positive = 10
 

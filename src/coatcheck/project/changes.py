@@ -48,7 +48,7 @@ class Changes:
         self._contents.disallow(value)
         return partial(self._contents.allow, value) if was_allowed else _nothing
 
-    def hide(self, value: str, label: str) -> Undo:
+    def add(self, value: str, label: str) -> Undo:
         secret_id = self._protection.knowledge.secret_id(Secret(value, label, Kind.SECRET, LISTED))
         was_known, was_allowed = secret_id in self._audit.known(), value in self._protection.vault.allowed()
         was_listed = any(secret.value == value for secret in self._contents.listed())
@@ -57,7 +57,7 @@ class Changes:
         def undo() -> None:
             if not was_known:
                 self._contents.forget(value)
-                # Hiding it made an exposure of each request that had held it.
+                # Adding it made an exposure of each request that had held it.
                 AuditLog(self._protection.vault).drop_exposures(secret_id)
             elif not was_listed:
                 self._contents.unlist(value)

@@ -23,7 +23,7 @@ class Explanation:
 
 
 class Explainer:
-    """For one text. `producer` is what `Texts.scan` was given."""
+    """Why the rules took or passed over what stands in one text. `producer` is what `Texts.scan` was given."""
 
     def __init__(self, detector: Detector, text: str, producer: str) -> None:
         self._text, self._data = text, to_bytes(text)

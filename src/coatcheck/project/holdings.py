@@ -43,7 +43,7 @@ class Secrets:
         return matches[0]
 
     def add(self, value: str, label: str = Kind.SECRET) -> None:
-        """Hide the value everywhere, even if it is weak or was allowed."""
+        """Mask the value everywhere, even if it is weak or was allowed."""
         self.check_lasting()
         # A secret typed as the label by mistake would stand in every placeholder.
         if self._protection.detector.scan(label.encode(errors="replace")) or value.lower() in label.lower():

@@ -87,7 +87,7 @@ class KeptPrefix:
                 self._unsaved[original.ids[0]] = _patch(original.text, masked)
         return kept
 
-    def note_reply(self, reply: list[Json], restore: Callable[[JsonObject], None]) -> None:
+    def remember_reply(self, reply: list[Json], restore: Callable[[JsonObject], None]) -> None:
         """The provider has its own reply as it wrote it, though the agent will send it back restored."""
         produced = self._api.produced(reply)
         restore(delivered := copy.deepcopy(produced))

@@ -34,7 +34,7 @@ class Coatcheck:
         self._workspace.close()
 
     def scan(self, text: str) -> list[Finding]:
-        """What `mask` would hide. Nothing is learned from the text."""
+        """What `mask` would replace. Nothing is learned from the text."""
         return Texts(self._workspace).scan(text)
 
     def mask(self, text: str, *, session: str | None = None) -> str:

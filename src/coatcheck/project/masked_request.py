@@ -60,7 +60,7 @@ class MaskedRequest:
 
     def accepted(self) -> None:
         """The provider has begun its reply, which may take minutes or be cut off."""
-        with self._noting():
+        with self._failing_open():
             self._audit.arrived()
             self._save_prefix()
 
@@ -68,14 +68,14 @@ class MaskedRequest:
         """The reply is complete, and its end is about to go to the agent."""
         self.ended()
         if self._prefix and (api := self.request.api):
-            with self._noting():
-                self._prefix.note_reply(reply, lambda message: api.restore_whole(message, self.restorer))
+            with self._failing_open():
+                self._prefix.remember_reply(reply, lambda message: api.restore_whole(message, self.restorer))
                 self._save_prefix()
 
     def ended(self) -> None:
         """The request has left, and nothing more of its reply will come."""
         self.has_ended = True
-        with self._noting():
+        with self._failing_open():
             self._audit.arrived()
             self._audit.called(self.restorer.calls.outcomes)
 
@@ -85,7 +85,7 @@ class MaskedRequest:
             self._prefix.save()
 
     @contextmanager
-    def _noting(self) -> Iterator[None]:
+    def _failing_open(self) -> Iterator[None]:
         """Like recording, this fails open. If the prefix is lost, a second try mends what follows from that."""
         try:
             with self._lock:

@@ -12,7 +12,7 @@ from coatcheck.model.findings import Secret
 from coatcheck.model.sessions import SessionRef
 from coatcheck.project.audit import Audit, Contact
 from coatcheck.project.media.attachments import MaskedFile
-from coatcheck.project.media.sent import note_sent
+from coatcheck.project.media.sent import remember_sent
 from coatcheck.project.protection import Protection
 from coatcheck.wire.head import Head
 
@@ -32,7 +32,7 @@ class RequestAudit:
         self._texts: list[int] = []
         self._in_clear: list[tuple[Secret, float]] = []
         self._contact_at = 0.0
-        self._noted_calls = 0
+        self._audited_calls = 0
         self.files: list[MaskedFile] = []
 
     def masked(self, passages: Sequence[Passage], masked: Masked, newly_issued: Iterable[Placeholder]) -> None:
@@ -55,7 +55,7 @@ class RequestAudit:
         knowledge = self._protection.knowledge
         found = [each.spelling for occurrences in masker.locate(passages).values() for each in occurrences]
         if found:
-            knowledge.note_authors((each.secret, True) for each in found)
+            knowledge.remember_authors((each.secret, True) for each in found)
             # The vault gets a secret of the environment only with a placeholder, and the audit needs it there.
             knowledge.placeholders(found, None)
             self._in_clear += [(each.secret, self._started_at) for each in found]
@@ -70,7 +70,7 @@ class RequestAudit:
             )
             audit.add_exposures(exposures)
             contact = Exposure(self._started_at, session.id, self._upstream, self._host)
-            audit.add_exposures(note_sent(self._protection.media, self.files, session.scope, contact))
+            audit.add_exposures(remember_sent(self._protection.media, self.files, session.scope, contact))
         if now - self._contact_at > _CONTACT_SECONDS:
             self._contact_at = now
             is_identified = bool(session.native_id)
@@ -78,7 +78,7 @@ class RequestAudit:
 
     def called(self, outcomes: Sequence[CallOutcome]) -> None:
         """Given all of the reply's calls so far."""
-        new, self._noted_calls = outcomes[self._noted_calls :], len(outcomes)
+        new, self._audited_calls = outcomes[self._audited_calls :], len(outcomes)
         Audit(self._protection).add_uses(self._session, new)
 
     def _remember_texts(self) -> None:

@@ -158,7 +158,7 @@ def _conversation(protection: Protection, session: SessionRef, purpose: Purpose,
     name = session.scope if is_sub_agent else session.id
     conversation = Conversation(name, protection.surroundings.mentions, request.earlier_calls)
     if purpose is Purpose.TURN and not is_sub_agent:
-        conversation.note_typed(protection.surroundings.unseen(name, request.typed_texts()))
+        conversation.remember_typed(protection.surroundings.unseen(name, request.typed_texts()))
     return conversation
 
 

@@ -20,7 +20,7 @@ VERSION_TABLE = "coatcheck_version"
 
 
 class Store(ABC):
-    """Safe to use from any thread. Every database failure is raised as a `StoreError`."""
+    """The database of masked text, for any thread. Each of its failures is raised as a `StoreError`."""
 
     is_shared = False
     """Whether what is sent to it leaves this machine."""

@@ -11,6 +11,8 @@ OPTION = "owner"
 
 @dataclass(frozen=True, slots=True)
 class Owner:
+    """Who writes to the store, and from which machine."""
+
     id: str = ""
     """Empty in a SQLite file, which belongs to whoever has it."""
     user: str = ""

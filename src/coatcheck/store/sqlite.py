@@ -38,6 +38,8 @@ _BESIDE_THE_TABLES = (
 
 
 class SqliteStore(Store):
+    """The store as one local file."""
+
     def __init__(self, path: Path, user: str = "", machine: str = "") -> None:
         self.path = path
         self._create_privately()

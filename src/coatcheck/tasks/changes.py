@@ -58,6 +58,8 @@ class ChangedProperty(Struct):
 
 
 class FileDiff(Struct):
+    """The change to one file, masked, or why it is not shown."""
+
     properties: list[ChangedProperty]
     patch: str = ""
     omitted: Literal["binary", "large", "unreadable"] | None = None
@@ -88,7 +90,7 @@ class _Side:
 
 
 class Changes:
-    """Committed, staged, unstaged and new files alike. Ignored files and submodules are left out."""
+    """The files that a task has changed, committed or not. Ignored files and submodules are left out."""
 
     def __init__(self, root: Path, mask: Callable[[list[str]], list[str]], name: Callable[[str], str]) -> None:
         """`mask` remembers the secrets that it finds. `name` gives an id that tells nothing of a path."""

@@ -31,6 +31,8 @@ Follow = Callable[[str, LiveSession, str], Awaitable[TurnEnded]]
 
 @dataclass(frozen=True, slots=True)
 class Ending:
+    """How and why the driving of a task stopped."""
+
     outcome: Outcome
     reason: str
 

@@ -17,6 +17,8 @@ class TaskError(CoatcheckError):
 
 
 class Status(StrEnum):
+    """Where a task's current round stands."""
+
     IDLE = "IDLE"
     SENT = "SENT"
     WORKING = "WORKING"

@@ -26,6 +26,8 @@ Outcome = Literal[
 
 
 class Slot(Struct, frozen=True):
+    """One role in a task, and the agent that is to fill it."""
+
     name: str
     agent: str | None = None
     prompt: str = ""
@@ -47,6 +49,8 @@ class LinkedSession(Struct):
 
 
 class SlotView(Struct):
+    """A slot, with the session that fills it now."""
+
     name: str
     agent: str | None
     session: LinkedSession | None
@@ -54,6 +58,8 @@ class SlotView(Struct):
 
 
 class Event(Struct):
+    """One change of a task's status."""
+
     round: int
     revision: int
     time: float
@@ -82,6 +88,8 @@ class Progress(Struct):
 
 
 class ListedTask(Progress):
+    """A task as a list shows it."""
+
     title: str
     mode: Mode
     health: Health
@@ -102,6 +110,8 @@ class Pages(Struct):
 
 
 class Task(ListedTask):
+    """A task in full, with its latest events."""
+
     instruction: str
     """Of the current round."""
     summary: str

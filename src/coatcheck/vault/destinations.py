@@ -8,7 +8,7 @@ from coatcheck.vault.project_vault import ProjectVault
 
 
 class StoredPermits:
-    """They are read at each decision, so a running gateway follows every change."""
+    """The permits in the vault. They are read at each decision, so a running gateway follows every change."""
 
     def __init__(self, vault: ProjectVault) -> None:
         self._vault = vault

@@ -76,7 +76,7 @@ def copy_rows(
                 row["scope"] = renamed_scopes[row["scope"]]
             names, marks = ", ".join(row), ", ".join("?" * len(row))
             connection.execute(f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({marks})", list(row.values()))
-    # These are looked up by a hash of the project and the value. What the target lists stays hidden.
+    # These are looked up by a hash of the project and the value. What the target lists stays masked.
     for value in source.allowed() - {secret.value for secret in Contents(target).listed()}:
         Contents(target).allow(value)
     target.revise(connection)

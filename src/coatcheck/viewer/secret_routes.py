@@ -78,7 +78,7 @@ def disallow(stored: Stored, change: ValueChange) -> str:
 @routes.add("POST", "/changes/hide")
 def hide(stored: Stored, change: ValueChange) -> str:
     def make(changes: Changes) -> Undo:
-        return changes.hide(change.value(changes), change.label)
+        return changes.add(change.value(changes), change.label)
 
     return stored.secrets.change(change.project, make, masks_more=True)
 

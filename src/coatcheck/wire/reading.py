@@ -19,6 +19,8 @@ _LARGEST_COUNT = 2**31 - 1
 
 @dataclass(slots=True)
 class Reply:
+    """A provider's reply in any API, as history reads it."""
+
     parts: list[Part] = field(default_factory=list)
     id: str | None = None
     model: str | None = None

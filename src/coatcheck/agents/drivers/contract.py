@@ -136,6 +136,8 @@ class ApprovalRequested:
 
 @dataclass(frozen=True, slots=True)
 class Choice:
+    """One answer that the user may pick when an agent asks a question."""
+
     label: str
     """What the agent gets as the answer."""
     description: str = ""

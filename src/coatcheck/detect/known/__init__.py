@@ -40,7 +40,10 @@ class KnownMatch:
 
 
 class KnownValues:
-    """Append-only. Any number of threads may search while one adds, and they never wait for it."""
+    """An index that finds known values in a text, in every spelling.
+
+    Append-only. Any number of threads may search while one adds, and they never wait for it.
+    """
 
     def __init__(self) -> None:
         self.version = 0

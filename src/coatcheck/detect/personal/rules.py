@@ -42,6 +42,8 @@ _GROUP = re.compile(rb"[0-9A-Za-z]+")
 
 
 class Rule(Protocol):
+    """One way to find a kind of personal data."""
+
     @property
     def pattern(self) -> str: ...
 

@@ -29,6 +29,8 @@ _SHORTHANDS = {
 
 
 class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
+    """One shape of token, as a TOML file gives it, with its examples."""
+
     id: str
     pattern: str
     """RE2, with the shorthands above. The secret is the group that matched, or without groups the whole match."""

@@ -83,7 +83,7 @@ class Projects:
         return self._by_folder[folder]
 
     def check(self, project: Project) -> None:
-        """A project's file can only add protection, so without it the import could store what it is meant to hide."""
+        """A project's file can only add protection, so without it the import could store what it is meant to mask."""
         if project not in self._problems:
             try:
                 load_settings(project, lambda _: None)

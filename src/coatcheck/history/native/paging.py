@@ -51,6 +51,8 @@ class NativeInspection(Struct):
 
 
 class NativePage(Struct):
+    """A page of an agent's own transcript, masked."""
+
     entries: list[StoredEntry]
     """Newest first. `seq` is the place in the transcript, and they are in no stored turn."""
     cursor: str | None

@@ -13,10 +13,14 @@ from coatcheck.model.sessions import SessionRef
 
 
 class Happened(Struct, tag=True):
+    """An event of a driven session, which the wire does not show."""
+
     event: Event
 
 
 class TurnOver(Struct, tag=True):
+    """The end of a driven turn, as its agent reported it."""
+
     prompt: str
     started_at: float
     ended_at: float
@@ -25,6 +29,8 @@ class TurnOver(Struct, tag=True):
 
 
 class Opened(Struct, tag=True):
+    """The opening of a driven session, with its setup."""
+
     setup: Setup
 
 

@@ -28,6 +28,8 @@ from coatcheck.store.texts import batches
 
 
 class RecordFilter(Struct, frozen=True):
+    """Which records to list. A field that is None lets all through."""
+
     session_id: str | None = None
     source: Source | None = None
     status: Status | None = None
@@ -38,6 +40,8 @@ class RecordFilter(Struct, frozen=True):
 
 
 class RecordSummary(Struct):
+    """A record as a list shows it, without its bodies."""
+
     id: str
     session_id: str
     project: str
@@ -70,6 +74,8 @@ class FieldChange(Struct):
 
 
 class Record(RecordSummary):
+    """What one masking or restoring step did, with both of its sides."""
+
     direction: Literal["mask", "restore"]
     revealed: bool
     before: Json
@@ -84,6 +90,8 @@ class Record(RecordSummary):
 
 
 class RecordStatus(Struct):
+    """How many records there are, and how much room they take."""
+
     records: int
     disk_bytes: int
     keep_bytes: int

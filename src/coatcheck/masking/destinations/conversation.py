@@ -24,19 +24,21 @@ _MOST_PATHS = 40
 
 
 class Conversation:
+    """What one session has said and done that bears on a destination: hosts typed, and earlier calls."""
+
     def __init__(self, session: str, mentions: Mentions, earlier_calls: EarlierCalls) -> None:
         self._session = session
         self._mentions = mentions
         self._earlier_calls = earlier_calls
         self._passed: list[tuple[ToolCall, str]] = []
 
-    def note_typed(self, texts: Iterable[str]) -> None:
+    def remember_typed(self, texts: Iterable[str]) -> None:
         """A sub-agent that cannot be told from its parent sends the model's prompt as if the user had typed it."""
         with_hosts = ((text, hosts) for text in texts if (hosts := hosts_in(text)))
         own = (hosts for text, hosts in with_hosts if ("prompt", self._session, text.strip()) not in self._mentions)
         self._mentions.add({("typed", self._session, host) for hosts in own for host in hosts})
 
-    def note_passed(self, call: ToolCall) -> None:
+    def remember_passed(self, call: ToolCall) -> None:
         """Take note of a call of this reply, which the agent is about to run."""
         self._passed.append((call, ""))
         mentions = {("read", self._session, host) for host in _hosts_read_by(call)}

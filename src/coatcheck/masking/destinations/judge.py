@@ -16,7 +16,7 @@ from coatcheck.masking.destinations.contents import origin_of, secrets_of
 from coatcheck.masking.destinations.conversation import Conversation
 from coatcheck.masking.destinations.dead_text import left_by_another_session
 from coatcheck.masking.destinations.permits import covers, narrowest_permit
-from coatcheck.masking.destinations.rules import PROSE, Credential, note_written_hosts
+from coatcheck.masking.destinations.rules import PROSE, Credential, remember_written_hosts
 from coatcheck.masking.destinations.surroundings import Surroundings
 from coatcheck.masking.destinations.trace import Flow, Trace
 from coatcheck.masking.destinations.tracing import network_signs, trace_call
@@ -55,6 +55,8 @@ def _signs() -> Any:
 
 
 class DestinationJudge:
+    """The decision, for the calls of one reply, whether each credential may go where a call takes it."""
+
     def __init__(
         self, knowledge: Knowledge, session: Scope, surroundings: Surroundings, conversation: Conversation
     ) -> None:
@@ -79,17 +81,17 @@ class DestinationJudge:
         }
         ordered = list(reversed(deliveries.values()))
         credentials = [each for each in ordered if self._knowledge.is_credential(each.secret)]
-        hidden = [each.secret for each in credentials]
-        uses = (self._use(each, hidden) for each in ordered if each.secret.kind != LITERAL)
+        secrets = [each.secret for each in credentials]
+        uses = (self._use(each, secrets) for each in ordered if each.secret.kind != LITERAL)
         dead_text = (
             left_by_another_session(flow, self._knowledge, self._session, self._surroundings) for flow in flows
         )
         refusal = _loosening(trace) or next(filter(None, dead_text), None) or self._misplaced(call, credentials, trace)
         return Verdict(trace, tuple(dict.fromkeys(uses)), refusal)
 
-    def note_passed(self, call: ToolCall, verdict: Verdict) -> None:
+    def remember_passed(self, call: ToolCall, verdict: Verdict) -> None:
         """Take note of what a call that is about to run reads and writes."""
-        self._conversation.note_passed(call)
+        self._conversation.remember_passed(call)
         trace = verdict.trace
         self._new_ignore_lists = self._ignore_lists(trace)
         issued = (each.spelling for each in self._session.issued.placeholders)
@@ -98,7 +100,7 @@ class DestinationJudge:
             text, before = trace.markers.expanded(written), self._surroundings.read_text(path) or ""
             gains_credential = any(each in text and each not in before for each in texts)
             if gains_credential or self._surroundings.is_secret_file(path) or any(each in before for each in texts):
-                note_written_hosts(self._surroundings, path, text, gains_credential=gains_credential)
+                remember_written_hosts(self._surroundings, path, text, gains_credential=gains_credential)
 
     def originals(self) -> Originals:
         """What the model may have copied from, for putting values back exactly as they were."""
@@ -177,9 +179,9 @@ class DestinationJudge:
             )
         return self._credentials[secret.value]
 
-    def _use(self, delivery: _Delivery, hidden: list[Secret]) -> SecretUse:
+    def _use(self, delivery: _Delivery, secrets: list[Secret]) -> SecretUse:
         secret, flow = delivery
-        return SecretUse(self._knowledge.secret_id(secret), _label(secret), _without_values(flow.destination, hidden))
+        return SecretUse(self._knowledge.secret_id(secret), _label(secret), _without_values(flow.destination, secrets))
 
 
 def _loosening(trace: Trace) -> Refusal | None:

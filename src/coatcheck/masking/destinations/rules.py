@@ -88,7 +88,7 @@ class Credential:
         return [self._surroundings.resolve(name, self._surroundings.folder) for name in names]
 
 
-def note_written_hosts(surroundings: Surroundings, path: Path, text: str, *, gains_credential: bool) -> None:
+def remember_written_hosts(surroundings: Surroundings, path: Path, text: str, *, gains_credential: bool) -> None:
     """A file vouches for no host that the model put there, and for none at all if the model put the secret there.
 
     A host that no secret file names yet is noted for every file, since this one may be copied or renamed.

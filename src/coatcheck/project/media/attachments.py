@@ -14,7 +14,7 @@ from coatcheck.media.reading import Cover, Page, PaintJob
 from coatcheck.model.grammar import ID_LENGTH
 from coatcheck.model.media import FileOutcome
 from coatcheck.model.text import splice
-from coatcheck.project.media import notes
+from coatcheck.project.media import captions
 from coatcheck.project.media.files import MediaFiles, ReadFile
 from coatcheck.project.media.search import HIDDEN, FileSecret
 from coatcheck.wire.attachments import Attachment
@@ -83,8 +83,10 @@ class RequestMedia:
         if painted.problem:
             return self._withhold(attachment, file.id, painted.problem)
         attachment.replace(painted.data, media_type_of(painted.data) or attachment.media_type)
-        listed = [notes.Listed(each.page, self._knowledge.write(mark), each.restores) for each, mark in marks]
-        attachment.add_text_after(notes.on_pdf(listed) if file.is_pdf else notes.on_image(listed, len(file.scales)))
+        listed = [captions.Listed(each.page, self._knowledge.write(mark), each.restores) for each, mark in marks]
+        attachment.add_text_after(
+            captions.on_pdf(listed) if file.is_pdf else captions.on_image(listed, len(file.scales))
+        )
         self.placeholders += [mark for each, mark in marks if each.restores]
         return MaskedFile(FileOutcome(file.id, "painted", len(secrets)), secrets)
 
@@ -92,7 +94,7 @@ class RequestMedia:
         """What may be misread gets one that no session is issued, so nothing ever restores it."""
         knowledge, restoring = self._knowledge, [each.spelling for each in secrets if each.restores]
         issued = knowledge.placeholders(restoring, self._masker.session)
-        knowledge.note_authors((each.secret, False) for each in restoring)
+        knowledge.remember_authors((each.secret, False) for each in restoring)
         spellings = with_safe_labels([each.spelling for each in secrets], self._masker.known_secrets())
         return [
             issued[spelling.text]
@@ -115,7 +117,7 @@ class RequestMedia:
 
     def _withhold(self, attachment: Attachment, file_id: str, reason: str) -> MaskedFile:
         noun = "PDF" if attachment.media_type == PDF else "image"
-        attachment.replace_with_text(notes.on_withheld(noun, reason))
+        attachment.replace_with_text(captions.on_withheld(noun, reason))
         if self._files.is_news((file_id, reason)):
             told = 'you have set media = "block"' if reason == _BLOCKED else reason
             self._notify(f"{'a PDF' if noun == 'PDF' else 'an image'} was not sent, because {told}")

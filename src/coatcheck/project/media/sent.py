@@ -23,7 +23,7 @@ class Sending(msgspec.Struct):
     """The page and span of each secret that was painted over, and whether it was in the page's lines."""
 
 
-def note_sent(
+def remember_sent(
     files: MediaFiles, masked_files: Iterable[MaskedFile], scope: str, contact: Exposure
 ) -> Iterator[tuple[Secret, Exposure]]:
     """Returns the exposures of what these files show now, but was not painted over when they first went out."""

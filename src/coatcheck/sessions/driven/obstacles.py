@@ -18,6 +18,8 @@ ObstacleKind = Literal[
 
 
 class NotContinuableError(SessionError):
+    """A stored session cannot be opened again. `kind` says why."""
+
     def __init__(self, kind: ObstacleKind, message: str) -> None:
         super().__init__(message)
         self.kind = kind

@@ -42,7 +42,7 @@ def _read_mail_login(text: bytes, start: int, end: int) -> list[Candidate]:
 
 
 def _read_crypt(text: bytes, start: int, _end: int) -> list[Candidate]:
-    """A password's hash is worth hiding too, since a weak password can be found from it."""
+    """A password's hash is worth masking too, since a weak password can be found from it."""
     crypt = _CRYPT.match(text, start)
     if not crypt or text[start - 1 : start] != b":":
         return []

@@ -19,7 +19,7 @@ def on_image(painted: list[Listed], frames: int) -> str:
         sentences = [f"coatcheck painted over secrets in the image above, from the top: {_names(painted)}."]
     if frames > 1:
         sentences.append("Only the first frame of the animation is left.")
-    return _note(sentences, painted)
+    return _caption(sentences, painted)
 
 
 def on_pdf(painted: list[Listed]) -> str:
@@ -28,7 +28,7 @@ def on_pdf(painted: list[Listed]) -> str:
     sentences += [f"Painted over on page {page + 1}: {_names(on_page)}." for page, on_page in pages]
     if more := len(painted[_MOST_LISTED:]):
         sentences.append(f"{more} more follow.")
-    return _note(sentences, painted[:_MOST_LISTED])
+    return _caption(sentences, painted[:_MOST_LISTED])
 
 
 def on_withheld(noun: str, reason: str) -> str:
@@ -39,7 +39,7 @@ def _names(painted: Iterable[Listed]) -> str:
     return ", ".join(dict.fromkeys(each.placeholder + " (seen only)" * (not each.restores) for each in painted))
 
 
-def _note(sentences: list[str], painted: list[Listed]) -> str:
+def _caption(sentences: list[str], painted: list[Listed]) -> str:
     if not all(each.restores for each in painted):
         sentences.append("One that is seen only cannot be used in a tool call: get its value from a file or the user.")
     return f"[{' '.join(sentences)}]"
