@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pypdf import PageObject, PdfReader, PdfWriter
 from pypdf.generic import (
     ArrayObject,
+    ByteStringObject,
     DictionaryObject,
     NameObject,
     NumberObject,
@@ -25,7 +26,9 @@ _NAME_ESCAPE = re.compile(rb"#([0-9A-Fa-f]{2})")
 class DrawnPage(NamedTuple):
     points: tuple[float, float]
     pixels: tuple[int, int]
-    jpeg: bytes
+    picture: bytes
+    """A JPEG, or deflated indexes into the palette if there is one."""
+    palette: bytes
     text: str
 
 
@@ -108,8 +111,12 @@ def _add_drawn(writer: PdfWriter, drawn: DrawnPage) -> None:
     """The picture fills the page. Behind it is the masked text, unseen, for providers that only extract text."""
     (width, height), lines = drawn.points, drawn.text.splitlines()
     picture = StreamObject()
-    picture.set_data(drawn.jpeg)
+    picture.set_data(drawn.picture)
     picture.update(_names(Subtype="Image", Filter="DCTDecode", ColorSpace="DeviceRGB"))
+    if drawn.palette:
+        last = NumberObject(len(drawn.palette) // 3 - 1)
+        colours = [NameObject("/Indexed"), NameObject("/DeviceRGB"), last, ByteStringObject(drawn.palette)]
+        picture.update({**_names(Filter="FlateDecode"), NameObject("/ColorSpace"): ArrayObject(colours)})
     sizes = {"/Width": drawn.pixels[0], "/Height": drawn.pixels[1], "/BitsPerComponent": 8}
     picture.update({NameObject(key): NumberObject(size) for key, size in sizes.items()})
     font = _names(Type="Font", Subtype="Type1", BaseFont="Courier", Encoding="WinAnsiEncoding")

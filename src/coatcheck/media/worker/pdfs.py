@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from functools import reduce
@@ -25,6 +26,7 @@ _LEAST_SCALE, _GREATEST_SCALE = 150 / 72, 300 / 72
 _PAGE_PIXELS = 16_000_000
 # Fewer segments of paths than this cannot be a secret drawn as outlines.
 _OUTLINE_SEGMENTS = 200
+_COLOURS = 32
 _NESTING = 64
 _REVISION_END = re.compile(rb"%%EOF")
 
@@ -141,9 +143,13 @@ def _drawn(page: pdfium.PdfPage, number: int, job: PaintJob) -> DrawnPage:
     for cover in job.covers:
         if cover.page == number and (boxes := cover.boxes or _boxes_of(text, range(*cover.span), to_pixels)):
             paint_over(image, boxes, cover.captions)
-    picture = io.BytesIO()
-    image.save(picture, "JPEG", quality=85)
-    return DrawnPage(page.get_size(), image.size, picture.getvalue(), replacement.layer)
+    if next(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE], _NESTING), None):
+        image.save(jpeg := io.BytesIO(), "JPEG", quality=85)
+        return DrawnPage(page.get_size(), image.size, jpeg.getvalue(), b"", replacement.layer)
+    # Text takes a third of the room this way, which keeps a PDF with many such pages within a provider's limit.
+    image = image.quantize(_COLOURS, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    palette = bytes(image.getpalette() or ())
+    return DrawnPage(page.get_size(), image.size, zlib.compress(image.tobytes()), palette, replacement.layer)
 
 
 def _boxes_of(text: pdfium.PdfTextPage, span: range, to_pixels: pdfium.PdfPosConv) -> list[Box]:
