@@ -1,12 +1,23 @@
 """Comparing text that may be misread."""
 
 import re
+from typing import NamedTuple
+
+from coatcheck.model.findings import Secret
 
 # Case is ignored too, since c, o, s, u, v, w, x and z differ from their capitals only in size.
 _ALIKE = ("o0@q©®°", "l1i|!]", "s5$§", "z2", "b86é", "g9", "c¢", "e€", "f£", "*^", "'\"`", "-~")
 _FOLDS = {ord(each): group[0] for group in _ALIKE for each in group + group.upper()}
 _FOLDS = {**{code: chr(code).lower() for code in range(ord("A"), ord("Z") + 1)}, **_FOLDS}
 _SPACE = re.compile(r"\s+")
+
+
+class Guess(NamedTuple):
+    """A span that a rule takes for a secret, whose value is as it was read."""
+
+    start: int
+    end: int
+    secret: Secret
 
 
 def folded(text: str) -> str:

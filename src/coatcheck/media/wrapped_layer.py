@@ -9,8 +9,9 @@ from itertools import accumulate
 
 from coatcheck.detect.detector import Detector
 from coatcheck.detect.values import is_random
+from coatcheck.media.misreading import Guess
 from coatcheck.media.page_text import may_continue_word
-from coatcheck.media.unknown_values import Guess, by_rules
+from coatcheck.media.unknown_values import by_rules
 from coatcheck.model.findings import PERSONAL_KINDS
 
 _LINE = re.compile(r"[^\r\n]+")

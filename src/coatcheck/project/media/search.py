@@ -8,10 +8,10 @@ from coatcheck.detect.detector import Detector
 from coatcheck.masking.knowledge import Knowledge
 from coatcheck.masking.masker import Masker, Passage
 from coatcheck.media.known_values import NearMatcher
+from coatcheck.media.misreading import Guess
 from coatcheck.media.page_text import PageLayout
 from coatcheck.media.reading import Box, FileReading
 from coatcheck.media.sightings import PageSearch
-from coatcheck.media.unknown_values import Guess
 from coatcheck.media.wrapped_layer import wrapped_secrets
 from coatcheck.model.findings import Secret, Spelling
 
