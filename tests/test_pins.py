@@ -20,7 +20,9 @@ def applying(requirements, system, machine):
 
 @pytest.mark.parametrize(("system", "machine"), PLATFORMS)
 def test_each_dependency_is_pinned_within_its_range(system, machine):
-    pinned = {pin.name: str(pin.specifier).removeprefix("==") for pin in applying(PINS, system, machine)}
+    pinned = {
+        canonicalize_name(pin.name): str(pin.specifier).removeprefix("==") for pin in applying(PINS, system, machine)
+    }
     declared = PROJECT["dependencies"] + [line for lines in PROJECT["optional-dependencies"].values() for line in lines]
     for requirement in applying(map(Requirement, declared), system, machine):
         if (name := canonicalize_name(requirement.name)) not in ("coatcheck", "torch"):
