@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 from sqlalchemy import func, select, update
 
-from coatcheck.history import trace
+from coatcheck.history import search, trace
 from coatcheck.history.export import export
 from coatcheck.history.search import Query
 from coatcheck.history.views import SessionFilter
@@ -135,6 +135,19 @@ def test_search_reaches_payloads_and_arguments_and_can_be_narrowed(recorded):
             recorded.history.search(query, 1)
 
 
+@pytest.mark.parametrize("most_candidates", [2, 100], ids=["common", "rare"])
+def test_hits_come_newest_first_and_keep_to_the_period(recorded, monkeypatch, most_candidates):
+    monkeypatch.setattr(search, "_MOST_CANDIDATES", most_candidates)
+    recorded.send(["pin 20"], session="a", started_at=20, finished_at=20)
+    recorded.send(["pin 20", OK, "pin 40"], session="a", started_at=40, finished_at=40)
+    for moment in (50, 10, 30):
+        recorded.send([f"pin {moment}"], session=f"s{moment}", started_at=moment, finished_at=moment)
+    assert found(recorded, "pin") == found(recorded, "pin .", regex=True) == [f"pin {n}0" for n in (5, 4, 3, 2, 1)]
+    assert found(recorded, "pin", sessions=SessionFilter(since=25, until=45)) == ["pin 40", "pin 30"]
+    [newest] = recorded.history.search(Query("pin"), 1)
+    assert (newest.snippet, newest.project) == ("pin 50", str(recorded.folder))
+
+
 def test_an_id_may_be_cut_to_a_unique_start(recorded):
     for session in ("abc", "abcd", "abx"):
         recorded.send(["hi"], session=session)
@@ -150,6 +163,32 @@ def test_tokens_are_summed_by_session_model_and_day(recorded):
     totals = {by: recorded.history.usage(by, SessionFilter(), 10) for by in ("session", "model", "day")}
     assert [(total.key, total.usage.input_tokens) for total in totals["session"]] == [("s1", 40), ("s2", 20)]
     assert [(total.requests, total.usage.output_tokens) for total in totals["model"] + totals["day"]] == [(3, 15)] * 2
+
+
+def test_tokens_are_summed_by_user_and_project(recorded):
+    for session in ("s1", "s2"):
+        recorded.send(["hi"], session=session)
+    session = recorded.history.find("s1").session
+    for by, key in (("user", session.user), ("project", session.project)):
+        [total] = recorded.history.usage(by, SessionFilter(), 10)
+        assert (total.key, total.requests, total.usage.input_tokens) == (key, 2, 40)
+
+
+def test_each_inference_of_a_request_counts_for_its_model(recorded):
+    iterations = [
+        {"type": "compaction", "input_tokens": 500, "output_tokens": 50},
+        {"type": "message", "input_tokens": 10, "output_tokens": 1},
+        {"type": "advisor_message", "model": "big", "input_tokens": 9000, "output_tokens": 400},
+        {"type": "message", "input_tokens": 20, "cache_read_input_tokens": 10, "output_tokens": 2},
+    ]
+    message = {"id": "m", "model": "small", "content": [{"type": "text", "text": "ok"}], "usage": {"input_tokens": 10}}
+    end = {"delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 3, "iterations": iterations}}
+    recorded.send(["hi"], [{"type": "message_start", "message": message}, {"type": "message_delta", **end}])
+    totals = recorded.history.usage("model", SessionFilter(), 10)
+    assert [(each.key, each.usage.input_tokens, each.usage.output_tokens) for each in totals] == [
+        ("big", 9000, 400),
+        ("small", 540, 53),
+    ]
 
 
 def test_the_check_finds_each_kind_of_fault(recorded):

@@ -1,16 +1,14 @@
 from contextlib import closing
 
 import pytest
-from sqlalchemy import select
 
 from coatcheck.model.limits import MIB
-from coatcheck.store import index, schema, texts
+from coatcheck.store import index, texts
 from coatcheck.store.sqlite import SqliteStore
 
 
 def found(db, literal):
-    query = select(schema.texts.c.id)
-    return [text_id for batch in index.candidates(db, [literal]) for text_id in db.scalars(query.where(batch))]
+    return index.candidates(db, [literal], 10)
 
 
 @pytest.mark.parametrize(

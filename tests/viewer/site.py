@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from coatcheck.history.stores import open_store
 from coatcheck.history.writer import write_session
+from coatcheck.model.entries import Entry, TextPart, ToolCallPart
 from coatcheck.model.sessions import SessionRef, named_session_id
 from coatcheck.project.workspace import open_workspace
 from tests.support.cli import User
@@ -36,6 +37,15 @@ def fetch(url, path, method="GET", headers=None, body=None):
 
 def press(page, name):
     page.get_by_role("button", name=name).click()
+
+
+def said(role, text):
+    return Entry(role, [TextPart(text)])
+
+
+def called(name, arguments, result):
+    call, answer = ToolCallPart("c", name, "pending", arguments), ToolCallPart("c", name, "completed", result=result)
+    return [Entry("assistant", [call]), Entry("tool", [answer])]
 
 
 def git(folder, *arguments):

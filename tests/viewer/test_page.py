@@ -2,20 +2,10 @@ import time
 
 from playwright.sync_api import expect
 
-from coatcheck.model.entries import Entry, TextPart, ToolCallPart
 from coatcheck.model.sessions import native_session_id
 from tests.agents.transcripts.writers import SESSION, START, claude_rows, write
 from tests.support.provider import Provider, Raw
-from tests.viewer.site import DEPLOY, HOSTILE, TOKEN, fetch, open_site, press
-
-
-def said(role, text):
-    return Entry(role, [TextPart(text)])
-
-
-def called(name, arguments, result):
-    call, answer = ToolCallPart("c", name, "pending", arguments), ToolCallPart("c", name, "completed", result=result)
-    return [Entry("assistant", [call]), Entry("tool", [answer])]
+from tests.viewer.site import DEPLOY, HOSTILE, TOKEN, called, fetch, open_site, press, said
 
 
 def test_the_overview_answers_at_a_glance_in_both_languages_and_themes(visit):
@@ -129,7 +119,6 @@ def test_a_session_shows_code_diffs_payloads_and_sub_agents_and_grows(visit, sit
     expect(page.locator(".payload")).to_contain_text("the end")
     site.write("c1", [said("user", "And now?")])
     expect(page.get_by_text("And now?")).to_be_visible()
-    expect(page.get_by_text("Running", exact=True)).to_be_visible()
     page.get_by_role("link", name="Terminal").click()
     expect(page.locator(".terminal .glimpse").first).to_have_text("ok")
 

@@ -84,6 +84,10 @@ class Adapter:
     reader: str
     local_commands: tuple[str, ...]
     """Subcommands that reach no model, such as `mcp list`. They run without a gateway."""
+    refusal: str | None = None
+    """A pattern for the start of the result that it gives a call which the user, or a rule, did not allow."""
+    interruption: str | None = None
+    """The same for a call that the user stopped, and for the error with which its transcript ends such a turn."""
     other_folder: Callable[[Sequence[str]], str | None] = lambda _: None
     """The folder that its arguments tell it to work in."""
     acp_arguments: tuple[str, ...] = ()

@@ -5,13 +5,14 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, case, func, select
 
+from coatcheck.history.search import first_match
 from coatcheck.history.views import Payload, PayloadChunk, StoredEntry, entry_id, turn_id
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Part, ReasoningPart, TextPart, ToolCallPart
 from coatcheck.model.errors import CoatcheckError, NotFoundError, StoreError
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.limits import KIB
-from coatcheck.model.text import between_words, to_bytes
+from coatcheck.model.text import between_words, storable, to_bytes
 from coatcheck.store.database import counts_characters
 from coatcheck.store.schema import entries, parts, texts, turns
 from coatcheck.store.texts import digest_of
@@ -23,6 +24,7 @@ _HEAD_CHARACTERS = 5000
 """What a bounded read takes of a payload. The preview is cut from it after masking, so no secret is halved."""
 _LONGEST_CHARACTER = 4
 _PAGE_ENTRIES = 100
+_CHARACTERS_BEFORE_MATCH = 4000
 
 
 def part_rows(part: Part) -> Iterator[tuple[JsonObject, str]]:
@@ -132,8 +134,7 @@ def _validated(row: Row[Any]) -> bytes:
     return data
 
 
-def payload_chunk(db: Connection, session_id: str, payload_id: str, offset: int, size: int) -> PayloadChunk:
-    """At most `size` bytes from `offset`, ending between words, or else between characters."""
+def _payload(db: Connection, session_id: str, payload_id: str) -> bytes:
     try:
         digest = bytes.fromhex(payload_id)
     except ValueError:
@@ -142,7 +143,21 @@ def payload_chunk(db: Connection, session_id: str, payload_id: str, offset: int,
     row = db.execute(select(texts).where(texts.c.digest == digest, owned)).first()
     if row is None:
         raise NotFoundError("this session has no such payload")
-    data = _validated(row)
+    return _validated(row)
+
+
+def payload_offset(db: Connection, session_id: str, payload_id: str, text: str) -> int | None:
+    """Where a chunk should begin to hold the first match of `text`: at the start if it can, else between words."""
+    body = _payload(db, session_id, payload_id).decode()
+    if (start := first_match(body, storable(text))) is None:
+        return None
+    offset = len(between_words(body[: max(start - _CHARACTERS_BEFORE_MATCH, 0)]).encode())
+    return offset if offset > LARGEST_CHUNK // 2 else 0
+
+
+def payload_chunk(db: Connection, session_id: str, payload_id: str, offset: int, size: int) -> PayloadChunk:
+    """At most `size` bytes from `offset`, ending between words, or else between characters."""
+    data = _payload(db, session_id, payload_id)
     if not 0 <= offset <= len(data) or _inside_character(data, offset):
         raise CoatcheckError("the offset must be 0, or the next_offset of another chunk")
     end = min(offset + max(min(size, LARGEST_CHUNK), _LONGEST_CHARACTER), len(data))

@@ -7,6 +7,8 @@ import msgspec
 from sqlalchemy import Connection, Row, select
 
 from coatcheck.history import entries, ids, search, usage
+from coatcheck.history.activity import Activity, activity
+from coatcheck.history.endings import Endings, is_stop
 from coatcheck.history.entries import LARGEST_CHUNK
 from coatcheck.history.rows import project_of
 from coatcheck.history.search import Match, Query
@@ -55,7 +57,7 @@ class History:
                 row = found
             [session] = self._described(db, [row])
         masker = self._workspace.storage_masker(project_of(row), row.scope) if self._store.owns(row) else AS_STORED
-        return SessionReader(self._store, session, masker)
+        return SessionReader(self, self._store, session, masker)
 
     def sessions(self, which: SessionFilter, limit: int, offset: int = 0) -> list[Session]:
         """The most recently used first, sub-agents included. One that only made side calls is left out."""
@@ -69,10 +71,13 @@ class History:
             query = select(sessions.c.id).where(sessions.c.id == session_id, *search.conditions(db, which))
             return db.scalar(query) is not None
 
-    def children(self, session_id: str, limit: int = 200) -> list[Session]:
+    def children(self, session_id: str, limit: int | None = 200) -> list[Session]:
         query = select(sessions).where(sessions.c.parent_id == session_id, sessions.c.turn_count > 0)
         with self._store.reading() as db:
             return self._described(db, list(db.execute(query.order_by(sessions.c.started_at).limit(limit))))
+
+    def activity(self) -> dict[str, Activity]:
+        return activity(self._store, self._workspace.home)
 
     def search(self, query: Query, limit: int) -> list[Match]:
         is_secret = self._must_not_send(query.text[: search.LONGEST_QUERY], known_only=False)
@@ -122,8 +127,8 @@ class History:
 class SessionReader:
     """Reads one session. Its entries, turns and events are numbered from 1 without gaps, so a page is a range."""
 
-    def __init__(self, store: Store, session: Session, masker: StorageMasker) -> None:
-        self._store, self._masker = store, masker
+    def __init__(self, history: History, store: Store, session: Session, masker: StorageMasker) -> None:
+        self._history, self._store, self._masker = history, store, masker
         self.session = session
 
     def entries(self, first: int = 1, last: int | None = None, *, full: bool = False) -> Iterator[StoredEntry]:
@@ -137,6 +142,31 @@ class SessionReader:
         with self._store.reading() as db:
             chunk = entries.payload_chunk(db, self.session.id, payload_id, offset, size)
         return msgspec.structs.replace(chunk, text=self._masker.text(chunk.text, known_only=True))
+
+    def payload_offset(self, payload_id: str, text: str) -> int | None:
+        """Of the chunk in which a search finds this text."""
+        with self._store.reading() as db:
+            return entries.payload_offset(db, self.session.id, payload_id, text)
+
+    def sub_agents(self) -> Iterator["SessionReader"]:
+        """Also those of its sub-agents, each after its parent."""
+        waiting, seen = self._history.children(self.session.id, None)[::-1], {self.session.id}
+        while waiting:
+            if (child := waiting.pop()).id not in seen:
+                seen.add(child.id)
+                yield self._history.find(child.id)
+                waiting += self._history.children(child.id, None)[::-1]
+
+    def endings(self) -> Endings:
+        session = self.session
+        query = select(events).where(events.c.session_id == session.id, events.c.type == "approval")
+        with self._store.reading() as db:
+            approvals = {
+                (row.turn, row.call_id): row.data.get("status") for row in db.execute(query.order_by(events.c.seq))
+            }
+        return Endings(
+            session.adapter, approvals, session.counts.turns if session.id in self._history.activity() else None
+        )
 
     def turns(self, first: int = 1, last: int | None = None) -> list[Turn]:
         numbers = turns.c.number.between(first, self.session.counts.turns if last is None else last)
@@ -153,6 +183,7 @@ class SessionReader:
                     row.started_at,
                     row.finished_at,
                     self._masker.mask(row.error, known_only=True),
+                    is_stop(self.session.adapter, row.error),
                 )
                 for row in rows
             ]

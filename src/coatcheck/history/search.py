@@ -1,19 +1,19 @@
 """Searching history for a substring in any case, or for a regular expression."""
 
 import re
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import Any
 
 import re2
-from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, true
+from msgspec import Struct, structs
+from sqlalchemy import ColumnElement, Connection, Row, Select, select, true
 
 from coatcheck.history.views import SessionFilter, entry_id
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Role
 from coatcheck.model.errors import CoatcheckError
-from coatcheck.model.text import storable
+from coatcheck.model.text import storable, without_escapes
 from coatcheck.store import index
 from coatcheck.store.checkouts import in_project
 from coatcheck.store.schema import entries, parts, sessions, texts
@@ -22,7 +22,8 @@ LONGEST_QUERY = 2000
 
 _CONTEXT_CHARACTERS = 60
 _MASKED_AROUND = 2000
-_TEXTS_AT_ONCE = 200
+_PARTS_AT_ONCE = 200
+_MOST_CANDIDATES = 3000
 
 Span = tuple[int, int]
 
@@ -46,6 +47,8 @@ class Match(Struct):
     role: Role
     time: float
     snippet: str
+    adapter: str | None
+    project: str
 
 
 def conditions(db: Connection, which: SessionFilter) -> list[ColumnElement[bool]]:
@@ -62,50 +65,72 @@ def conditions(db: Connection, which: SessionFilter) -> list[ColumnElement[bool]
 def search(
     db: Connection, query: Query, limit: int, mask: Callable[[Row[Any], str], str], *, is_secret: bool = False
 ) -> list[Match]:
-    """One match an entry, the newest texts first. `mask` is given the session's row and a text to be shown.
+    """One match an entry, the newest first. `mask` is given the session's row and a text to be shown.
 
     A text that `is_secret` is not sent to the database: every body is compared here.
     """
     text = storable(query.text)
     if not text.strip() or len(text) > LONGEST_QUERY:
         raise CoatcheckError(f"a search takes 1 to {LONGEST_QUERY:,} characters")
-    # A tool's arguments are stored as JSON, where quotes and backslashes are escaped.
-    literals = [] if query.regex else list(dict.fromkeys([text, jsonio.dumps_text(text)[1:-1]]))
+    literals = [] if query.regex else _literals(text)
     find, sent = _finder(text, literals), [] if is_secret else literals
-    holders = (
-        select(parts.c.session_id, parts.c.seq, entries.c.role, entries.c.time)
-        .add_columns(sessions.c.title, sessions.c.scope, sessions.c.project_path)
-        .join(entries, (entries.c.session_id == parts.c.session_id) & (entries.c.seq == parts.c.seq))
-        .join(sessions, sessions.c.id == parts.c.session_id)
-        .where(entries.c.role == query.role if query.role else entries.c.role != "system")
-        .where(*conditions(db, query.sessions))
-    )
-    if query.session_id:
-        holders = holders.where(parts.c.session_id == query.session_id)
-        groups: Any = [texts.c.id.in_(select(parts.c.text_id).where(parts.c.session_id == query.session_id))]
-    else:
-        groups = index.candidates(db, sent)
-    wanted = holders.where(parts.c.text_id == texts.c.id).exists()
     found: dict[tuple[str, int], Match] = {}
-    for group in groups:
-        candidates = select(texts.c.id, texts.c.body).where(group, index.sieve(db, sent), wanted)
-        with db.execute(candidates.order_by(texts.c.id.desc())) as rows:
-            hits = ((text_id, _around(body, span)) for text_id, body in rows if (span := find(body)))
-            # Many to a query, since each may be a trip to a server.
-            while batch := dict(islice(hits, min(limit - len(found), _TEXTS_AT_ONCE))):
-                for row in db.execute(_latest(holders, list(batch), limit)).all():
-                    if (row.session_id, row.seq) not in found:
-                        found[row.session_id, row.seq] = _match(row, *batch[row.text_id], find, mask)
-                    if len(found) >= limit:
-                        return list(found.values())
+    with closing(_hits(db, _holders(db, query, sent), sent, find)) as hits:
+        for row, (stored, start) in hits:
+            if (row.session_id, row.seq) not in found:
+                found[row.session_id, row.seq] = _match(row, stored, start, find, mask)
+            if len(found) >= limit:
+                break
     return list(found.values())
 
 
-def _latest(holders: Select[*tuple[Any, ...]], text_ids: list[int], most: int) -> Select[*tuple[Any, ...]]:
-    """The `most` latest holders of each text."""
-    rank = func.row_number().over(partition_by=parts.c.text_id, order_by=entries.c.time.desc()).label("rank")
-    ranked = holders.add_columns(parts.c.text_id, rank).where(parts.c.text_id.in_(text_ids)).subquery()
-    return select(ranked).where(ranked.c.rank <= most).order_by(ranked.c.text_id.desc(), ranked.c.rank)
+def first_match(body: str, text: str) -> int | None:
+    """Where a search for `text` finds it in a body."""
+    span = _finder(text, _literals(text))(body)
+    return span[0] if span else None
+
+
+def _literals(text: str) -> list[str]:
+    """A tool's arguments are stored as JSON, where quotes and backslashes are escaped."""
+    return list(dict.fromkeys([text, jsonio.dumps_text(text)[1:-1]]))
+
+
+def _holders(db: Connection, query: Query, literals: list[str]) -> Select[*tuple[Any, ...]]:
+    """The parts that may match, the newest first.
+
+    The few that hold a rare text are sorted. For a common one, all entries are read backwards, which soon finds enough.
+    """
+    which = query.sessions
+    holders = (
+        select(entries.c.session_id, entries.c.seq, entries.c.role, entries.c.time, parts.c.text_id)
+        .add_columns(sessions.c.title, sessions.c.scope, sessions.c.adapter, sessions.c.project_path)
+        .join_from(entries, parts, (entries.c.session_id == parts.c.session_id) & (entries.c.seq == parts.c.seq))
+        .join(sessions, sessions.c.id == entries.c.session_id)
+        .where(entries.c.role == query.role if query.role else entries.c.role != "system")
+        .where(entries.c.session_id == query.session_id if query.session_id else true())
+        .where(*conditions(db, structs.replace(which, since=None, until=None)))
+    )
+    time: ColumnElement[float] = entries.c.time
+    if (candidates := index.candidates(db, literals, _MOST_CANDIDATES)) is not None:
+        # The sum keeps the database from walking its index of times in search of these few.
+        holders, time = holders.where(parts.c.text_id.in_(candidates)), time + 0
+    period = time >= which.since if which.since else true(), time < which.until if which.until else true()
+    return holders.where(*period).order_by(time.desc(), entries.c.session_id.desc(), entries.c.seq.desc())
+
+
+def _hits(
+    db: Connection, holders: Select[*tuple[Any, ...]], literals: list[str], find: Callable[[str], Span | None]
+) -> Generator[tuple[Row[Any], tuple[str, int]], None, None]:
+    """Each holder whose text does match, with the match. Many texts go to a query, which may be a trip to a server."""
+    bodies = select(texts.c.id, texts.c.body).where(index.sieve(db, literals))
+    missed: set[int] = set()
+    with db.execute(holders.execution_options(yield_per=_PARTS_AT_ONCE)) as rows:
+        for batch in rows.partitions():
+            unread = {row.text_id for row in batch} - missed
+            read = db.execute(bodies.where(texts.c.id.in_(unread)))
+            matches = {text_id: _around(body, span) for text_id, body in read if (span := find(body))}
+            missed |= unread - matches.keys()
+            yield from ((row, matches[row.text_id]) for row in batch if row.text_id in matches)
 
 
 def _finder(text: str, literals: list[str]) -> Callable[[str], Span | None]:
@@ -134,6 +159,7 @@ def _match(
     around = mask(row, stored)
     first, last = find(around) or (min(start, len(around)),) * 2
     first, last = max(first - _CONTEXT_CHARACTERS, 0), min(last, first + 300) + _CONTEXT_CHARACTERS
-    snippet = "…" * (first > 0) + " ".join(around[first:last].split()) + "…" * (last < len(around))
+    snippet = "…" * (first > 0) + " ".join(without_escapes(around[first:last]).split()) + "…" * (last < len(around))
     title = row.title and mask(row, row.title)
-    return Match(row.session_id, title, entry_id(row.session_id, row.seq), row.seq, row.role, row.time, snippet)
+    entry = entry_id(row.session_id, row.seq), row.seq, row.role, row.time
+    return Match(row.session_id, title, *entry, snippet, row.adapter, row.project_path)

@@ -62,6 +62,8 @@ class Turn(Struct):
     started_at: float
     finished_at: float | None
     error: str | None
+    stopped: bool
+    """It `failed` only in that someone stopped it."""
 
 
 class Payload(Struct):

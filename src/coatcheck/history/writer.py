@@ -1,6 +1,6 @@
 """Adding to one session, within one transaction. The gateway's recording and an import both write through this."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,9 +14,9 @@ from coatcheck.history.entries import load, part_rows
 from coatcheck.history.teammates import require_own
 from coatcheck.history.turns import TurnLog, typed_text
 from coatcheck.history.views import Counts, Request
-from coatcheck.model.entries import Entry, Event, Part, ToolCallPart
+from coatcheck.model.entries import OVERTAKEN, Entry, Event, Part, SideUsage, ToolCallPart
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.model.sessions import SessionRef
+from coatcheck.model.sessions import SessionRef, stable_id
 from coatcheck.model.text import shorten, storable
 from coatcheck.project.storage import StorageMasker
 from coatcheck.store import texts
@@ -122,9 +122,10 @@ class SessionWriter:
         self._awaits_result = any(call.seq == self.last_seq for call in self._open_calls.values())
 
     @property
-    def last_turn(self) -> tuple[float, str]:
-        """When it began, and its status."""
-        return self._turns.current.started_at, self._turns.current.status
+    def last_turn(self) -> tuple[float, str, str | None]:
+        """When it began, its status and its error."""
+        turn = self._turns.current
+        return turn.started_at, turn.status, turn.error
 
     def append(self, entry: Entry, parent_seq: int | None, *, known_only: bool = False) -> Entry:
         """Returns the entry as it is stored, under `last_seq`. Its usage is for `add_request`."""
@@ -176,9 +177,7 @@ class SessionWriter:
                     self._turns.event(Event("input", time))
             elif turn.status != "running" or self._awaits_result or self._answered():
                 if turn.status == "running":
-                    self._turns.end(
-                        time, "the next prompt came before a tool's result" if self._awaits_result else None
-                    )
+                    self._turns.end(time, OVERTAKEN if self._awaits_result else None)
                 self._turns.begin(time, entry.native_turn_id)
                 self._awaits_result = False
         elif entry.role in ("assistant", "tool") and not entry.compaction:
@@ -233,11 +232,22 @@ class SessionWriter:
         data, call_id = self._masker.mask(event.data), self._masker.name(event.call_id)
         self._turns.event(Event(event.type, self._clock(event.time), call_id, data))
 
-    def add_request(self, request: Request) -> None:
+    def add_request(self, request: Request, reply_id: str | None = None, side: Sequence[SideUsage] = ()) -> None:
+        """What was spent on the `side` is a call of its own, which took no further time."""
+        untimed = structs.replace(request, seconds=request.seconds and 0.0, mask_seconds=None, restore_seconds=None)
+        others = (
+            structs.replace(untimed, purpose=each.purpose, model=each.model or request.model, usage=each.usage)
+            for each in side
+        )
+        for number, call in enumerate((request, *others)):
+            self._add_call(call, reply_id and stable_id("reply", storable(reply_id), str(number)))
+
+    def _add_call(self, request: Request, reply_key: str | None) -> None:
         model, tokens = self._label(request.model), structs.asdict(request.usage)
         columns = {name: value for name, value in structs.asdict(request).items() if name != "usage"}
         day = datetime.fromtimestamp(request.time).date().isoformat()
-        self._requests.append({**columns, **tokens, "session_id": self._row.id, "day": day, "model": model})
+        own = {"session_id": self._row.id, "day": day, "model": model, "reply_key": reply_key}
+        self._requests.append(columns | tokens | own)
         if any(tokens.values()):
             time = self._clock(request.time + (request.seconds or 0))
             self._turns.event(Event("usage", time, data={"model": model, "purpose": request.purpose, **tokens}))

@@ -23,6 +23,10 @@ EventType = Literal[
     "input",
 ]
 
+# Errors of a turn that did not fail by itself: someone stopped it.
+STOPPED = "the turn was stopped"
+OVERTAKEN = "the next prompt came before a tool's result"
+
 
 class TextPart(Struct, tag="text", omit_defaults=True):
     """Plain text in an entry."""
@@ -63,6 +67,15 @@ class Usage(Struct):
     cache_write_tokens: int = 0
 
 
+class SideUsage(Struct):
+    """Tokens that the provider spent beside the reply, in the same request: on an advisor, or on a compaction."""
+
+    purpose: str
+    model: str | None
+    """None for the reply's own."""
+    usage: Usage
+
+
 class Entry(Struct, omit_defaults=True):
     """A message as a wire format or a transcript gives it. The store adds its id, turn and order."""
 
@@ -75,6 +88,9 @@ class Entry(Struct, omit_defaults=True):
     native_turn_id: str | None = None
     model: str | None = None
     usage: Usage | None = None
+    side_usage: tuple[SideUsage, ...] = ()
+    reply_id: str | None = None
+    """The provider's id, if it tells this reply from all others. A copy in another transcript has the same one."""
     error: str | None = None
     """Why the turn failed here."""
     compaction: bool = False

@@ -78,10 +78,12 @@ class Inspection:
     broken_rows: int
     unknown_rows: Mapping[str, int]
     """Counts by type."""
+    given_title: str = field(default="", repr=False)
+    """The name that the session has in its agent, if any."""
 
     @property
     def title(self) -> str:
-        words = " ".join(self.first_message.split())
+        words = " ".join((self.given_title or self.first_message).split())
         return words if len(words) <= TITLE_CHARS else words[: TITLE_CHARS - 1] + "…"
 
     def masked(self, mask: Callable[[str], str]) -> "Inspection":
@@ -89,6 +91,7 @@ class Inspection:
         return replace(
             self,
             first_message=mask(self.first_message)[:PREVIEW_CHARS],
+            given_title=mask(self.given_title)[:PREVIEW_CHARS],
             folder=self.folder and mask(self.folder),
             version=self.version and mask(self.version),
             unknown_rows={mask(kind): count for kind, count in self.unknown_rows.items()},

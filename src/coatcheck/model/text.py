@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LONGEST_WORD = 300
+TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-~]|[78=>M])")
+"""In a syntax that JavaScript reads too."""
 
 
 def to_bytes(text: str) -> bytes:
@@ -34,6 +36,11 @@ def storable(text: str) -> str:
 
 def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else between_words(text[:most]) + "…"
+
+
+def without_escapes(text: str) -> str:
+    """Without the sequences by which a program colours a terminal, moves its cursor or makes a link."""
+    return TERMINAL_ESCAPE.sub("", text)
 
 
 def between_words(head: str) -> str:

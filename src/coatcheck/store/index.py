@@ -6,10 +6,10 @@ in the order of their ids and may lag behind.
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
-from sqlalchemy import ColumnElement, Connection, column, func, insert, literal_column, or_, select, table, text, true
+from sqlalchemy import ColumnElement, Connection, column, insert, literal_column, or_, select, table, text, true
 
 from coatcheck.model.limits import MIB
 from coatcheck.store import counters
@@ -18,8 +18,6 @@ from coatcheck.store.schema import texts
 
 _INDEXED_UP_TO = "indexed"
 _STEP_BYTES = MIB
-_CANDIDATES = 400
-_SCANNED = 4000
 _MOST_TRIGRAMS = 40
 _MOST_CONTINUATIONS = 120
 _END_OF_CASES = 0x20000
@@ -34,9 +32,7 @@ _INDEXED_FORM: ColumnElement[str] = literal_column(
     f"CASE WHEN length(body) = length THEN lower(replace(body, '{' ' * 8}', '   ')) || '{_PADDING}'"
     " ELSE indexed_form(CAST(body AS BLOB)) END"
 )
-_MATCH = text(
-    "SELECT rowid FROM text_index WHERE text_index MATCH :query AND rowid < :below ORDER BY rowid DESC LIMIT :most"
-)
+_MATCH = text("SELECT rowid FROM text_index WHERE text_index MATCH :query LIMIT :most")
 _CONTINUATIONS = text("SELECT term FROM text_terms WHERE term >= :start AND term < :end LIMIT :most")
 
 
@@ -124,33 +120,21 @@ def _any_end(db: Connection) -> str:
     return " OR ".join(map(_quoted, ends or ["   "]))
 
 
-def candidates(db: Connection, literals: Sequence[str]) -> Iterator[ColumnElement[bool]]:
-    """Batches of texts, newest first, that hold all with one of the literals in any case. No literals: all texts."""
-    newest = db.scalar(select(func.max(texts.c.id))) or 0
-    return (_from_fts if is_sqlite(db) else _from_planner)(db, literals, newest)
-
-
-def _from_planner(db: Connection, literals: Sequence[str], newest: int) -> Iterator[ColumnElement[bool]]:
-    """PostgreSQL uses pg_trgm's index for a rare text, and reads backwards for a common one."""
-    query, below = select(texts.c.id).where(sieve(db, literals)).order_by(texts.c.id.desc()), newest + 1
-    while ids := db.scalars(query.where(texts.c.id < below).limit(_CANDIDATES)).all():
-        yield texts.c.id.in_(ids)
-        if len(ids) < _CANDIDATES:
-            return
-        below = ids[-1]
-
-
-def _from_fts(db: Connection, literals: Sequence[str], newest: int) -> Iterator[ColumnElement[bool]]:
-    queries = [_query(db, literal.casefold()) for literal in literals]
-    indexed = counters.read(db, _INDEXED_UP_TO) if queries and None not in queries else 0
-    for top in range(newest, indexed, -_SCANNED):
-        yield texts.c.id.between(max(top - _SCANNED, indexed) + 1, top)
-    query, below = " OR ".join(f"({query})" for query in queries if query), indexed + 1
-    while (
-        indexed and query and (ids := db.scalars(_MATCH, {"query": query, "below": below, "most": _CANDIDATES}).all())
-    ):
-        yield texts.c.id.in_(ids)
-        below = ids[-1]
+def candidates(db: Connection, literals: Sequence[str], most: int) -> list[int] | None:
+    """The ids of all texts that may hold one of the literals, in any case. None if there are `most` or more."""
+    if not literals:
+        return None
+    every = select(texts.c.id).limit(most)
+    if not is_sqlite(db):
+        ids = list(db.scalars(every.where(sieve(db, literals))))
+    else:
+        queries = [_query(db, literal.casefold()) for literal in literals]
+        if None in queries:
+            return None
+        ids = list(db.scalars(every.where(texts.c.id > counters.read(db, _INDEXED_UP_TO))))
+        if query := " OR ".join(f"({query})" for query in queries if query):
+            ids += db.scalars(_MATCH, {"query": query, "most": most})
+    return ids if len(ids) < most else None
 
 
 def _query(db: Connection, literal: str) -> str | None:

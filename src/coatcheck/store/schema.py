@@ -111,6 +111,7 @@ entries = Table(
     Column("error", Text),
     _required("compaction", Boolean),
     _required("abandoned", Boolean),
+    Index("entries_by_time", "time"),
     sqlite_with_rowid=False,
 )
 
@@ -177,7 +178,10 @@ requests = Table(
     _required("output_tokens", BigInteger),
     _required("cache_read_tokens", BigInteger),
     _required("cache_write_tokens", BigInteger),
+    # A hash of the provider's id for the reply. Transcripts copy replies, and each is to be counted once.
+    Column("reply_key", Text),
     Index("requests_by_session", "session_id"),
+    Index("requests_by_reply", "reply_key"),
 )
 
 # Records do not refer to history, since either may be turned off or deleted without the other.

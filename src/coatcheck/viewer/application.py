@@ -9,7 +9,16 @@ from starlette.exceptions import HTTPException
 
 from coatcheck.model.errors import CoatcheckError, ConfigError, NotFoundError, StoreError, VaultError, describe
 from coatcheck.model.jsonio import JsonObject
-from coatcheck.viewer import api, chat_routes, page_data, record_routes, secret_routes, task_api, task_routes
+from coatcheck.viewer import (
+    api,
+    chat_routes,
+    page_data,
+    record_routes,
+    secret_routes,
+    session_routes,
+    task_api,
+    task_routes,
+)
 from coatcheck.viewer.routing import Failure, json_response
 from coatcheck.viewer.sources import ViewerSources
 
@@ -62,7 +71,7 @@ def _with_routes(*, describe_private: bool) -> tuple[FastAPI, JsonObject]:
         redirect_slashes=False,
     )
     schemas: JsonObject = {}
-    for module in (api, task_api, page_data, record_routes, secret_routes, chat_routes, task_routes):
+    for module in (api, task_api, page_data, session_routes, record_routes, secret_routes, chat_routes, task_routes):
         module.routes.install(app, schemas, describe=module.routes.is_public or describe_private)
     return app, schemas
 

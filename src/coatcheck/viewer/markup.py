@@ -12,6 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
 
+from coatcheck.history.entries import LARGEST_CHUNK
 from coatcheck.model.limits import KIB
 
 Node: TypeAlias = str | tuple[str, dict[str, str], list[Any]]
@@ -20,6 +21,8 @@ Node: TypeAlias = str | tuple[str, dict[str, str], list[Any]]
 # A regular expression holds the interpreter's lock, which the gateway needs. So what a lexer gets is small, and
 # after the time is up the rest stays plain text.
 _LONGEST_TEXT = 32 * KIB
+_LONGEST_PROSE = 2 * LARGEST_CHUNK
+"""Markdown is parsed in Python, which lets the gateway run. Masking may have made a chunk longer."""
 _LONGEST_CODE_LINE = 500
 _MOST_DIFF_LINES = 1000
 _SECONDS_A_CALL = 1.5
@@ -88,15 +91,15 @@ class _Renderer:
     def __init__(self) -> None:
         self._deadline = time.thread_time() + _SECONDS_A_CALL
 
-    def _affords(self, text: str) -> bool:
-        return len(text) <= _LONGEST_TEXT and time.thread_time() < self._deadline
+    def _affords(self, text: str, longest: int = _LONGEST_TEXT) -> bool:
+        return len(text) <= longest and time.thread_time() < self._deadline
 
     def render(self, given: Text) -> list[Node]:
         if given.kind == "code":
             return [self._code(given.text, given.language)]
         if given.kind == "diff":
             return [_patch(given.text.splitlines() if given.before is None else self._diff(given.before, given.text))]
-        if self._affords(given.text):
+        if self._affords(given.text, _LONGEST_PROSE):
             try:
                 return self._children(SyntaxTreeNode(_markdown.parse(given.text)), 0)
             except RecursionError:

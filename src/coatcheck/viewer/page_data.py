@@ -5,16 +5,16 @@ from typing import Annotated
 from fastapi import Body, Query
 from msgspec import Struct
 
-from coatcheck.history.native.paging import NativePage
+from coatcheck.history.activity import Activity
 from coatcheck.history.overview import Choices, Overview, Pulse
-from coatcheck.history.views import Session, SessionFilter, Turn
+from coatcheck.history.views import SessionFilter
 from coatcheck.model.findings import PERSONAL_KINDS
 from coatcheck.model.grammar import Grammar
-from coatcheck.sessions.driven.turn_recorder import STOPPED
+from coatcheck.model.text import TERMINAL_ESCAPE
 from coatcheck.sessions.foreground.claims import open_in_terminals
 from coatcheck.viewer import markup
 from coatcheck.viewer.chat import ChatView
-from coatcheck.viewer.routing import LARGEST_PAGE, Limit, Offset, Page, Routes, page_of
+from coatcheck.viewer.routing import LARGEST_PAGE, Routes
 from coatcheck.viewer.sources import Stored
 
 routes = Routes("/page", is_public=False)
@@ -35,8 +35,8 @@ class PageSetup(Struct):
     personal_types: list[str]
     own_patterns: list[str]
     """The names of the user's own."""
-    stopped: str
-    """The error of a turn that the user stopped."""
+    activity: dict[str, Activity]
+    escape_pattern: str
 
 
 @routes.add("GET", "/setup")
@@ -53,17 +53,18 @@ def setup(stored: Stored) -> PageSetup:
         open_in_terminals(stored.workspace.home),
         sorted(PERSONAL_KINDS),
         [pattern.name for pattern in settings.custom_patterns],
-        STOPPED,
+        stored.history.activity(),
+        TERMINAL_ESCAPE.pattern,
     )
 
 
 @routes.add("GET", "/pulse")
-def pulse(stored: Stored) -> tuple[Pulse, list[int], list[str]]:
+def pulse(stored: Stored) -> tuple[Pulse, list[int], list[str], dict[str, Activity]]:
     """Something in it changes whenever a page has to be read again."""
     workspace = stored.workspace
     of_secrets = workspace.protection.vault.version(), sum(workspace.open_exposures().values())
     counts = [*of_secrets, stored.secrets.changes_made, stored.chats.revision]
-    return stored.figures.pulse(), counts, open_in_terminals(workspace.home)
+    return stored.figures.pulse(), counts, open_in_terminals(workspace.home), stored.history.activity()
 
 
 @routes.add("GET", "/overview")
@@ -75,29 +76,6 @@ def overview(
     project: str | None = None,
 ) -> Overview:
     return stored.figures.overview(since, step, count, project)
-
-
-@routes.add("GET", "/sessions/{session_id}/children")
-def list_children(stored: Stored, session_id: str, limit: Limit = 50, offset: Offset = 0) -> Page[Session]:
-    """Its sub-agents, the oldest first."""
-    parent = stored.history.find(session_id).session
-    return page_of(stored.history.children(parent.id, offset + limit + 1)[offset:], limit, offset)
-
-
-@routes.add("GET", "/sessions/{session_id}/turns")
-def list_turns(stored: Stored, session_id: str, limit: Limit = 50, offset: Offset = 0) -> Page[Turn]:
-    """The oldest first."""
-    return page_of(stored.history.find(session_id).turns(offset + 1, offset + limit + 1), limit, offset)
-
-
-@routes.add("GET", "/native/{session_id}/cursor")
-def native_cursor(stored: Stored, session_id: str) -> str | None:
-    return stored.native.older_cursor(stored.history.find(session_id).session.id)
-
-
-@routes.add("GET", "/native/{session_id}")
-def native_page(stored: Stored, session_id: str, cursor: str) -> NativePage:
-    return stored.native.page(stored.history.find(session_id).session.id, cursor)
 
 
 @routes.add("POST", "/markup")

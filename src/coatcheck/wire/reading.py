@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from coatcheck.model import jsonio
-from coatcheck.model.entries import Entry, Part, ReasoningPart, Role, TextPart, ToolCallPart, Usage
+from coatcheck.model.entries import Entry, Part, ReasoningPart, Role, SideUsage, TextPart, ToolCallPart, Usage
 from coatcheck.model.jsonio import Json, JsonObject
 
 # Agents wrap what they add to a prompt in a tag that says so, such as <system-reminder> or <environment_context>.
@@ -28,6 +28,7 @@ class Reply:
     error: str = ""
     finished: bool = False
     """The provider marked the end. A stream without that was cut."""
+    side_usage: tuple[SideUsage, ...] = ()
 
 
 def table(value: Json) -> JsonObject:

@@ -1,3 +1,5 @@
+import random
+
 from tests.agents.transcripts.writers import (
     CHILD,
     SESSION,
@@ -148,3 +150,42 @@ def test_copied_replies_keep_their_text_and_lose_their_usage(tmp_path):
     ):
         entries = entries_of(tmp_path, copied + own)
         assert (len(entries), output_tokens(entries)) == (4, 9)
+
+
+def _two_turns(second_hangs_on="a2"):
+    return [
+        claude_row("user", "u1", None, "one"),
+        claude_reply("a1", "u1", "m1", claude_call("c"), second=1),
+        claude_result("r1", "a1", "c", "out", 2),
+        claude_reply("a2", "r1", "m2", "done", second=3),
+        claude_row("user", "u2", second_hangs_on, "two", 5),
+        claude_reply("a3", "u2", "m3", "again", second=6),
+    ]
+
+
+def _told(tmp_path, rows):
+    return told(read(write(tmp_path / f"{SESSION}.jsonl", rows))[1])
+
+
+_TWO_TURNS = [
+    *("user: one", "assistant: shell(c)", "tool: shell(c) = out", "assistant: done"),
+    *("user: two", "assistant: again"),
+]
+
+
+def test_rows_in_any_order_are_one_live_conversation(tmp_path):
+    rows, chance = _two_turns(), random.Random(0)
+    for number in range(40):
+        assert _told(tmp_path / str(number), chance.sample(rows, len(rows))) == _TWO_TURNS
+
+
+def test_a_prompt_that_hangs_on_late_progress_abandons_nothing_and_a_rewind_still_does(tmp_path):
+    def progress(row_id, parent):
+        return {"type": "progress", "uuid": row_id, "parentUuid": parent, "sessionId": SESSION}
+
+    for position in (4, 5):
+        rows = _two_turns("p")
+        rows.insert(position, progress("p", "a1"))
+        assert _told(tmp_path / str(position), rows) == _TWO_TURNS
+    rewound = [*_two_turns(), progress("p", "a2"), claude_row("user", "u3", "p", "three", 9)]
+    assert _told(tmp_path, rewound)[3:] == ["assistant: done", "-user: two", "-assistant: again", "user: three"]

@@ -23,6 +23,12 @@ ADAPTER = Adapter(
     identity=identity,
     driver="driver:ClaudeDriver",
     reader="transcript:ClaudeReader",
+    refusal=(
+        r"The user (doesn't want to (proceed with this tool use|take this action)|did not approve this call)"
+        r"|Permission (for this tool use was|to use .{1,500} has been) denied"
+        r"|Claude requested permissions to .{1,500} but you haven't granted"
+    ),
+    interruption=r"(Exit code \d+\n)?\[Request interrupted by user",
     local_commands=(
         *("auth", "setup-token", "doctor", "install", "update", "upgrade", "logs", "rm", "stop", "kill"),
         *(f"mcp {command}" for command in ("add", "add-json", "get", "list", "login", "logout", "remove")),

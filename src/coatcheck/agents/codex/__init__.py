@@ -22,6 +22,11 @@ ADAPTER = Adapter(
     identity=identity,
     driver="driver:CodexDriver",
     reader="transcript:CodexReader",
+    refusal=(
+        r"(Script failed\n.*\nOutput:\s*Script error:\n)?"
+        r"(exec command|patch|\w+ failed\b.{0,2000}) ?rejected by user"
+    ),
+    interruption=r"interrupted$|(Wall time: .*\n)?aborted by user",
     local_commands=(
         "login",
         "logout",

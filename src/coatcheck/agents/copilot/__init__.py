@@ -11,6 +11,7 @@ ADAPTER = Adapter(
     identity=identity,
     driver="driver:CopilotDriver",
     reader="transcript:CopilotReader",
+    refusal=(r"The user rejected this tool call|Permission denied and could not request permission"),
     local_commands=("login", "help", "config", "update", "version", "plugin", "mcp", "skill", "completion"),
     other_folder=lambda arguments: option_value(arguments, "-C"),
     acp_arguments=("--acp",),

@@ -10,6 +10,11 @@ ADAPTER = Adapter(
     identity=identity,
     driver="driver:GeminiDriver",
     reader="transcript:GeminiReader",
+    refusal=(
+        r'Tool "[^"]+" was canceled by the user'
+        r"|(\[Operation Cancelled\] Reason: )?User (denied execution|did not allow)"
+    ),
+    interruption=r"\[Operation Cancelled\]",
     local_commands=("mcp list", "mcp add", "mcp remove", "extensions list", "extensions install", "skills list"),
     acp_arguments=("--acp",),
     server_arguments=("--experimental-acp",),

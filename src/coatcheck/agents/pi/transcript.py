@@ -30,7 +30,7 @@ from coatcheck.model.entries import Part, ReasoningPart, Role, TextPart, Usage
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.native import Transcript
 
-_BOOKKEEPING = ("model_change", "thinking_level_change", "context_edit", "custom", "label", "session_info")
+_BOOKKEEPING = ("model_change", "thinking_level_change", "context_edit", "custom", "label")
 # By a row's type, or by the role of its message.
 _ROLES: dict[str, Role] = {
     "user": "user",
@@ -49,7 +49,7 @@ _ROLES: dict[str, Role] = {
 _CONTEXT = InjectedContext("skill file session_context")
 _skim = skimmer(
     fields(
-        "type id parentId timestamp cwd version parentSession branchedFrom model usage",
+        "type id parentId timestamp cwd version parentSession branchedFrom model usage name",
         message=fields(
             "role model usage stopReason errorMessage toolCallId toolName",
             content=str | list[fields("type id name")],  # type: ignore[misc]
@@ -99,6 +99,8 @@ class _PiOutline(FileOutline):
                 kind = "custom_message" if kind == "custom" else kind
             if kind in _ROLES:
                 tree.attach(self._take(kind, row_id, span, row), forks=True)
+            elif kind == "session_info":
+                self.title = string(row.get("name"))
             elif kind not in _BOOKKEEPING:
                 self.count_unknown(kind)
         tree.mark_abandoned(tree.last)

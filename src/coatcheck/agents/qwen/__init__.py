@@ -10,6 +10,8 @@ ADAPTER = Adapter(
     identity=identity,
     driver="driver:QwenDriver",
     reader="transcript:QwenReader",
+    refusal=(r'Tool "[^"]+" was canceled by the user|\[Operation Cancelled\] Reason: User did not allow'),
+    interruption=r"\[Operation Cancelled\]",
     local_commands=(
         "mcp list",
         "mcp add",

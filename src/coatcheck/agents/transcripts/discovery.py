@@ -18,7 +18,7 @@ from coatcheck.model.sessions import stable_id
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Part of every fingerprint. Raise it when the readers give something else for the same file."""
 
 _HEAD_LINES = 1000

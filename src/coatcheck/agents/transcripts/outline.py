@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from coatcheck.agents.transcripts.lines import Span, SpanReader, open_plain, read_lines
 from coatcheck.agents.transcripts.rows import RowDecoder, whole_row
-from coatcheck.model.entries import Entry, Part, Role, Usage
+from coatcheck.model.entries import Entry, Part, Role, SideUsage, Usage
 from coatcheck.model.jsonio import Json, JsonObject
 
 Fetch: TypeAlias = Callable[[Any], JsonObject]
@@ -40,6 +40,7 @@ class EntrySlot(Struct, gc=False, eq=False):
     parent_id: str | None = None
     model: str | None = None
     usage: Usage | None = None
+    side_usage: tuple[SideUsage, ...] = ()
     error: str | None = None
     injected: bool = False
     """All of its text came from the agent."""
@@ -72,6 +73,7 @@ class Outline(ABC):
         self.parent_call_id: str | None = None
         self.folder: str | None = None
         self.version: str | None = None
+        self.title = ""
         self.started_at: float | None = None
         self.broken_rows = 0
         self.unknown_rows: Counter[str] = Counter()
@@ -130,6 +132,7 @@ class Outline(ABC):
             native_turn_id=slot.turn_id,
             model=slot.model,
             usage=slot.usage,
+            side_usage=slot.side_usage if slot.usage else (),
             error=slot.error,
             compaction=slot.compaction,
             abandoned=slot.abandoned,

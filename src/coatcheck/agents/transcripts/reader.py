@@ -222,4 +222,5 @@ def _inspect(transcript: Transcript, outline: Outline, size: int) -> Inspection:
         version=(outline.version or "")[:_FIELD_CHARS] or None,
         broken_rows=outline.broken_rows,
         unknown_rows=dict(outline.unknown_rows),
+        given_title=outline.title.strip()[:FIRST_MESSAGE_CHARS],
     )

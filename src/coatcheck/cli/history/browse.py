@@ -1,5 +1,6 @@
 """`history list`, `search` and `usage`."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -16,7 +17,7 @@ AgentOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this
 UserOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this user's sessions.")]
 MachineOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only sessions from this machine.")]
 SinceOption = Annotated[
-    str | None, typer.Option(metavar="WHEN", help="Only sessions used since then: 12h, 7d, 2w or 2026-12-01.")
+    str | None, typer.Option(metavar="WHEN", help="Only what was in use since then: 12h, 7d, 2w or 2026-12-01.")
 ]
 
 _ROWS_FOR_PEOPLE, _ROWS_FOR_PROGRAMS = 40, 1000
@@ -97,9 +98,11 @@ def search(
     elif not found:
         notice("nothing found")
     else:
-        for session_id, title in {match.session_id: match.title for match in found[:limit]}.items():
-            say(f"{session_id}  {title or '(untitled)'}", bold=True)
-            for match in (match for match in found[:limit] if match.session_id == session_id):
+        for session_id, run in groupby(found[:limit], lambda match: match.session_id):
+            first, *others = run
+            about = f"{first.adapter or '-'} in {Path(first.project).name}"
+            say(f"{session_id}  {first.title or '(untitled)'}  ({about})", bold=True)
+            for match in (first, *others):
                 say(f"  {'#' + str(match.seq):<5} {when(match.time)}  {match.role:<9}  {match.snippet}")
         notice(f"read around a match with `coatcheck history show {found[0].session_id} --from {found[0].seq}`")
     if len(found) > limit:
@@ -107,7 +110,9 @@ def search(
 
 
 def usage(
-    by: Annotated[Literal["day", "model", "session"], typer.Option(help="What each row sums.")] = "day",
+    by: Annotated[
+        Literal["day", "model", "session", "user", "project"], typer.Option(help="What each row sums.")
+    ] = "day",
     project: ProjectOption = None,
     agent: AgentOption = None,
     since: SinceOption = None,
@@ -116,7 +121,7 @@ def usage(
     limit: Limit = 100,
     as_json: JsonFlag = False,
 ) -> None:
-    """Sum tokens by day, model or session."""
+    """Sum tokens by day, model, session, user or project."""
     with archive() as stored:
         totals = stored.history.usage(by, _filter(project, agent, since, user, machine), limit)
     if as_json:

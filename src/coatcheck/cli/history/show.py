@@ -37,6 +37,7 @@ def show(
         turns = reader.turns(
             entries[0].turn if entries and first > 1 else 1, entries[-1].turn if last < total else None
         )
+        endings = reader.endings()
     has_more = len(entries) < total
     if as_json:
         print_json({"session": session, "turns": turns, "entries": entries, "children": children, "has_more": has_more})
@@ -47,7 +48,7 @@ def show(
     for child in children:
         say(f"{'Sub-agent':<10}{child.id}  {child.title or ''}", dim=True)
     is_cut = any(entry.payloads for entry in entries)
-    for section in layout.sections(entries, turns):
+    for section in layout.sections(entries, turns, endings):
         say()
         say(section.heading, _COLORS.get(section.role), bold=True)
         for block in section.blocks:

@@ -10,11 +10,10 @@ from coatcheck.history.reader import SessionReader
 
 
 def render(reader: SessionReader) -> Iterator[str]:
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    markdown = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table").disable("image")
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
     return templates.get_template("session.html").generate(
         title=reader.session.title or "Untitled session",
-        facts=layout.facts(reader.session),
-        sections=layout.sections(reader.entries(full=True), reader.turns()),
+        chapters=layout.chapters(reader),
         markdown=markdown.render,
     )

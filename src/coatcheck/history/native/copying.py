@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
+from coatcheck.agents.transcripts.discovery import READER_VERSION
 from coatcheck.history.native import bindings, links
 from coatcheck.history.native.indexing import Indexer
 from coatcheck.history.native.links import Checkpoint, TranscriptLink
@@ -72,11 +73,15 @@ class Copy:
             if positions[-1] + 1 < stream.inspection.entry_count:
                 indexer.start()
         progress.resume = stream.resume
+        if (title := stream.inspection.given_title) and self._counts.entries:
+            with indexer.writing() as db, write_session(db, self._session, self._masker, started_at) as writer:
+                writer.set_title(title)
         return self._counts.entries
 
     def _wanted(self, provider: HistoryProvider, transcript: Transcript) -> tuple[HistoryStream, Iterator[_Numbered]]:
         progress = self._link.progress
-        if checkpoint := progress.checkpoint:
+        is_outdated, progress.reader_version = progress.reader_version != READER_VERSION, READER_VERSION
+        if (checkpoint := progress.checkpoint) and not (is_outdated and not progress.shared):
             stream = provider.stream_history(transcript, progress.resume)
             numbered = enumerate(stream.entries, stream.order_offset)
             rest = dropwhile(lambda each: each[0] < checkpoint.position, numbered)
@@ -124,8 +129,9 @@ class Copy:
             seqs[entry.native_id] = writer.last_seq
             if entry.usage:
                 purpose = Purpose.COMPACTION if entry.compaction else Purpose.TURN
-                writer.add_request(Request(entry.time or started_at, purpose.value, entry.model, entry.usage))
-                requests += 1
+                request = Request(entry.time or started_at, purpose.value, entry.model, entry.usage)
+                writer.add_request(request, entry.reply_id, entry.side_usage)
+                requests += 1 + len(entry.side_usage)
             if entry.error:
                 writer.fail_turn(entry.error, entry.time)
                 self._answered_at = None

@@ -40,6 +40,8 @@ class ImportProgress(Struct):
     fallback_declined: bool = False
     audited: str = ""
     """The fingerprint that the transcript had when its exposures were last worked out."""
+    reader_version: int = 1
+    """What an older reader imported is imported again from its start."""
 
 
 class TranscriptLink(Struct):

@@ -15,7 +15,7 @@ from coatcheck.history.views import Request
 from coatcheck.history.writer import SessionWriter, write_session
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Entry, TextPart, Usage
-from coatcheck.model.exchange import Exchange
+from coatcheck.model.exchange import HUNG_UP, Exchange
 from coatcheck.model.sessions import Purpose, SessionRef
 from coatcheck.project.storage import StorageMasker
 from coatcheck.store.schema import sessions
@@ -69,7 +69,7 @@ class Journal:
                 Alignment(known, writer, masker, known.latest).add_summary(entry)
             elif exchange.purpose == Purpose.TITLE and not error and (title := _title(words_of(reply.parts))):
                 writer.set_title(title)
-            writer.add_request(_request(exchange, model, reply.usage))
+            writer.add_request(_request(exchange, model, reply.usage), reply.id, reply.side_usage)
             if is_turn and error:
                 writer.fail_turn(error, time, refused=exchange.request is None)
             elif is_turn:
@@ -116,10 +116,10 @@ def _end_turn(writer: SessionWriter, turn: TurnOver) -> None:
     """The gateway has the first word on how a turn ended, and this adds only what it could not see."""
     if writer.last_turn[0] < turn.started_at:
         writer.append(Entry("user", [TextPart(turn.prompt)], turn.started_at), writer.last_seq or None)
-    status = writer.last_turn[1]
+    _, status, error = writer.last_turn
     if turn.status == "completed" and status == "running":
         writer.settle_turn(turn.ended_at, called=False)
-    elif (turn.status == "failed" and status != "failed") or status == "running":
+    elif (turn.status == "failed" and (status != "failed" or error == HUNG_UP)) or status == "running":
         writer.fail_turn(turn.error, turn.ended_at)
 
 

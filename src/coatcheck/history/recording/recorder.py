@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from sqlalchemy import Connection, delete, insert, select
 
 from coatcheck.history import exposures, retention
+from coatcheck.history.activity import Presence
 from coatcheck.history.figures import FigureWriter, trim_figures
 from coatcheck.history.recording import delegation
 from coatcheck.history.recording.annotations import Annotation
@@ -73,7 +74,9 @@ def request_of(exchange: Exchange) -> list[Entry]:
 class Recorder:
     """Writes exchanges and annotations to the store. It is for one thread; a method that raises has written nothing."""
 
-    def __init__(self, store: Store, workspace: Workspace) -> None:
+    def __init__(self, store: Store, workspace: Workspace, presence: Presence | None = None) -> None:
+        """A gateway's has a `presence`, by which the sessions that it records count as running."""
+        self._presence = presence
         settings = workspace.settings
         self._store, self._settings, self._workspace = store, settings, workspace
         self._note = note(settings.placeholder_prefix, settings.one_way)
@@ -130,6 +133,8 @@ class Recorder:
         """The two differ only for an item of the spool, in which some masking was done already."""
         session = delegation.session_of(db, own_session(db, plain.exchange.session), plain.entries)
         self._release_quiet_session(session.id)
+        if self._presence and self._settings.history.enabled:
+            self._presence.add(session.id)
         record_ids, reply_follows = [], 0
         if self._settings.record.enabled:
             step = RecordingStep(db, replace(flagged.exchange, session=session), masker, flagged.is_flagged)
@@ -217,6 +222,8 @@ class Recorder:
         yield from retention.index_all(self._store)
 
     def close(self) -> None:
+        if self._presence:
+            self._presence.close()
         self._store.close()
 
 

@@ -95,10 +95,11 @@ def _scrub_if_stored(workspace: Workspace, worker: RecordingWorker, learner: Pro
 
 
 def _recorder(workspace: Workspace) -> "Recorder":
+    from coatcheck.history.activity import Presence
     from coatcheck.history.recording.recorder import Recorder
     from coatcheck.history.stores import open_store
 
-    return Recorder(open_store(workspace), workspace)
+    return Recorder(open_store(workspace), workspace, Presence(workspace.home))
 
 
 def _spooler(workspace: Workspace) -> Writer:

@@ -15,14 +15,13 @@ from coatcheck.agents.drivers.contract import (
 )
 from coatcheck.history.recording.annotations import Annotation, Happened, TurnOver
 from coatcheck.history.recording.sinks import Recording
-from coatcheck.model.entries import Event, EventType
+from coatcheck.model.entries import STOPPED, Event, EventType
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.jsonio import Json
 from coatcheck.model.sessions import Purpose, SessionRef
 from coatcheck.sessions.driven.delays import Delays
 
 MAX_EVENTS_A_TURN = 10_000
-STOPPED = "the turn was stopped"
 
 _SECONDS_BETWEEN_UPDATES = 5.0
 _SECONDS_FOR_GATEWAY = 1.0

@@ -202,6 +202,8 @@ declare namespace Api {
     role: "assistant" | "system" | "tool" | "user";
     time: number;
     snippet: string;
+    adapter: string | null;
+    project: string;
   }
   interface NativeInspection {
     instance: string | null;
@@ -246,7 +248,8 @@ declare namespace Api {
     open_in_terminals: Array<string>;
     personal_types: Array<string>;
     own_patterns: Array<string>;
-    stopped: string;
+    activity: { [key: string]: "running" | "silent" };
+    escape_pattern: string;
   }
   interface Page_AuditedSecret_ {
     items: Array<AuditedSecret>;
@@ -274,10 +277,6 @@ declare namespace Api {
   }
   interface Page_StoredEntry_ {
     items: Array<StoredEntry>;
-    next_offset: number | null;
-  }
-  interface Page_Turn_ {
-    items: Array<Turn>;
     next_offset: number | null;
   }
   interface Pages {
@@ -399,6 +398,10 @@ declare namespace Api {
     truncated: boolean;
     scrubbed: boolean;
   }
+  interface Relatives {
+    children: Array<Session>;
+    has_records: boolean;
+  }
   interface SecretView {
     audit: AuditedSecret;
     detector: string;
@@ -432,6 +435,16 @@ declare namespace Api {
     outcome: "blocked" | "restored";
     count: number;
   }
+  interface ShownEntry {
+    entry: StoredEntry;
+    endings: { [key: string]: "never finished" | "never ran" | "refused" | "stopped" };
+    is_stopped: boolean;
+  }
+  interface SideUsage {
+    purpose: string;
+    model: string | null;
+    usage: Usage;
+  }
   interface SlotView {
     name: string;
     agent: string | null;
@@ -453,6 +466,8 @@ declare namespace Api {
     native_turn_id?: string | null;
     model?: string | null;
     usage?: Usage | null;
+    side_usage?: Array<SideUsage>;
+    reply_id?: string | null;
     error?: string | null;
     compaction?: boolean;
     abandoned?: boolean;
@@ -462,6 +477,10 @@ declare namespace Api {
     turn_id: string;
     parent_seq: number | null;
     payloads?: Array<Payload>;
+  }
+  interface Stretch {
+    entries: Array<ShownEntry>;
+    turns: Array<Turn>;
   }
   interface Task {
     id: string;
@@ -512,6 +531,7 @@ declare namespace Api {
     started_at: number;
     finished_at: number | null;
     error: string | null;
+    stopped: boolean;
   }
   interface Usage {
     input_tokens: number;

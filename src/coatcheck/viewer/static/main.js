@@ -10,6 +10,7 @@ import { sessionsPage } from "./sessions/page.js";
 import { exchangeToken } from "./shell/access.js";
 import { api, loadSetup } from "./shell/api.js";
 import { button, fill, h } from "./shell/dom.js";
+import { focusContent, keepFocus } from "./shell/focus.js";
 import { language, t } from "./shell/i18n.js";
 import { listenForKeys } from "./shell/keys.js";
 import { prefer, preference } from "./shell/preferences.js";
@@ -85,7 +86,7 @@ await exchangeToken();
 document.documentElement.lang = language;
 document.documentElement.dataset.theme = preference("theme") ?? "";
 document.body.append(
-  button(t("Skip to content"), () => main.focus(), { class: "skip" }),
+  button(t("Skip to content"), focusContent, { class: "skip" }),
   h(
     "header",
     { class: "top" },
@@ -106,5 +107,6 @@ document.body.append(
 );
 addEventListener("hashchange", () => shown && navigate());
 listenForKeys();
+keepFocus();
 follow();
 followWaiting();

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
-from coatcheck.model.entries import Entry, Part, Role, ToolCallPart, Usage
+from coatcheck.model.entries import Entry, Part, Role, ToolCallPart
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.wire import reading
+from coatcheck.wire.anthropic.usage import read_usage
 from coatcheck.wire.reading import Reply, blocks, count, objects, string, table
 
 _DELTA_FIELDS = ("text", "thinking", "partial_json", "content")
@@ -60,7 +61,8 @@ def read_reply(events: list[JsonObject], reply: Reply) -> None:
             if name in delta:
                 deltas[index, name].append(string(delta[name]))
         # A later count replaces an earlier one.
-        usage |= {name: n for name, n in table(message.get("usage") or event.get("usage")).items() if count(n)}
+        counts = table(message.get("usage") or event.get("usage"))
+        usage |= {name: n for name, n in counts.items() if count(n) or (name == "iterations" and n)}
         reply.finished |= event.get("type") == "message_stop" or bool(delta.get("stop_reason"))
     for (index, name), pieces in deltas.items():
         block = content.setdefault(index, {})
@@ -70,5 +72,4 @@ def read_reply(events: list[JsonObject], reply: Reply) -> None:
             block["input"] = reading.parsed_arguments(block["partial_json"])
         _add_block(reply.parts, "assistant", block)
     if usage:
-        read, written = usage.get("cache_read_input_tokens", 0), usage.get("cache_creation_input_tokens", 0)
-        reply.usage = Usage(usage.get("input_tokens", 0) + read + written, usage.get("output_tokens", 0), read, written)
+        reply.usage, reply.side_usage = read_usage(usage)

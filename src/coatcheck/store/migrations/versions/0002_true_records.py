@@ -10,6 +10,7 @@ down_revision = "0001"
 def upgrade() -> None:
     _extend_records()
     _create_figures()
+    _extend_history()
 
 
 def _extend_records() -> None:
@@ -18,6 +19,12 @@ def _extend_records() -> None:
     op.add_column("records", sa.Column("unmasked_counts", sa.JSON()))
     op.add_column("records", sa.Column("verified", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.execute("UPDATE records SET adapter = (SELECT adapter FROM sessions WHERE sessions.id = records.session_id)")
+
+
+def _extend_history() -> None:
+    op.add_column("requests", sa.Column("reply_key", sa.Text()))
+    op.create_index("requests_by_reply", "requests", ["reply_key"])
+    op.create_index("entries_by_time", "entries", ["time"])
 
 
 def _create_figures() -> None:

@@ -10,7 +10,7 @@ const POLL_MILLISECONDS = 200;
 /** @param {import("../sessions/transcript.js").Transcript} transcript @param {AbortSignal} signal */
 export function comingReply(transcript, signal) {
   const { id } = transcript.session;
-  const texts = new Texts(id, signal);
+  const texts = new Texts(signal);
   const node = h("div", { class: "coming", hidden: true });
   const state = () => chatOf(id)?.state;
   let shown = { since: 0, text: "" };

@@ -2,6 +2,7 @@
 
 import { h } from "../shell/dom.js";
 import { t } from "../shell/i18n.js";
+import { plainText } from "./markup.js";
 
 /** @import { Texts } from "./markup.js" */
 /** @import { Call } from "./steps.js" */
@@ -54,12 +55,14 @@ export function isEdit(call) {
   );
 }
 
-/** Its arguments and its outcome. @param {Call} call @param {Texts} texts */
-export function callBody(call, texts) {
-  const outputs = call.outputs.map(({ text, payload }) => texts.plain(text, payload));
-  const outcome = call.status === "completed" ? t("Result") : t("Error");
+/** Its arguments and its outcome. @param {Call} call @param {import("./views.js").Context} context */
+export function callBody(call, { texts, payloads }) {
+  const outputs = call.outputs.map((output) => payloads.plain(output));
+  const outcome = call.status === "failed" || call.status === "blocked" ? t("Error") : t("Result");
   return [
-    call.large ? texts.plain(String(call.arguments), call.large) : argumentViews(call.arguments, texts),
+    call.large
+      ? payloads.plain({ text: String(call.arguments), payload: call.large })
+      : argumentViews(call.arguments, texts),
     outputs.length > 0 && h("div", { class: `output ${call.status}` }, h("div", { class: "label" }, outcome), outputs),
   ];
 }
@@ -79,7 +82,7 @@ function argumentViews(given, texts) {
       const language = typeof value !== "string" ? "json" : COMMAND.test(name) ? "bash" : textIn(fields, PATH);
       long.push(name && h("div", { class: "label" }, name), texts.rich({ kind: "code", text, language }));
     } else {
-      brief.push(h("div", {}, h("dt", {}, name), h("dd", {}, texts.plain(text))));
+      brief.push(h("div", {}, h("dt", {}, name), h("dd", {}, plainText(text))));
     }
   }
   return [brief.length > 0 && h("dl", {}, brief), long];

@@ -4,29 +4,30 @@ import { composer } from "../chat/composer.js";
 import { comingReply } from "../chat/reply.js";
 import { api, download, sessionPath, setup } from "../shell/api.js";
 import { badge, facts, h, refill } from "../shell/dom.js";
-import { compact, dayAndMinute, lastName } from "../shell/format.js";
+import { compact, dateAndMinute, lastName, when } from "../shell/format.js";
 import { counted, t } from "../shell/i18n.js";
 import { backToList, switcher } from "../shell/listing.js";
-import { href } from "../shell/route.js";
+import { here, href } from "../shell/route.js";
 import { action, notice } from "../shell/states.js";
-import { followEnd } from "./following.js";
+import { keepPosition } from "./following.js";
 import { Transcript } from "./transcript.js";
 
 const FORMATS = { markdown: "Markdown", html: "HTML", jsonl: "JSONL" };
 
-/** @param {string} id @param {Route["params"]} params @param {AbortSignal} signal */
-export async function sessionDetail(id, params, signal) {
+/** @param {string} id @param {Route["params"]} params @param {import("./places.js").Places} places @param {AbortSignal} signal */
+export async function sessionDetail(id, params, places, signal) {
   const view = params.view === "terminal" ? "terminal" : "chat";
-  const transcript = new Transcript(await api(sessionPath(id), { signal }), view, signal);
-  await transcript.open(Math.max(Number.parseInt(params.entry, 10) || 0, 0));
+  const transcript = new Transcript(await api(sessionPath(id), { signal }), { view, places, signal });
+  await transcript.open(Math.max(Number.parseInt(params.entry, 10) || 0, 0), params.q);
   const head = h("header", { class: "title" });
   const scroller = h(
     "div",
-    { class: "scrolling", tabindex: 0, role: "region", "aria-label": t("Transcript") },
+    { class: "scrolling", tabindex: 0, role: "region", "aria-label": t("Transcript"), "data-content": true },
     transcript.node,
   );
-  const toEnd = followEnd(scroller, transcript.node);
-  const foot = composer(transcript, toEnd);
+  const position = keepPosition(scroller, transcript, view);
+  const jumps = jumpButtons(position, scroller);
+  const foot = composer(transcript, position.toEnd);
   if (foot) {
     const reply = comingReply(transcript, signal);
     transcript.node.append(reply.node);
@@ -35,8 +36,7 @@ export async function sessionDetail(id, params, signal) {
   const loadExposed = () => api(sessionPath(id, "/exposed", "/page"), { signal });
   /** @type {Api.AuditedSecret[]} */
   let exposed = await loadExposed();
-  const drawHead = () =>
-    refill(head, heading(transcript.session, transcript.isRunning), exposureNotice(transcript.session, exposed));
+  const drawHead = () => refill(head, heading(transcript, jumps), exposureNotice(transcript.session, exposed));
   drawHead();
 
   async function refresh() {
@@ -50,8 +50,21 @@ export async function sessionDetail(id, params, signal) {
   return {
     node: h("article", { class: "session", "data-project": transcript.session.project }, head, scroller, foot?.node),
     refresh,
-    drawHead,
   };
+}
+
+/** Home and End press them, since the browser's own jumps would stop at what is loaded. @param {ReturnType<typeof keepPosition>} position @param {HTMLElement} scroller */
+function jumpButtons({ toStart, toEnd }, scroller) {
+  const jump = (/** @type {string} */ sign, /** @type {string} */ label, /** @type {() => Promise<void>} */ go) =>
+    action(sign, go, { class: "quiet", title: label, "aria-label": label, "data-key": sign });
+  const buttons = { Home: jump("↑", t("Go to the start"), toStart), End: jump("↓", t("Go to the end"), toEnd) };
+  scroller.addEventListener("keydown", (event) => {
+    if ((event.key !== "Home" && event.key !== "End") || event.shiftKey || event.target instanceof HTMLPreElement)
+      return;
+    event.preventDefault();
+    buttons[event.key].click();
+  });
+  return h("div", { class: "jumps" }, Object.values(buttons));
 }
 
 /** History shows a placeholder for these too, which must not pass for their having been masked. @param {Api.Session} session @param {Api.AuditedSecret[]} exposed */
@@ -78,8 +91,15 @@ export function bindingBadge({ binding: { state } }) {
   );
 }
 
-/** @param {Api.Session} session @param {boolean} isRunning */
-function heading(session, isRunning) {
+/** @param {Api.Session} session */
+function activityBadge({ id, updated_at }) {
+  const activity = setup.activity[id];
+  if (activity === "silent") return badge(t("Silent since {time}", { time: when(updated_at) }));
+  return activity === "running" && badge(t("Running"), "good live");
+}
+
+/** @param {Transcript} transcript @param {HTMLElement} jumps */
+function heading({ session, hasRecords }, jumps) {
   const { id, usage, binding } = session;
   const exports = Object.entries(FORMATS).map(([format, name]) =>
     action(name, () => download(sessionPath(id, `/export?format=${format}`)), { "data-key": format }),
@@ -91,24 +111,23 @@ function heading(session, isRunning) {
   const tokens = { input: compact(usage.input_tokens), output: compact(usage.output_tokens) };
   return [
     backToList(),
-    h("div", { class: "heading" }, h("h2", { title: titleOf(session) }, titleOf(session)), views),
+    h("div", { class: "heading" }, h("h2", { title: titleOf(session) }, titleOf(session)), jumps, views),
     h(
       "div",
       { class: "heading" },
       facts(
-        isRunning && badge(t("Running"), "good live"),
+        activityBadge(session),
         bindingBadge(session),
         setup.choices.users.length + setup.choices.machines.length > 2 && `${session.user}@${session.machine}`,
         session.adapter,
         session.model,
         h("span", { title: session.project }, lastName(session.project)),
-        dayAndMinute(session.started_at),
+        dateAndMinute(session.started_at),
         counted(session.counts.turns, "1 turn", "{n} turns"),
         usage.input_tokens > 0 && t("{input} tokens in, {output} out", tokens),
         session.parent_id &&
-          h("a", { href: href("sessions", session.parent_id), "data-key": "parent" }, t("Parent session")),
-        setup.choices.record_sessions.some((each) => each.id === id) &&
-          h("a", { href: href("records", "", { session: id }), "data-key": "records" }, t("Its records")),
+          h("a", { href: here({ entry: null }, session.parent_id), "data-key": "parent" }, t("Parent session")),
+        hasRecords && h("a", { href: href("records", "", { session: id }), "data-key": "records" }, t("Its records")),
       ),
       h("div", { class: "exports", role: "group", "aria-label": t("Export") }, t("Export"), exports),
     ),

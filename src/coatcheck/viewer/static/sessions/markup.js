@@ -1,15 +1,23 @@
 // Text from history, as elements. The server reads Markdown and code; this builds only what it knows to be harmless.
 
-import { api, sessionPath, setup } from "../shell/api.js";
+import { api, setup } from "../shell/api.js";
 import { fill, h } from "../shell/dom.js";
-import { size } from "../shell/format.js";
-import { t } from "../shell/i18n.js";
-import { action } from "../shell/states.js";
 
 const TAGS = new Set(
   "a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul".split(" "),
 );
 const TEXTS_A_CALL = 50;
+const CHARACTERS_A_CALL = 100_000;
+
+/** Without a terminal's colour codes, which a page shows as boxes. @param {string} text */
+export function withoutEscapes(text) {
+  return text.replace(new RegExp(setup.escape_pattern, "g"), "");
+}
+
+/** @param {string} text */
+export function plainText(text) {
+  return h("pre", { class: "plain", tabindex: text.length > 600 && 0 }, withPlaceholders(text));
+}
 
 /** Text with its placeholders marked. @param {string} text @returns {Child} */
 export function withPlaceholders(text) {
@@ -29,18 +37,18 @@ function build(node) {
   );
 }
 
-/** Shows a session's texts. What is asked for in one go is rendered by one request. */
+/** Renders Markdown, code and diffs. What is asked for in one go is rendered by one request. */
 export class Texts {
   /** @type {[MarkupText, HTMLElement][]} */
   #waiting = [];
   /** @type {Promise<unknown>} */
   #rendering = Promise.resolve();
-  #session;
+  /** @type {Promise<unknown>[]} */
+  #loading = [];
   #signal;
 
-  /** @param {string} session @param {AbortSignal} signal */
-  constructor(session, signal) {
-    this.#session = session;
+  /** @param {AbortSignal} signal */
+  constructor(signal) {
     this.#signal = signal;
   }
 
@@ -55,14 +63,26 @@ export class Texts {
     return node;
   }
 
-  /** Resolves when all that was asked for is rendered. */
-  settled() {
-    return this.#rendering;
+  /** More text is on its way. @param {Promise<unknown>} loading */
+  waitFor(loading) {
+    this.#loading.push(loading.catch(() => {}));
+  }
+
+  /** Resolves when all that was asked for, or is on its way, is rendered. */
+  async settled() {
+    while (this.#loading.length) await this.#loading.pop();
+    await this.#rendering;
   }
 
   async #render() {
     while (this.#waiting.length) {
-      const batch = this.#waiting.splice(0, TEXTS_A_CALL);
+      // The server gives each request only so much time.
+      let room = CHARACTERS_A_CALL;
+      const tooMany = this.#waiting.findIndex(([{ text }], at) => {
+        room -= text.length;
+        return at === TEXTS_A_CALL || (at > 0 && room < 0);
+      });
+      const batch = this.#waiting.splice(0, tooMany < 0 ? TEXTS_A_CALL : tooMany);
       const body = batch.map(([text]) => ({
         ...text,
         text: text.text.toWellFormed(),
@@ -72,25 +92,5 @@ export class Texts {
       const trees = await api("/page/markup", { method: "POST", body, signal: this.#signal }).catch(() => []);
       for (const [at, tree] of trees.entries()) fill(batch[at][1], tree.map(build));
     }
-  }
-
-  /** A body as it is. Of a payload, its preview, with a button that loads the next chunk. @param {string} text @param {Api.Payload} [payload] */
-  plain(text, payload) {
-    const body = h("pre", { class: "plain", tabindex: text.length > 600 && 0 }, withPlaceholders(text));
-    if (!payload) return body;
-    let offset = 0;
-    const progress = h("span", { class: "aside" }, t("A preview of {size}", { size: size(payload.length) }));
-    const load = async () => {
-      const path = sessionPath(this.#session, `/payloads/${payload.id}`);
-      /** @type {Api.PayloadChunk} */
-      const chunk = await api(path, { params: { offset }, signal: this.#signal });
-      if (!offset) body.replaceChildren();
-      body.append(h("span", {}, withPlaceholders(chunk.text)));
-      offset = chunk.next_offset ?? chunk.length;
-      progress.textContent = t("{used} of {most}", { used: size(offset), most: size(chunk.length) });
-      if (chunk.next_offset === null) more.remove();
-    };
-    const more = action(t("Load more"), load);
-    return h("div", { class: "payload" }, body, h("div", { class: "heading" }, progress, more));
   }
 }

@@ -10,15 +10,17 @@ import { stepsOf } from "./steps.js";
  * Null if there is none.
  * @param {string} session
  * @param {(step: import("./steps.js").Step) => HTMLElement} nodeOf
+ * @param {import("./places.js").Place} place
  * @param {AbortSignal} signal
  */
-export async function nativeHistory(session, nodeOf, signal) {
+export async function nativeHistory(session, nodeOf, place, signal) {
   const path = `/page/native/${session}`;
   /** @type {string | null} */
   let cursor = await api(`${path}/cursor`, { signal });
   if (!cursor) return null;
   /** @type {Api.StoredEntry[]} */
   const entries = [];
+  let pages = 0;
   const steps = h("div", { class: "steps" });
   const end = h(
     "p",
@@ -35,7 +37,14 @@ export async function nativeHistory(session, nodeOf, signal) {
     entries.unshift(...page.entries.toReversed().map((entry) => ({ ...entry, seq: -1 - entry.seq })));
     arrange(steps, stepsOf(entries, new Map(), [], false).map(nodeOf));
     [cursor, more.hidden, end.hidden] = [page.cursor, !page.has_more, false];
+    place.nativePages = Math.max(place.nativePages, ++pages);
   };
   const more = action(t("Load older history from the agent's transcript"), load, { class: "more" });
+  try {
+    while (pages < place.nativePages && !more.hidden) await load();
+  } catch {
+    // Its button tells why.
+    place.nativePages = pages;
+  }
   return h("div", { class: "native" }, more, steps, end);
 }

@@ -1,12 +1,12 @@
 // A session's entries as the steps that both views show: a call is joined with its result.
 
-import { setup } from "../shell/api.js";
+import { withoutEscapes } from "./markup.js";
 
 /**
  * @typedef {{text: string, payload?: Api.Payload}} Body
  * @typedef {{key: string, entry: Api.StoredEntry, seqs: number[]}} Placed
  * @typedef {Placed & {kind: "prompt" | "answer" | "reasoning" | "instructions" | "injected" | "summary", body: Body}} Said
- * @typedef {Placed & {kind: "call", name: string, status: Api.ToolCallPart["status"], arguments?: unknown, large?: Api.Payload, outputs: Body[]}} Call
+ * @typedef {Placed & {kind: "call", name: string, status: Api.ToolCallPart["status"] | Api.ShownEntry["endings"][string], arguments?: unknown, large?: Api.Payload, outputs: Body[]}} Call
  * @typedef {Placed & {kind: "error" | "stopped", body: Body}} Failed
  * @typedef {Placed & {kind: "agent", session: Api.Session}} SubAgent
  * @typedef {Said | Call | Failed | SubAgent} Step
@@ -28,7 +28,7 @@ function* turnsFrom(turns, first, next) {
 }
 
 /**
- * @param {Api.StoredEntry[]} entries In order.
+ * @param {import("./loaded.js").Entry[]} entries In order.
  * @param {Map<number, Api.Turn>} turns
  * @param {Api.Session[]} children Those that began among these entries.
  * @param {boolean} isEnd Whether the session has no later entry.
@@ -46,25 +46,29 @@ export function stepsOf(entries, turns, children, isEnd) {
       const payload = (/** @type {string} */ field) =>
         entry.payloads?.find((each) => each.position === position && each.field === field);
       if (part.type !== "tool_call") {
-        const body = { text: part.text, payload: payload("text") };
+        const body = { text: withoutEscapes(part.text), payload: payload("text") };
         if (part.text.trim()) steps.push({ ...place(position), kind: kindOf(entry, part), body });
         continue;
       }
       const outputs = /** @type {const} */ (["result", "error"]).flatMap((field) =>
-        part[field] ? [{ text: part[field], payload: payload(field) }] : [],
+        part[field] ? [{ text: withoutEscapes(part[field]), payload: payload(field) }] : [],
       );
+      const status = entry.endings?.[position] ?? part.status;
       const call = entry.role === "tool" && unanswered.get(part.id);
       if (call) {
-        Object.assign(call, { status: part.status, outputs, seqs: [...call.seqs, entry.seq] });
+        Object.assign(call, {
+          status: call.status === "refused" ? call.status : status,
+          outputs,
+          seqs: [...call.seqs, entry.seq],
+        });
         unanswered.delete(part.id);
         continue;
       }
-      const { name, status } = part;
       /** @type {Call} */
       const step = {
         ...place(position),
         kind: "call",
-        name,
+        name: part.name,
         status,
         arguments: part.arguments,
         large: payload("arguments"),
@@ -79,12 +83,13 @@ export function stepsOf(entries, turns, children, isEnd) {
       steps.push({ key: session.id, entry, seqs: [], kind: "agent", session });
     }
     const ended = turnsFrom(turns, entry.turn, next?.turn ?? (isEnd ? Infinity : 0));
-    for (const { number: turn, error: text } of [{ number: entry.turn, error: entry.error }, ...ended]) {
+    // That a reply was cut off is no failure, and its turn tells why.
+    const own = { id: "", number: entry.turn, error: entry.is_stopped ? null : entry.error, stopped: false };
+    for (const { id, number, error, stopped } of [own, ...ended]) {
       // A reply and its turn often have the same one.
-      if (!text || told.has(`${turn} ${text}`)) continue;
-      told.add(`${turn} ${text}`);
-      const kind = text === setup.stopped ? "stopped" : "error";
-      steps.push({ ...place(`error ${turn} ${text}`), kind, body: { text } });
+      if (!error || told.has(`${number} ${error}`)) continue;
+      told.add(`${number} ${error}`);
+      steps.push({ ...place(`end${id}`), kind: stopped ? "stopped" : "error", body: { text: withoutEscapes(error) } });
     }
   }
   return steps;

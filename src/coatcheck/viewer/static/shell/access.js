@@ -3,7 +3,7 @@
 /** Takes the token out of the address, where it would be copied along with a link. Only its digest is kept. */
 export async function exchangeToken() {
   const token = new URLSearchParams(location.search).get("token");
-  history.replaceState(null, "", `/${location.hash}`);
+  history.replaceState(history.state, "", `/${location.hash}`);
   if (!token) return;
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(token)));
   localStorage.pageKey = [...digest].map((byte) => byte.toString(16).padStart(2, "0")).join("");

@@ -13,10 +13,17 @@ function timeFormat(options) {
 export const day = timeFormat(DAY);
 export const minute = timeFormat(MINUTE);
 export const second = timeFormat({ ...MINUTE, second: "2-digit" });
-export const dayAndMinute = timeFormat({ ...DAY, ...MINUTE });
+export const dateAndMinute = timeFormat({ year: "numeric", ...DAY, ...MINUTE });
 export const fullTime = timeFormat({ year: "numeric", ...DAY, ...MINUTE, second: "2-digit" });
 export const number = new Intl.NumberFormat(locale, { maximumFractionDigits: 1 }).format;
 export const compact = new Intl.NumberFormat(locale, { notation: "compact", maximumFractionDigits: 1 }).format;
+
+const inThisYear = timeFormat({ ...DAY, ...MINUTE });
+
+/** With the year, unless it is this one. @param {number} time */
+export function dayAndMinute(time) {
+  return (new Date(time * 1000).getFullYear() === new Date().getFullYear() ? inThisYear : dateAndMinute)(time);
+}
 
 /** As short as tells it apart in a list. @param {number} time */
 export function when(time) {

@@ -12,7 +12,12 @@ const TYPING_MILLISECONDS = 250;
 
 /** A filter starts the list again, and lets it choose what is open. @param {Params} changes */
 export function filterBy(changes) {
-  location.hash = here({ ...changes, offset: null, entry: null }, "");
+  location.hash = filtered(changes);
+}
+
+/** @param {Params} changes */
+function filtered(changes) {
+  return here({ ...changes, offset: null, entry: null }, "");
 }
 
 /**
@@ -39,23 +44,59 @@ export function filter(name, label, all, options) {
   return { node, sync };
 }
 
+/**
+ * Binds a box to a parameter of the address. All that is typed in one go is one step in the browser's history.
+ * @param {string} name @param {HTMLInputElement} input
+ */
+function typedFilter(name, input) {
+  /** @type {string | null} */
+  let typed = null;
+  const given = () => currentRoute().params[name] ?? "";
+  input.addEventListener("blur", () => {
+    typed = null;
+  });
+  const apply = () => {
+    const value = input.value.trim();
+    if (value === given()) return;
+    if (typed === given()) location.replace(filtered({ [name]: value }));
+    else filterBy({ [name]: value });
+    typed = value;
+  };
+  const sync = () => {
+    if (typed !== given() && input.value.trim() !== given()) input.value = given();
+  };
+  return { apply, sync };
+}
+
 /** A box bound to the address's `q`. @param {string} label @param {AbortSignal} closed */
 export function searchBox(label, closed) {
   let timer = 0;
   const search = () => {
     timer = 0;
-    if (!closed.aborted) filterBy({ q: node.value.trim() });
+    if (!closed.aborted) bound.apply();
   };
   const oninput = () => {
     clearTimeout(timer);
     timer = setTimeout(search, TYPING_MILLISECONDS);
   };
   const node = h("input", { type: "search", placeholder: label, "aria-label": label, maxlength: 2000, oninput });
+  const bound = typedFilter("q", node);
+  return { node, sync: () => timer || bound.sync() };
+}
+
+/** @param {string} name @param {string} label */
+export function dateBox(name, label) {
+  // While a year is typed, the box holds the year 2, then 20, then 202.
+  const isUnfinished = () => !input.validity.valid && document.activeElement === input;
+  const onchange = () => isUnfinished() || bound.apply();
+  /** @type {HTMLInputElement} */
+  const input = h("input", { type: "date", min: "1970-01-01", max: "9999-12-31", onchange });
+  const bound = typedFilter(name, input);
   const sync = () => {
-    const text = currentRoute().params.q ?? "";
-    if (!timer && node.value.trim() !== text) node.value = text;
+    if (!isUnfinished()) bound.sync();
+    input.classList.toggle("set", Boolean(input.value));
   };
-  return { node, sync };
+  return { node: h("label", {}, h("span", {}, label), input), sync };
 }
 
 /** @param {string} [all] What no choice stands for. */
@@ -69,9 +110,9 @@ export function projectName(path) {
   return isAmbiguous ? path : lastName(path);
 }
 
-/** Puts what opened by itself into the address, without a step in the browser's history. @param {string} id */
-export function nameInAddress(id) {
-  history.replaceState(null, "", here({}, id));
+/** Puts what opened by itself into the address, without a step in the browser's history. @param {string} id @param {Params} params */
+export function nameInAddress(id, params = {}) {
+  history.replaceState(null, "", here(params, id));
 }
 
 /** Whether the list and the detail stand side by side. It matches the width in layout.css. */
@@ -98,10 +139,13 @@ export function rowsOf(rows, offset, page, isTimeless = false) {
   return [h("ul", { class: "rows" }, rows), (offset || page.next_offset) && pager];
 }
 
-/** @param {Element} list @param {string} key */
+/** The list is one stop for Tab, and the arrows move within it. @param {Element} list @param {string} key */
 export function markCurrent(list, key) {
-  for (const link of list.querySelectorAll(".rows a")) {
-    link.ariaCurrent = link.getAttribute("data-key") === key ? "true" : null;
+  const links = [...list.querySelectorAll(".rows a")];
+  const current = links.find((link) => link.getAttribute("data-key") === key);
+  for (const link of links) {
+    link.ariaCurrent = link === current ? "true" : null;
+    link.setAttribute("tabindex", link === (current ?? links[0]) ? "0" : "-1");
   }
 }
 
