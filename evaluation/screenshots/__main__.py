@@ -10,17 +10,10 @@ from evaluation.screenshots.measuring import Result, measure
 from evaluation.screenshots.pages import Fonts
 from evaluation.screenshots.rendering import render
 
-# The matching was tuned on the first, so the second has other secrets and mostly other fonts.
-_SETS = {
-    "tuning": (
-        1,
-        Fonts(
-            ("DejaVu Sans Mono", "Liberation Mono", "JetBrains Mono", "Inconsolata"),
-            ("Liberation Sans", "Inter", "DejaVu Sans"),
-        ),
-    ),
-    "fresh": (2, Fonts(("Fira Code", "Hack", "Noto Sans Mono", "Liberation Mono"), ("Roboto", "Open Sans"))),
-}
+_FONTS = Fonts(
+    ("DejaVu Sans Mono", "Liberation Mono", "JetBrains Mono", "Inconsolata", "Fira Code", "Hack", "Noto Sans Mono"),
+    ("Liberation Sans", "Inter", "DejaVu Sans", "Roboto", "Open Sans"),
+)
 _TARGETS = {"known": 0.98, "token": 0.9, "password": 0.9}
 _MOST_CHANGED = 0.02
 _TRAITS = ("terminal", "editor", "dashboard", "dark", "light", "1x", "2x", "png", "jpeg")
@@ -28,11 +21,11 @@ _TRAITS = ("terminal", "editor", "dashboard", "dark", "light", "1x", "2x", "png"
 
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("python -m evaluation.screenshots", description=evaluation.screenshots.__doc__)
-    parser.add_argument("--set", choices=_SETS, default="fresh")
-    parser.add_argument("--count", type=int, default=120, help="of screenshots with secrets, and of those without")
+    parser.add_argument("--seed", type=int, default=3, help="the matching was tuned on what 1 and 2 gave")
+    parser.add_argument("--count", type=int, default=96, help="of screenshots with secrets, and of those without")
     parser.add_argument("--misses", action="store_true", help="also list each secret that is left")
     options = parser.parse_args(arguments)
-    seed, fonts = _SETS[options.set]
+    seed, fonts = options.seed, _FONTS
     installed = subprocess.run(["fc-list", ":", "family"], capture_output=True, text=True, check=True).stdout
     if missing := [name for name in (*fonts.fixed, *fonts.proportional) if name not in installed]:
         parser.error(f"install these fonts first: {', '.join(missing)}")

@@ -111,6 +111,10 @@ def test_a_password_is_found_by_its_label(screen):
     assert sighted(screen) == [("Tulip#4471x", False)]
 
 
+def test_a_password_is_found_in_a_url_whose_at_sign_is_misread():
+    assert sighted("psql postgres://app:Tulip4471xadb.internal/shop") == [("Tulip4471xadb", False)]
+
+
 def test_spaces_that_are_read_into_a_url_do_not_hide_its_password():
     assert sighted("psql postgres: //app: Tulip4471x@db. internal/shop") == [("Tulip4471x", False)]
 
@@ -124,6 +128,9 @@ def test_spaces_that_are_read_into_a_url_do_not_hide_its_password():
         "DB_PASSWORD=\nTOKEN_TTL=3600",
         f"              Deployment\nAPI keys      dpl_{TAIL[:24]}",
         "api-5441c41acd-h5z3v   Running",
+        "check(password)\n- uses: actions/checkout@66220ed492d3838b10cd5eb375e63df25edc43f3",
+        "Secret key\nProjectID",
+        "open http://localhost:8080/admin.html",
     ],
 )
 def test_what_only_stands_near_a_label_is_left(screen):

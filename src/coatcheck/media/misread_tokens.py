@@ -23,6 +23,7 @@ _WORD_START = re.compile(r"(?<![A-Za-z0-9+/_-])[A-Za-z0-9$@]")
 _LONG_TAIL = re.compile(r"[A-Za-z0-9]{30}")
 _LONGEST_PREFIX = 24
 _SHORT_BUT_TELLING = ("AKIA", "ASIA", "AIza", "eyJ", "hf_", "r8_", "sk-", "SG.", "hvs.")
+_SHORT_WORDS = ("a", "as", "at", "by", "in", "is", "of", "on", "or", "to")
 _SHORTEST_TAIL = 15
 
 
@@ -84,7 +85,7 @@ def end_of_token(text: str, position: int) -> int:
         rest = _REST_OF_TOKEN.match(text, position)
         position = rest.end() if rest else position
         piece = _NEXT_PIECE.match(text, position)
-        if not piece or not _goes_on(piece[1], text[piece.end() : piece.end() + 16]):
+        if not piece or not _goes_on(piece[1], text[piece.end() : piece.end() + 24]):
             return position
         position = piece.start(1)
 
@@ -95,4 +96,7 @@ def _goes_on(piece: str, after: str) -> bool:
         return True
     if len(piece) == 1 and piece.isalnum() and after.startswith("\n"):
         return True
-    return len(piece) <= 2 and not (len(piece) == 2 and piece.islower()) and is_random(after.lstrip().partition(" ")[0])
+    is_word = piece in _SHORT_WORDS or (len(piece) > 2 and is_wordy(piece.lstrip("-"))) or piece.startswith("--")
+    if is_word or len(piece) > 6 or (piece.startswith("-") and piece[1:].isalpha()):
+        return False
+    return any(map(is_random, after.partition("\n")[0].split()[:3]))

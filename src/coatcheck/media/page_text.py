@@ -12,7 +12,7 @@ from coatcheck.media.reading import Box, Line
 _FIRST_WORD = re.compile(r"""[^\s"'`,;]+""")
 _STARTS_ANEW = re.compile(r"[$#>%/]$|---|[A-Z][A-Z_]{2,}[=:]|[a-z_]{3,}[=:]|[\d:.-]{8,}$|\w+@[\w.-]+[:$]")
 # Narrow signs leave gaps that are read as spaces, and a quote or a colon is now and then read twice.
-_URL = re.compile(r"\w ?:[ _]?/ ?/(?:\S|(?<=[:./@]) (?=\S)| (?=[:.@]\S))*")
+_URL = re.compile(r"\w ?:[ _]?/ ?/(?:\S|(?<=[:./@]) (?=\S)| (?=[:.@]\S))*(?: (?=[^\s:]{1,40}@[\w.-]+[:/]))?")
 _STRAY = re.compile(r"""(?<=[ =(])["']["'](?=\w{4})|(?<=\w{4})["']["'](?=[,;)]|$)|:_(?=//)""")
 _SHORTEST_FULL_LINE = 20
 _BUCKET = 64

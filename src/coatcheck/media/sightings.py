@@ -13,6 +13,8 @@ from coatcheck.model.findings import Kind, Secret
 
 # A plural, such as "API keys", is a heading or an item of a menu.
 _LABEL = re.compile(r"(?:^|  )\W{0,2}([A-Za-z][\w.-]*(?: [\w.-]+){0,3})(?<![^s]s)(?: \(\w+\))? ?[:=*]?(?:  |$)")
+# Amid code the rules take such a value for a variable, but a screen also shows code above and below a setting.
+_SETTING = re.compile(r"(?:^|  )([A-Za-z_]+): (?=[A-Za-z][\w-]*\d[\w-]*$)")
 _WORDS = re.compile(r"[A-Z][A-Za-z ]+:?")
 _SEPARATOR = re.compile(r"[=:|_-] +")
 # In heights of a line: how far a field may stand under its label, or a cell under the one above.
@@ -74,7 +76,7 @@ class PageSearch:
                 if characters := page_text.characters(start, end):
                     yield Sighting(secret, False, characters)
         for number, line in enumerate(self._layout.lines):
-            for label in _LABEL.finditer(line.text):
+            for label in (*_LABEL.finditer(line.text), *_SETTING.finditer(line.text)):
                 yield from self._labelled(label[1], Character(number, label.end()), unwrapped)
 
     def _labelled(self, label: str, after: Character, unwrapped: PageText) -> Iterator[Sighting]:
