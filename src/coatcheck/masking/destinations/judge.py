@@ -72,11 +72,11 @@ class DestinationJudge:
         trace = trace_call(reading, self._surroundings, self._conversation.last_page)
         flows = trace.all_flows()
         cargoes = dict.fromkeys(flow.cargo for flow in flows)
-        secrets = {cargo: secrets_of(cargo, self._surroundings, self._session.name or "") for cargo in cargoes}
+        held = {cargo: secrets_of(cargo, self._surroundings, self._session.name or "") for cargo in cargoes}
         deliveries = {
             (secret.value, flow.destination, flow.tool, type(flow.cargo)): _Delivery(secret, flow)
             for flow in reversed(flows)
-            for secret in secrets[flow.cargo]
+            for secret in held[flow.cargo]
             if isinstance(flow.cargo, FromPlaceholder) or self._knowledge.is_credential(secret)
         }
         ordered = list(reversed(deliveries.values()))
