@@ -23,7 +23,7 @@ _YEAR_SECONDS = 366 * 86_400
 _LATEST_TIME = 2**35
 
 
-class PageSetup(Struct):
+class PageContext(Struct):
     choices: Choices
     titles: dict[str, str | None]
     placeholder_pattern: str
@@ -40,9 +40,9 @@ class PageSetup(Struct):
 
 
 @routes.add("GET", "/setup")
-def setup(stored: Stored) -> PageSetup:
+def setup(stored: Stored) -> PageContext:
     settings, latest = stored.workspace.settings, stored.history.sessions(SessionFilter(), LARGEST_PAGE)
-    return PageSetup(
+    return PageContext(
         stored.figures.choices(),
         {session.id: session.title for session in latest},
         Grammar(settings.placeholder_prefix).source,

@@ -279,8 +279,8 @@ class LineDriver(ABC):
         limit = self.options.silence_seconds
         while True:
             await asyncio.sleep(min(limit / 4, 1))
-            owes = not self.session_id or (self._turn and not self._turn.is_full and not self._pending)
-            if not owes:
+            is_awaited = not self.session_id or (self._turn and not self._turn.is_full and not self._pending)
+            if not is_awaited:
                 self._heard = time.monotonic()
             elif time.monotonic() - self._heard > limit:
                 raise DriverError("silent", f"the agent has said nothing for {limit:g} seconds")

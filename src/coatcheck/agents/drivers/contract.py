@@ -75,7 +75,7 @@ class DriverOptions:
     trusted_servers: tuple[str, ...] = ()
     """MCP servers, by name, whose tools need no approval."""
     silence_seconds: float = SILENCE_SECONDS
-    """How long the agent may say nothing while it owes an answer. Waiting for a person does not count."""
+    """How long the agent may say nothing while its answer is awaited. Waiting for a person does not count."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -237,7 +237,7 @@ declare namespace Api {
     last_request_at: number | null;
     last_masked_record: string | null;
   }
-  interface PageSetup {
+  interface PageContext {
     choices: Choices;
     titles: { [key: string]: string | null };
     placeholder_pattern: string;

@@ -63,7 +63,7 @@ export function sessionPath(id, rest = "", root = "/api/v1") {
   return `${root}/sessions/${encodeURIComponent(id)}${rest}`;
 }
 
-/** Loaded before the first page, and again whenever the store changes. @type {Api.PageSetup} */
+/** Loaded before the first page, and again whenever the store changes. @type {Api.PageContext} */
 export let setup;
 
 let [asked, taken] = [0, 0];
