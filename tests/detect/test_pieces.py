@@ -41,6 +41,7 @@ def test_eight_characters_from_anywhere(alphabet):
         (PLAIN, "****<Quilt-8841>"),
         (TOKEN, f"<{TOKEN[:8]}>…"),
         (TOKEN, f"Token: xxxxxxxx<{TOKEN[-8:]}>"),
+        (TOKEN, f"invalid literal: 'xx<{TOKEN[14:26]}>yy'"),
         ("4821337790516642", "ends in <90516642>"),
     ],
 )
@@ -142,7 +143,9 @@ def test_an_unknown_token_in_rows_is_found_and_learned_whole(layout, token, widt
 
 @pytest.mark.parametrize("token", ["glpat-" + noise(20, 4), "sk_live" + "_" + noise(32, 6), TOKEN])
 @pytest.mark.parametrize("after", ["done", "OK", "GITHUB_TOKEN=x", "S3_BUCKET2 = a", noise(40, 7, ALPHABETS[1])])
-@pytest.mark.parametrize("layout", ["{0:>80}\n{1}\n", "{0}\n{1}\n", "  {0}\n  {1}\n", "| a | {0} |\n| b | {1} |\n"])
+@pytest.mark.parametrize(
+    "layout", ["{0:>80}\n{1}\n", "{0}\n{1}\n", "  {0}\n  {1}\n", "# {0}\n# {1}\n", "| a | {0} |\n| b | {1} |\n"]
+)
 def test_what_follows_a_whole_token_is_not_taken_for_its_rest(layout, token, after):
     assert PLACEHOLDER.sub("X", Session().mask(layout.format(token, after))) == layout.format(token, after).replace(
         token, "X"
@@ -153,6 +156,14 @@ def test_what_follows_a_whole_token_is_not_taken_for_its_rest(layout, token, aft
 def test_a_token_of_no_fixed_length_whose_first_row_looks_whole(layout):
     token = "sk_live" + "_" + noise(99, 8)
     hides_only(Session(), layout(token, 45), token)
+
+
+@pytest.mark.parametrize("mark", ["# ", "  // ", "> ", " * ", "+", "+  "])
+@pytest.mark.parametrize(("token", "width"), [(TOKEN, 20), ("sk_live" + "_" + noise(99, 8), 45)])
+def test_a_token_wrapped_in_a_comment_a_quotation_or_a_diff(mark, token, width):
+    rows = textwrap.wrap(token, width)
+    masked = Session().mask("".join(f"{mark}{row}\n" for row in rows))
+    assert PLACEHOLDER.sub("X", masked) == f"{mark}X\n" * len(rows)
 
 
 def test_a_scrap_of_a_row_is_not_hidden_elsewhere():

@@ -19,11 +19,14 @@ _ESCAPE_IN_MEMBER = re.compile(rb'": ?"[^"\\\n]{0,8000}+\\["\\/nrtu]')
 # An escaped member, or more escaped lines than a string in a program has: JSON whose start was cut off.
 _ESCAPED_DOCUMENT = re.compile(rb'\\(?:": ?(?:\\"|[\[{0-9])|u001[bB]\[|n(?>[^\n]{8,200}?\\n){3})')
 _JSON_START = re.compile(rb'\s{0,64}(?:\[\s{0,64}){0,8}(?:\{\s{0,64})?"(?!"")')
-# A quote or a separator as URLs, web servers' logs and HTML write it.
+# A quote or a separator as URLs, web servers' logs, HTML and CSV write it.
 ESCAPED_SYNTAX = (
     r"%(?:25)?(?:3[ADad]|2[27])|\\(?:x|u00)(?:2[27]|3[Cc]/|3[ADad][\w\\])|&(?:quot;|apos;|#0?3[49];|#x2[27];|lt;/)"
+    r'|"": ?""'
 )
-_OTHER_ESCAPE = re.compile(rb"(?:%|\\x|\\u00)[0-7][0-9A-Fa-f]|&(?:[a-z]{2,4}|#\d\d\d?|#x\w\w);")
+_OTHER_ESCAPE = re.compile(
+    rb'(?:%|\\x|\\u00)[0-7][0-9A-Fa-f]|&(?:[a-z]{2,4}|#\d\d\d?|#x\w\w);|""(?:(?=[^\s,)\]}])|(?<=[^\s:=,(\[]""))'
+)
 # UTF-16 that was read as UTF-8, with its zero bytes kept, replaced or shown as spaces.
 WIDE_TEXT = r"(?:[ -~]\x00){12}|(?:[ -~]\xef\xbf\xbd){12}|(?:[A-Za-z] ){5}(?:[ -~] ){12}"
 _ZERO_BYTE = re.compile(rb"\0|\xef\xbf\xbd|(?<=\S) |(?<=  ) (?=\S)|^ ", re.MULTILINE)
@@ -130,6 +133,8 @@ def _lines_matching(sign: str, text: bytes) -> list[Span]:
 
 @lru_cache(maxsize=1024)
 def _decode(escape: bytes) -> bytes:
+    if escape == b'""':
+        return b'"'
     return to_bytes(html.unescape(escape.decode())) if escape[0] == ord("&") else bytes([int(escape[-2:], 16)])
 
 

@@ -19,6 +19,8 @@ _ROW = re.compile(rb"%b{1,%d}+(?:={1,2}+(?!\S)|(?![=:(]| [=:]))" % (_LETTERS, _L
 _REST_OF_ROW = re.compile(rb"%b{1,%d}+(?=%b)" % (_LETTERS, _LONGEST_LINE, ROW_END.pattern))
 _ROW_BEFORE = re.compile(rb"[\w.-]{0,%d}+" % _LONGEST_LINE)
 _MARGIN = re.compile(rb"""[ \t]*+(?:\d{1,7}(?:\t|\xe2\x86\x92)[ \t]*+)?(?:\+? ?["'])?""")
+# What begins every line of a comment, a quotation or a diff's addition.
+_LINE_MARK = re.compile(rb"(?:\+|[ \t]*+(?:#|>+|//|--|\*) ) *+")
 _CELL_BORDER = re.compile(_BORDER)
 _NARROWEST_SCREEN = 40
 _USUAL_WIDTHS = frozenset({64, 72, 76, 79, 80, 100, 120, 132, 160, 200})
@@ -63,6 +65,7 @@ def _row_below(text: bytes, row: Span) -> Span | None:
     if not below or start - line_start > _LONGEST_LINE:
         return None
     line, after = text[below : below + _LONGEST_LINE].partition(b"\n")[0], text[end:below].strip()
+    mark = _shared_mark(text[line_start:start], line)
     if _CELL_BORDER.match(after) or _CELL_BORDER.search(text, line_start, start):
         cell = len(_CELL_BORDER.findall(text, line_start, start))
         cell_starts = [0, *(border.end() for border in _CELL_BORDER.finditer(line))]
@@ -70,13 +73,19 @@ def _row_below(text: bytes, row: Span) -> Span | None:
     elif after.strip(b"\\\"'+ "):
         # Columns that only spaces part.
         column = start - line_start
-    elif end - line_start >= _NARROWEST_SCREEN or not text[line_start:start].strip() or after:
-        column = 0
+    elif end - line_start >= _NARROWEST_SCREEN or not text[line_start + mark : start].strip() or after:
+        column = mark
     else:
         return None
     margin = _MARGIN.match(line, column)
     found = _ROW.match(line, margin.end()) if margin else None
     return (below + found.start(), below + found.end()) if found else None
+
+
+def _shared_mark(above: bytes, below: bytes) -> int:
+    """The length of the mark that both lines begin with."""
+    mark = _LINE_MARK.match(below)
+    return mark.end() if mark and above.startswith(mark[0].rstrip()) else 0
 
 
 def _token_in(text: bytes, rows: list[Span], find_shapes: Callable[[bytes], list[Detection]]) -> list[Detection]:
@@ -104,14 +113,15 @@ def _token_in(text: bytes, rows: list[Span], find_shapes: Callable[[bytes], list
 def _is_cut_off(text: bytes, head: Span, below: Span) -> bool:
     """Whether the layout alone shows that the head goes on in the row below."""
     before_head, before_below = _line_before(text, head[0]), _line_before(text, below[0])
-    if before_below:
+    mark = _shared_mark(before_head, before_below)
+    if before_below[mark:]:
         # A table: nothing stands before the row, which is in the head's cell or right under it.
         is_aligned = _CELL_BORDER.search(before_below) or (
             len(before_below) == len(before_head) and before_head.strip()
         )
         return bool(is_aligned) and before_below != before_head and not _CELL_BORDER.sub(b"", before_below).strip()
     width, rest = len(before_head) + head[1] - head[0], text[below[0] : below[1]].decode()
-    is_as_wide = width in _USUAL_WIDTHS or width == len(rest)
+    is_as_wide = width in _USUAL_WIDTHS or width == mark + len(rest)
     return is_as_wide and is_random(rest) and rest.islower() == text[head[0] : head[1]].islower()
 
 

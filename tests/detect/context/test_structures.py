@@ -75,3 +75,38 @@ def test_a_password_with_a_percent_escape_in_it_stays_as_it_is_written():
 
 def test_no_span_crosses_a_nul():
     assert found(f"run\0--passphrase\0{VALUE}\0and\0more\0") == [VALUE]
+
+
+@pytest.mark.parametrize("after", ["&&./deploy.sh", ";../bin/run", "||exit 1", ">>.env", ">/dev/null"])
+def test_a_shell_operator_before_a_command_or_a_file_ends_the_value(after):
+    assert found(f"DB_PASSWORD={VALUE}{after}\n") == [VALUE]
+
+
+@pytest.mark.parametrize("inside", ["&&", "||", ">>", ";", "|", ";./"])
+def test_a_shell_operator_amid_a_password_does_not(inside):
+    value = f"{VALUE}{inside}7Kq2"
+    assert found(f"DB_PASSWORD={value}\n") == [value]
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_diff_of_a_record_has_an_old_value_and_a_new_one(quote):
+    old, new = "Winter" + "2025", "Summer" + "2026"
+    text = f"   - name: DB_PASSWORD\n-    value: {quote}{old}{quote}\n+    value: {quote}{new}{quote}\n"
+    assert found(text + "   - name: REGION\n+    value: euwest2025\n") == [old, new]
+
+
+@pytest.mark.parametrize("gap", ["  ", "\t", " | "])
+def test_the_heading_tells_a_digest_from_a_value(gap):
+    value = random_text("digest", 32).encode().hex()[:16].replace("3", "e")
+    assert found(f"NAME      {gap}DIGEST\nSECRET_KEY{gap}{value}\n") == []
+    assert found(f"NAME      {gap}VALUE\nSECRET_KEY{gap}{value}\n") == [value]
+
+
+def test_sed_fills_in_a_template_or_only_renames():
+    assert found(f"sed 's/__DB_PASSWORD__/{VALUE}/' app.tpl") == [VALUE]
+    assert found("sed 's/__DB_PASSWORD__/$DB_PASSWORD/; s/%PASSWORD%/%PASSPHRASE%/' app.tpl") == []
+
+
+def test_a_key_in_capitals_is_told_from_a_constant():
+    key = "SZGCZFWKHF" + "DGQMFCMRZY"
+    assert found(f"'key' => '{key}',\n'key' => 'INTERNATIONALIZATION',\n") == [key]

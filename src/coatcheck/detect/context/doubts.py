@@ -52,6 +52,7 @@ CODE_IN_PROSE = re.compile(
     | [A-Za-z_]+\d?(?:\.[A-Za-z_]\w*)+                            # a member
     | [(\[{<%$\\].* | .*(?:\||<\$).*                              # markup, a variable
     | \w+\#\#\w.*                                                 # a macro's joined names
+    | [\w:-]+=["'].+ | [Vv]alue:.+                                # an attribute, a record's next field
     | \w+: | .*[a-z]'s | \d+-[a-z]+ | RFC.* | \#\d+               # words with digits or marks
     )"""
 )
@@ -65,6 +66,7 @@ _REPEATED_DIGIT = re.compile(r"([1-9])\1{3,7}")
 _REFERENCE_BEFORE = re.compile(rb"(?:\barn:aws[\w-]*:|\{\{resolve:)[\w:/-]*\Z")
 _HASH = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}")
 _SPEAKS_OF_HASHES = re.compile(rb"(?i)commit|sha-?\d|md5|hash|digest|checksum|revision|fingerprint|revert|merge|\bid\b")
+_COMMIT_AND_SUBJECT = re.compile(rb"(?:  |\w )[0-9a-f]{7} [A-Z\[]|  [0-9a-f]{7} \w")
 _RESOURCE_NAME = re.compile(r"[a-z][a-z\d]*(?:[-._](?:[a-z]+\d?|v?\d{1,4}|[a-z\d]{5}|[a-z\d]{8,10}))+")
 _REFERS = re.compile(
     r"(?i:(?:existing|pull|tls|cert|certificate|external|k8s|kubernetes|from|cred|config)\w*?[_-]?secrets?(?:[_-]?key)?)$"
@@ -140,12 +142,16 @@ def _is_among_hashes(candidate: Candidate, text: bytes) -> bool:
     if LOCK_FILE in candidate.source:
         return True
     start, end = candidate.value.start, candidate.value.end
+    if candidate.place in (Place.SENTENCE, Place.NEARBY) and _COMMIT_AND_SUBJECT.match(text, max(0, start - 2)):
+        return True
     return candidate.place is Place.NEARBY and bool(_SPEAKS_OF_HASHES.search(text, max(0, start - 160), end + 40))
 
 
 def _is_word_of_code(candidate: Candidate, form: Form) -> bool:
     if form in _WORDS:
         return form is Form.WORD or candidate.grade < Grade.PASSWORD
+    if candidate.place is Place.CELL and candidate.grade is Grade.PASSWORD and "_" in candidate.value.text:
+        return False
     return form in (Form.ODD, Form.MIXED) and _is_numbered_name(candidate.value.text)
 
 

@@ -26,6 +26,12 @@ _SELECTS = re.compile(r"(?:--?(?:fields?|query|format|raw|extract)|(?:-o=?|--out
 # An option's value that goes into a program: a header, a login, a message, an account's place.
 _TAKES_INPUT = re.compile(r"-[HumUn]|--(?:header|user|message|namespace|profile|context|data\S*|pass\w*|token|api-key)")
 _PRINTED = re.compile(r"(?is)\b(?:select|print\w*|puts|console\.log|echo)\b(.{1,200}?)(?:\bfrom\b|;|$)")
+# What sed or awk looks for and then leaves out, and the row whose value a query asks for.
+_LOOKED_UP = re.compile(
+    r"""\bs[/|#](?:\^|\.\*)?([\w.-]{1,60})[^/|#]{0,40}[/|#](?:\\1)?[/|#]p\b"""
+    r"""|/\^?([\w.-]{1,60})[^/]{0,10}/ ?\{ ?print \$(?:[2-9]|NF)"""
+    r"""|(?i:\bselect \w{0,20}value from [^;]{1,100}? ?= ?)['"]([\w.-]{1,60})"""
+)
 _QUOTED_PHRASE = re.compile(r"""(?<!\S)(["'])(?:(?!\1)[^|])* (?:(?!\1)[^|])*\1""")
 _NAME = re.compile(r"[^\W\d][\w.-]*")
 _EXTENSION = re.compile(r"\.(?:txt|json|ya?ml|enc|gpg|age|b64|dat|sh|ps1|value|result)$")
@@ -92,6 +98,7 @@ def _source_of(stages: list[list[str]], extra_names: tuple[str, ...]) -> Source 
     for words in stages:
         names += _asked_for(words)
         fields += _fields(words)
+    names += ("".join(groups) for groups in _LOOKED_UP.findall(line))
     # In a secret's address, the last part is the field.
     fields += re.findall(r"op://[^/]+/[^\"']*/([\w-]+)", line)
     grade, name = max(((grade_name(each, extra_names), each) for each in names + fields), default=(Grade.NONE, ""))

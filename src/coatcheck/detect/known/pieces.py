@@ -19,7 +19,7 @@ SHORTEST_PIECE = 8
 _ANCHOR, _STEP = 6, 3
 _TELLING_WEIGHT = 4
 # A piece this long is no chance match, even in the middle of a hash.
-_SURE_PIECE = 16
+_SURE_PIECE, _SURE_RANDOM_PIECE = 16, 12
 _WRAPPED_AT_ANY_WORD = 64
 _LONGEST_LINE = 512
 _SHORTEST_ROW = 4
@@ -74,7 +74,9 @@ class PieceProbe(Probe):
             # Dates and addresses are made of short numbers.
             return piece.isdigit() and at_word_edges(text, start, end)
         edges = at_word_edges(text, start, len(text)) + at_word_edges(text, 0, end)
-        return edges >= (2 if self.needs_both_edges else int(len(piece) < _SURE_PIECE))
+        if self.needs_both_edges:
+            return edges == 2
+        return bool(edges) or len(piece) >= _SURE_PIECE or self._weight(first, last) >= _SURE_RANDOM_PIECE
 
     def _weight(self, first: int, last: int) -> int:
         """Without the words that only the cut brings out, as `portgroup` from `dvportgroup`."""

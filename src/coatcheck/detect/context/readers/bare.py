@@ -23,7 +23,11 @@ _RUN = re.compile(
     rb"(?:[^\s\\\x1b\xe3\xef]{1,256}+(?![\\\xe3\xef])"
     rb"|(?:[^\s\\\x1b\xe3\xef]|\\(?![\\]*[nr\"']|t|u00(?:00|1b|2[27])|x(?:00|2[27]))|\xe3(?!\x80)|\xef(?!\xbc)){1,256}+)[\x80-\xbf]*+[\w+/.~-]*+=*"
 )
-_NEXT_COMMAND = rb"[;|](?:export|echo|exec|cd|cat|tee|grep|base64|sudo|ssh|curl|docker|then|fi|done)(?!\S)"
+# A password may hold a shell's operators, so one ends the value only before a well-known command or a path.
+_NEXT_COMMAND = (
+    rb"(?:;|&&|\|\|?)(?:(?:export|echo|exec|exit|true|cd|cat|tee|grep|base64|sudo|ssh|curl|docker|then|fi|done)(?!\S)"
+    rb"|\.\.?/[a-z]{2})|>>?(?:[\w~./-]{0,80}\.(?:env|conf|txt|ini|properties)[a-z.]{0,12}|/dev/null)(?!\S)"
+)
 _NEXT_FIELD = re.compile(
     rb"""[;&,](?:amp;)?(?:[A-Z]?[a-z]{2,}+[_.-]?|[A-Z]{2,}+_?){1,6}+=(?!=)"""
     rb"""|;[A-Z][a-z]{3,}$|&quot;|\\u0026\w+=|\)?\]\(|,[a-z_]{3,}:|</\w+>|<br ?/?>"""
@@ -51,6 +55,7 @@ _REST_OF_LINE = re.compile(
     rb"(?: [^\s#\\\"'`;|&(){}<>=$-][^\s\\\"'`;|&(){}<>=:,/]*+){1,24}(?=[ \t]*(?:\r?\n|\\[rn]|\Z| #))"
 )
 _LINE_END = re.compile(rb"""[ \t]*(?:[\r\n]|\\[rn]|\Z|[ \t][#;]|"\s*[,}])""")
+_FULL_WIDTH_MARK = re.compile(rb"\xef\xbc|\xe3\x80")
 _PROGRAM = re.compile(
     rb" (?:\.?/|(?:psql|pg_\w+|mysql\w*|np[mx]|node|python3?|make|docker|go|cargo|yarn|bash|sh|pytest|java|rails)\b)"
 )
@@ -168,7 +173,9 @@ def read_assigned(text: bytes, position: int, name: str, before: bytes, separato
         return code
     is_field = separator == b"=" and not is_argument and b"(" not in before
     is_labelled = opens_line or (name.lower() == "password" and _WHOSE.search(before[-60:]) is not None)
-    is_setting = is_field or (is_labelled and _LINE_END.match(text, value.after) is not None)
+    # After a full-width colon the text is Chinese or Japanese, where a word in Latin letters stands out by itself.
+    is_foreign = separator.startswith("\uff1a".encode()) and _FULL_WIDTH_MARK.match(text, value.after) is not None
+    is_setting = is_field or is_foreign or (is_labelled and _LINE_END.match(text, value.after) is not None)
     if (is_setting or is_argument or follower == b";") and _is_amid_code(text, position):
         # `pw2` could be a password, but is a variable where code surrounds it.
         is_name = value.text.isidentifier() and not is_random(value.text) and separator != b"="

@@ -35,7 +35,8 @@ DECLARATION = (
 )
 COMPARISON = rb"(?:: ?)?%b" % CLOSE + (
     rb"""(?:[\])}]{0,2}"?(?:\(\)|\.value)?(?: {0,4}(?:[=!]==?|<>|~=)| -?(?:eq|ne)| in [(\[{]|" =) {0,4}"""
-    rb"""|(?:\(\))?\)?\.(?i:equals\w{0,10}|compareTo|contentEquals|toBe|toEqual|to\.equal|isEqualTo)\()"""
+    rb"""|(?:\(\))?\)?\.(?i:equals\w{0,10}|compareTo|contentEquals|toBe|toEqual|to\.equal|isEqualTo"""
+    rb"""|(?:then|will|and)Return|mockRe(?:turn|solved)Value)\(| (?:should|must)(?:Be | (?:be|equal) ?\())"""
 )
 FALLBACK = CLOSE + (
     rb"""[\])}]{0,2}(?:\s{0,40}(?:\|\|=?|\?\?=?|\?:|or |\| ?default[ (])\s{0,40}"""
@@ -46,6 +47,8 @@ NEXT_ARGUMENT = (
 )
 # sed's `s/^(PASSWORD=).*/\1.../`, which keeps the name in a group.
 BACKREFERENCE = rb"""[ =:"'\\s*]{1,12}\\?\)[^\n]{1,20}?(?P<delimiter>[/|#@,!~])(?:\\1|\$\{1\})=?"""
+# sed's `s/__PASSWORD__/.../`, which fills in a template.
+TEMPLATE_MARK = rb"(?:(?<=_)|[%@>}]{1,2})(?P<delimiter>[/|#])"
 CALL = rb"""(?:(?:\.assign)?\(|(?:["']?\])?["']\)\)?\.(?:send_?[kK]eys|type|fill|setValue|val)\()"""
 
 _BLOCK = re.compile(rb"(?P<scalar>[|>][-+]?\d?)?[ \t]*(?:(?<=\s)#[^\n]{0,200})?\r?\n")
@@ -115,6 +118,13 @@ def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
 
 def read_backreference(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
     return mention.holds(_read_substituted(text, link.end(), link["delimiter"]), "setting")
+
+
+def read_template_mark(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    delimiter = link["delimiter"]
+    if not (b"sed " in mention.before and mention.before.rstrip(b"%@<{$\\").endswith(b"s" + delimiter)):
+        return []
+    return mention.holds(_read_substituted(text, link.end(), delimiter), "setting")
 
 
 def read_declaration(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:

@@ -26,7 +26,9 @@ _DEFAULT = re.compile(rb"(?:default\w{0,5}|fallback)\s?[=:]\s?")
 _FALLBACK = re.compile(rb"""[\w.$?\[\]()"':>-]{1,100}+\s{0,40}(?:\|\||\?\?|\?:|or\b|if [^\n]{1,80}? else )\s{0,40}""")
 _JOINED = re.compile(rb"\s{0,80}[+.&]\s{0,80}|[ \t\\]{0,4}\r?\n[ \t]{1,80}(?=[\"'])")
 _FORMATTED = re.compile(rb" ?(?:[+%]|\.(?:format|join))| (?:in|not) ")
-_WRAPPED = re.compile(r"\$\{[\w.-]+(?::[-=]?+|=)([^{}?+][^{}]*)\}|(?:Bearer|Basic|Token|Bot) (\S+)|\{noop\}(.+)")
+_WRAPPED = re.compile(
+    r"\$\{[\w.-]+(?::[-=]?+|=)([^{}?+][^{}]*)\}|(?:Bearer|Basic|Token|Bot) (\S+)|\{noop\}(.+)|(.+)\{enter\}"
+)
 _COLLECTION = re.compile(
     rb"(?:new \w{1,20}\[\d{0,3}\] ?|\[\d{0,3}\]\w{1,20}|\w{1,12}Of|\w{1,12}\.(?:of|asList)|array|(?:frozen)?set"
     rb"|bytes\(|vec!|[&@])?[\[({]"
@@ -60,7 +62,7 @@ def read_expression(text: bytes, position: int, name: str, grade: Grade, rule: s
 
 
 def narrow(candidate: Candidate) -> Candidate:
-    """Leaves out what surrounds the secret in `${NAME:-secret}` and `Bearer secret`."""
+    """Leaves out what surrounds the secret in `${NAME:-secret}`, `Bearer secret` and Cypress's `secret{enter}`."""
     wrapped = _WRAPPED.fullmatch(candidate.value.text)
     if not wrapped:
         return candidate

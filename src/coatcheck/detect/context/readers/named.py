@@ -10,11 +10,12 @@ from coatcheck.detect.names import Grade
 
 # Sixteen characters that no identifier has: with a digit, an odd change of case or no word break.
 _LONG_TOKEN = re.compile(
-    rb"""[\s"'`=:>\[(\x9a](?=[\w+/=.~:|$-]{16})(?:[\w+/=.~:|$-]{0,40}?(?:\d|[a-z][A-Z]{2}|[A-Z][a-z][A-Z])|[a-z]{16})"""
-    rb"""|["'][^\s"'{},]{32,200}+["']|[0\\]x[0-9A-Fa-f]{2}"""
+    rb"""[\s"'`=:>\[(\x9a](?=[\w+/=.~:|$-]{16})(?:[\w+/=.~:|$-]{0,40}?(?:\d|[a-z][A-Z]{2}|[A-Z][a-z][A-Z])|[a-z]{16}"""
+    rb"""|[A-Z]{16})|["'][^\s"'{},]{32,200}+["']|[0\\]x[0-9A-Fa-f]{2}"""
 )
 # Most mentions are in sentences, where no link of code or markup can follow.
 _WORDS = re.compile(rb"[.,]?(?: [A-Za-z\x80-\xff][a-z\x80-\xff]{0,20}+[.,]?){3}(?![^\s])")
+_ADDED_LINE = re.compile(rb",?\r?\n\+")
 _Reader = Callable[[bytes, Mention, re.Match[bytes]], list[Candidate]]
 _Links = list[tuple[re.Pattern[bytes], _Reader]]
 
@@ -31,6 +32,7 @@ _IN_CODE = _compiled(
     (browser.UNNAMED_BOX, browser.read_text_box),
     (browser.FILLED, browser.read_filled),
     (code.BACKREFERENCE, code.read_backreference),
+    (code.TEMPLATE_MARK, code.read_template_mark),
     (code.COMPARISON, code.read_comparison),
     (code.DECLARATION, code.read_declaration),
     (code.ASSIGNMENT, code.read_assignment),
@@ -64,6 +66,7 @@ def read_named(text: bytes, mention: Mention) -> Iterator[list[Candidate]]:
     listed = next(_readings(_IN_LISTS, text, mention), [])
     in_sentence = _WORDS.match(text, mention.end)
     if assigned := None if in_sentence else next(_readings(_IN_CODE, text, mention), None):
+        assigned += _replacements(text, mention, assigned[-1])
         yield listed + [each for each in assigned if not listed or each.rule != "setting"]
     elif listed:
         yield listed
@@ -73,6 +76,13 @@ def read_named(text: bytes, mention: Mention) -> Iterator[list[Candidate]]:
             yield from filter(None, (reader(text, mention) for reader in _BEFORE_THE_NAME))
     if mention.grade > Grade.FAINT:
         yield from _readings(_NEARBY, text, mention)
+
+
+def _replacements(text: bytes, mention: Mention, old: Candidate) -> list[Candidate]:
+    """In a diff, a record's new value stands below the old one, while the line with its name is there only once."""
+    if old.rule != "pair" or not _ADDED_LINE.match(text, old.value.after):
+        return []
+    return [each for each in next(_readings(_IN_STRUCTURES, text, mention), []) if each.value.start > old.value.end]
 
 
 def _readings(links: _Links, text: bytes, mention: Mention) -> Iterator[list[Candidate]]:

@@ -8,6 +8,7 @@ from coatcheck.detect.context.features import LONG
 from coatcheck.detect.context.literals import Value, opens_literal, read_literal
 from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.context.readers.bare import read_shell_word, read_word
+from coatcheck.detect.context.readers.tables import is_digest
 from coatcheck.detect.labels import is_name
 from coatcheck.detect.names import Grade
 
@@ -97,6 +98,8 @@ def read_spaced(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
         is_plain = word is not None and not word.text.isupper()
         return mention.holds(word, "directive", may_be_words=is_plain)
     word = _read_spoken(text, position)
+    if word and link[0].endswith((b"  ", b"\t")) and is_digest(text, word):
+        return []
     if word and is_password and _WITH_USER.search(mention.before[-80:]) and _is_last_noun(text, word):
         return _said(mention, word, is_stated=True)
     # Of two words side by side, the first may be a password with `secret` in it.

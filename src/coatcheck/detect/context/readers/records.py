@@ -15,25 +15,29 @@ from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.context.readers.bare import read_assigned
 from coatcheck.detect.names import Grade
 
-_NAMING_WORDS = "name key id type label title variable path purpose field element setting"
+_NAMING_WORDS = (
+    'name key "k id type label title variable var env path purpose field element setting option param parameter '
+    "property attribute header"
+)
 # It reads backwards from the name, which is far quicker than searching for where it begins.
 _NAMING_FIELD = re.compile(
     rb"""(?:[\w/:.@-]{0,100}?|(?P<title>(?: \w+){1,3}))(?:["']? {0,40}(?:>=|[:=|]) {0,40}["']?|>)(?i:%b)"""
     % "|".join(word[::-1] for word in _NAMING_WORDS.split()).encode()
 )
-NAME_END = rb"""(?:[ /][\w/]{1,40})?(?:["'<,}]|[ \t]*\r?\n| \w+=)"""
+NAME_END = rb"""(?:[ /][\w/]{1,40})?(?:["'<,}]|[ \t]*\r?\n| \w+=| \w+:\S)"""
 OPENING = rb"""["']?(?: ?[:=]| "[\w-]{1,60}")? ?(?:(?P<brace>\{)|[ \t]*\r?\n)"""
 
 _VALUE_FIELD = (
-    rb"""(?<![\w.-])["'<]?(?P<field>(?i:(?:[a-z]{1,12}[_:]?)?value|val|default|result|content|data|text|current|plaintext|raw))"""
-    rb"""(?:["']? {0,40}(?:=>|[:=|]) {0,40}|>)(?:[|>][-+]?\r?\n {1,40})?(?=[^\s\[{|>])"""
+    rb"""(?<![\w.-])["'<]?(?P<field>(?i:(?:[a-z]{1,12}[_:]?)?value|val|(?<=")v(?=")"""
+    rb"""|default|result|content|data|text|current|plaintext|raw))"""
+    rb"""(?:["']? {0,40}(?:=>|[:=|]) {0,40}|(?: \w{1,20}="\w{0,20}"){0,3}>)(?:[|>][-+]?\r?\n {1,40})?(?=[^\s\[{|>])"""
 )
 _STRING = rb""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 _FIELD = re.compile(_VALUE_FIELD)
 _VALUE_WORD = re.compile(rb"""(?:alue|ALUE|val|efault|esult|ontent|ata|ext|raw)["']? *(?:=>|[:=]) *[^\s\[{]{6}""")
 _FORWARDS = re.compile(rb"%b|%b|[{}]|/?>|\n\n" % (_VALUE_FIELD, _STRING))
 _BACKWARDS = re.compile(rb""""(?:"\\|[^"\n])*+"|'[^'\n]*+'|[{}<\n]""")
-_ELEMENTS = re.compile(rb"(?:<(\w{1,40})>[^<]*+</\1>)+")
+_ELEMENTS = re.compile(rb"(?:<(\w{1,40})(?: [^<>]{1,100})?>[^<]*+</\1>)+")
 _OPENER = re.compile(rb"(?:- +|[\[{] *)*")
 _BEFORE_FIELD = re.compile(rb"""["'<]?[\w:]*""")
 _MARK = re.compile(rb"""(?i)(?:sensitive|secret|masked)["']? *[:=] *true|["']?type["']? *[:=] *["']?\w*$""")
@@ -84,6 +88,8 @@ def _read_marked(text: bytes, start: int, end: int) -> list[Candidate]:
 def _candidates(text: bytes, mention: Mention, fields: Iterator[_Found], *, may_be_words: bool) -> list[Candidate]:
     found = []
     for field, is_inner in islice(fields, 4):
+        # Protocol buffers wrap a value in a record that names its type.
+        is_inner = is_inner and field["field"] not in (b"stringValue", b"string_value")
         position, place = field.end(), Place.NEARBY if is_inner else Place.BOUND
         if opens_literal(text, position):
             value = read_literal(text, position)
@@ -127,7 +133,15 @@ def _column(line: Line) -> int:
     return line.indent + (opener.end() if opener else 0)
 
 
+def _aligned(text: bytes, line: Line) -> Line:
+    """A diff's sign counts as indent, since its unchanged lines have a space in that place."""
+    end = line.start - line.indent
+    is_changed = text[max(0, end - 2) : end] in (b"\n+", b"\n-", b"+", b"-")
+    return line._replace(indent=line.indent + 1) if is_changed else line
+
+
 def _on_several_lines(text: bytes, own: Line, position: int) -> Iterator[_Found]:
+    own = _aligned(text, own)
     column, field = _column(own), re.split(rb"[:=|>]", text[position : position + 30])[0]
 
     def ends_record(line: Line) -> bool:
@@ -140,7 +154,8 @@ def _on_several_lines(text: bytes, own: Line, position: int) -> Iterator[_Found]
             yield found, line.indent + found.start() - line.start > column
 
     below = list(fields_of(own))
-    for line in islice(lines_from(text, text.find(b"\n", position) + 1 or len(text)), _MOST_LINES):
+    following = lines_from(text, text.find(b"\n", position) + 1 or len(text))
+    for line in (_aligned(text, each) for each in islice(following, _MOST_LINES)):
         if ends_record(line) or line.indent < column:
             break
         below += fields_of(line)
@@ -148,7 +163,7 @@ def _on_several_lines(text: bytes, own: Line, position: int) -> Iterator[_Found]
     if own.indent < column or any(not is_inner for _, is_inner in below):
         return
     above: list[_Found] = []
-    for line in islice(lines_above(text, position), _MOST_LINES):
+    for line in (_aligned(text, each) for each in islice(lines_above(text, position), _MOST_LINES)):
         if ends_record(line):
             # With nothing between two records, a value belongs to the name before it.
             above = above if _column(line) < column or not line.content else []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 
 from coatcheck.detect.context.candidates import Candidate, Place
-from coatcheck.detect.context.lines import Line, lines_above, lines_from
+from coatcheck.detect.context.lines import Line, line_start, lines_above, lines_from
 from coatcheck.detect.context.literals import Value, span_value
 from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.matching import Span
@@ -15,16 +15,21 @@ from coatcheck.model.text import to_text
 BAR = rb"(?:\||\xe2\x94[\x82\x83\x86\x8a]|\xe2\x95\x91)"
 CELL_END = rb"""(?i: value| \(\w{1,20}\))?(?:["`]|:?\*\*)?(?: {0,200}+(?:%b|[,;\t]|\r?\n)|  )""" % BAR
 
-_BARS, _SPACES = re.compile(BAR), re.compile(rb"  +")
+_BARS, _SPACES, _TABS = re.compile(BAR), re.compile(rb"  +"), re.compile(rb"\t+")
 _DELIMITERS = (_BARS, re.compile(rb"\t"), re.compile(rb'(?:"[^"]*")?(,)'), re.compile(rb'(?:"[^"]*")?(;)'), _SPACES)
 _RULE = re.compile(rb"(?:[-+|:= ]|\xe2[\x94\x95].)+")
 _HEADING = re.compile(rb"""[ "*`]*(?:[A-Za-z#_\x80-\xff][\w ./()\x80-\xff-]{0,40})?["*`]* *""")
 _LOGIN_HEADING = re.compile(rb"(?i)user|login|mail|account|benutzer|usuario|utilisateur")
 _VALUE_HEADING = re.compile(rb"""(?i)[ "*`]*(?:\w+[ _])?(?:value|val|data|computed|raw)["*`]* *""")
+_DIGEST_WORDS = (b"digest", b"checksum", b"sha256", b"fingerprint", b"revision", b"commit")
+_DIGEST_HEADING = re.compile(rb"""(?i)[ "*`]*(?:%b)["*`]* *""" % b"|".join(_DIGEST_WORDS))
+# The Windows registry and AWS's parameters print a type between a name and its value.
+_TYPE_CELL = re.compile(rb" *(?:REG_\w+|SecureString) *")
 _ROW_NAME = re.compile(rb""" *(?:\*\*|["`])?(?:\w+ ){0,3}[\w/:.-]*""")
 # An argument or a statement, as opposed to a cell of CSV.
 _IN_CODE = re.compile(rb"""["`]?[,;](?: |\r?\n +)""")
 _CONTINUATION = re.compile(r"[!-~]{4,}")
+_HEX = re.compile(r"[0-9a-f]{7,64}")
 _LONGEST_LINE = 4096
 _MOST_ROWS_UP = 60
 
@@ -43,11 +48,35 @@ def read_table(text: bytes, mention: Mention, _link: re.Match[bytes]) -> list[Ca
     is_code = delimiter in _DELIMITERS[2:4] and (line.indent or re.search(rb"[,;] ", line.content))
     if column is None or is_code:
         return []
-    is_header = _is_header(text, line, cells, delimiter)
-    in_column = list(_read_column(text, mention, line, delimiter, column)) if is_header else []
+    # A heading is never empty, so tabs in a row only line the headings up.
+    in_column = _read_if_header(text, mention, line, _TABS if _is_padded(line, delimiter) else delimiter)
     if len(cells) > 1 and _ROW_NAME.fullmatch(text, cells[column][0], mention.start):
         return in_column + list(_read_row(text, mention, line, delimiter, column))
     return in_column
+
+
+def is_digest(text: bytes, value: Value) -> bool:
+    """Whether this is a hash in a column that spaces or tabs line up under a heading such as DIGEST."""
+    start = line_start(text, value.start) if _HEX.fullmatch(value.text) else None
+    if start is None:
+        return False
+    row = next(lines_from(text, start))
+    delimiter = _TABS if b"\t" in row.content else _SPACES
+    cells = _cells(row, delimiter)
+    column = _digest_column(text, row, delimiter, len(cells))
+    return column is not None and cells[column][0] == value.start
+
+
+def _is_padded(line: Line, delimiter: re.Pattern[bytes]) -> bool:
+    return delimiter is _DELIMITERS[1] and b"\t\t" in line.content
+
+
+def _read_if_header(text: bytes, mention: Mention, line: Line, delimiter: re.Pattern[bytes]) -> list[Candidate]:
+    cells = _cells(line, delimiter)
+    if not _is_header(text, line, cells, delimiter):
+        return []
+    column = next(at for at, (_, last) in enumerate(cells) if mention.start < last)
+    return list(_read_column(text, mention, line, delimiter, column))
 
 
 def _cells(line: Line, delimiter: re.Pattern[bytes]) -> list[Span]:
@@ -114,28 +143,44 @@ def _read_column(
 
 def _read_row(text: bytes, mention: Mention, row: Line, delimiter: re.Pattern[bytes], own: int) -> Iterator[Candidate]:
     cells = _cells(row, delimiter)
-    column = _value_column(text, row, delimiter, len(cells))
+    column = _column_headed(_VALUE_HEADING, text, row, delimiter, len(cells))
     if column is not None and column != own:
         value = _value_in(text, cells[column])
-        yield from mention.holds(value, "table", may_be_words=delimiter is _BARS, place=Place.CELL)
+        may_be_words = delimiter is _BARS or mention.grade is Grade.PASSWORD
+        yield from mention.holds(value, "table", may_be_words=may_be_words, place=Place.CELL)
         for piece in _continuations(text, row, column, len(cells)) if value and delimiter is _BARS else ():
             yield from mention.holds(piece, "table", may_be_words=False, place=Place.CELL)
     elif delimiter in (_BARS, _SPACES, _DELIMITERS[1]):
-        for at, cell in enumerate(cells[own + 1 : own + 8]):
-            place = Place.CELL if at == 0 and delimiter is _BARS else Place.NEARBY
-            yield from mention.holds(_value_in(text, cell), "table", may_be_words=False, place=place)
+        digests = _digest_column(text, row, delimiter, len(cells))
+        for at, cell in enumerate(cells[own + 1 : own + 8], own + 1):
+            is_typed = at == own + 2 and _TYPE_CELL.fullmatch(text, *cells[at - 1]) is not None
+            place = Place.CELL if is_typed or (at == own + 1 and delimiter is _BARS) else Place.NEARBY
+            if at != digests:
+                yield from mention.holds(_value_in(text, cell), "table", may_be_words=is_typed, place=place)
 
 
-def _value_column(text: bytes, row: Line, delimiter: re.Pattern[bytes], width: int) -> int | None:
-    """The column that the table's header calls "value"."""
+def _digest_column(text: bytes, row: Line, delimiter: re.Pattern[bytes], width: int) -> int | None:
+    # Few tables have one, and a search for the word is far quicker than reading the rows above.
+    above = text[max(0, row.start - _LONGEST_LINE) : row.start].lower()
+    has_word = any(word in above for word in _DIGEST_WORDS)
+    return _column_headed(_DIGEST_HEADING, text, row, delimiter, width) if has_word else None
+
+
+def _column_headed(
+    heading: re.Pattern[bytes], text: bytes, row: Line, delimiter: re.Pattern[bytes], width: int
+) -> int | None:
+    """Which of the row's cells stands under such a heading."""
+    # A first cell such as `1|` was taken for a line's number.
+    is_numbered = delimiter is _BARS and text.endswith(b"|", 0, row.start - row.indent)
     for line in takewhile(lambda line: line.content, islice(lines_above(text, row.start), _MOST_ROWS_UP)):
         if _RULE.fullmatch(line.content):
             continue
         cells = _cells(line, delimiter)
+        cells = cells[1:] if is_numbered and len(cells) == width + 1 else cells
         if len(cells) != width:
             return None
         for at, cell in enumerate(cells):
-            if _VALUE_HEADING.fullmatch(text, *cell):
+            if heading.fullmatch(text, *cell):
                 return at
     return None
 
