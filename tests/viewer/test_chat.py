@@ -69,7 +69,7 @@ def test_start_approve_answer_stop_end_continue_and_crash(visit, site):
     press(page, "New session")
     page.locator("dialog").get_by_label("Agent").select_option("steady")
     page.get_by_label("Profile").select_option("small")
-    press(page, "Start")
+    press(page.locator("dialog"), "Start")
     expect(page.get_by_label("Message")).to_be_focused()
     status = page.locator(".composer .badge")
 
@@ -158,7 +158,7 @@ def test_a_missing_agent_is_marked_and_cancel_ends_a_slow_start(visit, site):
     press(page, "New session")
     expect(page.get_by_role("option", name="missing (not installed)")).to_have_attribute("disabled", "")
     page.locator("dialog").get_by_label("Agent").select_option("mute")
-    press(page, "Start")
+    press(page.locator("dialog"), "Start")
     expect(page.locator(".launch")).to_contain_text("Starting mute")
     page.clock.fast_forward(20_000)
     expect(page.locator(".launch")).to_contain_text("mute is slow to start")

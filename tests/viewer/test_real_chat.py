@@ -67,7 +67,7 @@ def begin(page, agent):
     page.get_by_role("link", name="Sessions", exact=True).click()
     press(page, "New session")
     page.locator("dialog").get_by_label("Agent").select_option(agent)
-    press(page, "Start")
+    press(page.locator("dialog"), "Start")
     expect(page.locator("dialog")).to_have_count(0, timeout=SLOW)
     expect(page.locator(".composer .facts")).to_contain_text(f"Ready{agent}")
 
