@@ -12,6 +12,7 @@ from coatcheck.history.recording.annotations import TurnOver
 from coatcheck.history.views import StoredEntry
 from coatcheck.model.entries import ToolCallPart
 from coatcheck.model.exchange import HUNG_UP
+from tests.history.recorded import OK
 
 # As each agent words it.
 REFUSALS = {
@@ -51,6 +52,12 @@ def test_an_agent_that_hung_up_was_stopped_unless_its_driver_saw_it_fail(recorde
     assert [turn.stopped for turn in recorded.history.find("s1").turns()] == [True]
     recorded.recorder.annotate(exchange.session, TurnOver("hi", exchange.started_at, time.time(), "failed", "crash"))
     assert [(turn.error, turn.stopped) for turn in recorded.history.find("s1").turns()] == [("crash", False)]
+
+
+@pytest.mark.parametrize(("rest", "typed"), [("", []), ("\n", []), ("\nGo on", ["Go on"])])
+def test_the_mark_of_an_interruption_is_not_the_users(recorded, rest, typed):
+    recorded.send(["hi", OK, f"[Request interrupted by user]{rest}"])
+    assert [text for text in recorded.said() if text != "ok"] == ["hi", *typed]
 
 
 def test_a_turn_runs_for_as_long_as_its_gateway_lives(recorded):

@@ -78,8 +78,9 @@ def role_of(name: Json) -> Role:
 
 def text_parts(role: Role, text: str) -> list[Part]:
     """A user's text is split into what was typed and what the agent added, which agents join in varying ways."""
-    if role == "user" and text in _INTERRUPTIONS:
-        return [TextPart(text, injected=True)]
+    if role == "user" and text.startswith(_INTERRUPTIONS):
+        marker, bracket, rest = text.partition("]")
+        return [TextPart(marker + bracket, injected=True), *text_parts(role, rest.lstrip())]
     # A pattern that begins with a fixed character is searched many times faster, and most texts have no tag.
     if role != "user" or "<" not in text or not _TAG.search(text):
         return [TextPart(text)] if text and not text.isspace() else []
