@@ -10,6 +10,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from coatcheck.history.activity import Presence
 from coatcheck.model.entries import Entry, TextPart
 from coatcheck.model.profiles import Profile
 from coatcheck.model.sessions import Project, native_session_id
@@ -120,9 +121,13 @@ def stored(site, name, entries=TURN, **fields):
 
 def test_a_session_that_is_open_elsewhere_is_not_offered_until_it_is_left(visit, site):
     session = stored(site, "elsewhere", TURN[:1])
+    gateway = Presence(site.workspace.home)
+    gateway.add(session)
     page = visit(f"/sessions/{session}")
     offer = page.get_by_role("button", name="Continue this session")
     expect(page.locator(".composer")).to_have_attribute("hidden", "")
+    gateway.close()
+    expect(offer).to_be_visible()
     with open_generation(site.workspace.home) as generation:
         generation.update(session_id=session)
         stored(site, "elsewhere", TURN[1:])
