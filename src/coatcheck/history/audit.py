@@ -5,18 +5,17 @@ from functools import cache
 
 from sqlalchemy import select, union
 
-from coatcheck.history import exposures, retention
+from coatcheck.history import exposures
 from coatcheck.history.native import links
 from coatcheck.history.native.exposure import transcript_digest
 from coatcheck.history.rows import project_of
-from coatcheck.history.scrubbing.scrubber import Scrubber, schedule_scrub
+from coatcheck.history.scrubbing.due import finish_scrubbing
 from coatcheck.model.audit import AuditedSecret, HoldingTranscript
 from coatcheck.model.findings import PERSONAL_KINDS, Secret
 from coatcheck.model.sessions import Project
 from coatcheck.model.text import storable
 from coatcheck.project.audit import Audit
 from coatcheck.project.workspace import Workspace
-from coatcheck.store import counters
 from coatcheck.store.database import Store
 from coatcheck.store.owners import mine
 from coatcheck.store.schema import records, sessions, transcripts
@@ -36,7 +35,8 @@ def audited_projects(store: Store, workspace: Workspace) -> list[Project]:
 
 def read_audit(store: Store, workspace: Workspace, project: Project, since: float = 0) -> list[AuditedSecret]:
     """Exposed secrets come first, then used ones. Only exposures and uses from the time `since` on are given."""
-    _look_for_new_secrets(store, workspace, project)
+    # Scrubbing is what finds the exposures of a secret that was learned late.
+    finish_scrubbing(store, workspace, project)
     Audit(workspace.protection_of(project)).trace_files()
     holders = trace_transcripts(store, workspace, project)
     agents = {link.session_id: link.adapter for link in _links(store, project)}
@@ -89,18 +89,3 @@ def _links(store: Store, project: Project) -> list[links.TranscriptLink]:
         query = query.where(mine(db, transcripts), sessions.c.project_path == storable(str(project.path)))
         link_ids = db.scalars(query.order_by(sessions.c.updated_at.desc())).all()
         return [link for link_id in link_ids if (link := links.read(db, link_id)) and not link.deleted]
-
-
-def _look_for_new_secrets(store: Store, workspace: Workspace, project: Project) -> None:
-    """Scrubs the project's history if it has a secret that has not been looked for there, which finds its exposures."""
-    protection = workspace.protection_of(project)
-    # Learning a secret schedules a scrub by itself, but the environment's secrets are never learned.
-    name = f"audited:{protection.vault.digest('audited', '')}"
-    fingerprint = int(Audit(protection).unstored_fingerprint()[:10] or "0", 36)
-    with store.writing() as db:
-        if (earlier := counters.read(db, name)) != fingerprint:
-            schedule_scrub(db, project)
-            counters.add(db, name, fingerprint - earlier)
-    for _ in Scrubber(store, workspace).scheduled_steps():
-        pass
-    retention.reclaim(store)

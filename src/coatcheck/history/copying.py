@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, insert, select
 
 from coatcheck.history import retention
-from coatcheck.history.scrubbing.scrubber import SCHEDULED, scheduled_scrubs
+from coatcheck.history.scrubbing.schedule import SCHEDULED, unswept_paths
 from coatcheck.history.teammates import own_id
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.store import counters, texts
@@ -138,7 +138,7 @@ class _Copy:
 
     def scheduled_scrubs(self) -> None:
         with self._target.writing() as db:
-            for path in scheduled_scrubs(self._db):
+            for path in unswept_paths(self._db):
                 counters.add(db, SCHEDULED + path)
 
     def _writing(self, owner: str) -> AbstractContextManager[Connection]:

@@ -1,11 +1,10 @@
 """Counting each exchange for the overview. The counts outlast records and sessions, and hold no text."""
 
 import secrets
-import time
 
 from sqlalchemy import Connection, delete, insert
 
-from coatcheck.history.retention import DAY_SECONDS
+from coatcheck.history.clock import DAY_SECONDS, believed_time
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.text import storable
 from coatcheck.store.owners import mine
@@ -47,4 +46,5 @@ class FigureWriter:
 
 
 def trim_figures(db: Connection) -> None:
-    db.execute(delete(figures).where(mine(db, figures), figures.c.time < time.time() - _KEPT_DAYS * DAY_SECONDS))
+    expired = figures.c.time < believed_time(db) - _KEPT_DAYS * DAY_SECONDS
+    db.execute(delete(figures).where(mine(db, figures), expired))

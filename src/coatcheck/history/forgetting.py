@@ -1,16 +1,20 @@
 """After sessions are deleted: taking out of the vault what only they held."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from coatcheck.history.rows import project_of
+from coatcheck.model import jsonio
 from coatcheck.model.sessions import Project
 from coatcheck.project.workspace import Workspace
+from coatcheck.store import counters
 from coatcheck.store.database import Store
 from coatcheck.store.owners import mine
 from coatcheck.store.schema import records, sessions
+
+_DELETED = "deleted scope:"
 
 
 def scopes_of(db: Connection, session_id: str) -> list[Row[Any]]:
@@ -26,15 +30,34 @@ def scopes_of(db: Connection, session_id: str) -> list[Row[Any]]:
     ]
 
 
-def forget_unused(store: Store, workspace: Workspace, deleted: Iterable[Row[Any]]) -> None:
-    """A scope stays while any session or record has it: sub-agents share one, as do the clients of `serve`."""
+def note_scopes(db: Connection, deleted: Iterable[Row[Any]]) -> None:
+    """In the transaction that deletes their sessions, for `forget_unused` in this process or a later one."""
+    for row in deleted:
+        counters.put(db, _DELETED + jsonio.dumps_text([row.scope, row.project_root, row.project_path]), 1)
+
+
+def forget_unused(store: Store, workspace: Workspace) -> None:
+    """Of the noted scopes. One stays while any session has it: sub-agents share one, as do the clients of `serve`.
+
+    One that only records still have stays noted, since those expire by themselves.
+    """
     by_project: dict[Project, set[str]] = {}
     with store.reading() as db:
-        for row in set(deleted):
-            users = (
-                select(each.c.scope).where(each.c.scope == row.scope, mine(db, each)) for each in (sessions, records)
-            )
-            if not any(db.scalar(query.limit(1)) for query in users):
-                by_project.setdefault(project_of(row), set()).add(row.scope)
+        if not (noted := counters.starting_with(db, _DELETED)):
+            return
+        with_history, with_records = (
+            set(db.scalars(select(table.c.scope).where(mine(db, table)).distinct())) for table in (sessions, records)
+        )
+    settled = []
+    for name in noted:
+        scope, root, path = jsonio.loads(name)
+        if scope not in with_history and scope not in with_records:
+            by_project.setdefault(Project(Path(root), Path(path)), set()).add(scope)
+        if scope in with_history or scope not in with_records:
+            settled.append(name)
     for project, scopes in by_project.items():
         workspace.protection_of(project).forget_sessions(scopes)
+    if settled:
+        with store.writing() as db:
+            for name in settled:
+                counters.put(db, _DELETED + name, 0)

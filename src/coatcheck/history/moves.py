@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Table, case, func, literal, or_, true, update
 
+from coatcheck.history.scrubbing.schedule import SCHEDULED, unswept_paths
 from coatcheck.model.errors import StoreError
 from coatcheck.model.sessions import Move
 from coatcheck.model.text import storable
@@ -49,6 +50,8 @@ def _follow_if_due(db: Connection, move: Move, strays: set[str]) -> None:
         strays.add(move.new)
     for table in _STARTS:
         _move_rows(db, table, move)
+    if storable(move.old) in unswept_paths(db):
+        counters.add(db, SCHEDULED + storable(move.new))
 
 
 def _move_rows(db: Connection, table: Table, move: Move) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import chain
 from pathlib import Path
 
 from coatcheck.history import forgetting, retention
@@ -14,12 +13,13 @@ from coatcheck.history.reader import History
 from coatcheck.history.recording import spooling
 from coatcheck.history.records import trimming
 from coatcheck.history.records.reader import Records
+from coatcheck.history.scrubbing import PENDING_NOTICE, schedule
+from coatcheck.history.scrubbing.due import DueScrubs
 from coatcheck.history.scrubbing.scrubber import Scrubber
 from coatcheck.history.stores import open_store
 from coatcheck.history.teammates import require_own
 from coatcheck.model.errors import NotFoundError, StoreError
 from coatcheck.model.sessions import Project
-from coatcheck.model.text import storable
 from coatcheck.project.workspace import Workspace, open_workspace
 from coatcheck.store.database import Store
 
@@ -36,12 +36,11 @@ class Archive:
     def catch_up(self) -> None:
         """Before the first read: delivers what waits in the spool, and mends the labels that the vault has mended."""
         spooling.deliver_waiting(self.workspace, self.store)
-        if (scrubber := Scrubber(self.store, self.workspace)).schedule_if_relabelled():
+        if (due := DueScrubs(self.store, self.workspace)).schedule_if_relabelled():
             self.workspace.notify("mending placeholders whose label held a piece of a secret. This is done once")
             spooling.scrub_spools(self.workspace)
-            for _ in chain(scrubber.scheduled_steps(), retention.index_all(self.store)):
-                pass
-            self._reclaim()
+            due.finish()
+            self._tidied(due)
 
     def records_session(self, typed: str) -> str:
         """The id of a session that has history, records, or both."""
@@ -56,37 +55,49 @@ class Archive:
             for row in filter(None, (session_row(db, session_id) for session_id in session_ids)):
                 require_own(db, row)
             deleted = list(dict.fromkeys(member for one in session_ids for member in retention.family(db, one)))
-            scopes = [row for session_id in deleted for row in forgetting.scopes_of(db, session_id)]
             for session_id in deleted:
+                forgetting.note_scopes(db, forgetting.scopes_of(db, session_id))
                 links.mark_deleted(db, session_id)
                 retention.delete_session(db, session_id)
                 trimming.clear(db, session_id)
             retention.schedule_reclaim(db, rewrite=True)
-        forgetting.forget_unused(self.store, self.workspace, scopes)
+        forgetting.forget_unused(self.store, self.workspace)
         self._reclaim()
         return deleted
 
     def clear_records(self, session_id: str | None) -> int:
         with self.store.writing() as db:
             cleared = trimming.clear(db, session_id)
+        forgetting.forget_unused(self.store, self.workspace)
         self._reclaim()
         return cleared
 
     def scrub(self, session_ids: list[str] | None = None) -> Scrubber:
         """These sessions, or everything, with the rules too."""
-        return self._scrub(None, session_ids, known_only=False)
+        due = DueScrubs(self.store, self.workspace)
+        due.scrubber.run(session_ids)
+        if session_ids is None:
+            due.finish(self.workspace.project)
+        return self._tidied(due)
 
-    def scrub_project(self, project: Project) -> None:
-        """With its known values alone, which is several times quicker."""
-        self._scrub(storable(str(project.path)), None, known_only=True)
+    def scrub_project(self, project: Project) -> Scrubber:
+        """With its known values alone, which is many times quicker. It finishes all else that is pending."""
+        with self.store.writing() as db:
+            schedule.schedule_scrub(db, project)
+        due = DueScrubs(self.store, self.workspace)
+        due.finish(project)
+        return self._tidied(due)
 
-    def _scrub(self, project_path: str | None, session_ids: list[str] | None, *, known_only: bool) -> Scrubber:
-        scrubber = Scrubber(self.store, self.workspace)
-        scrubber.run(project_path, session_ids, known_only=known_only)
+    def _tidied(self, due: DueScrubs) -> Scrubber:
         for _ in retention.index_all(self.store):
             pass
         self._reclaim()
-        return scrubber
+        return due.scrubber
+
+    def tell_if_scrub_is_pending(self) -> None:
+        with self.store.reading() as db:
+            if schedule.is_pending(db):
+                self.workspace.notify(PENDING_NOTICE)
 
     def _reclaim(self) -> None:
         if not retention.reclaim(self.store):
@@ -98,6 +109,7 @@ def open_archive(workspace: Workspace | None = None) -> Iterator[Archive]:
     if workspace is None:
         with open_workspace(watch=False) as own, open_archive(own) as archive:
             yield archive
+            archive.tell_if_scrub_is_pending()
     else:
         with closing(open_store(workspace)) as store:
             archive = Archive(workspace, store)

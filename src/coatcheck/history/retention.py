@@ -1,25 +1,50 @@
 """Deleting history, by hand or by the user's caps, and giving the space back."""
 
-import time
 from collections.abc import Iterator
 
 from sqlalchemy import Connection, delete, func, select
 
+from coatcheck.history import forgetting
+from coatcheck.history.clock import DAY_SECONDS, believed_time
 from coatcheck.model.settings import HistorySettings
 from coatcheck.store import counters, index, texts
 from coatcheck.store.database import Store
 from coatcheck.store.owners import mine
 from coatcheck.store.schema import parts, sessions
 
-DAY_SECONDS = 86_400
-
 _FREED = "reclaim"
 _REMOVED_TEXT = "rewrite"
+_TO_COMPACT = "compact"
+_COMPACTING = "compacting"
 
 
 def schedule_reclaim(db: Connection, *, rewrite: bool = False) -> None:
     """Asks the next `reclaim`, in any process, to free space. With `rewrite`, no trace of removed text stays."""
     counters.add(db, _REMOVED_TEXT if rewrite else _FREED)
+
+
+def schedule_compaction(db: Connection) -> None:
+    """The search index keeps the trigrams of a removed text until it is compacted."""
+    counters.add(db, _TO_COMPACT)
+
+
+def is_compaction_due(db: Connection) -> bool:
+    return bool(counters.read(db, _TO_COMPACT) or counters.read(db, _COMPACTING))
+
+
+def compact_some(store: Store) -> int:
+    """One step of a compaction that is due. Returns the work done, in bytes, which is 0 when none is left."""
+    with store.reading() as db:
+        if not is_compaction_due(db):
+            return 0
+    with store.writing() as db:
+        size = index.compact_some(db, is_first=False) if counters.read(db, _COMPACTING) else 0
+        if not size and counters.read(db, _TO_COMPACT):
+            counters.put(db, _TO_COMPACT, 0)
+            size = index.compact_some(db, is_first=True)
+        counters.put(db, _COMPACTING, size)
+        schedule_reclaim(db)
+    return size
 
 
 def reclaim(store: Store) -> bool:
@@ -31,6 +56,8 @@ def reclaim(store: Store) -> bool:
     if scheduled[_REMOVED_TEXT]:
         with store.writing() as db:
             index.compact(db)
+            counters.put(db, _TO_COMPACT, 0)
+            counters.put(db, _COMPACTING, 0)
     if not store.reclaim(rewrite=bool(scheduled[_REMOVED_TEXT])):
         return False
     with store.writing() as db:
@@ -70,7 +97,8 @@ def enforce(store: Store, caps: HistorySettings) -> Iterator[None]:
     """Deletes whole sessions, the least recently used first. The size cap spares the latest one."""
     if not (caps.keep_days or caps.keep_bytes):
         return
-    cutoff = time.time() - caps.keep_days * DAY_SECONDS if caps.keep_days else 0
+    with store.writing() as db:
+        cutoff = believed_time(db) - caps.keep_days * DAY_SECONDS if caps.keep_days else 0
     with store.reading() as db:
         newer_size = func.sum(sessions.c.size).over(order_by=(sessions.c.updated_at.desc(), sessions.c.id))
         rows = db.execute(
@@ -82,6 +110,7 @@ def enforce(store: Store, caps: HistorySettings) -> Iterator[None]:
         if row.updated_at < cutoff or (caps.keep_bytes and row.total > max(caps.keep_bytes, row.size)):
             with store.writing() as db:
                 if db.scalar(select(sessions.c.updated_at).where(sessions.c.id == row.id)) == row.updated_at:
+                    forgetting.note_scopes(db, forgetting.scopes_of(db, row.id))
                     delete_session(db, row.id)
                     schedule_reclaim(db)
             yield

@@ -11,6 +11,7 @@ from msgspec import Struct
 from coatcheck.history import retention
 from coatcheck.history.copying import Copied, copy_store
 from coatcheck.history.recording import spooling
+from coatcheck.history.scrubbing.due import finish_scrubbing
 from coatcheck.history.scrubbing.scrubber import Scrubber
 from coatcheck.history.stores import open_file, open_server, open_store
 from coatcheck.model.errors import ConfigError, StoreError
@@ -100,9 +101,7 @@ def _scrub(workspace: Workspace, store: Store) -> None:
 def _bring_up_to_date(workspace: Workspace, store: Store) -> None:
     """No later scrub reaches a backup, so those that are scheduled come first."""
     spooling.deliver_waiting(workspace, store)
-    for _ in Scrubber(store, workspace).scheduled_steps():
-        pass
-    retention.reclaim(store)
+    finish_scrubbing(store, workspace, workspace.project)
 
 
 def _place(workspace: Workspace, typed: str) -> Path | ServerUrl:

@@ -13,13 +13,12 @@ from coatcheck.model.findings import PERSONAL_KINDS, Secret
 from coatcheck.model.media import FileOutcome
 from coatcheck.model.sessions import SessionRef
 from coatcheck.project.media.sent import late_exposures, sendings
-from coatcheck.project.protection import Protection
+from coatcheck.project.protection import OWN_TOKEN, Protection
 from coatcheck.vault.audit_log import AuditLog, Contact, SecretName
 from coatcheck.vault.contents import Contents
 
 __all__ = ["Audit", "Contact"]
 
-_OWN_TOKEN = "own-token"
 _FOR_THE_PROVIDER = "credential"
 
 
@@ -107,17 +106,9 @@ class Audit:
     def known(self) -> dict[str, Secret]:
         """By id: what the vault holds, and what is known without being stored."""
         self._protection.refresh()
-        unstored = (each for each in list(self._knowledge.scope(PROJECT).secrets.values()) if each.rule != _OWN_TOKEN)
+        unstored = (each for each in list(self._knowledge.scope(PROJECT).secrets.values()) if each.rule != OWN_TOKEN)
         stored = {holding.id: holding.secret for holding in Contents(self._protection.vault).holdings()}
         return stored | {_name_of(self._knowledge, secret).id: secret.as_listed for secret in unstored}
-
-    def unstored_fingerprint(self) -> str:
-        """Changes with the secrets that are known without being learned, such as the environment's."""
-        self._protection.refresh()
-        vault, secrets = self._protection.vault, list(self._knowledge.scope(PROJECT).secrets.values())
-        learned = {each.secret.value for each in vault.read_scope(PROJECT, 0).known}
-        unstored = sorted(each.value for each in secrets if each.value not in learned and each.rule != _OWN_TOKEN)
-        return vault.digest("unstored", "\0".join(unstored)) if unstored else ""
 
     def sources(self, secret: Secret) -> list[str]:
         return [str(source) for source in self._protection.sources.of(secret.value)]

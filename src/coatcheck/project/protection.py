@@ -22,6 +22,9 @@ from coatcheck.vault.contents import Contents
 from coatcheck.vault.destinations import StoredMentions
 from coatcheck.vault.project_vault import ProjectVault
 
+OWN_TOKEN = "own-token"
+"""The rule of coatcheck's own key and tokens."""
+
 
 class Protection:
     """All that masks and reveals for one project. Its sessions and threads share it."""
@@ -51,6 +54,7 @@ class Protection:
         )
         self._find_names = NameFinder(settings).find if settings.ner.enabled else None
         self._unstored: list[Spelling] = []
+        self._unstored_values = frozenset[str]()
         self._lock = threading.Lock()
         self._unlearned: list[Spelling] = []
 
@@ -68,7 +72,13 @@ class Protection:
                 self._unlearned = []
             if unstored := list(self._unstored):
                 self.knowledge.pin(unstored)
+                self._unstored_values |= {each.secret.value for each in unstored if each.secret.rule != OWN_TOKEN}
                 del self._unstored[: len(unstored)]
+
+    def unstored_values(self) -> frozenset[str]:
+        """The user's secrets that are known without being learned, such as the environment's."""
+        self.refresh()
+        return self._unstored_values
 
     def add_unstored(self, spelling: Spelling) -> None:
         """It counts from the next request, so this does not wait for the vault or the search."""

@@ -5,7 +5,9 @@ import dataclasses
 import re
 import sys
 import time
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Self, TypeVar
 
 from msgspec.structs import replace
@@ -13,12 +15,13 @@ from msgspec.structs import replace
 from coatcheck.masking.masker import Masked, Masker, Mode, Passage, Use
 from coatcheck.masking.placeholders import literal
 from coatcheck.masking.scanner import Occurrence
-from coatcheck.masking.vault_access import PROJECT
+from coatcheck.masking.vault_access import PROJECT, stored_scope
 from coatcheck.media.process import WorkerError
 from coatcheck.model.entries import Entry, Part, ToolCallPart
 from coatcheck.model.exchange import Hit
 from coatcheck.model.findings import Secret
 from coatcheck.model.jsonio import Json
+from coatcheck.model.limits import KIB, MIB
 from coatcheck.model.text import shorten, splice, storable
 from coatcheck.project.protection import Protection
 from coatcheck.wire import structure
@@ -28,6 +31,9 @@ FLAG = "\ufdd0\ufdef"
 """Follows a placeholder whose value was there in clear. Unicode keeps these two characters for a program's own use."""
 
 _FRESH_SECONDS = 0.05
+# Nothing is taken for a value that is wrapped over an empty line.
+_BETWEEN_TEXTS = "\n\n"
+_OVERLAP_CHARACTERS = 32 * KIB
 _LONGEST_ERROR = 2000
 _LONGEST_NAME = 300
 _ENTRY_FIELDS = {
@@ -62,6 +68,12 @@ class StorageMasker:
         self._recent_calls = RecentCalls()
         self.newly_masked: dict[str, Secret] = {}
         """The secrets that it has met in clear, by their values."""
+        self.spellings_masked: set[str] = set()
+        """Those secrets, as they stood in the text."""
+
+    @property
+    def mends_labels(self) -> bool:
+        return bool(self._protection.former_labels)
 
     def flagging(self) -> Self:
         """For text that went to or came from a provider: the same, with `FLAG` after each placeholder that it adds."""
@@ -135,6 +147,24 @@ class StorageMasker:
         except WorkerError:
             return True
 
+    def holding_known(self, texts: Sequence[str]) -> set[int]:
+        """The positions of the texts that hold a known value or a former label. It is quick for many short ones."""
+        whole, ends = _BETWEEN_TEXTS.join(texts), list(accumulate(len(text) + len(_BETWEEN_TEXTS) for text in texts))
+        masker, found = self._protection.masker(self._scope, Use.STORAGE), set[int]()
+        for start in range(0, len(whole), MIB):
+            window = Passage(whole[start : start + MIB + _OVERLAP_CHARACTERS], Mode.KNOWN)
+            for span in masker.locate([window]).get(0, ()):
+                found.update(range(bisect_right(ends, start + span.start), bisect_left(ends, start + span.end) + 1))
+        if former_labels := self._protection.former_labels:
+            found.update(at for at, text in enumerate(texts) if former_labels.mend(text) != text)
+        return found
+
+    def guess_count(self) -> int:
+        """Grows with each secret that this session gets to know. It is 0 while the project knows them all."""
+        project, *own = self._protection.knowledge.scopes(PROJECT, self._scope, stored_scope(self._scope))
+        has_guesses = any(not scope.secrets.keys() <= project.secrets.keys() for scope in own)
+        return sum(len(scope.secrets) for scope in own) if has_guesses else 0
+
     def known_version(self) -> str:
         """Changes when a value is learned, allowed or forgotten, so that masking a text again may give another."""
         self._protection.refresh()
@@ -207,6 +237,7 @@ class StorageMasker:
         mended = [each._replace(text=former_labels.mend(each.text)) for each in passages] if former_labels else passages
         masked = self._current[0].mask(mended, self._suffix)
         self.newly_masked.update({each.spelling.secret.value: each.spelling.secret for each in masked.placeholders})
+        self.spellings_masked.update(each.spelling.text for each in masked.placeholders)
         if not former_labels:
             return masked
         changed = {at: new.text for at, new in enumerate(mended) if new != passages[at]}

@@ -17,7 +17,7 @@ from coatcheck.model.server_url import parse_server_url
 from coatcheck.model.sessions import Project
 from coatcheck.project.identity import ProjectRegistry
 from coatcheck.project.location import find_project
-from coatcheck.project.protection import Protection
+from coatcheck.project.protection import OWN_TOKEN, Protection
 from coatcheck.project.storage import StorageMasker
 from coatcheck.vault.audit_log import open_exposures
 from coatcheck.vault.check import check_vault
@@ -57,6 +57,7 @@ class Workspace:
         self._lock = threading.Lock()
         self.protection = self._protect(self.project, loaded)
         self._protections = {self.project: self.protection}
+        self._served = [self.project]
         if watch:
             self.protection.sources.files.start_watching()
         else:
@@ -121,7 +122,12 @@ class Workspace:
                 self.notify(notice)
             self._protections[project] = self._protect(project, loaded)
             self._protections[project].sources.files.start_watching()
+            self._served.append(project)
             return project
+
+    def served_projects(self) -> list[Project]:
+        """Its own, and each that it has been told to work in."""
+        return list(self._served)
 
     def protection_of(self, project: Project) -> Protection:
         with self._lock:
@@ -163,9 +169,9 @@ def _store_password(url: str | None) -> list[Spelling]:
     with suppress(ConfigError):
         if url and (password := parse_server_url(url).password):
             weak = is_weak(password)
-            return [Spelling(password, Secret(password, "COATCHECK_STORE_PASSWORD", Kind.SECRET, "own-token", weak))]
+            return [Spelling(password, Secret(password, "COATCHECK_STORE_PASSWORD", Kind.SECRET, OWN_TOKEN, weak))]
     return []
 
 
 def _own(label: str, value: str) -> Spelling:
-    return Spelling(value, Secret(value, label, Kind.SECRET, "own-token"))
+    return Spelling(value, Secret(value, label, Kind.SECRET, OWN_TOKEN))

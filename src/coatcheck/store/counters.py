@@ -22,6 +22,14 @@ def add(db: Connection, name: str, amount: int = 1) -> None:
     db.execute(upsert(db, counters, "value"), {"name": name, "value": read(db, name) + amount})
 
 
+def put(db: Connection, name: str, value: int) -> None:
+    """One that is 0 has no row."""
+    if value:
+        db.execute(upsert(db, counters, "value"), {"name": name, "value": value})
+    else:
+        db.execute(delete(counters).where(mine(db, counters), counters.c.name == name))
+
+
 def clear_if_unchanged(db: Connection, name: str, seen: int) -> None:
     """Clears a count of scheduled work, unless more was scheduled since it was `seen`."""
     db.execute(delete(counters).where(mine(db, counters), counters.c.name == name, counters.c.value == seen))

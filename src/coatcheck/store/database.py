@@ -2,7 +2,7 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from operator import itemgetter
@@ -69,6 +69,10 @@ class Store(ABC):
     @abstractmethod
     def reclaim(self, *, rewrite: bool) -> bool:
         """Gives back the space of what was deleted; with `rewrite`, its bytes too. False if a reader was in the way."""
+
+    def may_keep(self, samples: Collection[bytes]) -> bool:
+        """Whether any of these bytes may still be in its files. If so, a `reclaim` with `rewrite` is needed."""
+        return True
 
     @abstractmethod
     def damage(self) -> list[str]:

@@ -6,7 +6,7 @@ in the order of their ids and may lag behind.
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from sqlalchemy import ColumnElement, Connection, column, insert, literal_column, or_, select, table, text, true
@@ -14,10 +14,12 @@ from sqlalchemy import ColumnElement, Connection, column, insert, literal_column
 from coatcheck.model.limits import MIB
 from coatcheck.store import counters
 from coatcheck.store.database import is_sqlite
+from coatcheck.store.owners import mine
 from coatcheck.store.schema import texts
 
 _INDEXED_UP_TO = "indexed"
 _STEP_BYTES = MIB
+_COMPACTED_PAGES, _PAGE_BYTES = 64, 4096
 _MOST_TRIGRAMS = 40
 _MOST_CONTINUATIONS = 120
 _END_OF_CASES = 0x20000
@@ -74,6 +76,31 @@ def compact(db: Connection) -> None:
     """Removing only adds a marker; this drops what was removed."""
     if is_sqlite(db):
         db.execute(text("INSERT INTO text_index (text_index) VALUES ('optimize')"))
+
+
+def compact_some(db: Connection, *, is_first: bool) -> int:
+    """A step of `compact`. Returns about how many bytes it wrote, which is 0 when none is left."""
+    if not is_sqlite(db):
+        return 0
+    # FTS5 begins to merge everything for a negative number of pages, and goes on with that for a positive one.
+    before = db.scalar(text("SELECT total_changes()"))
+    pages = -_COMPACTED_PAGES if is_first else _COMPACTED_PAGES
+    db.execute(text("INSERT INTO text_index (text_index, rank) VALUES ('merge', :pages)"), {"pages": pages})
+    return _COMPACTED_PAGES * _PAGE_BYTES if db.scalar(text("SELECT total_changes()")) - before > 1 else 0
+
+
+def may_hold_any(db: Connection, literals: Iterable[str], first: int) -> list[int]:
+    """The indexed texts from this id on that may hold one of these, each of three characters or more.
+
+    They are pieces of secrets, which a server is not sent. So there it is every text from that id on.
+    """
+    if not is_sqlite(db):
+        return list(db.scalars(select(texts.c.id).where(texts.c.id >= first, mine(db, texts))))
+    # Every other trigram covers each character, for half of the reading.
+    each = ([folded[at : at + 3] for at in range(0, len(folded) - 2, 2)] for folded in map(str.casefold, literals))
+    query = " OR ".join(f"({' AND '.join(map(_quoted, trigrams))})" for trigrams in each)
+    newer = text("SELECT rowid FROM text_index WHERE text_index MATCH :query AND rowid >= :first")
+    return list(db.scalars(newer, {"query": query, "first": first})) if query else []
 
 
 def sieve(db: Connection, literals: Sequence[str]) -> ColumnElement[bool]:

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,14 @@ from coatcheck.model import locks
 from coatcheck.model.errors import StoreError
 from coatcheck.model.limits import MIB
 from coatcheck.store.database import VERSION_TABLE, Store, new_engine
+from coatcheck.store.file_search import holds_any
 from coatcheck.store.index import indexed_form
 from coatcheck.store.owners import Owner
 from coatcheck.store.schema import REVISION, tables
 
 LOCK_WAIT_SECONDS = 5.0
 
+_QUICKLY_REWRITTEN_BYTES = 4 * MIB
 _PRAGMAS = (
     "foreign_keys = ON",
     "secure_delete = ON",
@@ -58,6 +61,11 @@ class SqliteStore(Store):
                 return not driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
             finally:
                 driver.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
+
+    def may_keep(self, samples: Collection[bytes]) -> bool:
+        if self.path.stat().st_size < _QUICKLY_REWRITTEN_BYTES or not self.reclaim(rewrite=False):
+            return True
+        return holds_any(self.path, samples)
 
     def damage(self) -> list[str]:
         with self.reading() as db:

@@ -58,6 +58,9 @@ def delete(
 
 def scrub(
     typed_ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="By default, every session.")] = None,
+    pending: Annotated[
+        bool, typer.Option("--pending", help="Only finish looking for known values, which is much quicker.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Mask stored text again, with what is known now."""
@@ -65,11 +68,14 @@ def scrub(
     from coatcheck.history.recording.spooling import scrub_spools
     from coatcheck.project.workspace import open_workspace
 
+    if pending and typed_ids:
+        raise typer.BadParameter("--pending takes no session")
     with open_workspace(watch=False) as workspace:
         # First, since the server may be away.
         spooled = scrub_spools(workspace)
         with open_archive(workspace) as stored:
-            done = stored.scrub([stored.history.find(typed).session.id for typed in typed_ids] if typed_ids else None)
+            session_ids = [stored.history.find(typed).session.id for typed in typed_ids] if typed_ids else None
+            done = stored.scrub_project(workspace.project) if pending else stored.scrub(session_ids)
     sessions, changed = done.sessions_read, done.texts_changed + spooled
     if as_json:
         print_json({"sessions": sessions, "changed": changed})

@@ -17,8 +17,8 @@ _ESCAPED_COLOUR_CODE = re.compile(rb"\\\\?(?:u001[bB]|x1[bB]|033|e)\[[0-9;:]{0,6
 # A command that is quoted once more, as the argument of a shell, changes quotes in the middle of a value.
 _WRAPPED_COMMAND = rb"""sh -l?c \\{0,16}["']"""
 QUOTING = re.compile(rb"""["'\\]{1,64}""")
-# UTF-16 that was read as UTF-8 has its zero bytes kept, replaced, escaped or shown as spaces.
-_ZERO_BYTE = re.compile(rb"\x00|\xef\xbf\xbd|\\u0000|\\x00|\^@")
+# UTF-16 that was read as UTF-8 has its zero bytes kept, replaced, escaped or shown as spaces. Our store has ␀.
+_ZERO_BYTE = re.compile(rb"\x00|\xef\xbf\xbd|\xe2\x90\x80|\\u0000|\\x00|\^@")
 _ZERO_AS_SPACE = re.compile(rb"  ?")
 _SHORT_TEXT = 48
 

@@ -14,7 +14,6 @@ from coatcheck.agents.transcripts.providers import history_provider
 from coatcheck.history import retention
 from coatcheck.history.audit import trace_transcripts
 from coatcheck.history.native import bindings, links, matching, repairing
-from coatcheck.history.native.catching_up import scrub_after_import
 from coatcheck.history.native.copying import Copy
 from coatcheck.history.native.exposure import CountingMasker
 from coatcheck.history.native.indexing import Indexer
@@ -23,7 +22,8 @@ from coatcheck.history.native.locating import Projects, adapter_named, discover
 from coatcheck.history.native.report import FileError, FileSecrets, ImportReport, Outcome, SessionReport
 from coatcheck.history.opening import Archive
 from coatcheck.history.rows import project_of
-from coatcheck.history.scrubbing.scrubber import schedule_scrub
+from coatcheck.history.scrubbing.due import DueScrubs
+from coatcheck.history.scrubbing.schedule import queue_scope
 from coatcheck.history.teammates import require_own
 from coatcheck.model.errors import ConfigError, StoreError, VaultError, describe
 from coatcheck.model.native import Inspection, Transcript, TranscriptError
@@ -45,7 +45,7 @@ class Import:
         self._report, self._indexer = ImportReport(), Indexer(self._store)
         self._waiting: dict[str, Transcript] = {}
         self._secrets: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        self._to_scrub: set[Project] = set()
+        self._scrubs, self._met = DueScrubs(self._store, self._workspace, CountingMasker), set[Project]()
         self._silent: list[str] = []
         self._sessions = self._bytes = self._bytes_done = 0
 
@@ -137,6 +137,7 @@ class Import:
         if (session := self._session_of(found, row)) is None:
             return "deleted"
         self._projects.check(session.project)
+        self._meet(session.project)
         if row is None:
             link.progress, mask = ImportProgress(), self._workspace.storage_masker(session.project, session.scope).text
             with self._store.reading() as db:
@@ -144,19 +145,22 @@ class Import:
             session = _stored(row) if row else session
         link.session_id, link.locator = session.id, transcript.locator
         masker = CountingMasker(self._workspace.protection_of(session.project), session.scope)
-        before = row.entry_count if row else 0
+        before, guesses = row.entry_count if row else 0, 0
 
         @cache
         def read_the_rest() -> None:
             masker.read_raw(provider.stored_text(transcript))
 
         def on_batch(share: float) -> None:
+            nonlocal guesses
             if share == 1:
                 # Now, since the indexer cannot run beside the writes that follow.
                 read_the_rest()
             link.progress.secrets = masker.digests(link.progress.secrets)
-            if link.progress.secrets:
-                self._schedule_scrub(session.project)
+            if (count := masker.guess_count()) != guesses:
+                guesses = count
+                with self._indexer.writing() as db:
+                    queue_scope(db, session.scope)
             self._tell(share * transcript.size)
 
         copy = Copy(self._store, session, row, link, masker, masker.cut)
@@ -200,20 +204,21 @@ class Import:
             return replace(session, parent_id=parent_id, scope=parent_id)
         return replace(session, parent_id=parent.id, scope=parent.scope, project=project_of(parent))
 
-    def _schedule_scrub(self, project: Project) -> None:
-        """A value that was just learned may stand, unrecognized, in what was stored earlier."""
-        if project not in self._to_scrub:
-            self._to_scrub.add(project)
-            with self._indexer.writing() as db:
-                schedule_scrub(db, project)
+    def _meet(self, project: Project) -> None:
+        """What it knows already is scrubbed first, so that the imported text is searched only for what is learned."""
+        if project not in self._met:
+            self._met.add(project)
+            self._indexer.wait()
+            self._scrubs.finish(project)
 
     def _count_secrets(self, transcript: Transcript, secrets: dict[str, list[str]]) -> None:
         for kind, digests in secrets.items():
             self._secrets[transcript.locator][kind].update(digests)
 
     def _finish(self) -> None:
-        for project in self._to_scrub:
-            scrub_after_import(self._store, self._workspace, project)
+        # A value that was just learned may stand, unrecognized, in what was stored earlier.
+        self._scrubs.finish(*self._met)
+        for project in self._met:
             trace_transcripts(self._store, self._workspace, project)
         for _ in retention.index_all(self._store):
             pass

@@ -10,6 +10,8 @@ from coatcheck.history.recording import items
 from coatcheck.history.recording.items import Learned
 from coatcheck.history.recording.recorder import Recorder
 from coatcheck.history.recording.spool import Spool
+from coatcheck.history.recording.worker import RESTING_SECONDS
+from coatcheck.history.scrubbing import PENDING_NOTICE
 from coatcheck.model.errors import CoatcheckError, RejectedError, StoreError, describe
 from coatcheck.model.sessions import Project
 
@@ -81,9 +83,11 @@ class Courier:
         self._thread.join(_SECONDS_AT_EXIT_IF_AWAY if self._is_away else _SECONDS_AT_EXIT)
         if self._spool.names():
             self._notify("some history waits on this machine. It goes to the server with a later run or command")
+        elif self._recorder and self._recorder.is_scrub_pending:
+            self._notify(PENDING_NOTICE)
 
     def _run(self) -> None:
-        retry_seconds, needs_upkeep = 0.0, True
+        retry_seconds, needs_upkeep, rested_at = 0.0, True, 0.0
         while True:
             is_last = self._closing.is_set()
             is_idle = is_last or not self._wake.is_set()
@@ -94,6 +98,8 @@ class Courier:
                     needs_upkeep, self._is_away = True, False
                 while not self._lost.empty():
                     recorder.count_lost(self._lost.get())
+                if recorder.is_scrub_pending and (is_last or time.monotonic() >= rested_at):
+                    needs_upkeep, rested_at = True, time.monotonic() + RESTING_SECONDS
                 while needs_upkeep and is_idle and not self._wake.is_set():
                     needs_upkeep = recorder.upkeep_step()
                 retry_seconds, self._is_away = 0.0, False

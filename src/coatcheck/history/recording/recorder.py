@@ -2,15 +2,16 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, delete, insert, select
 
-from coatcheck.history import exposures, retention
+from coatcheck.history import exposures, forgetting, retention
 from coatcheck.history.activity import Presence
+from coatcheck.history.clock import DAY_SECONDS, believed_time
 from coatcheck.history.figures import FigureWriter, trim_figures
 from coatcheck.history.recording import delegation
 from coatcheck.history.recording.annotations import Annotation
@@ -18,7 +19,9 @@ from coatcheck.history.recording.items import Answered, Asked, Item, Learned, se
 from coatcheck.history.recording.journal import Journal, is_conversation
 from coatcheck.history.records import trimming
 from coatcheck.history.records.writer import LOST, RecordingStep, RecordWriter
-from coatcheck.history.scrubbing.scrubber import Scrubber, schedule_scrub, scheduled_scrubs
+from coatcheck.history.scrubbing.due import DueScrubs
+from coatcheck.history.scrubbing.guesses import LateGuesses
+from coatcheck.history.scrubbing.schedule import schedule_scrub
 from coatcheck.history.teammates import own_session
 from coatcheck.masking.note import note
 from coatcheck.model.entries import Entry
@@ -26,6 +29,7 @@ from coatcheck.model.errors import RejectedError
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.findings import Secret
 from coatcheck.model.jsonio import Json
+from coatcheck.model.limits import MIB
 from coatcheck.model.sessions import Project, SessionRef
 from coatcheck.project.storage import StorageMasker
 from coatcheck.project.workspace import Workspace
@@ -39,7 +43,8 @@ from coatcheck.wire.normalize import Reply
 _MOST_IN_FLIGHT = 256
 _KEPT_REQUESTS = 256
 _UPKEEP_SECONDS = 30.0
-_DELIVERY_KEPT_SECONDS = 30 * retention.DAY_SECONDS
+_DELIVERY_KEPT_SECONDS = 30 * DAY_SECONDS
+_SWEPT_AT_EXIT_BYTES = 16 * MIB
 
 
 T = TypeVar("T")
@@ -83,7 +88,9 @@ class Recorder:
         self._journal, self._records, self._figures = Journal(), RecordWriter(settings), FigureWriter()
         self._begun, self._in_clear = InFlight[_Begun](), InFlight[list[Secret]]()
         self._latest_sessions: deque[str] = deque()
-        self._upkeep_left: Iterator[None] | None = None
+        self._upkeep_left: Generator[None, None, None] | None = None
+        self._scrubs, self._guesses = DueScrubs(store, workspace), LateGuesses()
+        self._is_upkeep_stale = self._has_read_clock = False
         self._next_trim = 0.0
 
     def begin(self, exchange: Exchange) -> None:
@@ -180,50 +187,72 @@ class Recorder:
         masker = self._workspace.storage_masker(session.project, session.scope)
         try:
             with self._store.writing() as db:
-                yield db, masker
+                if not self._has_read_clock:
+                    # Before anything is written with a time that may be wrong.
+                    believed_time(db)
+                with self._guesses.watching(db, session.scope, masker):
+                    yield db, masker
+            self._has_read_clock = True
+            self._is_upkeep_stale = True
         except Exception:
+            self._guesses.forget()
             self._journal.forget()
             self._records.forget()
             self._figures.forget()
             raise
 
     def schedule_scrub(self, project: Project) -> None:
-        self._records.forget()
+        self._records.forget_unkept()
         with self._store.writing() as db:
             schedule_scrub(db, project)
+        self._is_upkeep_stale = True
 
     def count_lost(self, exchanges: int) -> None:
         with self._store.writing() as db:
             counters.add(db, LOST, exchanges)
 
     def upkeep_step(self) -> bool:
-        """One short step of scrubbing, trimming or indexing. False when none is left."""
+        """One short step of scrubbing, trimming or indexing. False when none is left for now."""
         steps, self._upkeep_left = self._upkeep_left or self._upkeep(), None
         for _ in steps:
             self._upkeep_left = steps
             return True
-        with self._store.reading() as db:
-            return bool(scheduled_scrubs(db))
+        # What was written since this round began may need a scrub.
+        return self._is_upkeep_stale
 
-    def _upkeep(self) -> Iterator[None]:
-        for _ in Scrubber(self._store, self._workspace).scheduled_steps():
-            self._records.forget()
+    @property
+    def is_scrub_pending(self) -> bool:
+        """If so, upkeep has more to do after a rest."""
+        return self._scrubs.is_pending
+
+    def _upkeep(self) -> Generator[None, None, None]:
+        self._is_upkeep_stale = False
+        for _ in self._scrubs.background_steps():
+            self._records.forget_unkept()
             yield
         with self._store.writing() as db:
             trimming.trim(db, self._settings.record)
             trim_figures(db)
         if time.monotonic() >= self._next_trim:
             yield from retention.enforce(self._store, self._settings.history)
+            forgetting.forget_unused(self._store, self._workspace)
             with self._store.writing() as db:
-                old = deliveries.c.time < time.time() - _DELIVERY_KEPT_SECONDS
+                old = deliveries.c.time < believed_time(db) - _DELIVERY_KEPT_SECONDS
                 db.execute(delete(deliveries).where(mine(db, deliveries), old))
             self._next_trim = time.monotonic() + _UPKEEP_SECONDS
         retention.reclaim(self._store)
         yield from retention.index_all(self._store)
 
+    def prepare_to_close(self) -> None:
+        """The upkeep that follows gets a larger share of the sweep, so that short runs finish it between them."""
+        self._scrubs.allow(_SWEPT_AT_EXIT_BYTES)
+        self._is_upkeep_stale |= self.is_scrub_pending
+
     def close(self) -> None:
         if self._presence:
             self._presence.close()
+        if self._upkeep_left:
+            self._upkeep_left.close()
         self._store.close()
 
 

@@ -24,6 +24,9 @@ from coatcheck.wire import normalize
 class Spooler:
     """Takes the place of a `Recorder` on the recording thread: it masks each item and writes it to the spool."""
 
+    is_scrub_pending = False
+    """The courier does the upkeep."""
+
     def __init__(self, spool: Spool, workspace: Workspace, courier: Courier) -> None:
         self._spool, self._workspace, self._courier = spool, workspace, courier
         self._asked = InFlight[tuple[str, list[Secret]]]()
@@ -56,6 +59,9 @@ class Spooler:
 
     def upkeep_step(self) -> bool:
         return False
+
+    def prepare_to_close(self) -> None:
+        pass
 
     def close(self) -> None:
         self._courier.close()

@@ -7,9 +7,9 @@ How it works:
 - The thread hands the backlog, in order, to its writer: a `Recorder` for the local file, or a `Spooler` for a team's
   server. The writer is opened on first use, so an agent starts without waiting for the store.
 - After a second with nothing to write, the thread does upkeep: scrubbing, trimming and indexing. It goes in short
-  steps, and stops as soon as there is something to write.
+  steps, and stops as soon as there is something to write. A long scrub goes on in shares, with a rest after each.
 - On closing, the thread writes all that waits and gives upkeep a few seconds. What is left stays scheduled in the
-  store, for the next process.
+  store, for the next process, and the user is told.
 - Recording fails open. An exchange that cannot be written is counted, and each cause is warned of once. An agent
   resends its conversation with each request, so the next one makes up for the messages.
 """
@@ -22,10 +22,13 @@ from typing import Protocol
 
 from coatcheck.history.recording.annotations import Annotated, Annotation
 from coatcheck.history.recording.backlog import Backlog, Job
+from coatcheck.history.scrubbing import PENDING_NOTICE
 from coatcheck.model.errors import describe
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.sessions import Project, SessionRef
 
+RESTING_SECONDS = 5.0
+"""Between two shares of a scrub that is pending."""
 _IDLE_SECONDS = 1.0
 _UPKEEP_AT_EXIT_SECONDS = 3.0
 
@@ -39,7 +42,11 @@ class Writer(Protocol):
     def schedule_scrub(self, project: Project) -> None: ...
     def count_lost(self, exchanges: int) -> None: ...
     def upkeep_step(self) -> bool: ...
+    def prepare_to_close(self) -> None: ...
     def close(self) -> None: ...
+
+    @property
+    def is_scrub_pending(self) -> bool: ...
 
 
 class RecordingWorker:
@@ -54,7 +61,7 @@ class RecordingWorker:
         # Each count has one thread that raises it: `_dropped` the caller's, and the others this worker's.
         self._dropped = self._dropped_and_counted = self._lost = self._lost_and_saved = 0
         self._causes: set[str] = set()
-        self._needs_upkeep = False
+        self._needs_upkeep = self._is_resting = False
         self._thread = threading.Thread(target=self._run, name="coatcheck-recorder", daemon=True)
         self._thread.start()
 
@@ -88,6 +95,8 @@ class RecordingWorker:
         self._closing.set()
         self._wake.set()
         self._thread.join()
+        if self._is_resting:
+            self._notify(PENDING_NOTICE)
         if self._lost:
             self._notify(f"{self._lost} of the requests could not be recorded. Masking was not affected.")
 
@@ -97,13 +106,16 @@ class RecordingWorker:
 
     def _run(self) -> None:
         while not self._closing.is_set():
-            self._wake.wait(_IDLE_SECONDS if self._needs_upkeep else None)
+            self._wake.wait(_IDLE_SECONDS if self._needs_upkeep else RESTING_SECONDS if self._is_resting else None)
             is_idle = not self._wake.is_set()
             self._wake.clear()
             self._record_waiting()
             while is_idle and not self._wake.is_set() and self._upkeep_step():
                 pass
         self._record_waiting()
+        if self._writer:
+            self._writer.prepare_to_close()
+        self._needs_upkeep |= self._is_resting
         deadline = time.monotonic() + _UPKEEP_AT_EXIT_SECONDS
         while (self._needs_upkeep or self._learned) and self._upkeep_step() and time.monotonic() < deadline:
             pass
@@ -141,9 +153,11 @@ class RecordingWorker:
     def _upkeep_step(self) -> bool:
         """One short step of scrubbing or trimming. True if there is more. What fails is tried after the next write."""
         try:
-            self._needs_upkeep = self._ready_writer().upkeep_step() or bool(self._learned)
+            writer = self._ready_writer()
+            self._needs_upkeep = writer.upkeep_step() or bool(self._learned)
+            self._is_resting = writer.is_scrub_pending
         except Exception as error:
-            self._needs_upkeep = False
+            self._needs_upkeep = self._is_resting = False
             self._warn(describe(error))
         return self._needs_upkeep
 

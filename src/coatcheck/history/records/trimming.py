@@ -4,7 +4,8 @@ import time
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, true
 
-from coatcheck.history.retention import DAY_SECONDS, schedule_reclaim
+from coatcheck.history.clock import DAY_SECONDS, believed_time
+from coatcheck.history.retention import schedule_reclaim
 from coatcheck.model.settings import RecordSettings
 from coatcheck.store.owners import mine
 from coatcheck.store.schema import chunks, records
@@ -32,11 +33,12 @@ def slack(limits: RecordSettings) -> int:
 
 
 def expired(limits: RecordSettings) -> ColumnElement[bool]:
+    """For hiding, which a wrong clock does not make final."""
     return records.c.time < time.time() - limits.keep_days * DAY_SECONDS
 
 
 def trim(db: Connection, limits: RecordSettings) -> None:
-    remove(db, expired(limits))
+    remove(db, records.c.time < believed_time(db) - limits.keep_days * DAY_SECONDS)
     if disk_use(db) <= limits.keep_bytes - slack(limits):
         return
     # Going well below the cap leaves room for many writes before the next trimming.

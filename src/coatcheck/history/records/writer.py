@@ -77,8 +77,12 @@ class RecordWriter:
         self._untrimmed = 0
 
     def forget(self) -> None:
-        """For when what is remembered may be out of date: a transaction has failed, or a secret was learned."""
+        """For when what is remembered may be out of date, since a transaction has failed."""
         self._stored.clear()
+
+    def forget_unkept(self) -> None:
+        """For when a secret was learned. No scrub can find it in a piece whose text was not stored."""
+        self._stored = {key: each for key, each in self._stored.items() if True in each.chunks and not each.is_cut}
 
     def release(self, session_id: str) -> None:
         self._stored = {key: stored for key, stored in self._stored.items() if key[0] != session_id}

@@ -7,17 +7,18 @@ from sqlalchemy import Connection, select, update
 from coatcheck.history.records.images import remasked
 from coatcheck.history.records.snapshot import Chunk, HitCounts, count_columns, count_hits
 from coatcheck.history.records.trimming import disk_size
-from coatcheck.history.retention import schedule_reclaim
+from coatcheck.history.scrubbing.erasing import Eraser, note_change
 from coatcheck.history.scrubbing.sessions import scrub_columns
 from coatcheck.project.storage import StorageMasker
 from coatcheck.store.database import Store
 from coatcheck.store.schema import chunks, records
 from coatcheck.store.texts import batches, digest_of
 
+RECORD_TEXTS = ("subject", "reason", "block")
 _CHUNKS_A_STEP = 20
 
 
-def steps(store: Store, session_id: str, masker: StorageMasker, known_only: bool) -> Iterator[int]:
+def steps(store: Store, session_id: str, masker: StorageMasker, known_only: bool, eraser: Eraser) -> Iterator[int]:
     """Yields how many chunks each step changed."""
     with store.reading() as db:
         ids = db.scalars(select(chunks.c.id).where(chunks.c.session_id == session_id)).all()
@@ -29,11 +30,12 @@ def steps(store: Store, session_id: str, masker: StorageMasker, known_only: bool
             old = Chunk.unpack(data)
             if (new := remasked(old, masker, known_only=known_only)) is not old:
                 changes[chunk_id] = old, new
+                eraser.add_compressed(data)
         if changes:
             with store.writing() as db:
                 _replace(db, session_id, changes)
         yield len(changes)
-    yield scrub_columns(store, session_id, records, ("subject", "reason", "block"), masker)
+    yield scrub_columns(store, session_id, records, RECORD_TEXTS, masker)
 
 
 def _replace(db: Connection, session_id: str, changes: dict[int, tuple[Chunk, Chunk]]) -> None:
@@ -50,4 +52,4 @@ def _replace(db: Connection, session_id: str, changes: dict[int, tuple[Chunk, Ch
             columns = count_columns(counts)
             columns["scrubbed"] = row.scrubbed or columns["unmasked_counts"] != (row.unmasked_counts or {})
             db.execute(update(records).where(records.c.number == row.number), columns)
-    schedule_reclaim(db, rewrite=True)
+    note_change(db)

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, select, update
 
 from coatcheck.history import entries as stored_entries
-from coatcheck.history import retention
+from coatcheck.history.scrubbing.erasing import note_change
 from coatcheck.history.turns import typed_text
 from coatcheck.history.writer import title_from
 from coatcheck.model import jsonio
@@ -17,7 +17,7 @@ from coatcheck.store.schema import entries, events, parts, requests, sessions, t
 from coatcheck.store.schema import texts as bodies
 
 _ENTRIES_A_STEP = 100
-_SHORT_TEXTS = {
+SHORT_TEXTS = {
     sessions: ("title", "instance", "native_id", "model", "metadata"),
     turns: ("native_id", "error"),
     entries: ("native_id", "native_parent_id", "model", "error"),
@@ -33,7 +33,7 @@ def steps(store: Store, session_id: str, masker: StorageMasker, known_only: bool
         last = db.scalar(select(sessions.c.entry_count).where(sessions.c.id == session_id)) or 0
     for first in range(1, last + 1, _ENTRIES_A_STEP):
         yield _scrub_bodies(store, session_id, first, masker, known_only)
-    yield sum(scrub_columns(store, session_id, table, names, masker) for table, names in _SHORT_TEXTS.items())
+    yield sum(scrub_columns(store, session_id, table, names, masker) for table, names in SHORT_TEXTS.items())
 
 
 def session_column(table: Table) -> Any:
@@ -91,4 +91,4 @@ def scrub_columns(store: Store, session_id: str, table: Table, names: tuple[str,
 
 def _mark_changed(db: Connection, session_id: str) -> None:
     db.execute(update(sessions).where(sessions.c.id == session_id).values(revision=sessions.c.revision + 1))
-    retention.schedule_reclaim(db, rewrite=True)
+    note_change(db)
