@@ -18,6 +18,7 @@ from coatcheck.detect.keywords import Keywords
 from coatcheck.detect.matching import by_byte
 from coatcheck.detect.personal import PersonalFinder
 from coatcheck.detect.shapes import ShapeFinder
+from coatcheck.detect.source_escapes import without_source_escapes
 from coatcheck.detect.user_patterns import UserPatterns
 from coatcheck.detect.values import is_unguessable
 from coatcheck.detect.views import COLOUR_CODE, ESCAPED_SYNTAX, WIDE_TEXT, View, decoded_views, views, with_separators
@@ -68,7 +69,8 @@ class Detector:
 
         `produced_by` is the call whose result `text` is, as a command line: `cat PATH` for a tool that reads a file.
         """
-        return [_with_reach(each, text) for each in self._scan(text, _Query(name, shaped_only, produced_by))]
+        found = self._scan(text, _Query(name, shaped_only, produced_by))
+        return [_with_reach(without_source_escapes(each, text, produced_by), text) for each in found]
 
     def explain(self, text: bytes, produced_by: str = "") -> list[Verdict]:
         """The scorer's verdict on each candidate that context offers, in the text's order."""

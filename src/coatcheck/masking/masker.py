@@ -272,11 +272,12 @@ class Masker:
             merged.append(best if is_whole else Occurrence(start, end, Spelling(text[start:end], best.spelling.secret)))
         return merged
 
-    def _precedence(self, hit: Occurrence) -> tuple[int, bool, bool, int]:
+    def _precedence(self, hit: Occurrence) -> tuple[int, bool, bool, bool, int]:
         secret = hit.spelling.secret
         # A value keeps the name that the project knows it by, which is that of its variable.
         is_named = self._project.secrets.get(secret.value) is secret
-        return hit.start - hit.end, not is_named, not hit.certain, self._rank.get(secret.kind, -1)
+        rank = self._rank.get(secret.kind, -1)
+        return hit.start - hit.end, secret.is_left_encoded, not is_named, not hit.certain, rank
 
     def _placeholders(self, hits: Iterable[list[Occurrence]]) -> dict[str, Placeholder]:
         spellings = [hit.spelling for occurrences in hits for hit in occurrences]

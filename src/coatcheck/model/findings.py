@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from urllib.parse import unquote
 
 
 class Kind(StrEnum):
@@ -88,6 +89,11 @@ class Secret:
     def as_listed(self) -> "Secret":
         """The secret that the user sees. A reading is masked in its own right, but shares that one's id and account."""
         return replace(self, value=self.reading_of, reading_of="") if self.reading_of else self
+
+    @property
+    def is_left_encoded(self) -> bool:
+        """It is the reading of a URL's password by a program that takes the percent signs as they stand."""
+        return bool(self.reading_of) and unquote(self.value) == self.reading_of
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -69,7 +69,7 @@ def test_what_was_written_is_reported_without_the_quotes_added_around_it():
 
 
 def test_a_quoted_encoding_never_comes_to_stand_for_the_value():
-    result = fill_call("bash", {"command": "login PH"}, spelled(AWKWARD, "tr0ub'4dor%20", Encoding.URL))
+    result = fill_call("bash", {"command": "login x://a:PH@db"}, spelled("tr0ub'4 r", "tr0ub'4%20r", Encoding.URL))
     assert {it.encoding for it in result.written} == {Encoding.URL}
 
 

@@ -216,5 +216,5 @@ class _Argument:
         self._add(ToolField(self.name, text))
         # A search wants what stands in the file.
         for hole in self.reader.holes.within(text):
-            hole.as_read = bool(_SEARCH.fullmatch(self.name))
+            hole.as_read = hole.as_read or bool(_SEARCH.fullmatch(self.name))
         self.reader.read(Syntax.FORM if self.name in _BODY and _ONE_FIELD.fullmatch(text) else Syntax.VALUE, text)

@@ -22,6 +22,7 @@ UNKNOWN = "\ufffc"
 RUN_TIME = re.compile(f"[{UNKNOWN}{HOLE_RANGE}{chr(_ADJUSTMENTS[0])}-{chr(_EXPANSIONS[-1])}]")
 """Any character that stands for other text."""
 
+_FOR_ITS_SOURCE = (Encoding.ESCAPED, Encoding.URL)
 _PLAIN = re.compile(r"[\w.-]*", re.ASCII)
 # Even a plain value changes its meaning after a backslash or a `$NAME`.
 _JOINED = re.compile(rf"(?:\\|\$\{{?\w*+:?)[{HOLE_RANGE}]")
@@ -62,7 +63,7 @@ class Hole:
     uses: list["Hole"] = field(default_factory=list)
     """A copy for each place that its text reaches through a variable. Their layers lie inside its own."""
     as_read: bool = False
-    """A spelling that was escaped for its source stays so, and does not stand for the value."""
+    """A spelling that was escaped or percent-encoded for its source stays so, and does not stand for the value."""
     kept: Stage | None = None
     """What it holds inside the layers that it has. No further ones are pushed."""
     stages: list[Stage] = field(default_factory=list)
@@ -71,7 +72,7 @@ class Hole:
     @property
     def value(self) -> str:
         """The text that the innermost consumer must read."""
-        stands_for_value = self.spelling.encoding is Encoding.ESCAPED and not self.as_read
+        stands_for_value = self.spelling.encoding in _FOR_ITS_SOURCE and not self.as_read
         return self.spelling.secret.value if stands_for_value else without_added_quotes(self.spelling).text
 
     def push(self, layer: Layer) -> None:
@@ -80,8 +81,15 @@ class Hole:
 
     def stand_for_value(self) -> None:
         """Drop the escapes of the spelling's source for good."""
-        if self.spelling.encoding is Encoding.ESCAPED:
+        if self.spelling.encoding is Encoding.ESCAPED or (self.is_percent_encoded and not self.as_read):
             self.spelling = Spelling(self.spelling.secret.value, self.spelling.secret)
+
+    @property
+    def is_percent_encoded(self) -> bool:
+        return self.spelling.encoding is Encoding.URL
+
+    def keep_percent_encoding(self) -> None:
+        self.as_read = self.as_read or self.is_percent_encoded
 
     def keep_as_read(self) -> None:
         self.kept = self.kept or Stage(self.spelling.text, self.spelling)

@@ -25,6 +25,8 @@ def without_doubled_braces(text: str) -> str:
 
 
 def read_pattern(pattern: str, holes: Holes, flavour: Layer) -> None:
+    for hole in holes.within(pattern):
+        hole.keep_percent_encoding()
     for after_backslash, brackets, literal in _PIECE.findall(pattern):
         holes.push(after_backslash, AFTER_BACKSLASH)
         holes.push(brackets, _IN_BRACKETS)

@@ -10,7 +10,7 @@ from coatcheck.masking.syntax.holes import Adjustment, Hole, Holes, UncertainQuo
 from coatcheck.masking.syntax.reader import TextReader
 from coatcheck.masking.syntax.registry import READERS
 from coatcheck.masking.syntax.steps import Step, Unread
-from coatcheck.masking.syntax.values.urls import leave_urls_as_shown
+from coatcheck.masking.syntax.values.urls import leave_urls_as_shown, wants_percent_encoding
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.findings import Encoding, Spelling
 from coatcheck.model.jsonio import Json
@@ -87,7 +87,9 @@ class Reading:
         at = 0
         for insertion in insertions:
             pieces += _own_words(text[at : insertion.start], adjusts)
-            pieces.append(Hole(insertion.spelling, path, text[insertion.start : insertion.end]))
+            pieces.append(hole := Hole(insertion.spelling, path, text[insertion.start : insertion.end]))
+            if hole.is_percent_encoded and wants_percent_encoding(text[at : insertion.start]):
+                hole.keep_percent_encoding()
             at = insertion.end
         pieces += _own_words(text[at:], adjusts)
         self._strings.append(pieces)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from coatcheck.masking.syntax.files import dockerfile, dotenv, hcl, ini, makefile, tables, toml, xml, yaml
+from coatcheck.masking.syntax.files import directives, dockerfile, dotenv, hcl, ini, makefile, tables, toml, xml, yaml
 from coatcheck.masking.syntax.reader import Syntax, SyntaxReader
 from coatcheck.masking.syntax.shell import filters, flow
 from coatcheck.masking.syntax.source import languages, perl, programs
@@ -21,6 +21,8 @@ READERS: dict[Syntax, SyntaxReader] = {
     Syntax.DOTENV: dotenv.read_dotenv,
     Syntax.JSON: json.read_json,
     Syntax.PACKAGE_JSON: json.read_package_json,
+    Syntax.NOTEBOOK: json.read_notebook,
+    Syntax.HTTP_REQUESTS: strings.read_http_requests,
     Syntax.GRAPHQL: json.read_graphql,
     Syntax.YAML: yaml.read_yaml,
     Syntax.COMPOSE: partial(yaml.read_yaml, interpolates=True),
@@ -30,6 +32,8 @@ READERS: dict[Syntax, SyntaxReader] = {
     Syntax.INTERPOLATED_INI: partial(ini.read_ini, layer_for=ini.in_interpolated_ini),
     Syntax.OPTION_FILE: partial(ini.read_ini, layer_for=ini.in_option_file),
     Syntax.PROPERTIES: ini.read_properties,
+    Syntax.DIRECTIVES: directives.read_directives,
+    Syntax.SYSTEMD_UNIT: partial(directives.read_directives, is_unit=True),
     Syntax.XML: xml.read_xml,
     Syntax.HTML: xml.read_html,
     Syntax.MSBUILD: partial(xml.read_xml, expands=True),

@@ -35,10 +35,12 @@ class Originals:
 
 
 def read_search(search: PatternInFile, holes: Holes, originals: Originals) -> None:
-    """An escaped spelling is looked for as it is, if the file has it so."""
+    """An escaped spelling is looked for as it is, if the file has it so. A URL's is too, if the file has neither."""
     for hole in holes.within(search.pattern):
-        if hole.value != hole.spelling.text:
-            hole.as_read = hole.spelling.text in (originals.read_text(search.file) or "")
+        if hole.value != hole.spelling.text or hole.is_percent_encoded:
+            text = originals.read_text(search.file) or ""
+            has_value = hole.spelling.secret.value in text
+            hole.as_read = hole.spelling.text in text or (hole.is_percent_encoded and not has_value)
 
 
 def read_change(change: FileChange, reader: TextReader, originals: Originals) -> None:

@@ -11,15 +11,18 @@ _NAMES = {
     Syntax.SHELL_FILE: r"\.envrc|\.(?:bash|zsh|ksh)rc|\.(?:bash_|z)?(?:profile|login|aliases)|\.zshenv",
     Syntax.MAKEFILE: r"(?:gnu)?makefile",
     Syntax.INTERPOLATED_INI: r"alembic\.ini|setup\.cfg",
-    Syntax.RAW_INI: r"\.aws/(?:credentials|config)|\.pypirc|\.?pg_service\.conf|pip\.(?:conf|ini)|rclone\.conf",
+    Syntax.RAW_INI: r"\.aws/(?:credentials|config)|\.pypirc|\.?pg_service\.conf|pip\.(?:conf|ini)|rclone\.conf"
+    r"|pytest\.ini",
     Syntax.OPTION_FILE: r"\.gitconfig|\.git/config|\.npmrc|my\.ini",
     Syntax.PGPASS: r"\.?pgpass(?:\.conf)?",
     Syntax.NETRC: r"[._]netrc",
-    Syntax.VALUE: r"\.git-credentials",
+    Syntax.VALUE: r"\.git-credentials|\.gitmodules|(?:[\w-]*requirements|constraints)(?:[\w.-]*|/[\w-]+)\.(?:txt|in)",
+    Syntax.DIRECTIVES: r"(?:redis|valkey|sentinel)[\w.-]*\.conf",
+    Syntax.SYSTEMD_UNIT: r"[^/]*\.service(?:\.d/[^/]*\.conf)?",
     Syntax.XML: r"(?:web|app|nuget|packages|connectionstrings|appsettings)(?:\.\w+)?\.config|.*\.(?:exe|dll)\.config",
     Syntax.JSON: r"\.(?:babel|eslint|prettier)rc",
     Syntax.TOML: r"pipfile|\.cargo/credentials",
-    Syntax.YAML: r"\.kube/config|kubeconfig",
+    Syntax.YAML: r"\.kube/config|kubeconfig|\.condarc",
     Syntax.RUBY: r"(?:gem|rake|vagrant|fast|pod)file",
     Syntax.OTHER_CODE: r"jenkinsfile|caddyfile|justfile|procfile|crontab|\.curlrc",
 }
@@ -28,7 +31,9 @@ _EXTENSIONS = {
     for syntax, extensions in {
         Syntax.SHELL_FILE: "sh bash zsh ksh bats",
         Syntax.DOTENV: "env",
-        Syntax.JSON: "json jsonc jsonl ndjson ipynb tfstate webmanifest har",
+        Syntax.JSON: "json jsonc jsonl ndjson tfstate webmanifest har",
+        Syntax.NOTEBOOK: "ipynb",
+        Syntax.HTTP_REQUESTS: "http rest",
         Syntax.YAML: "yaml yml",
         Syntax.TOML: "toml",
         Syntax.INI: "ini cfg",
@@ -60,7 +65,7 @@ _EXTENSIONS = {
         Syntax.PHP: "php",
         Syntax.PERL: "pl pm",
         Syntax.OTHER_CODE: "swift dart scala groovy gradle lua r ex exs erl clj hs jl zig nix m vb fs ps1 psm1 bat cmd "
-        "fish exp tcl json5 service",
+        "fish exp tcl json5",
     }.items()
     for extension in extensions.split()
 }

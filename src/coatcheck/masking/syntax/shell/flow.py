@@ -16,6 +16,7 @@ from coatcheck.masking.syntax.shell.programs import PATCHERS, read_arguments, sy
 from coatcheck.masking.syntax.shell.variables import Variables
 from coatcheck.masking.syntax.shell.wrappers import unwrap
 from coatcheck.masking.syntax.steps import Command, Script, Step, ToolField, Unread
+from coatcheck.masking.syntax.values.urls import keep_encoding_in_urls
 
 _ANSWER = re.compile(rf"{HOLE.pattern}\r?")
 _NOT_A_COMMAND = re.compile(r"\s*(?:(?:const |let |var )?[\w.]+ +=|(?i:select|insert|update|alter|create|grant) |\\)")
@@ -159,6 +160,7 @@ class _Flow:
 
     def _write(self, text: str, file: str, appends: bool, printed_by_shell: bool) -> None:
         if printed_by_shell:
+            keep_encoding_in_urls(text, self._holes)
             # An argument stands for the value even in a plain file, unless it keeps the quotes that it was escaped for.
             for hole in self._holes.within(_BETWEEN_QUOTES.sub("", text)):
                 hole.stand_for_value()

@@ -192,6 +192,16 @@ def _read_helm(words: list[str], reader: TextReader) -> None:
         reader.value(value)
 
 
+def _read_playbook(words: list[str], reader: TextReader) -> None:
+    for option, value in options(words, "-e|--extra-vars"):
+        if option in ("-e", "--extra-vars"):
+            reader.holes.push(value, refusing("a variable that Ansible expands", r"\{[{%#]"))
+            if not value.lstrip().startswith("{"):
+                advice = """pass JSON, as in -e '{"name": "…"}'"""
+                reader.holes.push(value, refusing("Ansible's name=value pairs", r"""[\s"'\\]""", advice))
+        reader.value(value)
+
+
 def _read_make(words: list[str], reader: TextReader) -> None:
     for word in filter(ASSIGNMENT.match, words):
         reader.value(reader.holes.push(word, escaping("a variable of make", {"$": "$$"})))
@@ -230,5 +240,6 @@ _PROGRAMS: dict[str, _Arguments] = {
     "wget": http_clients.read_wget,
     **dict.fromkeys(["http", "https", "xh"], http_clients.read_httpie),
     "helm": _read_helm,
+    "ansible-playbook": _read_playbook,
     **dict.fromkeys(["make", "gmake"], _read_make),
 }

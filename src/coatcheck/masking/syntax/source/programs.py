@@ -27,6 +27,14 @@ _ARGUMENT = frozenset({"argument", "value_argument"})
 _ARGUMENTS = frozenset({"argument_list", "arguments", "value_arguments", "token_tree"})
 _ASSIGNS = re.compile(r"assignment.*|.*declarator|(?:let|short_var|property)_declaration|(?:var|const)_spec")
 _MOST_USES = 50
+# Around a name that is interpolated or joined as it is, with no call that could encode it.
+_BEFORE_URL_PASSWORD = re.compile(r"""://[^\n/@]*:(?:[$#]?\{|\$|["'`]\s*[+.]\s*)?\Z""")
+_AFTER_URL_PASSWORD = re.compile(r"""(?:\}|\s*[+.]\s*["'`])?@""")
+_PASTED_INTO_URL = refusing(
+    "a variable that the program pastes into a URL",
+    r"(?a)[^\w.~!$&'()*+,;=-]",
+    "have the program percent-encode it there, or write the placeholder itself in the URL",
+)
 
 _UNKNOWN_LANGUAGE = "a language whose strings coatcheck does not know"
 _IN_OTHER_CODE = unknown(_UNKNOWN_LANGUAGE, "@+=:,/")
@@ -117,11 +125,21 @@ class _Program:
             patterns.read_pattern(text, self._holes, patterns.PERL)
         elif kind in ("subshell", "shell_command_expression"):
             self._reader.read(Syntax.SHELL, text)
-        elif any(map(self._consumer, uses := self._uses(node))):
-            for use in uses:
-                self._consume(self._holes.used(text), use)
         else:
-            self._consume(text, node)
+            uses = self._uses(node)
+            if HOLE.fullmatch(text) and any(map(self._is_pasted_into_url, uses)):
+                self._holes[text].keep_percent_encoding()
+                if not self._holes[text].is_percent_encoded:
+                    self._holes.push(text, _PASTED_INTO_URL)
+            if any(map(self._consumer, uses)):
+                for use in uses:
+                    self._consume(self._holes.used(text), use)
+            else:
+                self._consume(text, node)
+
+    def _is_pasted_into_url(self, use: "Node") -> bool:
+        before, after = self._tree.before(use.start_byte), self._tree.after(use.end_byte)
+        return bool(_BEFORE_URL_PASSWORD.search(before) and _AFTER_URL_PASSWORD.match(after))
 
     def _uses(self, value: "Node") -> list["Node"]:
         """Where the variable is used that gets this value."""

@@ -18,6 +18,7 @@ _TOKEN = re.compile(
 )
 _BEGINNING = re.compile(r'\s*(?:\[\s*)*+(?:\{\s*"[^"\n]*"\s*:|(?<=[\[\s])"[^"\n]*"\s*[,\]])')
 _GRAPHQL = re.compile(r"\s*(?:(?:query|mutation|subscription)\b[^{}]*)?\{\s*\w+\s*[({][^\"]*\"")
+_CELL_SOURCE = re.compile(r'"source"\s*:\s*(?:\[(?:[^"\]]|"(?:[^"\\]|\\.)*+")*+|"(?:[^"\\]|\\.)*+")')
 _SCRIPTS = re.compile(r'"scripts"\s*:\s*\{(?:[^"}]|"(?:[^"\\]|\\.)*+")*+')
 
 
@@ -46,6 +47,17 @@ def read_package_json(text: str, reader: TextReader) -> None:
     scripts = range(*match.span()) if (match := _SCRIPTS.search(text)) else range(0)
     for position, string in json_strings(text, reader.holes):
         reader.read(Syntax.SHELL if position in scripts else Syntax.VALUE, string)
+
+
+def read_notebook(text: str, reader: TextReader) -> None:
+    sources = [range(*match.span()) for match in _CELL_SOURCE.finditer(text)]
+    for position, string in json_strings(text, reader.holes):
+        if not any(position in source for source in sources):
+            reader.value(string)
+        elif string.lstrip().startswith(("!", "%")):
+            reader.read(Syntax.SHELL, string.lstrip()[1:])
+        else:
+            reader.read(Syntax.PYTHON, string.lstrip())
 
 
 def is_graphql(text: str) -> bool:

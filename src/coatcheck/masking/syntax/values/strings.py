@@ -22,6 +22,14 @@ def read_value(text: str, reader: TextReader) -> None:
         read_urls(text, reader.holes)
 
 
+def read_http_requests(text: str, reader: TextReader) -> None:
+    """An editor's `.http` file: each request is a head, an empty line and a body."""
+    for request in re.split(r"(?m)^###.*", text):
+        for paragraph in request.split("\n\n"):
+            is_form_body = "x-www-form-urlencoded" in request and _NAME.match(paragraph)
+            reader.read(Syntax.FORM if is_form_body else Syntax.VALUE, paragraph.strip())
+
+
 def _read_whole(text: str, reader: TextReader) -> bool:
     if is_json(text):
         reader.read(Syntax.JSON, text)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from urllib.parse import quote
+from urllib.parse import quote, unquote, unquote_plus
 
 from coatcheck.masking.syntax.holes import HOLE, HOLE_RANGE, Hole, Holes
 from coatcheck.masking.syntax.layers import Layer
 from coatcheck.masking.syntax.reader import TextReader
-from coatcheck.model.findings import Encoding, Kind, Spelling
+from coatcheck.model.findings import Kind, Spelling
 from coatcheck.model.text import to_bytes
 
 
@@ -28,6 +28,11 @@ _URL = re.compile(r"(?:(?<=.)://(?:(?P<user>[^/?#]*)@)?[^/?#&]*(?P<path>[^?#&]*)
 _QUERY_ALONE = re.compile(r"[?&][\w.\[\]-]+=.*")
 _FIELD_VALUE = re.compile(r"=([^&#]*)")
 _FORM = re.compile(rf"[\w.\[\]%-]+=[^\s&?]*(?:&[\w.\[\]%-]+=[^\s&]*|&[{HOLE_RANGE}])+\n?")
+_WANTS_ENCODING = re.compile(
+    r"""(?:(?i:(?:encoded|escaped|_enc\b)\w*["']?\s*[:=]|(?:unquote|decode|unescape|replace)\w*\(|cookie\b[^\n"']*=)"""
+    r"""|\bgit\b[^\n|;&]* -S|\bcurl\b[^\n|;&]* (?:-b|--cookie) ["']?[^\n"']*=)[\s\\"']*\Z"""
+)
+_LOOK_BEHIND = 120
 _NOT_A_URL_PATH = re.compile(r"(?:sqlite|file|unix|s3|gs)\w*(?:\+\w+)?\Z")
 
 
@@ -41,8 +46,21 @@ def read_form(text: str, reader: TextReader) -> None:
 
 
 def read_urls(text: str, holes: Holes) -> None:
+    keep_encoding_in_urls(text, holes)
     for part, layer in _parts(text):
         _push(holes.within(part), layer)
+
+
+def keep_encoding_in_urls(text: str, holes: Holes) -> None:
+    for word in filter(HOLE.search, _WORD.findall(text)):
+        if url := _URL.search(word) or _QUERY_ALONE.search(word):
+            for hole in holes.within(url[0]):
+                hole.keep_percent_encoding()
+
+
+def wants_percent_encoding(before: str) -> bool:
+    """Whether the model's words before a placeholder show that the text of the URL is meant, not the value."""
+    return bool(_WANTS_ENCODING.search(before[-_LOOK_BEHIND:]))
 
 
 def _parts(text: str) -> Iterator[tuple[str, Layer]]:
@@ -61,7 +79,8 @@ def _parts(text: str) -> Iterator[tuple[str, Layer]]:
 
 def _push(holes: Iterable[Hole], layer: Layer) -> None:
     for hole in holes:
-        if hole.spelling.encoding is not Encoding.URL:
+        hole.keep_percent_encoding()
+        if not hole.is_percent_encoded:
             hole.push(layer)
         elif hole.kept is None and not _fits(hole, layer):
             hole.spelling = Spelling(hole.spelling.secret.value, hole.spelling.secret)
@@ -72,7 +91,8 @@ def _fits(hole: Hole, layer: Layer) -> bool:
     """Whether a percent-encoded spelling means the same here. Only in a query does `+` stand for a space."""
     text, value = hole.spelling.text, hole.spelling.secret.value
     has_plus = text.count("+") > value.count("+") if layer is not _QUERY else "+" in text and " " not in value
-    return bool(_ENCODED[layer].fullmatch(text)) and not has_plus
+    is_only_encoded = value in (unquote(text), unquote_plus(text))
+    return is_only_encoded and bool(_ENCODED[layer].fullmatch(text)) and not has_plus
 
 
 def leave_urls_as_shown(holes: Holes, results: Callable[[], Iterable[tuple[str, str]]]) -> None:

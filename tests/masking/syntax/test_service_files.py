@@ -1,0 +1,72 @@
+"""Units, server settings, notebooks and request files, and the variables that programs paste into URLs."""
+
+import json
+
+import pytest
+
+from coatcheck.masking.syntax import UncertainQuoting
+from coatcheck.model.findings import Encoding
+from tests.masking.syntax.calls import command, filled, spelled
+
+VALUE = 'a"b$5%@\\c'
+ENCODED = "a%22b%245%25%40%5Cc"
+
+
+def written(path, content, value=VALUE):
+    return filled("write", {"path": path, "content": content}, value)["content"]
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "expected"),
+    [
+        ("app.service", 'Environment="PW=PH"', r"a\"b$5%%@\\c"),
+        ("app.service", 'ExecStart=/bin/app \\\n  --password "PH"', r"a\"b$$5%%@\\c"),
+        ("app.service.d/db.conf", "Environment=URL=pg://a:PH@db/x", ENCODED.replace("%", "%%")),
+        ("redis.conf", 'requirepass "PH"', r"a\"b$5%@\\c"),
+        ("requirements-dev.txt", "--extra-index-url https://a:PH@host/simple", ENCODED),
+        ("pytest.ini", "[pytest]\nenv =\n    URL=pg://a:PH@db/x", ENCODED),
+        ("api.http", 'POST http://localhost/\n\n{"password": "PH"}\n###\nGET /', r"a\"b$5%@\\c"),
+        ("api.http", "POST /\nContent-Type: application/x-www-form-urlencoded\n\npassword=PH", ENCODED),
+    ],
+)
+def test_a_file_gets_its_own_escapes(path, line, expected):
+    assert written(path, line + "\n") == line.replace("PH", expected) + "\n"
+
+
+def test_a_directive_without_quotes_takes_only_one_word():
+    assert written("redis.conf", "requirepass PH\n", "a#b$&") == "requirepass a#b$&\n"
+    with pytest.raises(UncertainQuoting, match="double quotes around the whole word"):
+        written("redis.conf", "requirepass PH\n", "a b")
+
+
+def test_a_notebooks_cell_is_python():
+    notebook = json.dumps({"cells": [{"cell_type": "code", "source": ["A = [1]\n", 'PW = "PH"\n']}]})
+    names = {}
+    exec("".join(json.loads(written("a.ipynb", notebook))["cells"][0]["source"]), names)
+    assert names["PW"] == VALUE
+
+
+def test_ansibles_pairs_are_refused_for_json():
+    with pytest.raises(UncertainQuoting, match="pass JSON"):
+        command("ansible-playbook site.yml -e 'pw=PH'", "a b")
+    assert command("""ansible-playbook -e '{"pw": "PH"}'""", "a b") == """ansible-playbook -e '{"pw": "a b"}'"""
+
+
+@pytest.mark.parametrize(
+    ("path", "program"),
+    [
+        ("a.py", 'pw = "PH"\nurl = f"pg://{user}:{pw}@db/x"\n'),
+        ("a.py", 'pw = "PH"\nurl = "pg://a:" + pw + "@db/x"\n'),
+        ("a.js", "const pw = 'PH';\nconnect(`pg://a:${pw}@db/x`);\n"),
+    ],
+)
+def test_a_variable_is_not_pasted_into_a_url_that_it_would_break(path, program):
+    with pytest.raises(UncertainQuoting, match="percent-encode it there"):
+        written(path, program, "p@ss/1")
+    assert written(path, program, "pass!1") == program.replace("PH", "pass!1")
+    assert written(path, program, spelled("p@ss", "p%40ss", Encoding.URL)) == program.replace("PH", "p%40ss")
+
+
+def test_a_variable_that_the_program_encodes_holds_the_value():
+    program = 'pw = "PH"\nurl = f"pg://a:{quote(pw)}@db/x"\n'
+    assert written("a.py", program, "p@ss/1") == program.replace("PH", "p@ss/1")
