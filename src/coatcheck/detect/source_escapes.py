@@ -9,7 +9,7 @@ from coatcheck.model.text import to_bytes, to_text
 
 _LOOK_BEHIND = 300
 _LOOK_FOR_HEADING = 20_000
-_IN_URL = re.compile(rb"""(?:://[^\s/:@"']*:|[?&][\w.\[\]-]+=)\Z""")
+_IN_URL = re.compile(rb"""(?:://[^\s/:@"']*:|(?P<query>[?&][\w.\[\]-]+=))\Z""")
 _ENCODED = re.compile(rb"(?:[\w.~!$'()*+,;=:@/-]|%[0-9A-Fa-f]{2})+")
 _COMPOSE_FILE = re.compile(rb"compose(?:[.-][\w.-]+)?\.ya?ml\b|compose\b[^|;&\n]* config\b")
 _COMPOSE_HEADING = re.compile(rb"(?m)^(?: *\d+[\t:|] ?|[ +-])?services:\r?\n[^\n]*  [\w.-]+:\r?$")
@@ -26,19 +26,21 @@ def without_source_escapes(detection: Detection, text: bytes, produced_by: str) 
     line = text[max(0, detection.start - _LOOK_BEHIND) : detection.start].rpartition(b"\n")[2]
     # The output of grep names the file on the line itself.
     source = to_bytes(produced_by) + b"\n" + line
-    is_in_url = bool(_IN_URL.search(line)) and detection.encoding in (Encoding.RAW, Encoding.URL)
-    read = written if is_in_url and detection.encoding is Encoding.URL else to_bytes(detection.value or "") or written
-    undoubled = read
-    if b"$$" in read and (_MAKEFILE.search(source) or _is_in_compose_file(detection, text, line, source)):
-        undoubled = read.replace(b"$$", b"$")
-    elif _CONFIGPARSER_FILE.search(source) and b"%" not in read.replace(b"%%", b""):
-        undoubled = read.replace(b"%%", b"%")
-    may_decode = detection.encoding is Encoding.URL or _ENCODED.fullmatch(undoubled)
-    if is_in_url and may_decode and (decoded := percent_decoded(undoubled)):
-        return replace(detection, value=decoded, encoding=Encoding.URL)
-    if undoubled == read:
+    undoubled = written
+    if b"$$" in written and (_MAKEFILE.search(source) or _is_in_compose_file(detection, text, line, source)):
+        undoubled = written.replace(b"$$", b"$")
+    elif _CONFIGPARSER_FILE.search(source) and b"%" not in written.replace(b"%%", b""):
+        undoubled = written.replace(b"%%", b"%")
+    if undoubled == written and detection.value is not None:
         return detection
-    return replace(detection, value=to_text(undoubled), encoding=detection.encoding or Encoding.ESCAPED)
+    url = _IN_URL.search(line)
+    if url and b"%" in undoubled and _ENCODED.fullmatch(undoubled):
+        decoded = percent_decoded(undoubled.replace(b"+", b" ") if url["query"] else undoubled)
+        return replace(detection, value=decoded, encoding=Encoding.URL) if decoded else detection
+    if undoubled == written:
+        return detection
+    value = to_text(undoubled) if detection.value is None else detection.value.replace("$$", "$").replace("%%", "%")
+    return replace(detection, value=value, encoding=detection.encoding or Encoding.ESCAPED)
 
 
 def _is_in_compose_file(detection: Detection, text: bytes, line: bytes, source: bytes) -> bool:

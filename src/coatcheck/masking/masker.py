@@ -12,7 +12,7 @@ from coatcheck.masking.placeholders import Placeholder, literal
 from coatcheck.masking.scanner import Depth, Occurrence, Replacement, Scan
 from coatcheck.masking.vault_access import PROJECT, stored_scope
 from coatcheck.model.cancellation import stop_if_abandoned
-from coatcheck.model.findings import PERSONAL_KINDS, Detection, Kind, Secret, Spelling
+from coatcheck.model.findings import PERSONAL_KINDS, Detection, Encoding, Kind, Secret, Spelling
 from coatcheck.model.text import splice
 
 
@@ -272,12 +272,13 @@ class Masker:
             merged.append(best if is_whole else Occurrence(start, end, Spelling(text[start:end], best.spelling.secret)))
         return merged
 
-    def _precedence(self, hit: Occurrence) -> tuple[int, bool, bool, bool, int]:
+    def _precedence(self, hit: Occurrence) -> tuple[int, bool, bool, bool, bool, int]:
         secret = hit.spelling.secret
         # A value keeps the name that the project knows it by, which is that of its variable.
         is_named = self._project.secrets.get(secret.value) is secret
-        rank = self._rank.get(secret.kind, -1)
-        return hit.start - hit.end, secret.is_left_encoded, not is_named, not hit.certain, rank
+        # A `%40` is a URL's escape, unless some variable holds it as it stands.
+        is_decoded, rank = hit.spelling.encoding is Encoding.URL, self._rank.get(secret.kind, -1)
+        return hit.start - hit.end, secret.is_left_encoded, not is_named, not hit.certain, is_decoded, rank
 
     def _placeholders(self, hits: Iterable[list[Occurrence]]) -> dict[str, Placeholder]:
         spellings = [hit.spelling for occurrences in hits for hit in occurrences]
