@@ -110,3 +110,22 @@ def test_sed_fills_in_a_template_or_only_renames():
 def test_a_key_in_capitals_is_told_from_a_constant():
     key = "SZGCZFWKHF" + "DGQMFCMRZY"
     assert found(f"'key' => '{key}',\n'key' => 'INTERNATIONALIZATION',\n") == [key]
+
+
+@pytest.mark.parametrize(
+    ("command", "is_secret"),
+    [
+        ("python - <<'END'\nfor password in items:\n    check(password)\nprint(build_id)\nEND", False),
+        ("cat > a.py <<END\nprint(password)\nEND\ngit describe", False),
+        ("python - <<'END'\nimport settings\nprint(settings.SECRET_KEY)\nEND", True),
+        ("python - <<END\nimport secrets\nprint(secrets.token_urlsafe())\nEND", True),
+        ("ssh prod <<END\ncat /run/secrets/db\nEND", True),
+        ("cat > a.txt <<END\nhello\nEND\nop read op://prod/db/password", True),
+    ],
+)
+def test_of_a_script_in_a_here_document_only_what_it_prints_counts(command, is_secret):
+    assert found(VALUE + "\n", command) == [VALUE] * is_secret
+
+
+def test_a_line_of_code_in_an_output_is_no_password():
+    assert found(f"self.stdin.flush()\nmain(sys.argv)\n{VALUE}\n", "./show password") == [VALUE]

@@ -78,6 +78,7 @@ _MESSAGE = re.compile(rb"""(?:[:=] ?["']|">|: )(?:[A-Z]|[\xc3-\xf4])[^\s"'<]*(?:
 _STATUS = re.compile(r"(?i)(?:[a-z]+(?:ed|ing|found)|done|ok|exists?|timeout|forbidden|saved)[.!]*")
 _CLASS_OF_SECRETS = re.compile(r"[A-Z]{1,2}[a-z]+\d(?:Token|Auth|Credentials?)|V\d(?:[A-Z][a-z]{2,})+")
 _CLASS_NAME = re.compile(r"[a-z]*(?:(?:[A-Z]{1,4}[a-z]{3,}|In|To|Of|Is|By|On|Id|Key)\d{0,3}){3,}")
+_CALL = re.compile(r"[a-z_]{3,}(?:\.[a-z_]+)*\([a-z_.]*\)")
 _FOREIGN_WORDS = (*LATIN_WORDS, *OTHER_WORDS)
 _WORDS = (Form.WORD, Form.PHRASE)
 _RANDOM = (Form.LONG_TOKEN, Form.RANDOM)
@@ -134,7 +135,7 @@ def _is_identifier(candidate: Candidate) -> bool:
     if candidate.place is Place.NEARBY:
         return 2 * sum(len(word) for word in split_words(value) if len(word) > 3 and is_wordy(word)) > len(value) + 2
     if candidate.place is Place.OUTPUT:
-        return _CLASS_NAME.fullmatch(value) is not None
+        return bool(_CLASS_NAME.fullmatch(value) or _CALL.fullmatch(value))
     return candidate.grade < Grade.PASSWORD and _CLASS_OF_SECRETS.fullmatch(value) is not None
 
 

@@ -22,6 +22,10 @@ _PUBLIC_FILE = re.compile(r"\w[/\\](?:[\w.-]*[_.-])?(?:user(?:name)?|host|port|n
 _LONGEST_COMMAND = 4096
 _WORD = re.compile(r"""&&|\|\||[;|\n]|\d?>+ ?\S+|(?:[^\s;|&"'>]|"(?:[^"\\]|\\.)*+"|'[^']*+')++""")
 _RUNS_A_SCRIPT = re.compile(r"(?:\b(?:ba|z)?sh -\w*c|\bssh .*|-Command|--command)$")
+_HEREDOC = re.compile(
+    r"""(?m)^(?P<head>.*?)(?<!<)<<-? ?["']?(?P<mark>\w++)["']?(?P<rest>.*)"""
+    r"""(?P<body>(?:\n.*+)*?)(?:\n\t*+(?P=mark)$|\Z)"""
+)
 _SELECTS = re.compile(r"(?:--?(?:fields?|query|format|raw|extract)|(?:-o=?|--output=)?(?:jsonpath|go-template))(?:=|$)")
 # An option's value that goes into a program: a header, a login, a message, an account's place.
 _TAKES_INPUT = re.compile(r"-[HumUn]|--(?:header|user|message|namespace|profile|context|data\S*|pass\w*|token|api-key)")
@@ -59,13 +63,23 @@ def file_features(command: str) -> tuple[str, ...]:
 @lru_cache(maxsize=256)
 def source_of(command: str, extra_names: tuple[str, ...]) -> Source | None:
     """None if nothing in the command suggests a secret. Of several commands on a line, the most telling counts."""
-    sources = filter(None, (_source_of(stages, extra_names) for stages in _pipelines(command[:_LONGEST_COMMAND])))
+    line = _HEREDOC.sub(_as_argument, command[:_LONGEST_COMMAND])
+    sources = filter(None, (_source_of(stages, extra_names) for stages in _pipelines(line)))
     return max(sources, key=_clarity, default=None)
 
 
 def only_describes(field: str) -> bool:
     """Whether this field of a secret's record says something about it, and is not the secret."""
     return is_about_a_secret(field) or _DESCRIBES.search(field) is not None
+
+
+def _as_argument(heredoc: re.Match[str]) -> str:
+    """Only a shell's here-document holds commands. Another program's is a script, and a file's is only text."""
+    if re.search(r"\b(?:(?:ba|z)?sh|ssh)\b", heredoc["head"]):
+        return heredoc[0]
+    is_text = re.search(r"\b(?:cat|tee)\b[^;&|]*$", heredoc["head"])
+    script = "" if is_text else heredoc["body"].replace("'", '"').replace("\n", "; ")
+    return f"{heredoc['head']} '{script} '{heredoc['rest']}"
 
 
 def _clarity(source: Source) -> tuple[bool, int]:
