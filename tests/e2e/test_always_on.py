@@ -1,5 +1,6 @@
 """`coatcheck install`, with real shells. A script stands in for the agent, and prints how it was started."""
 
+import errno
 import json
 import shlex
 import shutil
@@ -9,6 +10,9 @@ from pathlib import Path
 import pytest
 
 from coatcheck.agents.registry import ADAPTERS
+from coatcheck.model.errors import CoatcheckError
+from coatcheck.sessions.always_on.installation import Installation
+from coatcheck.sessions.always_on.plain_names import check_plain_names
 from tests.support.cli import COATCHECK, User, require
 from tests.support.terminal import Terminal
 
@@ -83,6 +87,65 @@ def test_uninstall_undoes_install_exactly(user, shell, before):
     assert b"coatcheck install" in file.read_bytes()
     user.run("uninstall", "codex")
     assert snapshot(user.home) == untouched
+
+
+def test_a_link_whose_file_is_missing_is_left_as_it_was(user):
+    (user.home / ".bashrc").symlink_to(user.home / "dotfile")
+    untouched = snapshot(user.home)
+    user.run("install", "--yes", "claude")
+    assert b"coatcheck install" in (user.home / "dotfile").read_bytes()
+    user.run("uninstall", "claude")
+    assert snapshot(user.home) == untouched
+
+
+def test_zsh_is_protected_where_only_its_own_files_know_its_folder(user):
+    use_shell(user, "zsh")
+    (user.home / ".zshenv").write_text('echo Welcome\nZDOTDIR="$HOME/my zsh"\n')
+    user.run("install", "--yes", "claude")
+
+    assert run(user, "zsh", "-ic", "command -v claude").stdout.endswith(f"{user.launcher}\n")
+    assert not (user.home / ".zshrc").exists()
+
+
+def test_a_file_that_cannot_be_written_keeps_nothing_else_from_being_done(user, monkeypatch):
+    """Root can write any file, so opening it fails as it would for others."""
+    monkeypatch.setenv("HOME", str(user.home))
+    locked, other, open_file = user.home / ".bashrc", user.home / ".profile", Path.open
+
+    def refusing(path, mode="r", *arguments, **options):
+        if path == locked and mode not in ("r", "rb"):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return open_file(path, mode, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", refusing)
+    with pytest.raises(CoatcheckError, match="Add this line yourself"):
+        Installation(user.state, user.env).install(["claude"])
+    shutil.copy(other, locked)
+
+    with pytest.raises(CoatcheckError, match=r"\.bashrc.*Remove coatcheck's line"):
+        Installation(user.state, user.env).uninstall(["claude"])
+    assert list(user.home.iterdir()) == [locked]
+
+
+def test_a_line_that_was_commented_out_or_that_a_login_no_longer_reads_is_added_again(user, monkeypatch):
+    monkeypatch.setenv("HOME", str(user.home))
+    monkeypatch.setenv("COATCHECK_HOME", str(user.state))
+
+    def is_protected():
+        return check_plain_names(["claude"], user.env)["claude"].is_protected
+
+    Installation(user.state, user.env).install(["claude"])
+    bashrc = user.home / ".bashrc"
+    for file, text in ((bashrc, f"# {bashrc.read_text()}"), (user.home / ".bash_profile", "umask 022\n")):
+        file.write_text(text)
+        assert not is_protected()
+        Installation(user.state, user.env).install(["claude"])
+        assert is_protected()
+
+    installed = bashrc.read_text()
+    for line in ("export COATCHECK_BYPASS=1", "alias claude='COATCHECK_BYPASS=1 claude'"):
+        bashrc.write_text(f"{installed}{line}\n")
+        assert not is_protected()
 
 
 def test_install_shows_its_changes_and_asks(user):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -36,9 +37,12 @@ class Installation:
         """Those that have a launcher."""
         return [name for name in AGENT_NAMES if (self.folder / name).exists()]
 
+    @cached_property
+    def _lines(self) -> dict[Path, str]:
+        return shells.startup_lines(self.folder, self._env)
+
     def missing_lines(self) -> dict[Path, str]:
-        lines = shells.startup_lines(self.folder, self._env)
-        return {file: line for file, line in lines.items() if os.fsencode(line) not in _read(file)}
+        return {file: line for file, line in self._lines.items() if not _has_line(file, line)}
 
     def extension_folders(self, agents: Sequence[str]) -> dict[str, Path]:
         extensions = {name: ADAPTERS[name].load_extension() for name in agents}
@@ -48,7 +52,7 @@ class Installation:
         """Each agent for which a start-up file has an alias that leads past the launcher, with that file."""
         return [
             (name, file)
-            for file in shells.startup_lines(self.folder, self._env)
+            for file in self._lines
             for line in _read(file).decode(errors="replace").splitlines()
             for name in agents
             if line.lstrip().startswith((f"alias {name}=", f"alias {name} ")) and shells.names_other_program(line, name)
@@ -71,8 +75,14 @@ class Installation:
             replace_file(self.folder / name, os.fsencode(launcher_text(ADAPTERS[name], self._home)), mode=0o700)
         for path, script in shells.path_scripts(self.folder).items():
             write_private(path, script)
+        problems = []
         for file, line in self.missing_lines().items():
-            self._add_line(file, line, record)
+            try:
+                self._add_line(file, line, record)
+            except OSError as error:
+                problems.append(f"cannot write {file}: {describe(error)}. Add this line yourself:\n{line}")
+        if problems:
+            raise CoatcheckError("\n".join([*problems, "All else is installed."]))
 
     def uninstall(self, agents: Sequence[str]) -> list[str]:
         """Returns what was removed. The start-up lines go with the last launcher."""
@@ -89,28 +99,27 @@ class Installation:
         return removed
 
     def _add_line(self, file: Path, line: str, record: _Record) -> None:
-        before = _read(file)
-        if os.fsencode(line) in before:  # Two start-up files may be links to one.
+        if _has_line(file, line):  # Two start-up files may be links to one.
             return
+        before = _read(file)
         is_unterminated = bool(before) and not before.endswith(b"\n")
-        record.created += _missing(file)
+        record.created += _missing(Path(os.path.realpath(file)))
         record.edited.append(str(file))
         record.unterminated += [str(file)] if is_unterminated else []
         self._write_record(record)
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            # Appended in place, so that the file keeps its links, owner and mode.
-            with file.open("ab") as opened:
-                opened.write(b"\n" * is_unterminated + os.fsencode(line) + b"\n")
-        except OSError as error:
-            raise CoatcheckError(f"cannot write {file}: {describe(error)}. Add this line yourself:\n{line}") from None
+        file.parent.mkdir(parents=True, exist_ok=True)
+        # Appended in place, so that the file keeps its links, owner and mode.
+        with file.open("ab") as opened:
+            opened.write(b"\n" * is_unterminated + os.fsencode(line) + b"\n")
 
     def _remove_shared_parts(self) -> list[str]:
-        record, removed = self._read_record(), []
-        lines = shells.startup_lines(self.folder, self._env)
-        for file in dict.fromkeys([*map(Path, record.edited), *lines]):
-            if _remove_line(file, shells.startup_line(self.folder, file), str(file) in record.unterminated):
-                removed.append(f"the line in {file}")
+        record, removed, problems = self._read_record(), [], []
+        for file in dict.fromkeys([*map(Path, record.edited), *self._lines]):
+            try:
+                if _remove_line(file, shells.startup_line(self.folder, file), str(file) in record.unterminated):
+                    removed.append(f"the line in {file}")
+            except OSError as error:
+                problems.append(f"cannot write {file}: {describe(error)}. Remove coatcheck's line there yourself.")
         for path in (*shells.path_scripts(self.folder), self.folder / RECORD):
             path.unlink(missing_ok=True)
         for path in map(Path, reversed(record.created)):
@@ -120,6 +129,8 @@ class Installation:
                     path.rmdir()
                 elif not path.read_bytes():
                     path.unlink()
+        if problems:
+            raise CoatcheckError("\n".join([*problems, "All else is removed, and the line now does nothing."]))
         return removed
 
     def _read_record(self) -> _Record:
@@ -130,6 +141,11 @@ class Installation:
 
     def _write_record(self, record: _Record) -> None:
         replace_file(self.folder / RECORD, msgspec.json.encode(record))
+
+
+def _has_line(file: Path, line: str) -> bool:
+    """One that is commented out does not count."""
+    return os.fsencode(line) in map(bytes.strip, _read(file).splitlines())
 
 
 def _remove_line(file: Path, line: str, was_unterminated: bool) -> bool:
@@ -152,5 +168,5 @@ def _missing(path: Path) -> list[str]:
 def _read(file: Path) -> bytes:
     try:
         return file.read_bytes()
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return b""

@@ -1,6 +1,7 @@
 """Whether typing an agent's own name starts it behind the gateway."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import NamedTuple
 from coatcheck.agents.registry import ADAPTERS
 from coatcheck.config import state_folder
 from coatcheck.sessions.always_on.launchers import launchers_folder
-from coatcheck.sessions.always_on.shells import meanings_in_new_shell, names_other_program
+from coatcheck.sessions.always_on.shells import Meaning, meanings_in_new_shells, names_other_program
 from coatcheck.sessions.programs import is_launcher
+
+_BYPASS = re.compile(r"COATCHECK_BYPASS\W+1\b")
 
 
 class PlainName(NamedTuple):
@@ -26,11 +29,16 @@ def check_plain_names(agents: Sequence[str], env: Mapping[str, str]) -> dict[str
     path = env.get("PATH", "").split(os.pathsep)
     with_launcher = [name for name in agents if (folder / name).exists()]
     fresh = {**env, "PATH": os.pathsep.join(each for each in path if each != str(folder))}
-    meanings = meanings_in_new_shell(with_launcher, fresh) if with_launcher else {}
+    meanings = meanings_in_new_shells(with_launcher, fresh) if with_launcher else {}
     verdicts = {}
     for name in agents:
-        verdict = _by_launcher(name, folder, meanings.get(name), path)
-        verdicts[name] = verdict if verdict.is_protected else _by_extension(name, env) or verdict
+        answers = meanings.get(name, [])
+        verdict = min((_by_launcher(name, folder, each, path) for each in answers), default=None)
+        verdict = verdict or _by_launcher(name, folder, None, path)
+        if env.get("COATCHECK_BYPASS") == "1" or any(_BYPASS.search(each.description) for each in answers):
+            verdicts[name] = PlainName(False, "the environment, an alias or a function sets COATCHECK_BYPASS=1")
+        else:
+            verdicts[name] = verdict if verdict.is_protected else _by_extension(name, env) or verdict
     return verdicts
 
 
@@ -43,7 +51,7 @@ def installed_extensions(env: Mapping[str, str]) -> dict[str, Path | None]:
     return folders
 
 
-def _by_launcher(name: str, folder: Path, meaning: tuple[str, str] | None, path: list[str]) -> PlainName:
+def _by_launcher(name: str, folder: Path, meaning: Meaning | None, path: list[str]) -> PlainName:
     if not (folder / name).exists():
         return PlainName(False, f"run `coatcheck install {name}`")
     here = shutil.which(name, path=os.pathsep.join(path)) or ""

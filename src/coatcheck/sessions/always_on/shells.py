@@ -4,10 +4,12 @@ import os
 import pwd
 import re
 import shlex
+import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from coatcheck.agents.commands import agent_named
 
@@ -42,6 +44,14 @@ _coatcheck_path
 """
 
 
+class Meaning(NamedTuple):
+    """What a name means in one shell."""
+
+    path: str
+    description: str = ""
+    """The shell's own words, which give an alias or a function in full, and the value of `COATCHECK_BYPASS`."""
+
+
 def path_scripts(launchers: Path) -> dict[Path, str]:
     """The scripts that the start-up lines load, by path."""
     return {
@@ -56,8 +66,8 @@ def startup_lines(launchers: Path, env: Mapping[str, str]) -> dict[Path, str]:
     files = [
         file
         for shell, files in _startup_files(env).items()
-        if shell == own or files[0].exists() or (shell == "bash" and own not in _SHELLS)
         for file in files
+        if shell == own or files[0].exists() or file.exists() or (shell == "bash" and own not in _SHELLS)
     ]
     return {file: startup_line(launchers, file) for file in files}
 
@@ -73,17 +83,28 @@ def names_other_program(definition: str, agent: str) -> bool:
     return any(word != agent and agent_named(word) == agent for word in re.split(r"""[\s'"`=;]+""", definition))
 
 
-def meanings_in_new_shell(names: Iterable[str], env: Mapping[str, str]) -> dict[str, tuple[str, str]]:
-    """For each name, its path and the shell's description of it. Empty if the shell does not answer."""
+def meanings_in_new_shells(names: Sequence[str], env: Mapping[str, str]) -> dict[str, list[Meaning]]:
+    """A shell that does not answer adds none. bash is asked twice, since at login it reads other files."""
     shell = user_shell(env) if Path(user_shell(env)).name in _SHELLS else "bash"
     describe = "which" if Path(shell).name == "zsh" else "type"
+    bypass = "echo COATCHECK_BYPASS=$COATCHECK_BYPASS"
     script = "".join(
-        f"echo '{_SEPARATOR}{name}'; /bin/sh -c 'command -v {name} || echo'; {describe} {name}; " for name in names
+        f"echo '{_SEPARATOR}{name}'; /bin/sh -c 'command -v {name} || echo; {bypass}'; {describe} {name}; "
+        for name in names
     )
+    meanings: dict[str, list[Meaning]] = {}
+    for flags in ("-ic", "-lic") if Path(shell).name == "bash" else ("-ic",):
+        for answer in _output_of([shell, flags, script], env).split(_SEPARATOR)[1:]:
+            name, path, description = f"{answer}\n\n".split("\n", 2)
+            meanings.setdefault(name, []).append(Meaning(path, description))
+    return meanings
+
+
+def _output_of(command: list[str], env: Mapping[str, str]) -> str:
     try:
         # In a session of its own, or an interactive shell would take the terminal.
-        output = subprocess.run(
-            [shell, "-ic", script],
+        return subprocess.run(
+            command,
             env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -93,9 +114,15 @@ def meanings_in_new_shell(names: Iterable[str], env: Mapping[str, str]) -> dict[
             start_new_session=True,
         ).stdout
     except (OSError, subprocess.TimeoutExpired):
-        return {}
-    answers = (f"{answer}\n\n".split("\n", 2) for answer in output.split(_SEPARATOR)[1:])
-    return {name: (path, description) for name, path, description in answers}
+        return ""
+
+
+def _zsh_folder(env: Mapping[str, str]) -> Path:
+    """zsh is asked, since `ZDOTDIR` is mostly set in a `.zshenv`, and need not be exported."""
+    zsh = user_shell(env) if Path(user_shell(env)).name == "zsh" else shutil.which("zsh", path=env.get("PATH"))
+    output = _output_of([zsh, "-c", f'print -rn -- "{_SEPARATOR}${{ZDOTDIR-}}{_SEPARATOR}"'], env) if zsh else ""
+    answers = output.split(_SEPARATOR)[1:-1]
+    return Path((answers[0] if answers else env.get("ZDOTDIR")) or Path.home())
 
 
 def _startup_files(env: Mapping[str, str]) -> dict[str, list[Path]]:
@@ -104,7 +131,7 @@ def _startup_files(env: Mapping[str, str]) -> dict[str, list[Path]]:
     logins = (home / name for name in (".bash_profile", ".bash_login"))
     return {
         "bash": [home / ".bashrc", next((file for file in logins if file.exists()), home / ".profile")],
-        "zsh": [Path(env.get("ZDOTDIR") or home) / ".zshrc"],
+        "zsh": [_zsh_folder(env) / ".zshrc"],
         "fish": [Path(env.get("XDG_CONFIG_HOME") or home / ".config") / "fish" / "config.fish"],
     }
 
