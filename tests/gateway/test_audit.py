@@ -1,5 +1,6 @@
 """`coatcheck audit` agrees with what the provider received."""
 
+import base64
 import json
 import os
 import random
@@ -56,7 +57,8 @@ def test_an_exposure_is_named_at_exit_outlasts_its_session_and_can_be_dealt_with
 
     user = served.user
     assert user.run("history", "delete", "--yes", exposure["session"]).returncode == 0
-    assert user.run("audit", "--since", "2099-01-01").returncode == 0
+    recent = user.run("audit", "--since", "2099-01-01")
+    assert recent.returncode == 0 and "No open exposure since 2099-01-01" in recent.stdout
     shown = user.run("audit")
     assert shown.returncode == 1 and f"in session {exposure['session']}" in shown.stdout
     assert user.run("audit", "resolve", "DB_PASSWORD").returncode == 2
@@ -75,6 +77,27 @@ def test_a_value_that_is_learned_while_no_gateway_runs_is_traced(serve, config):
     served.stop()
     served.user.extra_env["LATE_SECRET"] = LATE
     assert exposed(served) == {"LATE_SECRET"}
+
+
+def test_a_session_never_shows_an_exposed_secret_as_if_it_had_been_masked(serve):
+    served = serve()
+    served.client().ask([f"See [{LATE}], [{base64.b64encode(LATE.encode()).decode()}] and {PLAIN}."])
+    served.stop()
+    (session,) = json.loads(served.user.run("history", "list", "--json").stdout)
+    learn(served)
+
+    def marks(*command):
+        shown = served.user.run("history", *command, session["id"]).stdout
+        assert LATE not in shown
+        found = re.findall(r"(?m)^.*See \[MASKED_LATE\w+(.*)\], \[MASKED_LATE\w+(.*)\] and MASKED_\w+\.", shown)
+        return found[-1], "SECRET went to the provider in clear" in shown
+
+    assert marks("show") == ((" [may be exposed]",) * 2, False)
+    assert exposed(served) == {"LATE_SECRET"}
+    for command in (["show"], ["export"], ["export", "--format", "html"]):
+        assert marks(*command) == ((" [exposed]",) * 2, True)
+    (secret,) = json.loads(served.user.run("history", "show", "--json", session["id"]).stdout)["exposed"]
+    assert (secret["label"], secret["certain"]) == ("LATE_SECRET", True)
 
 
 def test_with_nothing_stored_a_resent_conversation_still_tells(serve):

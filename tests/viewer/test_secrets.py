@@ -17,6 +17,13 @@ from tests.support.secrets import random_text
 from tests.viewer.site import DEPLOY, TOKEN, fetch, open_site, press
 
 NARROW = {"viewport": {"width": 400, "height": 800}}
+COLOR_OF = """(root, name) => {
+    const probe = root.appendChild(document.createElement("i"));
+    probe.style.color = `var(${name})`;
+    const { color } = getComputedStyle(probe);
+    probe.remove();
+    return color;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +104,9 @@ def test_an_exposure_is_the_headline_until_it_is_dealt_with_by_keyboard_in_a_nar
     assert_fits(page)
     page.goto(f"{own.origin}/#/sessions/{own.session_id(locale)}")
     expect(page.locator(".session .notice.bad a")).to_have_text(label)
+    marks = page.locator(".session .prompt mark")
+    expect(marks).to_have_class(["placeholder unmasked", "placeholder"])
+    expect(marks.first).to_have_css("color", page.locator("html").evaluate(COLOR_OF, "--bad"))
     page.goto(f"{own.origin}/#/overview")
     expect(page.locator(".verdict.good")).to_be_visible()
 

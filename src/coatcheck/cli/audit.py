@@ -50,7 +50,7 @@ def audit(
     if as_json:
         print_json(secrets)
     else:
-        _print(secrets, names_project=every_project)
+        _print(secrets, start, names_project=every_project)
     if files:
         (notice if as_json else say)(files)
     if any(secret.open_exposures for secret in secrets):
@@ -87,11 +87,13 @@ def resolve(
     notice(f"marked {counted(changed, 'exposure')} of {secret.label} as {'open' if undo else 'dealt with'}")
 
 
-def _print(secrets: list[AuditedSecret], *, names_project: bool) -> None:
+def _print(secrets: list[AuditedSecret], since: float, *, names_project: bool) -> None:
     exposed = [secret for secret in secrets if secret.open_exposures]
     if exposed:
         say(f"{counted(len(exposed), 'secret')} went to a provider in clear, or may have.", "red", bold=True)
         say(f"Rotate each, then run: coatcheck audit resolve {'--all ' * names_project}ID")
+    elif since:
+        say(f"No open exposure since {when(since)}. Earlier ones are left out.", bold=True)
     else:
         say("No open exposure.", "green", bold=True)
     quiet: Counter[bool] = Counter()

@@ -10,6 +10,7 @@ from coatcheck.history import entries, ids, search, usage
 from coatcheck.history.activity import Activity, activity
 from coatcheck.history.endings import Endings, is_stop
 from coatcheck.history.entries import LARGEST_CHUNK
+from coatcheck.history.exposure_marks import ExposureMarks
 from coatcheck.history.rows import project_of
 from coatcheck.history.search import Match, Query
 from coatcheck.history.usage import Grouping, UsageTotal
@@ -56,8 +57,9 @@ class History:
                     raise
                 row = found
             [session] = self._described(db, [row])
-        masker = self._workspace.storage_masker(project_of(row), row.scope) if self._store.owns(row) else AS_STORED
-        return SessionReader(self, self._store, session, masker)
+        protection = self._workspace.protection_of(project_of(row)) if self._store.owns(row) else None
+        masker = StorageMasker(protection, row.scope) if protection else AS_STORED
+        return SessionReader(self, self._store, session, masker, ExposureMarks(protection, session.id, masker))
 
     def sessions(self, which: SessionFilter, limit: int, offset: int = 0) -> list[Session]:
         """The most recently used first, sub-agents included. One that only made side calls is left out."""
@@ -127,9 +129,11 @@ class History:
 class SessionReader:
     """Reads one session. Its entries, turns and events are numbered from 1 without gaps, so a page is a range."""
 
-    def __init__(self, history: History, store: Store, session: Session, masker: StorageMasker) -> None:
+    def __init__(
+        self, history: History, store: Store, session: Session, masker: StorageMasker, exposures: ExposureMarks
+    ) -> None:
         self._history, self._store, self._masker = history, store, masker
-        self.session = session
+        self.session, self.exposures = session, exposures
 
     def entries(self, first: int = 1, last: int | None = None, *, full: bool = False) -> Iterator[StoredEntry]:
         """Only a few are in memory at a time. Without `full`, a payload is a preview."""

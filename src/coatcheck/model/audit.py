@@ -33,6 +33,16 @@ class SessionUse(Struct):
     count: int = 1
 
 
+class ExposedSecret(Struct):
+    """A secret that went out in clear in one session. History shows it as a placeholder all the same."""
+
+    id: str
+    label: str
+    certain: bool
+    placeholder_ids: list[str]
+    """Of all its spellings."""
+
+
 class HoldingTranscript(Struct):
     """An agent's own transcript that holds the secret in clear."""
 

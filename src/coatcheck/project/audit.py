@@ -7,7 +7,7 @@ from functools import partial
 from coatcheck.masking.knowledge import Knowledge
 from coatcheck.masking.masker import Use
 from coatcheck.masking.vault_access import PROJECT
-from coatcheck.model.audit import AuditedSecret, Exposure, SessionUse
+from coatcheck.model.audit import AuditedSecret, ExposedSecret, Exposure, SessionUse
 from coatcheck.model.exchange import CallOutcome
 from coatcheck.model.findings import PERSONAL_KINDS, Secret
 from coatcheck.model.media import FileOutcome
@@ -77,14 +77,21 @@ class Audit:
         open_ids = {name.id for name, each in self._log.exposures(found_since) if not each.dealt_with}
         return [each for each in self.secrets() if each.id in open_ids and each.open_exposures] if open_ids else []
 
-    def exposed_in(self, session_id: str) -> list[AuditedSecret]:
-        """The secrets with an exposure in one session, each with only those. It is quick when there is none."""
+    def exposed_in(self, session_id: str) -> list[ExposedSecret]:
+        """The secrets with an exposure in one session, dealt with or not. It is quick when there is none."""
         if all(each.session != session_id for _, each in self._log.exposures()):
             return []
-        secrets = self.secrets()
-        for secret in secrets:
-            secret.exposures = [each for each in secret.exposures if each.session == session_id]
-        return [secret for secret in secrets if secret.exposures]
+        placeholders = {each.id: each.placeholders for each in Contents(self._protection.vault).holdings()}
+        return [
+            ExposedSecret(
+                secret.id,
+                secret.label,
+                any(each.certain for each in exposures),
+                sorted({secret.id, *(each.id for each in placeholders.get(secret.id, ()))}),
+            )
+            for secret in self.secrets()
+            if (exposures := [each for each in secret.exposures if each.session == session_id])
+        ]
 
     def secrets(self) -> list[AuditedSecret]:
         """Every secret that the project knows or has an account of, but none that the user says is no secret."""

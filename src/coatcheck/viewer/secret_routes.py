@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from coatcheck.history.records.sides import HIDDEN
-from coatcheck.model.audit import AuditedSecret
+from coatcheck.model.audit import AuditedSecret, ExposedSecret
 from coatcheck.model.destinations import Permit
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.project.changes import Changes, Undo
@@ -59,8 +59,8 @@ def exposed_secrets(stored: Stored, project: str | None = None) -> list[AuditedS
 
 
 @routes.add("GET", "/sessions/{session_id}/exposed")
-def exposed_in_session(stored: Stored, session_id: str) -> list[AuditedSecret]:
-    return stored.secrets.exposed_in(stored.history.find(session_id).session.id)
+def exposed_in_session(stored: Stored, session_id: str) -> list[ExposedSecret]:
+    return stored.history.find(session_id).exposures.secrets
 
 
 @routes.add("POST", "/changes/allow")

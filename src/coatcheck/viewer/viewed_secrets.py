@@ -6,9 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from coatcheck.history.audit import audited_projects, read_audit
-from coatcheck.history.native.bindings import session_row
 from coatcheck.history.opening import Archive
-from coatcheck.history.rows import project_of
 from coatcheck.masking.destinations.permits import narrowest_permit
 from coatcheck.model.audit import AuditedSecret, SessionUse
 from coatcheck.model.destinations import Destination, DestinationKind, Permit
@@ -64,14 +62,6 @@ class ViewedSecrets:
                     secret.project = own_path
                     found.append(secret)
         return found
-
-    def exposed_in(self, session_id: str) -> list[AuditedSecret]:
-        """Those that went out in clear in one of the user's sessions, dealt with or not."""
-        with self._archive.store.reading() as db:
-            row = session_row(db, session_id)
-        if row is None or not self._archive.store.owns(row):
-            return []
-        return Audit(self._workspace.protection_of(project_of(row))).exposed_in(session_id)
 
     def page(self, path: str | None, limit: int, offset: int) -> list[SecretView]:
         """The exposed ones first, and last those that the user has allowed."""

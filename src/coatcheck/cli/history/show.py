@@ -37,18 +37,20 @@ def show(
         turns = reader.turns(
             entries[0].turn if entries and first > 1 else 1, entries[-1].turn if last < total else None
         )
-        endings = reader.endings()
+        facts, exposed = layout.facts(reader), reader.exposures.secrets
+        sections = [] if as_json else list(layout.sections(entries, turns, reader.endings(), reader.exposures))
     has_more = len(entries) < total
     if as_json:
-        print_json({"session": session, "turns": turns, "entries": entries, "children": children, "has_more": has_more})
+        contents = {"session": session, "turns": turns, "entries": entries, "children": children}
+        print_json(contents | {"has_more": has_more, "exposed": exposed})
         return
     say(session.title or "Untitled session", bold=True)
-    for name, value in layout.facts(session).items():
-        say(f"{name:<10}{value}", dim=True)
+    for name, value in facts.items():
+        say(f"{name:<10}{value}", "red" if name == "Exposed" else None, dim=name != "Exposed")
     for child in children:
         say(f"{'Sub-agent':<10}{child.id}  {child.title or ''}", dim=True)
     is_cut = any(entry.payloads for entry in entries)
-    for section in layout.sections(entries, turns, endings):
+    for section in sections:
         say()
         say(section.heading, _COLORS.get(section.role), bold=True)
         for block in section.blocks:

@@ -8,8 +8,9 @@ from typing import Literal
 import msgspec
 
 from coatcheck.history.endings import Endings
+from coatcheck.history.exposure_marks import ExposureMarks
 from coatcheck.history.reader import SessionReader
-from coatcheck.history.views import Session, StoredEntry, Turn
+from coatcheck.history.views import StoredEntry, Turn
 from coatcheck.model import jsonio
 from coatcheck.model.entries import Part, ReasoningPart, TextPart, ToolCallPart
 from coatcheck.model.text import without_escapes
@@ -53,15 +54,20 @@ def chapters(reader: SessionReader) -> Iterator[Chapter]:
 
 
 def _chapter(reader: SessionReader, title: str) -> Chapter:
-    return Chapter(title, facts(reader.session), sections(reader.entries(full=True), reader.turns(), reader.endings()))
+    shown = sections(reader.entries(full=True), reader.turns(), reader.endings(), reader.exposures)
+    return Chapter(title, facts(reader), shown)
 
 
 def local_time(time: float | None) -> str:
     return datetime.fromtimestamp(time or 0).strftime("%Y-%m-%d %H:%M:%S")
 
 
-def facts(session: Session) -> dict[str, str]:
-    usage = session.usage
+def facts(reader: SessionReader) -> dict[str, str]:
+    session, usage = reader.session, reader.session.usage
+    exposed = (
+        f"{each.label} {'went' if each.certain else 'may have gone'} to the provider in clear"
+        for each in reader.exposures.secrets
+    )
     given = {
         "Session": session.id,
         "Parent": session.parent_id,
@@ -70,11 +76,14 @@ def facts(session: Session) -> dict[str, str]:
         "Project": session.project,
         "Started": local_time(session.started_at),
         "Tokens": f"{usage.input_tokens:,} in ({usage.cache_read_tokens:,} cached), {usage.output_tokens:,} out",
+        "Exposed": "; ".join(exposed),
     }
     return {name: value for name, value in given.items() if value}
 
 
-def sections(entries: Iterable[StoredEntry], turns: list[Turn], endings: Endings) -> Iterator[Section]:
+def sections(
+    entries: Iterable[StoredEntry], turns: list[Turn], endings: Endings, exposures: ExposureMarks
+) -> Iterator[Section]:
     """A turn that failed ends with its error."""
     failed = [turn for turn in reversed(turns) if turn.error]
     for entry in entries:
@@ -84,7 +93,8 @@ def sections(entries: Iterable[StoredEntry], turns: list[Turn], endings: Endings
         notes += ["cut short"] * bool(entry.error and entry.role != "user")
         heading = " · ".join([entry.role.title(), local_time(entry.time), *notes])
         blocks = (block for part in entry.parts for block in _blocks(entry, part, endings))
-        yield Section(entry.role, heading, [replace(block, text=without_escapes(block.text)) for block in blocks])
+        marked = [replace(block, text=exposures.mark(without_escapes(block.text))) for block in blocks]
+        yield Section(entry.role, heading, marked)
     yield from map(_failure, reversed(failed))
 
 

@@ -128,6 +128,12 @@ declare namespace Api {
     summary: string;
     is_cut: boolean;
   }
+  interface ExposedSecret {
+    id: string;
+    label: string;
+    certain: boolean;
+    placeholder_ids: Array<string>;
+  }
   interface Exposure {
     time: number;
     session: string;

@@ -34,10 +34,14 @@ export async function sessionDetail(id, params, places, signal) {
     transcript.onDraw = reply.draw;
   }
   const loadExposed = () => api(sessionPath(id, "/exposed", "/page"), { signal });
-  /** @type {Api.AuditedSecret[]} */
+  /** @type {Api.ExposedSecret[]} */
   let exposed = await loadExposed();
   const drawHead = () => refill(head, heading(transcript, jumps), exposureNotice(transcript.session, exposed));
   drawHead();
+  const mark = () => markExposed(scroller, exposed);
+  // Rows, payloads and rendered Markdown come at any time.
+  new MutationObserver(mark).observe(scroller, { childList: true, subtree: true });
+  mark();
 
   async function refresh() {
     // An approval must not wait for a long transcript.
@@ -46,6 +50,7 @@ export async function sessionDetail(id, params, places, signal) {
     foot?.draw();
     exposed = await loadExposed();
     drawHead();
+    mark();
   }
   return {
     node: h("article", { class: "session", "data-project": transcript.session.project }, head, scroller, foot?.node),
@@ -67,12 +72,22 @@ function jumpButtons({ toStart, toEnd }, scroller) {
   return h("div", { class: "jumps" }, Object.values(buttons));
 }
 
-/** History shows a placeholder for these too, which must not pass for their having been masked. @param {Api.Session} session @param {Api.AuditedSecret[]} exposed */
+/** @param {HTMLElement} transcript @param {Api.ExposedSecret[]} exposed */
+function markExposed(transcript, exposed) {
+  const byId = new Map(exposed.flatMap((secret) => secret.placeholder_ids.map((id) => [id, secret])));
+  for (const mark of transcript.querySelectorAll(exposed.length ? "mark.placeholder" : "mark.unmasked")) {
+    const secret = byId.get(mark.textContent?.split("_").at(-1) ?? "");
+    if (mark.classList.toggle("unmasked", Boolean(secret)))
+      mark.setAttribute("data-note", secret?.certain ? t("exposed") : t("may be exposed"));
+  }
+}
+
+/** History shows a placeholder for these too, which must not pass for their having been masked. @param {Api.Session} session @param {Api.ExposedSecret[]} exposed */
 function exposureNotice({ project }, exposed) {
   const links = exposed.map(({ id, label }) =>
     h("a", { href: href("secrets", id, { project }), "data-key": id }, label),
   );
-  const text = exposed.every(({ exposures }) => exposures.some((each) => each.certain))
+  const text = exposed.every(({ certain }) => certain)
     ? t("These show as placeholders below, but went to the provider in clear:")
     : t("These show as placeholders below, but may have gone to the provider in clear:");
   return links.length > 0 && notice("bad", text, links);

@@ -171,6 +171,8 @@ export const zh = {
   "Any time": "任何时间",
   "Since {time}": "自 {time} 起",
   "Sent in clear": "已明文发送",
+  exposed: "已泄露",
+  "may be exposed": "可能已泄露",
   "not masked": "未脱敏",
   "Not masked: {n}": "未脱敏：{n} 处",
   "What was stored": "存储的内容",
