@@ -62,6 +62,8 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     so a product that people mostly host themselves has none."""
     vendor: tuple[str, ...] = ()
     """What the names of variables call the vendor, without separators. By default, the first word of the id."""
+    shared_with: tuple[str, ...] = ()
+    """Vendors in `vendors.toml` whose tokens have the same shape. A token is theirs only if its label names them."""
 
     @property
     def is_keyed(self) -> bool:

@@ -28,6 +28,22 @@ def named_hosts(invocation: Invocation, variables: Mapping[str, str], markers: M
     return [host for address in addresses for host in markers.hosts(address)]
 
 
+def upload_hosts(invocation: Invocation, markers: Markers) -> list[str]:
+    """The host of the storage service that a copy ends at, if it does."""
+    template, bucket_options = invocation.program.uploads_to, invocation.program.bucket_options
+    if bucket_options:
+        return markers.hosts(template.format(next(iter(invocation.values(bucket_options)), UNKNOWN)))
+    if not template or not invocation.operands:
+        return []
+    target = markers.expanded(invocation.operands[-1])
+    if target.startswith(UNKNOWN):
+        return [UNTOLD]
+    if not is_remote_path(target):
+        return []
+    bucket = target.partition("://")[2].partition("/")[0]
+    return [UNTOLD] if template == "?" else markers.hosts(template.format(bucket))
+
+
 def is_remote_path(word: str) -> bool:
     return is_url(word) or bool(_REMOTE_PATH.match(word))
 

@@ -8,6 +8,7 @@ from coatcheck.masking.destinations.addresses import (
     hosts_beside_variables,
     is_remote_path,
     named_hosts,
+    upload_hosts,
 )
 from coatcheck.masking.destinations.cargo import MARKER, FromFile
 from coatcheck.masking.destinations.hosts import is_local, is_url
@@ -28,6 +29,7 @@ _SOUGHT = re.compile(
     r"|(?:^|(?<=[;{,(!~]))\s*/(?:\\.|[^/])*+/",
     re.DOTALL,
 )
+_CREATING_FLAGS = re.compile("[a-zA-Z]*[cru][a-zA-Z]*")
 _WORD = re.compile(r"[A-Za-z_]\w{2,}")
 
 
@@ -72,6 +74,7 @@ def follow_network_program(run: Run, global_options: list[str]) -> bool:
             trace.to_hosts(trace.markers.hosts(url), url)
     else:
         _follow_settings(run)
+        trace.to_hosts(upload_hosts(invocation, trace.markers), run.standard_input, *files)
     if program.publishes:
         private = invocation.values(program.private_options)
         words = [word for word in run.arguments if word not in private and not (hosts and _is_address(run, word))]
@@ -88,10 +91,15 @@ def follow_local_program(run: Run) -> str:
     trace, process, invocation, program = run.trace, run.process, run.invocation, run.invocation.program
     if program.writes == "last operand":
         _copy(run)
+    if program.force_adds:
+        named = (path for name in invocation.operands or ["."] for path in trace.paths(name, process))
+        trace.force_added += filter(None, named)
     for name in invocation.values(program.store_options) or filter(None, [program.stores_in]):
         trace.to_file(name, process, " ".join(run.arguments))
     if not program.prints:
         return UNKNOWN
+    if program.writes == "archive":
+        return _archive(run)
     script, names = _script_and_files(invocation)
     contents = [trace.content(name, process, _excluded(invocation)) for name in names if name != "-"]
     taken = "\n".join([run.standard_input, *contents])
@@ -136,6 +144,9 @@ def _sent_files(run: Run) -> list[str]:
         names += invocation.operands
     elif program.file_operands == "sources":
         names += [word for word in invocation.operands[:-1] if not is_remote_path(expanded(word))]
+    if program.file_pattern:
+        commands = "\n".join([run.standard_input, *run.arguments])
+        names += re.findall(program.file_pattern, commands)
     fields = invocation.operands[1:] if program.file_operands == "at" else invocation.values(program.at_options)
     contents = [run.trace.content(name, run.process, _excluded(invocation)) for name in names if name != "-"]
     return [*contents, *_at_files(run, fields)]
@@ -195,3 +206,25 @@ def _copy(run: Run) -> None:
         if run.invocation.name == "mv":
             trace.remove(source, process)
         trace.to_file(f"{target}/{source.rpartition('/')[2]}" if folders else target, process, text)
+
+
+def _archive(run: Run) -> str:
+    """Follows files into the archive that `tar` or `zip` makes, and returns it if it is printed."""
+    trace, process, invocation = run.trace, run.process, run.invocation
+    names, targets = invocation.operands, invocation.values("-f --file")
+    if invocation.name == "zip":
+        targets, names = names[:1], names[1:]
+    elif not invocation.has("-c --create -r --append -u --update"):
+        # In tar's old style, the first word holds the flags: `tar czf ARCHIVE FILE`.
+        flags, *names = names or [""]
+        if not _CREATING_FLAGS.fullmatch(flags):
+            return run.standard_input
+        if "f" in flags:
+            targets, names = names[:1], names[1:]
+    folder = "".join(f"{each}/" for each in invocation.values(invocation.program.folder_options)[-1:])
+    paths = [name if name.startswith(("/", "~")) else folder + name for name in names if name != "-"]
+    packed = "\n".join([run.standard_input, *(trace.content(path, process, _excluded(invocation)) for path in paths)])
+    if targets in ([], ["-"]):
+        return packed
+    trace.to_file(targets[0], process, packed)
+    return ""

@@ -74,17 +74,15 @@ class Conversation:
         return list(dict.fromkeys(paths))[:_MOST_PATHS]
 
     def own_url_names(self, host: str, secret_id: str, placeholders: re.Pattern[str]) -> bool:
-        """Whether the secret first turned up in a URL of that host, or in its answer to a command."""
+        """Whether the secret first turned up in a URL of that host."""
         mention = ("own", self._session, secret_id, host)
         if mention in self._mentions:
             return True
         for call, result in self._calls:
-            arguments = "\n".join(_strings(call.arguments))
-            if placeholders.search(arguments):
+            if any(map(placeholders.search, _strings(call.arguments))):
                 break
             if placeholders.search(result):
-                around = _url_hosts(url for url in URL.findall(result) if placeholders.search(url))
-                if host in around or (not _hosts_read_by(call) and _url_hosts(URL.findall(arguments)) == {host}):
+                if host in _url_hosts(url for url in URL.findall(result) if placeholders.search(url)):
                     self._mentions.add([mention])
                     return True
                 break

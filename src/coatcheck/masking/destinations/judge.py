@@ -11,7 +11,7 @@ import re2
 
 from coatcheck.masking.blocking import Refusal
 from coatcheck.masking.destinations import reasons
-from coatcheck.masking.destinations.cargo import FromFile, FromPlaceholder
+from coatcheck.masking.destinations.cargo import FromPlaceholder
 from coatcheck.masking.destinations.contents import origin_of, secrets_of
 from coatcheck.masking.destinations.conversation import Conversation
 from coatcheck.masking.destinations.dead_text import left_by_another_session
@@ -111,7 +111,11 @@ class DestinationJudge:
         )
 
     def _misplaced(self, call: ToolCall, deliveries: list[_Delivery], trace: Trace) -> Refusal | None:
-        would_commit = cache(lambda path: self._surroundings.would_commit(path, self._ignore_lists(trace)))
+        @cache
+        def would_commit(path: Path) -> bool:
+            is_forced = any(map(path.is_relative_to, trace.force_added))
+            return is_forced or self._surroundings.would_commit(path, self._ignore_lists(trace))
+
         refused = []
         for each in deliveries:
             if not self._is_waived(each, call) and (cause := self._objection(each, would_commit)):
@@ -152,10 +156,7 @@ class DestinationJudge:
         if not destination.name:
             return BlockCause.UNKNOWN_DESTINATION
         if flow.path is None:
-            # Copying a whole folder to the user's own server is a deployment, which takes vendors' tokens along.
-            in_folder = isinstance(flow.cargo, FromFile) and self._surroundings.is_folder(flow.cargo.path)
-            in_folder = in_folder and self._conversation.user_vouches_for(destination.name)
-            return None if in_folder or credential.belongs_at(destination.name) else BlockCause.HOST
+            return None if credential.belongs_at(destination.name) else BlockCause.HOST
         if credential.is_in(flow.path):
             return None
         if would_commit(flow.path):

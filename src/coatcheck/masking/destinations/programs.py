@@ -39,6 +39,11 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
     host_pattern: str = ""
     """Its group finds an address in an operand, or in an option and its value with a space between them."""
     host_variables: str = ""
+    uploads_to: str = ""
+    """The host that gets its input and files if its last operand is remote and no host is named. `{}` is the bucket,
+    and `?` a host that only its own configuration tells."""
+    bucket_options: str = ""
+    """They name the bucket, in a program that always uploads."""
     needs_host: bool = False
     """If no host is named, it gets one in a way that cannot be followed."""
     reads: str = ""
@@ -53,9 +58,13 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
     file_operands: Literal["", "all", "sources", "after script", "at"] = ""
     """Which operands are files whose content it sends or prints. `sources` are all but the last."""
     file_options: str = ""
+    file_pattern: str = ""
+    """Its group finds the files that a command in its input or arguments sends."""
     at_options: str = ""
     """Their value may name a file to send, as in `@file` and `name=@file`."""
     exclude_options: str = ""
+    folder_options: str = ""
+    """They name the folder that its files are in."""
     prints: Literal["", "input", "arguments", "replacements"] = ""
     """What reaches its output besides its input and files: nothing, its arguments, or the new text in its script."""
     selects: bool = False
@@ -65,7 +74,9 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
     script_options: str = ""
     in_place_options: str = ""
     """Flags with which its output replaces its files."""
-    writes: Literal["", "operands", "last operand", "of="] = ""
+    writes: Literal["", "operands", "last operand", "of=", "archive"] = ""
+    force_adds: bool = False
+    """Git will commit its operands, even those that it ignores."""
     stores_in: str = ""
     """The file that it writes its arguments into."""
     store_options: str = ""
@@ -79,16 +90,15 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
 
     @cached_property
     def valued_options(self) -> frozenset[str]:
-        lists = (self.host_options, self.url_options, self.private_options, self.file_options, self.at_options)
+        addresses = (self.host_options, self.url_options, self.bucket_options)
+        paths = (self.file_options, self.at_options, self.exclude_options, self.folder_options, self.store_options)
         return frozenset(
-            " ".join(
-                [*lists, self.exclude_options, self.script_options, self.store_options, self.other_options]
-            ).split()
+            " ".join([*addresses, *paths, self.private_options, self.script_options, self.other_options]).split()
         )
 
     @property
     def sends(self) -> bool:
-        return bool(self.host_operands or self.host_options or self.host_pattern or self.publishes)
+        return bool(self.host_operands or self.host_options or self.host_pattern or self.uploads_to or self.publishes)
 
 
 UNKNOWN_PROGRAM = Program(
@@ -149,7 +159,8 @@ def _read(program: Program, name: str, arguments: list[str]) -> Invocation | Non
             continue
         leading.append(word)
         if re.fullmatch(program.subcommand, " ".join(leading)):
-            before = _with_arguments(Invocation(program, name), arguments[:at]).options if program.store_options else []
+            keeps_earlier = program.store_options or program.uploads_to
+            before = _with_arguments(Invocation(program, name), arguments[:at]).options if keeps_earlier else []
             return _with_arguments(Invocation(program, " ".join([name, *leading]), before), arguments[at + 1 :])
         if len(leading) == _LONGEST_SUBCOMMAND:
             break

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from coatcheck.detect.shapes.vendor_hosts import vendor_of_token, vendors_named_in
+from coatcheck.detect.shapes.vendor_hosts import vendor_of_token
 from coatcheck.masking.destinations.conversation import Conversation
 from coatcheck.masking.destinations.hosts import hosts_in, is_local
 from coatcheck.masking.destinations.surroundings import Surroundings
@@ -37,12 +37,9 @@ class Credential:
     def belongs_at(self, host: str) -> bool:
         if is_local(host):
             return True
-        vendor = vendor_of_token(self.secret)
-        if any(each.owns(host) for each in ([vendor] if vendor else vendors_named_in(self.secret.label))):
-            return True
-        if vendor:
+        if vendor := vendor_of_token(self.secret):
             variables = self._surroundings.variables()
-            return any(
+            return vendor.owns(host) or any(
                 self._is_named(host, path, filter(vendor.is_named_in, variables.get(path, ())))
                 for path in (*self._sources, None)
             )

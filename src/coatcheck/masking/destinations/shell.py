@@ -41,6 +41,8 @@ class ShellTracer:
         self._elements: dict[Command, list[str]] = defaultdict(list)
         """The words of each array, which the parser takes for commands in parentheses."""
         self._function_arguments: list[str] = []
+        self._descriptors: dict[str, str] = {}
+        """The file that `exec` has opened under each descriptor."""
 
     def follow(self, commands: list[Command]) -> str:
         """Returns what the script prints."""
@@ -49,6 +51,7 @@ class ShellTracer:
         calls = (command for command in commands if command.program in bare_names)
         self._function_arguments = [self._trace.marked(word) for command in calls for word in command.argv[1:]]
         for command in commands:
+            self._descriptors |= command.opened if command.words == ["exec"] else {}
             if command.group and command.group.words and command.group.opener == "(":
                 self._elements[command.group] += command.words
             elif command in self._elements:
@@ -182,9 +185,11 @@ class ShellTracer:
 
     def _deliver(self, output: str, command: Command) -> None:
         process, end = self._process(command), command
-        while end.file is None and end.pipe is None and end.group:
+        while end.file is None and end.pipe is None and end.descriptor not in self._descriptors and end.group:
             end = end.group
-        if end.file is not None and end.file != "/dev/stdout":
+        if end.descriptor in self._descriptors:
+            self._trace.to_file(self._word(self._descriptors[end.descriptor], process), process, output)
+        elif end.file is not None and end.file != "/dev/stdout":
             replaces = end is command and not end.appends
             self._trace.to_file(self._word(end.file, process), process, output, replaces=replaces)
         elif end.pipe:

@@ -59,6 +59,8 @@ class Trace:
         self.flows: list[Flow] = []
         self.written: dict[Path, str] = {}
         """The text that the call puts into each file, as far as it can be told."""
+        self.force_added: list[Path] = []
+        """The files and folders that the call hands to git whatever its ignore rules say."""
         self.loosening: tuple[str, str] | None = None
         """The argument that would loosen protection, and what it does."""
         self._placeholders: dict[Spelling, str] = {}

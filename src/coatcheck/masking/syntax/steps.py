@@ -32,6 +32,10 @@ class Command:
     file: str | None = None
     """Where its standard output is redirected."""
     appends: bool = False
+    opened: dict[str, str] = field(default_factory=dict)
+    """The files that it opens for writing under other descriptors, as in `exec 3>log`."""
+    descriptor: str | None = None
+    """The descriptor that its standard output is redirected to, as in `>&3`."""
     pipe: "Command | None" = None
     group: "Command | None" = None
     """The braces, parentheses or loop around it, whose redirections apply to it too."""

@@ -143,6 +143,10 @@ class _Parser:
             command.input_file = word
         elif operator in (">", ">>", ">|") and stream in ("", "1", "&"):
             command.file, command.appends = word, operator == ">>"
+        elif operator in (">", ">>", ">|", "<>"):
+            command.opened[stream] = word
+        elif operator == ">&" and stream in ("", "1"):
+            command.descriptor = word
 
     def _read_documents(self) -> None:
         documents, self.documents = self.documents, []
