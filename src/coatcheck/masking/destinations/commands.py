@@ -160,7 +160,8 @@ def _at_files(run: Run, fields: list[str]) -> list[str]:
 def _excluded(invocation: Invocation) -> tuple[str, ...]:
     """A list in a file or a filter rule is taken to leave out the secret files, as such lists usually do."""
     listed = invocation.program.exclude_options.split()
-    return tuple(value if option == "--exclude" else "*" for option, value in invocation.options if option in listed)
+    of_globs = ["--exclude", *invocation.program.list_options.split()]
+    return tuple(value if option in of_globs else "*" for option, value in invocation.options if option in listed)
 
 
 def _script_and_files(invocation: Invocation) -> tuple[list[str], list[str]]:

@@ -86,6 +86,8 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
     """They stand before the subcommand."""
     attached_options: str = ""
     """They take a value only in the same word."""
+    list_options: str = ""
+    """They take each word up to the next option."""
     other_options: str = ""
 
     @cached_property
@@ -174,7 +176,10 @@ def _with_arguments(invocation: Invocation, arguments: list[str]) -> Invocation:
         if word == "--":
             invocation.operands += rest
         elif word == "-" or not word.startswith("-"):
-            invocation.operands.append(word)
+            if invocation.options and (last := invocation.options[-1][0]) in invocation.program.list_options.split():
+                invocation.options.append((last, word))
+            else:
+                invocation.operands.append(word)
         elif word in valued:
             invocation.options.append((word, next(rest, "")))
         elif word.startswith("--") or (invocation.program is UNKNOWN_PROGRAM and "=" in word):
