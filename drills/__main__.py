@@ -6,7 +6,7 @@ from importlib import import_module
 
 from drills.trial import Trial
 
-DRILLS = ("kills", "storage", "providers", "leaks", "fuzzing", "limits")
+DRILLS = ("kills", "storage", "providers", "leaks", "destinations", "media", "audit", "fuzzing", "limits")
 
 
 def main() -> int:
@@ -23,7 +23,7 @@ def main() -> int:
         with trial.surviving("the drill"):
             summary = import_module(f"drills.{name}").run(trial)
         verdict = "FAILED" if trial.failures else "held"
-        print(f"{name:<10} {verdict:<6} {time.monotonic() - began:4.0f} s  {summary}", flush=True)
+        print(f"{name:<12} {verdict:<6} {time.monotonic() - began:4.0f} s  {summary}", flush=True)
         for failure in trial.failures:
             print(f"  {name}, seed {options.seed}: {failure}", flush=True)
         failed |= bool(trial.failures)

@@ -30,7 +30,7 @@ def scopes_of(db: Connection, session_id: str) -> list[Row[Any]]:
     ]
 
 
-def note_scopes(db: Connection, deleted: Iterable[Row[Any]]) -> None:
+def list_scopes(db: Connection, deleted: Iterable[Row[Any]]) -> None:
     """In the transaction that deletes their sessions, for `forget_unused` in this process or a later one."""
     for row in deleted:
         counters.put(db, _DELETED + jsonio.dumps_text([row.scope, row.project_root, row.project_path]), 1)

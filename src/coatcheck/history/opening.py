@@ -56,7 +56,7 @@ class Archive:
                 require_own(db, row)
             deleted = list(dict.fromkeys(member for one in session_ids for member in retention.family(db, one)))
             for session_id in deleted:
-                forgetting.note_scopes(db, forgetting.scopes_of(db, session_id))
+                forgetting.list_scopes(db, forgetting.scopes_of(db, session_id))
                 links.mark_deleted(db, session_id)
                 retention.delete_session(db, session_id)
                 trimming.clear(db, session_id)

@@ -110,7 +110,7 @@ def enforce(store: Store, caps: HistorySettings) -> Iterator[None]:
         if row.updated_at < cutoff or (caps.keep_bytes and row.total > max(caps.keep_bytes, row.size)):
             with store.writing() as db:
                 if db.scalar(select(sessions.c.updated_at).where(sessions.c.id == row.id)) == row.updated_at:
-                    forgetting.note_scopes(db, forgetting.scopes_of(db, row.id))
+                    forgetting.list_scopes(db, forgetting.scopes_of(db, row.id))
                     delete_session(db, row.id)
                     schedule_reclaim(db)
             yield

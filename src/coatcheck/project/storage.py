@@ -202,7 +202,7 @@ class StorageMasker:
             if placeholder is None or (knowledge.settings.one_way and not placeholder.is_literal):
                 return f"[hidden: {match[0].partition('_')[2].rpartition('_')[0]}]"
             if not placeholder.is_literal:
-                # The receiver's session has not seen what made a guess of it, and must still hide it from its model.
+                # The receiver's session has not seen what made a guess of it, and must still mask it from its model.
                 self._protection.add_unstored(placeholder.spelling)
             return placeholder.spelling.text
 

@@ -105,7 +105,7 @@ class Workspace:
         self._listeners.append(callback)
 
     def protect(self, label: str, value: str) -> None:
-        """Hide one of our own tokens, which an agent's shell can print."""
+        """Mask one of our own tokens, which an agent's shell can print."""
         with self._lock:
             self._own_secrets.append(_own(label, value))
             for protection in self._protections.values():

@@ -20,7 +20,7 @@ _COMPRESSED_SAMPLE_BYTES = 32
 _MOST_SAMPLES = 20_000
 
 
-def note_change(db: Connection) -> None:
+def count_change(db: Connection) -> None:
     """In the transaction of each scrub, so that it is erased even if this process ends first."""
     counters.add(db, _UNERASED)
 

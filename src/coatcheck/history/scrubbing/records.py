@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select, update
 from coatcheck.history.records.images import remasked
 from coatcheck.history.records.snapshot import Chunk, HitCounts, count_columns, count_hits
 from coatcheck.history.records.trimming import disk_size
-from coatcheck.history.scrubbing.erasing import Eraser, note_change
+from coatcheck.history.scrubbing.erasing import Eraser, count_change
 from coatcheck.history.scrubbing.sessions import scrub_columns
 from coatcheck.project.storage import StorageMasker
 from coatcheck.store.database import Store
@@ -52,4 +52,4 @@ def _replace(db: Connection, session_id: str, changes: dict[int, tuple[Chunk, Ch
             columns = count_columns(counts)
             columns["scrubbed"] = row.scrubbed or columns["unmasked_counts"] != (row.unmasked_counts or {})
             db.execute(update(records).where(records.c.number == row.number), columns)
-    note_change(db)
+    count_change(db)

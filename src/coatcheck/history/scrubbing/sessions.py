@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, select, update
 
 from coatcheck.history import entries as stored_entries
-from coatcheck.history.scrubbing.erasing import note_change
+from coatcheck.history.scrubbing.erasing import count_change
 from coatcheck.history.turns import typed_text
 from coatcheck.history.writer import title_from
 from coatcheck.model import jsonio
@@ -91,4 +91,4 @@ def scrub_columns(store: Store, session_id: str, table: Table, names: tuple[str,
 
 def _mark_changed(db: Connection, session_id: str) -> None:
     db.execute(update(sessions).where(sessions.c.id == session_id).values(revision=sessions.c.revision + 1))
-    note_change(db)
+    count_change(db)

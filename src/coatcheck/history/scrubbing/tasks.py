@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select, true, update
 
-from coatcheck.history.scrubbing.erasing import note_change
+from coatcheck.history.scrubbing.erasing import count_change
 from coatcheck.project.storage import StorageMasker
 from coatcheck.store.database import Store
 from coatcheck.store.owners import mine
@@ -51,7 +51,7 @@ def _scrub_task(store: Store, task_id: str, masker: StorageMasker) -> int:
             holder[name] = text
         if changed:
             db.execute(update(tasks).where(tasks.c.id == task_id).values(columns))
-            note_change(db)
+            count_change(db)
     return changed
 
 
@@ -72,5 +72,5 @@ def _scrub_events(store: Store, task_id: str, first: int, masker: StorageMasker)
         db.execute(select(tasks.c.id).where(tasks.c.id == task_id).with_for_update())
         for number, summary in (changed := changes(db)).items():
             db.execute(update(task_events).where(of_task, task_events.c.number == number).values(summary=summary))
-        note_change(db)
+        count_change(db)
     return len(changed)
