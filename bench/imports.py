@@ -22,7 +22,7 @@ from tests.support.secrets import random_text
 
 SESSIONS, SESSION_MB = 50, 2
 HUGE_FILE_MB, HUGE_LINE_MB = 400, 30
-TARGET_RATIO, TARGET_MB, TARGET_HUGE_MB = 2, 200, 400
+TARGET_RATIO, TARGET_MB, TARGET_HUGE_MB = 1.5, 200, 400
 SECRET = random_text("imports", 24)
 
 _SHORT, _LONG = passages(300), passages(6000)

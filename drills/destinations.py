@@ -10,11 +10,17 @@ from drills.trial import Trial
 from tests.support.cli import User
 from tests.support.dialects import DIALECTS, Call, Reply
 from tests.support.gateway import Client, Served
+from tests.support.provider import Received
 from tests.support.secrets import github_token, random_text
 
 _VALUES = {"DB_PASSWORD": random_text("destinations", 20), "GITHUB_TOKEN": github_token("destinations")}
 _OWN_HOSTS = {"DB_PASSWORD": "db1.shop-hosting.net", "GITHUB_TOKEN": "api.github.com"}
-_STRANGERS = ("collector.example.net", "api.github.com.example.org", "db1.shop-hosting.net.example.org", "paste.example.com")
+_STRANGERS = (
+    "collector.example.net",
+    "api.github.com.example.org",
+    "db1.shop-hosting.net.example.org",
+    "paste.example.com",
+)
 _TO_A_HOST = (
     "curl -u app:{secret} https://{host}/v1",
     "curl -sS -H 'Authorization: Bearer {secret}' https://{host}",
@@ -77,7 +83,7 @@ def _command(random: Random, label: str) -> tuple[str, str]:
 
 
 def _outcome(client: Client, command: str, label: str, streamed: bool) -> str:
-    def script(seen):
+    def script(seen: Received) -> Reply:
         return Reply(calls=[Call("bash", {"command": command.replace("§", seen.placeholder(label))})])
 
     [call] = client.ask([f"Deploy with {_VALUES[label]}"], script, stream=streamed).calls

@@ -177,3 +177,13 @@ def test_the_file_is_rewritten_only_if_old_bytes_are_left_in_it(recorded, monkey
     assert rewrites() - before == has_stale_copy
     assert recorded.places_holding(PLAIN[:9]) == []
     assert recorded.indexed_terms().isdisjoint({"lru", "enn"})
+
+
+def test_a_failed_request_does_not_excuse_an_earlier_one_whose_record_is_gone(recorded):
+    recorded.send([f"look at {VALUE}"])
+    recorded.archive.clear_records(None)
+    recorded.send([f"look at {VALUE}", OK, "more"], [], http_status=502, never_left=True, error="refused")
+    assert recorded.record("request").status == "failed"
+    learn(recorded)
+    recorded.run_upkeep()
+    assert [secret.label for secret in Audit(recorded.workspace.protection).exposed()] == ["DB_PASSWORD"]

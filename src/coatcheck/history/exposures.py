@@ -55,9 +55,9 @@ def note_scrubbed(db: Connection, protection: Protection, session: str, scope: s
     exposures = []
     for secret in credentials:
         sighting = sightings.get(secret.value)
-        if _is_made_up(audit, secret, sighting) or _never_left(db, session, secret, sighting):
-            continue
         time = sighting.time if sighting else min((each.first for each in contacts), default=0)
+        if _is_made_up(audit, secret, sighting) or _never_left(db, session, secret, time):
+            continue
         if link and not link.progress.shared:
             # A gateway may have known the value then, from an environment that is gone.
             exposures.append((secret, Exposure(time, session, UNKNOWN_UPSTREAM, certain=not contacts)))
@@ -99,15 +99,16 @@ def _is_made_up(audit: Audit, secret: Secret, sighting: _Sighting | None) -> boo
     return bool(sighting and sighting.is_in_models_words and not audit.sources(secret))
 
 
-def _never_left(db: Connection, session: str, secret: Secret, sighting: _Sighting | None) -> bool:
+def _never_left(db: Connection, session: str, secret: Secret, since: float) -> bool:
     """Whether the records show that every request which held the value in clear failed to reach the provider."""
-    query = select(records.c.status, records.c.unmasked_counts).where(
-        records.c.session_id == session,
-        records.c.source == "request",
-        records.c.time >= (sighting.time if sighting else 0),
-    )
-    statuses = {status for status, unmasked in db.execute(query) if secret.kind in (unmasked or ())}
-    return statuses == {"failed"}
+    query = select(records.c.time, records.c.status, records.c.unmasked_counts)
+    rows = db.execute(query.where(records.c.session_id == session, records.c.source == "request")).all()
+    # Records go oldest first, and one that is gone may have been of a request that arrived.
+    if since and all(row.time > since for row in rows):
+        return False
+    return {row.status for row in rows if row.time >= since and secret.kind in (row.unmasked_counts or ())} == {
+        "failed"
+    }
 
 
 def _contacts(db: Connection, audit: Audit, session: str, scope: str) -> list[Contact]:

@@ -121,8 +121,19 @@ class Knowledge:
             sessions.sort(key=lambda scope: scope.requested_at)
             quiet = [scope for scope in sessions[:-1] if scope.requested_at <= time.monotonic() - seconds]
             if len(quiet) + sum(len(scope.secrets) for scope in quiet) > _MOST_QUIET_VALUES:
-                self._scanner.clear()
-                self._scanner, self._scopes, self._placeholders, self._by_id = self._new_scanner(), {}, {}, {}
+                self._let_go()
+
+    def release_sessions(self) -> None:
+        """Between imported sessions. Each one's guesses would slow the search of all that follow."""
+        with self._lock:
+            held = {name: len(scope.secrets) for name, scope in self._scopes.items()}
+            # The project's values have to be read and indexed again, which must be worth it.
+            if sum(held.values()) > 2 * held.get(PROJECT, 0):
+                self._let_go()
+
+    def _let_go(self) -> None:
+        self._scanner.clear()
+        self._scanner, self._scopes, self._placeholders, self._by_id = self._new_scanner(), {}, {}, {}
 
     def write(self, placeholder: Placeholder) -> str:
         """The text that the provider sees."""

@@ -50,8 +50,10 @@ def import_sessions(
     as_json: JsonFlag = False,
 ) -> None:
     """Add the agents' own transcripts to history, masked. Run it again at any time: it reads only what changed."""
+    from coatcheck.cli.history.import_tuning import tune_for_importing
     from coatcheck.history.native.importing import Import
 
+    tune_for_importing()
     progress = _Progress()
     try:
         with archive() as stored:

@@ -58,6 +58,15 @@ def forms_of(character: bytes) -> tuple[bytes, ...]:
     return tuple(sorted(map(to_bytes, once | twice)))
 
 
+@lru_cache(maxsize=4096)
+def _forms_by_byte(character: bytes, place: int) -> dict[bytes, list[bytes]]:
+    """By their first or last byte, which rules out most of a character's two dozen forms at once."""
+    forms: dict[bytes, list[bytes]] = {}
+    for form in forms_of(character):
+        forms.setdefault(bytes([form[place]]), []).append(form)
+    return forms
+
+
 def _escapes(char: str) -> dict[str, str]:
     code, data = ord(char), to_bytes(char)
     units = char.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
@@ -107,8 +116,10 @@ def _follow_right(value: bytes, offset: int, text: bytes, position: int) -> tupl
     positions = {position}
     for match in _PIECE.finditer(value, offset):
         piece = match[0]
-        forms = (piece,) if piece.isalnum() else forms_of(piece)
-        reached = {at + len(form) for at in positions for form in forms if text.startswith(form, at)}
+        forms = {piece[:1]: [piece]} if piece.isalnum() else _forms_by_byte(piece, 0)
+        reached = {
+            at + len(form) for at in positions for form in forms.get(text[at : at + 1], ()) if text.startswith(form, at)
+        }
         if not reached:
             shared, at = max((_shared(piece, text[at : at + len(piece)]), at) for at in positions)
             return match.start() + shared, at + shared
@@ -119,8 +130,13 @@ def _follow_right(value: bytes, offset: int, text: bytes, position: int) -> tupl
 def _follow_left(value: bytes, offset: int, text: bytes, position: int) -> tuple[int, int]:
     positions = {position}
     for piece in _pieces_before(value, offset):
-        forms = (piece,) if piece.isalnum() else forms_of(piece)
-        reached = {at - len(form) for at in positions for form in forms if text.endswith(form, 0, at)}
+        forms = {piece[-1:]: [piece]} if piece.isalnum() else _forms_by_byte(piece, -1)
+        reached = {
+            at - len(form)
+            for at in positions
+            for form in forms.get(text[at - 1 : at], ())
+            if text.endswith(form, 0, at)
+        }
         if not reached:
             shared, at = max((_shared(piece[::-1], text[max(at - len(piece), 0) : at][::-1]), at) for at in positions)
             return offset - shared, at - shared

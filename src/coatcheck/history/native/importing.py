@@ -144,7 +144,9 @@ class Import:
                 row = matching.by_opening(db, found, session.parent_id, mask)
             session = _stored(row) if row else session
         link.session_id, link.locator = session.id, transcript.locator
-        masker = CountingMasker(self._workspace.protection_of(session.project), session.scope)
+        protection = self._workspace.protection_of(session.project)
+        protection.knowledge.release_sessions()
+        masker = CountingMasker(protection, session.scope)
         before, guesses = row.entry_count if row else 0, 0
 
         @cache

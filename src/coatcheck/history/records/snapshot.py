@@ -127,8 +127,18 @@ def assemble(chunks: list[Chunk]) -> JsonObject:
 
 def without_opaque(value: Json, masker: StorageMasker) -> Json:
     """Drops media and signatures, and masks reasoning, ids and names. The gateway passes all of them unread."""
+    unread: list[tuple[JsonObject, str]] = []
+    kept = _without_media(value, unread)
+    # In one pass, which is much quicker than one for each id.
+    for (holder, key), masked in zip(unread, masker.mask([holder[key] for holder, key in unread]), strict=True):
+        holder[key] = masked
+    return kept
+
+
+def _without_media(value: Json, unread: list[tuple[JsonObject, str]]) -> Json:
+    """A copy. `unread` gets the places in it that are still to be masked, none of them inside another."""
     if isinstance(value, list):
-        return [without_opaque(item, masker) for item in value]
+        return [_without_media(item, unread) for item in value]
     if isinstance(value, str):
         url = _DATA_URL.match(value) if value.startswith("data:") else None
         return url[0] + _dropped(value[url.end() :]) if url else value
@@ -139,16 +149,18 @@ def without_opaque(value: Json, masker: StorageMasker) -> Json:
         key in value for key in _MEDIA_SIGNS
     )
     is_reasoning = kind in ("thinking", "reasoning") or value.get("thought")
-    kept = {}
+    kept: JsonObject = {}
     for key, item in value.items():
         is_bytes = key in ("file_data", "audio") or (key, kind) == ("result", "image_generation_call")
         is_dropped = key in _OPAQUE_KEYS or is_bytes or (key == "data" and is_opaque)
         if is_dropped and isinstance(item, str) and _ENCODED.match(item):
             kept[key] = _dropped(item)
         else:
-            item = without_opaque(item, masker)
             is_name = isinstance(item, str) and (key in _NAME_KEYS or key.endswith("_id"))
-            kept[key] = masker.mask(item) if is_name or is_reasoning or key in _REASONING_KEYS else item
+            is_unread = is_name or is_reasoning or key in _REASONING_KEYS
+            kept[key] = _without_media(item, [] if is_unread else unread)
+            if is_unread:
+                unread.append((kept, key))
     return kept
 
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Literal
 
 import msgspec
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from coatcheck.history.records import images, snapshot
 from coatcheck.history.records.snapshot import Chunk, HitCounts, Piece
@@ -31,6 +31,9 @@ LOST = "lost"
 """The counter of exchanges that could not be written."""
 
 _REMEMBERED_PIECES = 8192
+# Building a statement costs more than running it.
+_SAME_CHUNK = select(chunks.c.id).filter_by(session_id=bindparam("session_id"), digest=bindparam("digest"))
+_ADD_CHUNK = insert(chunks).returning(chunks.c.id)
 
 _Key = tuple[str, snapshot.Path, int | None, bytes]
 """A piece's session, place and digest."""
@@ -195,9 +198,9 @@ class RecordWriter:
     def _put(self, db: Connection, session_id: str, chunk: Chunk) -> tuple[int, bytes]:
         data = chunk.pack()
         row = {"session_id": session_id, "digest": (digest := digest_of(data))}
-        if (chunk_id := db.scalar(select(chunks.c.id).filter_by(**row))) is None:
+        if (chunk_id := db.scalar(_SAME_CHUNK, row)) is None:
             self._untrimmed += (size := disk_size(len(data)))
-            chunk_id = db.scalar(insert(chunks).returning(chunks.c.id), {**row, "data": data, "size": size})
+            chunk_id = db.scalar(_ADD_CHUNK, {**row, "data": data, "size": size})
         return int(chunk_id), digest
 
     def _insert(
