@@ -4,6 +4,7 @@ Run it with `python -m bench.scale [PART...]`.
 """
 
 import json
+import resource
 import sys
 import time
 import uuid
@@ -14,6 +15,7 @@ from bench import subjects, tables
 from bench.conversations import Conversation, env_file
 from bench.subjects import Subject
 from coatcheck.gateway.memory import IDLE_SECONDS
+from tests.support.cli import User
 from tests.support.dialects import ANTHROPIC, Call, Reply, Result
 from tests.support.secrets import github_token
 
@@ -58,17 +60,33 @@ def customers(direct: Subject) -> bool:
 
 def new_token(direct: Subject) -> bool:
     seconds = {}
-    with subjects.coatcheck(direct, env_file()) as ours:
-        for stored, sessions in ((0, 100), (100, 1_000)):
-            for seed in range(stored, sessions):
-                conversation = Conversation(20_000, seed, new_tokens=0)
-                ours.seconds_for(conversation.body(), conversation.session)
-            ours.settle(_QUIET_SECONDS)
-            tokens = (github_token(uuid.uuid4().hex) for _ in range(5))
-            seconds[sessions] = median(_cpu_for(ours, _body(token), str(uuid.uuid4())) for token in tokens)
+    with subjects.scratch_user() as user:
+        (user.project / ".env").write_text(env_file())
+        with subjects.serving(direct, user) as ours:
+            for stored, sessions in ((0, 100), (100, 1_000)):
+                for seed in range(stored, sessions):
+                    conversation = Conversation(20_000, seed, new_tokens=0)
+                    ours.seconds_for(conversation.body(), conversation.session)
+                ours.settle(_QUIET_SECONDS)
+                tokens = (github_token(uuid.uuid4().hex) for _ in range(5))
+                seconds[sessions] = median(_cpu_for(ours, _body(token), str(uuid.uuid4())) for token in tokens)
+        # The first finishes what the gateway has left, so that the second is one sweep.
+        _, sweep = (_cpu_of_command(user, "history", "scrub", "--pending") for _ in range(2))
+        sweep -= _cpu_of_command(user, "history", "list")
     ratio = seconds[1_000] / seconds[100]
     print(f"One new token with 1,000 stored sessions: {seconds[1_000]:.2f} s, {ratio:.1f} times 100 (target: 2 times)")
+    print(f"That includes one share of the sweep. A whole sweep, which any number of tokens share: {sweep:.1f} s")
     return ratio <= 2
+
+
+def _cpu_of_command(user: User, *arguments: str) -> float:
+    def used() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return children.ru_utime + children.ru_stime
+
+    before = used()
+    user.run(*arguments).check_returncode()
+    return used() - before
 
 
 def signed_urls(direct: Subject) -> bool:
