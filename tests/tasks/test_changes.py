@@ -157,3 +157,20 @@ def test_no_program_of_the_repository_runs(root):
         git(root, "status")
     assert "fsmonitor" in ran.read_text()
     assert "clean" in ran.read_text()
+
+
+def test_a_branch_that_the_user_has_checked_out_gets_no_second_working_tree(root):
+    (root / "file").write_text("one\n")
+    commit_all(root)
+    git(root, "worktree", "remove", str(open_worktree(root, "one")))
+    git(root, "switch", "coatcheck/one")
+    with pytest.raises(GitError, match="checked out in another working tree"):
+        open_worktree(root, "one")
+
+
+def test_a_worktree_is_made_again_after_its_folder_and_branch_were_deleted(root):
+    (root / "file").write_text("one\n")
+    commit_all(root)
+    shutil.rmtree(open_worktree(root, "one"))
+    git(root, "update-ref", "-d", "refs/heads/coatcheck/one")
+    assert (open_worktree(root, "one") / "file").read_text() == "one\n"

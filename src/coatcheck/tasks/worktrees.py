@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from coatcheck.model.errors import describe
-from coatcheck.model.limits import KIB
+from coatcheck.model.limits import KIB, MIB
 from coatcheck.tasks.git import Git, GitError
 
 FOLDER = ".coatcheck-worktrees"
@@ -44,9 +44,10 @@ def open_worktree(root: Path, task_id: str) -> Path:
         raise GitError("a worktree starts from the last commit, and the repository has none yet")
     _make_ignored(root / FOLDER)
     folder = worktree_path(root, task_id)
+    _refuse_if_checked_out(git, branch)
+    target = (str(folder), branch) if git.commit(f"refs/heads/{branch}") else ("-b", branch, str(folder))
     # With --force it may take the place of one whose folder was deleted without git.
-    target = ("--force", str(folder), branch) if git.commit(f"refs/heads/{branch}") else ("-b", branch, str(folder))
-    git.run("worktree", "add", "--quiet", *target, most=KIB, seconds=_SECONDS_TO_CHECK_OUT)
+    git.run("worktree", "add", "--quiet", "--force", *target, most=KIB, seconds=_SECONDS_TO_CHECK_OUT)
     fork = git.run("merge-base", start, f"refs/heads/{branch}", most=KIB, fine=(0, 1)).decode().strip()
     Git(folder).run("update-ref", _START, fork or start, most=KIB)
     return folder
@@ -55,6 +56,15 @@ def open_worktree(root: Path, task_id: str) -> Path:
 def starting_commit(git: Git) -> str | None:
     """Where the work in a task's worktree began. None in any other working tree."""
     return git.commit(_START)
+
+
+def _refuse_if_checked_out(git: Git, branch: str) -> None:
+    """Of two working trees on one branch, each one's commits would undo the other's."""
+    listed = git.run("worktree", "list", "--porcelain", most=MIB)
+    for entry in os.fsdecode(listed).split("\n\n"):
+        lines = entry.split("\n")
+        if f"branch refs/heads/{branch}" in lines and Path(lines[0].removeprefix("worktree ")).is_dir():
+            raise GitError(f"{branch} is checked out in another working tree. Switch that to another branch first")
 
 
 def _make_ignored(folder: Path) -> None:
