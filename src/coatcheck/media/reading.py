@@ -108,7 +108,7 @@ class FileReading(msgspec.Struct):
     hidden: list[tuple[str, str]] = []
     """Each hidden text, after the name of its field."""
     attached: list[Page] = []
-    """The pages of images and PDFs that are attached to this file."""
+    """The pages of images and PDFs that are attached to this file, or what an image's transparent pixels hold."""
     problem: str = ""
     """Why the file cannot be read, as a clause such as "it needs a password"."""
     is_pdf: bool = False

@@ -3,10 +3,9 @@
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
-from PIL import ExifTags, Image, ImageOps, ImageSequence, JpegImagePlugin
+from PIL import ExifTags, Image, ImageOps, JpegImagePlugin
 
 from coatcheck.media.limits import MAX_PAGES, MAX_PIXELS
 from coatcheck.media.reading import FileReading, Page, PaintJob
@@ -17,8 +16,10 @@ from coatcheck.media.worker.recognition import recognise
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 _READABLE = re.compile(r"[^\x00-\x08\x0e-\x1f\ufffd]{6,}")
 _NOT_TEXT = ("exif", "icc_profile", "transparency", "mp")
-# Both black and white text show on it.
-_BEHIND_TRANSPARENT = 128
+# Comments, of which Pillow's `info` has only the last, and Photoshop's captions.
+_JPEG_TEXT_SEGMENTS = ("COM", "APP13")
+_BACKDROPS = (128, 255, 0)
+_LEAST_CONTRAST = 60
 
 # `_open` has a limit of its own, and says what it is.
 Image.MAX_IMAGE_PIXELS = None
@@ -29,14 +30,19 @@ def read_image(data: bytes) -> FileReading:
     frames = _frame_count(image)
     if frames > MAX_PAGES:
         raise Unreadable(f"it has {frames:,} frames, over the limit of {MAX_PAGES:,}")
-    hidden = list(_metadata(image))
-    pages = [Page(recognise(_grey(frame))) for frame in islice(ImageSequence.Iterator(image), frames - 1)]
-    image.seek(frames - 1)
-    grey = _grey(image)
-    hidden += _metadata(image)
-    # The pixels in colour are let go before the work that needs the most memory.
-    image.close()
-    return FileReading([*pages, Page(recognise(grey))], list(dict.fromkeys(hidden)))
+    reading, hidden = FileReading(), dict.fromkeys(_metadata(image))
+    for number in range(frames):
+        image.seek(number)
+        grey, erased = _grey(image)
+        hidden |= dict.fromkeys(_metadata(image))
+        if number == frames - 1:
+            # The pixels in colour are let go before the work that needs the most memory.
+            image.close()
+        reading.pages.append(Page(recognise(grey)))
+        if erased:
+            reading.attached.append(Page(recognise(erased)))
+    reading.hidden = list(hidden)
+    return reading
 
 
 def paint_image(job: PaintJob) -> bytes:
@@ -47,6 +53,8 @@ def paint_image(job: PaintJob) -> bytes:
     ImageOps.exif_transpose(image, in_place=True)
     mode = "RGBA" if image.has_transparency_data else "RGB"
     canvas = image if image.mode == mode else _in_eight_bits(image).convert(mode)
+    if mode == "RGBA":
+        canvas.paste((0, 0, 0, 0), mask=_wholly_transparent(canvas))
     for cover in job.covers:
         paint_over(canvas, cover.boxes, cover.captions)
     canvas.info = {}
@@ -72,17 +80,34 @@ def _frame_count(image: Image.Image) -> int:
     return int(getattr(image, "n_frames", 1))
 
 
-def _grey(frame: Image.Image) -> Image.Image:
+def _grey(frame: Image.Image) -> tuple[Image.Image, Image.Image | None]:
+    """What it shows, and what its transparent pixels hold, if anything. That shows where transparency is dropped."""
     # A later frame may be larger than the first.
     _check_size(frame)
     if frame.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         ImageOps.exif_transpose(frame, in_place=True)
     if not frame.has_transparency_data:
-        return _in_eight_bits(frame).convert("L")
+        return _in_eight_bits(frame).convert("L"), None
     coloured = frame if frame.mode == "RGBA" else _in_eight_bits(frame).convert("RGBA")
-    grey = Image.new("L", frame.size, _BEHIND_TRANSPARENT)
-    grey.paste(coloured.convert("L"), mask=coloured)
-    return grey
+    shades, transparent = coloured.convert("L"), _wholly_transparent(coloured)
+    erased, unseen = None, shades.histogram(transparent)
+    if sum(map(bool, unseen)) > 1:
+        erased = Image.new("L", frame.size, unseen.index(max(unseen)))
+        erased.paste(shades, mask=transparent)
+    grey = Image.new(
+        "L", frame.size, _backdrop([each - out for each, out in zip(shades.histogram(), unseen, strict=True)])
+    )
+    grey.paste(shades, mask=coloured)
+    return grey, erased
+
+
+def _wholly_transparent(coloured: Image.Image) -> Image.Image:
+    return coloured.getchannel("A").point(lambda alpha: 255 * (alpha == 0))
+
+
+def _backdrop(counts: list[int]) -> int:
+    """The shade on which the fewest of the visible pixels vanish."""
+    return min(_BACKDROPS, key=lambda shade: sum(counts[max(shade - _LEAST_CONTRAST, 0) : shade + _LEAST_CONTRAST]))
 
 
 def _in_eight_bits(image: Image.Image) -> Image.Image:
@@ -95,6 +120,8 @@ def _metadata(image: Image.Image) -> Iterator[tuple[str, str]]:
     tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
     fields = [(str(name), value) for name, value in image.info.items() if name not in _NOT_TEXT]
     fields += [(ExifTags.TAGS.get(tag, ""), value) for tag, value in tags.items() if tag != ExifTags.Base.MakerNote]
+    if isinstance(image, JpegImagePlugin.JpegImageFile):
+        fields += [("comment", segment) for marker, segment in image.applist if marker in _JPEG_TEXT_SEGMENTS]
     for name, value in fields:
         # Some of Exif's comments are in UTF-16.
         text = value.replace(b"\0", b"").decode(errors="replace") if isinstance(value, bytes) else value

@@ -1,12 +1,22 @@
 """The text of a PDF that no page shows: metadata, comments, links, form values, scripts and attachments."""
 
 import io
+import re
 from collections.abc import Iterator
 
 from pypdf import PdfReader
-from pypdf.generic import ArrayObject, DictionaryObject, IndirectObject, PdfObject, StreamObject, TextStringObject
+from pypdf.generic import (
+    ArrayObject,
+    ByteStringObject,
+    DictionaryObject,
+    IndirectObject,
+    PdfObject,
+    StreamObject,
+    TextStringObject,
+)
 
 _SHORTEST_TEXT = 4
+_READABLE = re.compile(r"[^\x00-\x08\x0e-\x1f\ufffd]{8,}")
 # Identifiers, palettes and the values that unlock the file: random by design, and no secret of the user's.
 _NOT_TEXT = ("/ID", "/O", "/U", "/OE", "/UE", "/Perms", "/CheckSum", "/ColorSpace", "/CharSet")
 
@@ -25,9 +35,16 @@ def hidden_contents(data: bytes) -> tuple[list[tuple[str, str]], list[bytes]]:
     return list(texts), list(files)
 
 
+def text_of(value: PdfObject | None) -> str:
+    """Empty for what is no string. pypdf leaves one as bytes if it is not in PDF's own encodings, as UTF-8 often is."""
+    if isinstance(value, ByteStringObject):
+        return "\n".join(_READABLE.findall(value.decode(errors="replace")))
+    return value.encode(errors="replace").decode() if isinstance(value, TextStringObject) else ""
+
+
 def _strings(name: str, value: PdfObject | None) -> Iterator[tuple[str, str]]:
-    if isinstance(value, TextStringObject) and len(value) >= _SHORTEST_TEXT:
-        yield name, value.encode(errors="replace").decode()
+    if len(text := text_of(value)) >= _SHORTEST_TEXT:
+        yield name, text
     elif isinstance(value, DictionaryObject):
         for key, member in value.items():
             if key not in _NOT_TEXT:

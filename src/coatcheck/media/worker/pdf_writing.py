@@ -16,6 +16,8 @@ from pypdf.generic import (
     TextStringObject,
 )
 
+from coatcheck.media.worker.pdf_objects import text_of
+
 _PAGE_KEYS = ("/Type", "/Contents", "/Resources", "/MediaBox", "/CropBox", "/Rotate", "/UserUnit", "/Group")
 _SIDE_DATA = ("/Metadata", "/PieceInfo", "/AF", "/Alternates", "/OPI")
 _DRAWING_RESOURCES = ("/XObject", "/Pattern", "/ExtGState", "/Properties", "/Font")
@@ -35,7 +37,6 @@ class DrawnPage(NamedTuple):
 def rewritten(data: bytes, drawn: Mapping[int, DrawnPage], secrets: Sequence[str]) -> bytes:
     """With the drawn pages in place of theirs, and without metadata, outline, links or attachments."""
     writer = PdfWriter()
-    writer.metadata = None
     seen: set[int] = set()
     for number, page in enumerate(PdfReader(io.BytesIO(data)).pages):
         if number in drawn:
@@ -47,8 +48,13 @@ def rewritten(data: bytes, drawn: Mapping[int, DrawnPage], secrets: Sequence[str
         _keep_used_resources(page, b"" if contents is None else contents.get_data(), seen)
         _remove_side_data(page, secrets, set())
         writer.add_page(page)
-    output = io.BytesIO()
-    writer.write(output)
+    # pypdf also copies what a stream referred to when it was decoded. A copy of the copy has only what is in use.
+    return _written(PdfWriter(clone_from=io.BytesIO(_written(writer))))
+
+
+def _written(writer: PdfWriter) -> bytes:
+    writer.metadata = None
+    writer.write(output := io.BytesIO())
     return output.getvalue()
 
 
@@ -70,10 +76,23 @@ def _keep_used_resources(owner: Any, content: bytes, seen: set[int]) -> None:
             )
             resources[NameObject(kind)] = used
             for each in map(used.__getitem__, used):
-                if _is_drawing(each) and id(each) not in seen:
-                    seen.add(id(each))
-                    _keep_used_resources(each, each.get_data(), seen)
+                _keep_used_within(each, seen)
     owner[NameObject("/Resources")] = resources
+
+
+def _keep_used_within(resource: Any, seen: set[int]) -> None:
+    """Forms, patterns, soft masks and Type 3 fonts have lists of resources too."""
+    if not isinstance(resource, DictionaryObject) or id(resource) in seen:
+        return
+    seen.add(id(resource))
+    if _is_drawing(resource):
+        _keep_used_resources(resource, resource.get_data(), seen)  # type: ignore[attr-defined]
+    elif "/CharProcs" in resource:
+        glyphs: Any = resource["/CharProcs"]
+        _keep_used_resources(resource, b" ".join(glyphs[name].get_data() for name in glyphs), seen)
+    for key in ("/ExtGState", "/SMask", "/G"):
+        if key in resource:
+            _keep_used_within(resource[key], seen)
 
 
 def _is_drawing(resource: Any) -> bool:
@@ -101,7 +120,7 @@ def _remove_side_data(holder: Any, secrets: Sequence[str], seen: set[int]) -> No
         value = holder[key].get_object()
         if key in _SIDE_DATA:
             del holder[key]
-        elif isinstance(value, TextStringObject) and any(secret in value for secret in secrets):
+        elif (text := text_of(value)) and any(secret in text for secret in secrets):
             holder[key] = TextStringObject("")
         else:
             _remove_side_data(value, secrets, seen)

@@ -5,7 +5,7 @@ import math
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import reduce
 from hashlib import sha256
 
@@ -29,16 +29,26 @@ _OUTLINE_SEGMENTS = 200
 _COLOURS = 32
 _NESTING = 64
 _REVISION_END = re.compile(rb"%%EOF")
+# PDFium does not list a picture that fills a shape. Such a pattern is a stream, whose dictionary is never compressed.
+_TILING_PATTERN = re.compile(rb"/PatternType\s+1")
 
 
 def read_pdf(data: bytes) -> tuple[FileReading, list[bytes]]:
     """The reading, and the files that are attached."""
     recognised: dict[bytes, list[Line]] = {}
+    has_patterns = bool(_TILING_PATTERN.search(data))
     with closing(_open(data)) as document:
-        pages = [_read_page(page, recognised) for page in _pages(document)]
+        pages = [_read_page(page, recognised, has_patterns) for page in _pages(document)]
     hidden, attached = hidden_contents(data)
     current = {page.layer for page in pages}
-    hidden += [("", layer) for layer in dict.fromkeys(_earlier_layers(data)) if layer not in current]
+    for revision, layers in _earlier_revisions(data):
+        hidden += [("", layer) for layer in layers if layer not in current]
+        # What looked like a revision to PDFium may be none, and pypdf's errors are of every kind.
+        with suppress(Exception):
+            texts, files = hidden_contents(revision)
+            hidden += texts
+            attached += files
+        hidden, attached = list(dict.fromkeys(hidden)), list(dict.fromkeys(attached))
     return FileReading(pages, hidden, is_pdf=True), attached
 
 
@@ -82,7 +92,7 @@ def _layer(text: pdfium.PdfTextPage) -> str:
     return "".join("-" if code == 2 else " " if 0xD800 <= code < 0xE000 or not code else chr(code) for code in codes)
 
 
-def _read_page(page: pdfium.PdfPage, recognised: dict[bytes, list[Line]]) -> Page:
+def _read_page(page: pdfium.PdfPage, recognised: dict[bytes, list[Line]], has_patterns: bool) -> Page:
     text = page.get_textpage()
     layer = _layer(text)
     sample = range(0, len(layer), 5)
@@ -91,7 +101,7 @@ def _read_page(page: pdfium.PdfPage, recognised: dict[bytes, list[Line]]) -> Pag
     pictures = [each for each in objects if each.type == raw.FPDF_PAGEOBJ_IMAGE]
     segments = sum(raw.FPDFPath_CountSegments(each) for each in objects if each.type == raw.FPDF_PAGEOBJ_PATH)
     scale = _scale(page, pictures)
-    if layer.strip() and not (is_garbled or pictures or segments >= _OUTLINE_SEGMENTS):
+    if layer.strip() and not (is_garbled or pictures or segments >= (1 if has_patterns else _OUTLINE_SEGMENTS)):
         return Page([], layer, scale)
     if layer.strip() and not is_garbled:
         # Only what the text layer lacks is left to recognise.
@@ -121,18 +131,21 @@ def _render(page: pdfium.PdfPage, scale: float) -> Image.Image:
     return image
 
 
-def _earlier_layers(data: bytes) -> Iterator[str]:
-    """A PDF that was edited and saved may still hold each earlier state, up to that state's end marker."""
+def _earlier_revisions(data: bytes) -> Iterator[tuple[bytes, list[str]]]:
+    """Each with its text layers. A PDF that was edited may still hold each earlier state, up to its end marker."""
     for marker in list(_REVISION_END.finditer(data))[:-1]:
+        revision, layers = data[: marker.end()], []
         try:
-            document = pdfium.PdfDocument(data[: marker.end()])
+            document = pdfium.PdfDocument(revision)
             with closing(document):
                 for number in range(min(len(document), MAX_PAGES)):
                     with closing(document[number]) as page:
-                        yield _layer(page.get_textpage())
+                        layers.append(_layer(page.get_textpage()))
         except pdfium.PdfiumError:
             # The marker of an attached PDF, or of the first page of one that is laid out for the web.
-            continue
+            if not layers:
+                continue
+        yield revision, layers
 
 
 def _drawn(page: pdfium.PdfPage, number: int, job: PaintJob) -> DrawnPage:
