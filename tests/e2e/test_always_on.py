@@ -166,10 +166,10 @@ def test_without_coatcheck_only_what_reaches_no_model_starts_unless_it_is_bypass
     assert ROUTED in run(user, user.launcher).stdout, "the coatcheck on PATH is used"
 
     user.extra_env["PATH"] = "/usr/bin:/bin"
-    for line in ("--version", "auth status --json", "mcp list", *ADAPTERS["claude"].local_commands):
+    for line in ("--version", "-v", "auth status --json", "mcp list", *ADAPTERS["claude"].local_commands):
         result = run(user, user.launcher, *line.split())
         assert result.stdout.endswith(f"base=none arguments={line}\n") and not result.stderr
-    for arguments in ([], ["mcp list"], ["mcp", "serve"], ["--version", "hi"], ["-p", "auth"]):
+    for arguments in ([], ["mcp list"], ["mcp", "serve"], ["--version", "hi"], ["-v", "hi"], ["-p", "auth"]):
         refused = run(user, user.launcher, *arguments)
         assert refused.returncode and not refused.stdout and "COATCHECK_BYPASS=1 claude" in refused.stderr
     assert "base=none" in run(user, user.launcher, COATCHECK_BYPASS="1").stdout

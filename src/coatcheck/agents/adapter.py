@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from coatcheck.agents.resources import Resources
     from coatcheck.agents.transcripts.reader import Reader
 
-INFORMING_FLAGS = ("--version", "--help", "-h")
+INFORMING_FLAGS = ("--version", "-v", "--help", "-h")
 """With one of these as its only argument, every agent prints something and exits."""
 
 

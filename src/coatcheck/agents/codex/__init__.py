@@ -28,6 +28,7 @@ ADAPTER = Adapter(
     ),
     interruption=r"interrupted$|(Wall time: .*\n)?aborted by user",
     local_commands=(
+        "-V",
         "login",
         "logout",
         "mcp",
