@@ -124,7 +124,8 @@ function standing(chat, change) {
   const task =
     chat.task && h("a", { href: href("tasks", chat.task), "data-key": "task" }, t("Its task sends the prompts"));
   const earlier =
-    chat.earlier_ids.length && h("a", { href: here({ entry: null }, chat.earlier_ids.at(-1)) }, t("Earlier conversation"));
+    chat.earlier_ids.length &&
+    h("a", { href: here({ entry: null }, chat.earlier_ids.at(-1)) }, t("Earlier conversation"));
   return [facts(stateBadge(chat), chat.agent, APPROVALS[chat.approval], task, earlier), alwaysAllowed(chat, change)];
 }
 
