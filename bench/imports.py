@@ -37,10 +37,11 @@ def rows_of_turn(turn: int, output: str) -> Iterator[dict]:
         return {"type": "assistant", "message": message}
 
     call = f"toolu_{random_text(str(turn), 24)}"
+    command = f"python3 - <<'EOF'\n{next(_SHORT)}\nEOF"
     result = {"type": "tool_result", "tool_use_id": call, "content": output}
     shown = {"stdout": output[:30_000], "stderr": ""}
     yield {"type": "user", "message": {"role": "user", "content": next(_SHORT)}}
-    yield reply("a", {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": next(_SHORT)}})
+    yield reply("a", {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": command}})
     yield {"type": "user", "message": {"role": "user", "content": [result]}, "toolUseResult": shown}
     yield reply("b", {"type": "text", "text": next(_SHORT)})
 

@@ -129,6 +129,9 @@ def _next_ids(
     query = select(table.c.id, size).where(which, table.c.id < below).order_by(table.c.id.desc()).limit(_SLICE_ROWS)
     ids, room = [], _SLICE_BYTES
     for row_id, row_size in db.execute(query).all():
+        # A large row is read alone, since joining it to others would copy it.
+        if ids and row_size > _SLICE_BYTES:
+            break
         ids.append(row_id)
         if (room := room - row_size) <= 0:
             break
