@@ -82,7 +82,7 @@ class Scrubber:
 
 def own_sessions(db: Connection, session_ids: list[str] | None = None) -> list[Row[Any]]:
     """The id, scope and project of each that has history, records or both."""
-    found = {}
+    found: dict[str, Row[Any]] = {}
     for table in (schema.records, schema.sessions):
         session_id = sessions.session_column(table)
         query = select(session_id.label("id"), table.c.scope, table.c.project_root, table.c.project_path).distinct()

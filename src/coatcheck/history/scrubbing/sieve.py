@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, and_, select
 
 from coatcheck.history.records import images
 from coatcheck.history.records.snapshot import Chunk
@@ -61,7 +61,7 @@ class Sieve:
     def _own(self, db: Connection, table: Table) -> ColumnElement[bool]:
         if self._session_id is None:
             return mine(db, table) & (table.c.project_path == self._project_path)
-        return mine(db, table) & (session_column(table) == self._session_id)
+        return and_(mine(db, table), session_column(table) == self._session_id)
 
     def _chunks(self, db: Connection, below: int) -> Slice:
         if self._session_id is None:
@@ -127,7 +127,7 @@ def _next_ids(
     db: Connection, table: Table, size: ColumnElement[Any], which: ColumnElement[bool], below: int
 ) -> list[int]:
     query = select(table.c.id, size).where(which, table.c.id < below).order_by(table.c.id.desc()).limit(_SLICE_ROWS)
-    ids, room = [], _SLICE_BYTES
+    ids, room = list[int](), _SLICE_BYTES
     for row_id, row_size in db.execute(query).all():
         # A large row is read alone, since joining it to others would copy it.
         if ids and row_size > _SLICE_BYTES:
