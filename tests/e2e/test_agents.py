@@ -1,6 +1,7 @@
 """The main promise, with each real agent."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -88,7 +89,9 @@ def test_an_interactive_agent_owns_the_terminal_until_it_exits(desk):
         terminal.type(f"{PLAIN}\r")
         terminal.expect(f"Echo {PLAIN}")
         address, rest = terminal.text.split("\n", 1)
-        assert "see what the provider sees" in address and "coatcheck:" not in rest
+        assert "see what the provider sees" in address
+        # Only the status line, which Pi draws itself.
+        assert not re.search(r"coatcheck: (?!\d+ secrets? hidden)", rest)
         terminal.type("\x04")
         terminal.expect("coatcheck: 1 request; masked 1 value")
         assert terminal.exit_code() == 0

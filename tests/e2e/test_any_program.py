@@ -133,15 +133,16 @@ def test_coatcheck_dies_of_the_signal_that_ended_the_program(user):
     assert user.run("run", "sh", "-c", "kill -KILL $$").returncode == 128 + signal.SIGKILL
 
 
-def test_ctrl_c_arrives_once_and_notices_wait_for_the_exit(user, start):
+def test_ctrl_c_arrives_once_and_nothing_is_printed_while_the_program_runs(user, start):
     (user.project / ".env.local").write_bytes(b'API_TOKEN="never closed')
     with Terminal(start, COATCHECK, "run", sys.executable, "-c", LISTENER) as terminal:
         terminal.expect("ready")
         terminal.type("\x03")
         terminal.expect("got SIGINT")
-        assert ".env.local" not in terminal.text
+        before, _, after = terminal.text.partition("ready")
+        assert ".env.local" in before and "coatcheck:" not in after
         terminal.type("3\n")
-        terminal.expect(".env.local")
+        terminal.expect("no request came through")
         assert terminal.exit_code() == 3
         assert terminal.text.count("got SIGINT") == 1
 
