@@ -33,7 +33,7 @@ class _Sighting(NamedTuple):
     is_in_models_words: bool
 
 
-def note_request(protection: Protection, exchange: Exchange, secrets: Collection[Secret]) -> None:
+def add_from_request(protection: Protection, exchange: Exchange, secrets: Collection[Secret]) -> None:
     """`secrets` were masked for the store in a request that had been masked for the provider already."""
     if not (secrets and exchange.upstream and exchange.was_sent):
         return
@@ -44,7 +44,7 @@ def note_request(protection: Protection, exchange: Exchange, secrets: Collection
     Audit(protection).add_exposures((secret, exposure) for secret in known)
 
 
-def note_scrubbed(db: Connection, protection: Protection, session: str, scope: str, secrets: Iterable[Secret]) -> None:
+def add_from_scrub(db: Connection, protection: Protection, session: str, scope: str, secrets: Iterable[Secret]) -> None:
     """`secrets` stood in clear in what was stored of a session."""
     if not (credentials := _credentials(protection, secrets)):
         return

@@ -184,12 +184,12 @@ class StorageMasker:
             guesses = [each.spelling for occurrences in found.values() for each in occurrences if not each.certain]
             knowledge.learn(knowledge.scope(self._scope), guesses)
         secrets = self._protection.masker(self._scope, Use.STORAGE).locate(passages)
-        hidden = [list(self._with_lookalikes(text, secrets.get(at, []))) for at, text in enumerate(texts)]
-        placeholders = knowledge.placeholders([each.spelling for found in hidden for each in found], None)
+        to_mask = [list(self._with_lookalikes(text, secrets.get(at, []))) for at, text in enumerate(texts)]
+        placeholders = knowledge.placeholders([each.spelling for found in to_mask for each in found], None)
         written = {text: knowledge.write(placeholder) for text, placeholder in placeholders.items()}
         return [
             storable(splice(text, ((each.start, each.end, written[each.spelling.text]) for each in found)))
-            for text, found in zip(texts, hidden, strict=True)
+            for text, found in zip(texts, to_mask, strict=True)
         ]
 
     def restore(self, masked: str) -> str:

@@ -109,7 +109,7 @@ class Recorder:
                 begun = self._add_request(db, masker, request, request)
             in_clear = self._in_clear.take(exchange) or list(masker.newly_masked.values())
             self._add_reply(db, masker, answer, answer, begun)
-        exposures.note_request(self._workspace.protection_of(exchange.session.project), exchange, in_clear)
+        exposures.add_from_request(self._workspace.protection_of(exchange.session.project), exchange, in_clear)
 
     def annotate(self, session: SessionRef, annotation: Annotation) -> None:
         with self._writing(session) as (db, masker):
@@ -127,7 +127,7 @@ class Recorder:
             if isinstance(item, Asked):
                 outcome = list(self._add_request(db, masker, item, without_flags(item)))
                 protection = self._workspace.protection_of(item.exchange.session.project)
-                exposures.note_request(protection, item.exchange, masker.newly_masked.values())
+                exposures.add_from_request(protection, item.exchange, masker.newly_masked.values())
             elif not isinstance(item, Answered):
                 self._add_annotation(db, item.session, item.annotation, masker)
             elif begun := _delivered(db, item.asked):

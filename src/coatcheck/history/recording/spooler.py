@@ -36,7 +36,7 @@ class Spooler:
 
     def finish(self, exchange: Exchange) -> None:
         asked, in_clear = self._asked.take(exchange) or self._add_request(exchange)
-        exposures.note_request(self._workspace.protection_of(exchange.session.project), exchange, in_clear)
+        exposures.add_from_request(self._workspace.protection_of(exchange.session.project), exchange, in_clear)
         # A secret may be split between events, so only the whole reply can be masked. A refusal is not a stream.
         reply = normalize.read_reply(exchange.api, exchange.reply)
         refusal = [] if 200 <= exchange.http_status < 300 or reply.error else exchange.reply
@@ -100,7 +100,7 @@ def scrub(spool: Spool, workspace: Workspace, project: Project | None = None) ->
         new = items.masked(item, masker, known_only=True)
         if isinstance(item, Asked):
             protection = workspace.protection_of(session.project)
-            exposures.note_request(protection, item.exchange, masker.newly_masked.values())
+            exposures.add_from_request(protection, item.exchange, masker.newly_masked.values())
         return data if new == item else items.encode(new)
 
     changed = 0

@@ -56,7 +56,7 @@ class Scrubber:
         if masker.newly_masked:
             protection = self._workspace.protection_of(project_of(row))
             with self._store.reading() as db:
-                exposures.note_scrubbed(db, protection, row.id, row.scope, masker.newly_masked.values())
+                exposures.add_from_scrub(db, protection, row.id, row.scope, masker.newly_masked.values())
             yield
         self.sessions_read += 1
 
