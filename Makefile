@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST_OPTIONS ?= --numprocesses=auto --quiet -rs
+PYTEST_OPTIONS ?= --numprocesses=auto --dist=worksteal --quiet -rs
 
 .PHONY: demo quick test test-latest test-lowest pins lint agents eval bench drills
 

@@ -23,7 +23,7 @@ from tests.support.namespace import Network
 from tests.support.secrets import random_text
 
 TOOLS = Path(__file__).parents[2] / ".tools"
-AGENT_BIN, NODE_BIN = TOOLS / "agents/node_modules/.bin", TOOLS / "node/bin"
+AGENT_BIN, NODE_BIN = TOOLS / "agents/node_modules/.bin", TOOLS / "node/caching"
 API_KEY = "made-up-" + random_text("api key", 24)
 ANSWER = "All done here."
 

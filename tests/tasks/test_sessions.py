@@ -15,13 +15,13 @@ SESSION = """
 import queue, sys
 from coatcheck.tasks.opening import open_tasks
 
-pytestmark = pytest.mark.slow
 dismissals = queue.Queue()
 with open_tasks() as tasks, tasks.attach(sys.argv[1], "implementer", "pi", dismissals.put) as attachment:
     print("attached", flush=True)
     print(dismissals.get(timeout=60), flush=True)
     attachment.exit_code = 143
 """
+pytestmark = pytest.mark.slow
 REVIEWED = ("SENT", "DONE", "REVIEWING")
 
 

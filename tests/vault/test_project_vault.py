@@ -8,7 +8,7 @@ from coatcheck.vault.project_vault import ProjectVault
 
 def test_old_calls_and_links_are_dropped(monkeypatch):
     vault, start = ProjectVault(Database.in_memory(None), "project"), time.time()
-    for name, days in {"old": 0, "recent": 60, "new": 100}.items():
+    for name, days in {"old": 0, "recent": 60, "the day before": 99, "new": 100}.items():
         monkeypatch.setattr(time, "time", lambda days=days: start + days * 86400)
         vault.remember_calls([ChangedCall("content", ToolCall(name, "bash", {}))])
         vault.link(name, "session")

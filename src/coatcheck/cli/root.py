@@ -1,5 +1,7 @@
 """The top-level command. It lists the others without importing them, which keeps `--help` and start-up quick."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -34,6 +36,7 @@ _UNLISTED = ("sidecar",)
 
 USAGE = "Usage: coatcheck COMMAND [ARGS]..."
 USAGE_ERROR = 2
+_YOUNG_OBJECTS = 20_000
 # The first with RETURNING. The trigram index needs 3.34.
 _OLDEST_SQLITE = (3, 35)
 
@@ -71,6 +74,9 @@ def _meant(word: str) -> str:
 
 
 def _run(name: str, arguments: list[str]) -> None:
+    # Starting makes a few hundred thousand objects that all stay. At the default of 700, collecting is a fifth of it.
+    gc.set_threshold(_YOUNG_OBJECTS, 2, 20)
+    atexit.register(gc.freeze)
     try:
         from typer.main import get_command
 

@@ -10,7 +10,7 @@ from coatcheck.model.settings import Settings
 from coatcheck.model.text import to_bytes
 
 if TYPE_CHECKING:
-    from coatcheck.detect.personal.scanner import Scanner
+    from coatcheck.detect.personal.scanner import RuleScanner
 
 _LONGEST_FIELD = 200
 
@@ -38,7 +38,7 @@ class PersonalFinder:
         ]
 
     @cached_property
-    def _scanner(self) -> "Scanner | None":
+    def _scanner(self) -> "RuleScanner | None":
         from coatcheck.detect.personal.scanner import scanner_for
 
         return scanner_for(self._kinds, self._locale)

@@ -41,7 +41,7 @@ _AFTER_HEADING = re.compile(rb"(?i)\)\s*VALUES|[^:=>\[{(\s]\s*\n")
 _GROUP = re.compile(rb"[0-9A-Za-z]+")
 
 
-class Rule(Protocol):
+class PersonalRule(Protocol):
     """One way to find a kind of personal data."""
 
     @property

@@ -9,7 +9,7 @@ from coatcheck.detect.personal import banking, identities, national_ids, network
 from coatcheck.detect.personal.dates import DATES
 from coatcheck.detect.personal.emails import Emails
 from coatcheck.detect.personal.regions import region_of
-from coatcheck.detect.personal.rules import Field, Rule, Shape
+from coatcheck.detect.personal.rules import Field, PersonalRule, Shape
 from coatcheck.detect.personal.tables import Tables
 from coatcheck.model.cancellation import stop_if_abandoned
 from coatcheck.model.findings import Detection, Kind
@@ -21,7 +21,7 @@ _BATCH = 8
 
 
 class _Search:
-    def __init__(self, rule: Rule) -> None:
+    def __init__(self, rule: PersonalRule) -> None:
         self._rule = rule
         self._pattern = rule.pattern
 
@@ -42,7 +42,7 @@ class _Search:
 class _Family:
     """Rules with one anchor. RE2 builds its automata as it reads, and one for all the rules is slow to build."""
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
+    def __init__(self, rules: Sequence[PersonalRule]) -> None:
         self._rules = rules
         self._searches = [_Search(rule) for rule in rules]
 
@@ -56,9 +56,9 @@ class _Family:
         return [self._searches[index] for index in self._patterns.occurring(text)]
 
 
-class Scanner:
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        families: dict[tuple[str, type], list[Rule]] = {}
+class RuleScanner:
+    def __init__(self, rules: Sequence[PersonalRule]) -> None:
+        families: dict[tuple[str, type], list[PersonalRule]] = {}
         for rule in rules:
             families.setdefault((rule.anchor or unbounded(rule.pattern), type(rule)), []).append(rule)
         anchors = [anchor for anchor, _ in families]
@@ -93,7 +93,7 @@ def _outermost(findings: list[Detection]) -> list[Detection]:
 
 
 @lru_cache(maxsize=8)
-def scanner_for(kinds: frozenset[str], locale: str | None) -> Scanner | None:
+def scanner_for(kinds: frozenset[str], locale: str | None) -> RuleScanner | None:
     described: list[Shape | Field] = [
         *phones.rules(region_of(locale) if locale else None),
         *banking.RULES,
@@ -104,9 +104,9 @@ def scanner_for(kinds: frozenset[str], locale: str | None) -> Scanner | None:
         *identities.RULES,
         *DATES,
     ]
-    rules: list[Rule] = [rule for rule in described if rule.kind in kinds]
+    rules: list[PersonalRule] = [rule for rule in described if rule.kind in kinds]
     if columns := [rule for rule in rules if isinstance(rule, Field) and rule.in_tables]:
         rules.append(Tables(columns))
     if Kind.EMAIL in kinds:
         rules.append(Emails())
-    return Scanner(rules) if rules else None
+    return RuleScanner(rules) if rules else None

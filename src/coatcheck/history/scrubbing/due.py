@@ -13,7 +13,7 @@ from coatcheck.history.scrubbing import schedule, tasks
 from coatcheck.history.scrubbing.lookup import look_up
 from coatcheck.history.scrubbing.schedule import QUEUED, path_of, schedule_scrub
 from coatcheck.history.scrubbing.scrubber import Scrubber, own_sessions
-from coatcheck.history.scrubbing.sieve import END, START, Sieve
+from coatcheck.history.scrubbing.sieve import END, START, TextSieve
 from coatcheck.history.scrubbing.sweeping import Sweep, UnstoredSweep, value_digest
 from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.limits import MIB
@@ -158,7 +158,7 @@ class DueScrubs:
             with self._store.reading() as db:
                 rows = own_sessions(db, [session_id])
             for row in rows:
-                sieve, position = Sieve(self.scrubber.masker(row, row.scope), row.project_path, row.id), START
+                sieve, position = TextSieve(self.scrubber.masker(row, row.scope), row.project_path, row.id), START
                 while position != END:
                     with self._store.reading() as db:
                         is_found, _, position = sieve.read(db, position)
@@ -193,8 +193,8 @@ class DueScrubs:
             self._swept[project] = count
         return True
 
-    def _sieve(self, project: Project) -> Sieve:
-        return Sieve(self._workspace.storage_masker(project, PROJECT), path_of(project))
+    def _sieve(self, project: Project) -> TextSieve:
+        return TextSieve(self._workspace.storage_masker(project, PROJECT), path_of(project))
 
 
 def finish_scrubbing(store: Store, workspace: Workspace, *projects: Project) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from coatcheck.detect.known.blobs import base64_core
 from coatcheck.history.scrubbing.schedule import queue_sessions
-from coatcheck.history.scrubbing.sieve import Sieve
+from coatcheck.history.scrubbing.sieve import TextSieve
 from coatcheck.model.text import storable, to_bytes
 from coatcheck.store import index
 from coatcheck.store.database import Store
@@ -17,7 +17,7 @@ _NEVER_ESCAPED = re.compile("[A-Za-z0-9]+")
 _VALUES_A_STEP = 10
 
 
-def look_up(store: Store, sieve: Sieve, values: Iterable[str], first_text: int = 0) -> Iterator[None]:
+def look_up(store: Store, sieve: TextSieve, values: Iterable[str], first_text: int = 0) -> Iterator[None]:
     """Queues the sessions that hold one of the values, in a text from that id on. The index must be up to date."""
     distinct = list(dict.fromkeys(values))
     for some in batches(distinct, len(distinct) if store.is_shared else _VALUES_A_STEP):

@@ -40,7 +40,7 @@ class Slice(NamedTuple):
     reached: int = 0
 
 
-class Sieve:
+class TextSieve:
     """Reads the user's own history and records of one project, or of one session. The newest come first."""
 
     def __init__(self, masker: StorageMasker, project_path: str, session_id: str | None = None) -> None:

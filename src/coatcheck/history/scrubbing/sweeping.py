@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from coatcheck.history.scrubbing.schedule import SCHEDULED, SWEEPING, path_of, queue_sessions
-from coatcheck.history.scrubbing.sieve import END, START, Sieve
+from coatcheck.history.scrubbing.sieve import END, START, TextSieve
 from coatcheck.model.sessions import Project
 from coatcheck.project.protection import Protection
 from coatcheck.store import counters
@@ -26,7 +26,7 @@ class Sweep:
     schedules the next.
     """
 
-    def __init__(self, store: Store, sieve: Sieve, project: Project) -> None:
+    def __init__(self, store: Store, sieve: TextSieve, project: Project) -> None:
         self._store, self._sieve, self._path = store, sieve, path_of(project)
         self._name = SWEEPING + self._path
 
@@ -64,7 +64,7 @@ class Sweep:
 class UnstoredSweep(Sweep):
     """For secrets such as the environment's. Only a process that knows the same ones can go on from its position."""
 
-    def __init__(self, store: Store, sieve: Sieve, project: Project, protection: Protection) -> None:
+    def __init__(self, store: Store, sieve: TextSieve, project: Project, protection: Protection) -> None:
         super().__init__(store, sieve, project)
         with store.reading() as db:
             swept = counters.starting_with(db, _SWEPT)

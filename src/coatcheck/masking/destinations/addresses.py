@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from coatcheck.masking.destinations.cargo import MARKER, Markers
 from coatcheck.masking.destinations.hosts import UNTOLD, URL, is_url
-from coatcheck.masking.destinations.programs import UNKNOWN_PROGRAM, Invocation
+from coatcheck.masking.destinations.programs import UNKNOWN_PROGRAM, ProgramCall
 from coatcheck.masking.syntax import UNKNOWN
 
 _REMOTE_PATH = re.compile(r"(?![./~])[^/:\s]+:|(?:[^/@\s]+@)?\[")
@@ -17,7 +17,7 @@ _ADDRESS_VARIABLE = re.compile(r"([A-Z0-9]+?)(?:_\w+_|_)?(?:URL|URI|HOST|HOSTNAM
 _OWN_ADDRESS = re.compile("APP|AUTH|BETTER|DJANGO|NEXT|NEXTAUTH|NUXT|PUBLIC|RAILS|REACT|SERVER|SITE|VITE|WEB")
 
 
-def named_hosts(invocation: Invocation, variables: Mapping[str, str], markers: Markers) -> list[str]:
+def named_hosts(invocation: ProgramCall, variables: Mapping[str, str], markers: Markers) -> list[str]:
     """The hosts that a program connects to. `variables` are those that the line sets."""
     program = invocation.program
     addresses = [*_in_operands(invocation, markers), *_in_options(invocation, markers)]
@@ -28,7 +28,7 @@ def named_hosts(invocation: Invocation, variables: Mapping[str, str], markers: M
     return [host for address in addresses for host in markers.hosts(address)]
 
 
-def upload_hosts(invocation: Invocation, markers: Markers) -> list[str]:
+def upload_hosts(invocation: ProgramCall, markers: Markers) -> list[str]:
     """The host of the storage service that a copy ends at, if it does."""
     template, bucket_options = invocation.program.uploads_to, invocation.program.bucket_options
     if bucket_options:
@@ -68,7 +68,7 @@ def hosts_beside_variables(variables: Mapping[str, str], markers: Markers) -> It
             yield [host for host in markers.hosts(address) if host != UNTOLD], " ".join(beside)
 
 
-def _in_operands(invocation: Invocation, markers: Markers) -> list[str]:
+def _in_operands(invocation: ProgramCall, markers: Markers) -> list[str]:
     program = invocation.program
     operands = [word for word in invocation.operands if not re.fullmatch(program.not_hosts, word)]
     match program.host_operands:
@@ -91,7 +91,7 @@ def _in_operands(invocation: Invocation, markers: Markers) -> list[str]:
     return []
 
 
-def _in_options(invocation: Invocation, markers: Markers) -> Iterator[str]:
+def _in_options(invocation: ProgramCall, markers: Markers) -> Iterator[str]:
     program = invocation.program
     for value in filter(None, invocation.values(program.host_options)):
         redirected = _HOST_PORT_ADDRESS.fullmatch(value)

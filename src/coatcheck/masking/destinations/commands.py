@@ -12,7 +12,7 @@ from coatcheck.masking.destinations.addresses import (
 )
 from coatcheck.masking.destinations.cargo import MARKER, FromFile
 from coatcheck.masking.destinations.hosts import is_local, is_url
-from coatcheck.masking.destinations.programs import Invocation
+from coatcheck.masking.destinations.programs import ProgramCall
 from coatcheck.masking.destinations.trace import Process, Trace
 from coatcheck.masking.destinations.variables import variable_text
 from coatcheck.masking.syntax import UNKNOWN
@@ -39,7 +39,7 @@ class Run:
 
     trace: Trace
     process: Process
-    invocation: Invocation
+    invocation: ProgramCall
     environment: dict[str, str]
     """The variables that are set for it alone."""
     wrappers: list[str]
@@ -157,14 +157,14 @@ def _at_files(run: Run, fields: list[str]) -> list[str]:
     return [run.trace.content(found[1], run.process) for found in named if found and found[1] != "-"]
 
 
-def _excluded(invocation: Invocation) -> tuple[str, ...]:
+def _excluded(invocation: ProgramCall) -> tuple[str, ...]:
     """A list in a file or a filter rule is taken to leave out the secret files, as such lists usually do."""
     listed = invocation.program.exclude_options.split()
     of_globs = ["--exclude", *invocation.program.list_options.split()]
     return tuple(value if option in of_globs else "*" for option, value in invocation.options if option in listed)
 
 
-def _script_and_files(invocation: Invocation) -> tuple[list[str], list[str]]:
+def _script_and_files(invocation: ProgramCall) -> tuple[list[str], list[str]]:
     program, operands = invocation.program, invocation.operands
     if program.file_operands != "after script":
         return [], operands if program.file_operands else []

@@ -2,7 +2,7 @@
 
 import re
 
-from coatcheck.masking.destinations.programs import Invocation
+from coatcheck.masking.destinations.programs import ProgramCall
 from coatcheck.masking.destinations.trace import Process, Trace
 
 _OURS = re.compile(r"(?:.*/|-m)?coatcheck(?:\.cli|\[[\w,]+\]|[@=].*)?")
@@ -18,7 +18,7 @@ _CHANGES_FILES = re.compile("(?:rm|mv|sqlite|git (?:rm|mv|checkout|restore)) ")
 _SHOWS_FILES = re.compile("coatcheck|stat|file|less|more|bat|tree|du|realpath|readlink")
 
 
-def check_command(trace: Trace, process: Process, invocation: Invocation, words: list[str]) -> None:
+def check_command(trace: Trace, process: Process, invocation: ProgramCall, words: list[str]) -> None:
     """`words` are the program and its arguments, with their values filled in."""
     program, name = invocation.program, invocation.name.partition(" ")[0]
     started = (at for at, word in enumerate(words) if not at or words[at - 1] in _STARTS_PROGRAM or word[:2] == "-m")

@@ -111,7 +111,7 @@ UNKNOWN_PROGRAM = Program(
 
 
 @dataclass(slots=True, repr=False)
-class Invocation:
+class ProgramCall:
     """A command line, read by its program's table."""
 
     program: Program
@@ -129,7 +129,7 @@ class Invocation:
         return bool(self.values(options))
 
 
-def read_invocation(name: str, arguments: list[str]) -> Invocation:
+def read_invocation(name: str, arguments: list[str]) -> ProgramCall:
     for program in programs_by_name().get(name, ()):
         invocation = _read(program, name, arguments)
         if (
@@ -138,7 +138,7 @@ def read_invocation(name: str, arguments: list[str]) -> Invocation:
             and (not program.only_with or invocation.has(program.only_with))
         ):
             return invocation
-    return _with_arguments(Invocation(UNKNOWN_PROGRAM, name), arguments)
+    return _with_arguments(ProgramCall(UNKNOWN_PROGRAM, name), arguments)
 
 
 @cache
@@ -152,9 +152,9 @@ def programs_by_name() -> dict[str, list[Program]]:
     return by_name
 
 
-def _read(program: Program, name: str, arguments: list[str]) -> Invocation | None:
+def _read(program: Program, name: str, arguments: list[str]) -> ProgramCall | None:
     if not program.subcommand:
-        return _with_arguments(Invocation(program, name), arguments)
+        return _with_arguments(ProgramCall(program, name), arguments)
     leading: list[str] = []
     for at, word in enumerate(arguments):
         if word.startswith("-") or (at and arguments[at - 1] in program.global_options.split()):
@@ -162,14 +162,14 @@ def _read(program: Program, name: str, arguments: list[str]) -> Invocation | Non
         leading.append(word)
         if re.fullmatch(program.subcommand, " ".join(leading)):
             keeps_earlier = program.store_options or program.uploads_to
-            before = _with_arguments(Invocation(program, name), arguments[:at]).options if keeps_earlier else []
-            return _with_arguments(Invocation(program, " ".join([name, *leading]), before), arguments[at + 1 :])
+            before = _with_arguments(ProgramCall(program, name), arguments[:at]).options if keeps_earlier else []
+            return _with_arguments(ProgramCall(program, " ".join([name, *leading]), before), arguments[at + 1 :])
         if len(leading) == _LONGEST_SUBCOMMAND:
             break
     return None
 
 
-def _with_arguments(invocation: Invocation, arguments: list[str]) -> Invocation:
+def _with_arguments(invocation: ProgramCall, arguments: list[str]) -> ProgramCall:
     valued, attached = invocation.program.valued_options, invocation.program.attached_options.split()
     rest = iter(arguments)
     for word in rest:
