@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.agents import ANSWER, Shell
 from tests.support.bedrock import BEARER, KEY_ID, SECRET_KEY, SESSION_TOKEN, bedrock, signed_for
+from tests.support.provider import Raw
 from tests.support.secrets import AWKWARD, PLAIN
 
 KEYS = {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET_KEY, "AWS_SESSION_TOKEN": SESSION_TOKEN}
@@ -83,6 +84,25 @@ def test_ask_drives_it_and_history_has_the_turn(desk):
     assert desk.model.turns[0].headers["x-amz-security-token"] == SESSION_TOKEN
     (session,) = json.loads(desk.run("coatcheck", "history", "list", "--json").stdout)
     assert session["counts"]["turns"] == 1 and session["usage"]["output_tokens"] == 5
+
+
+def test_an_expired_login_is_refreshed_once_and_the_turn_goes_on(desk):
+    def keys(token):
+        return f"[default]\naws_access_key_id={KEY_ID}\naws_secret_access_key={SECRET_KEY}\naws_session_token={token}\n"
+
+    def provider(request):
+        if request.headers["x-amz-security-token"] == SESSION_TOKEN:
+            return bedrock(desk.model)(request)
+        return Raw.json({"message": "The token is expired"}, 403, **{"x-amzn-errortype": "ExpiredTokenException:x"})
+
+    desk.provider.script = provider
+    desk.write("~/.aws/credentials", keys("old"))
+    desk.write("~/new", keys(SESSION_TOKEN))
+    desk.write("~/.claude/settings.json", {"awsAuthRefresh": "echo ran | tee -a ~/runs; cp ~/new ~/.aws/credentials"})
+    result = ask(desk)
+
+    assert result.stdout == f"{ANSWER}\n", result.stderr
+    assert (desk.home / "runs").read_text() == "ran\n"
 
 
 def test_without_credentials_nothing_is_sent_and_the_user_is_told_why(desk):

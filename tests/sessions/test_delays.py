@@ -33,6 +33,7 @@ def delays():
         ({"http_status": 404}, "rejected"),
         ({"http_status": 529}, "provider-error"),
         ({"http_status": 502, "error": "cannot reach the provider", "never_left": True}, "unreachable"),
+        ({"http_status": 400, "error": "cannot get AWS credentials", "never_left": True}, "rejected"),
         ({"http_status": 500, "error": "could not be masked", "status": "failed"}, "rejected"),
         ({"http_status": 200, "streamed": True, "reply": [OVERLOADED]}, "broken-reply"),
         ({"http_status": 200, "streamed": True, "reply": [{"type": "message_stop"}]}, None),

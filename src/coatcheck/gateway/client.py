@@ -22,6 +22,7 @@ _KEEP_ALIVE_SECONDS = 30
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _PROXY_KINDS = ("http", "https", "no")
 _REDIRECTS = (301, 302, 303, 307, 308)
+_LOGIN_REFUSALS = (401, 403)
 # Where people behind a company's proxy have told their agents about its certificate.
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
 _LONGEST_HEADER = 65536
@@ -85,6 +86,8 @@ class ProviderClient:
             if response.status in _REDIRECTS:
                 raise RequestError(502, f"{url.host} redirects elsewhere: make that address the upstream")
             headers = [(name.lower(), value) for name, value in response.raw_headers]
+            if outgoing.on_login_refused and response.status in _LOGIN_REFUSALS:
+                outgoing.on_login_refused(response.status, dict(headers))
             yield ProviderReply(
                 response.status, [h for h in headers if h[0].decode() not in HOP_BY_HOP], _read(response)
             )

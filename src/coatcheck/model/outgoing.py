@@ -1,6 +1,6 @@
 """A request on its way to a provider."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 
@@ -13,6 +13,8 @@ class Outgoing:
     headers: list[tuple[str, str]]
     body: bytes | bytearray
     amend: "Amend | None" = None
+    on_login_refused: Callable[[int, Mapping[bytes, bytes]], None] | None = None
+    """Told the status and headers of a 401 or 403."""
 
     def header(self, name: str) -> str | None:
         return next((value for each, value in self.headers if each == name), None)

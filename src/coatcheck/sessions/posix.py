@@ -7,7 +7,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -25,12 +25,6 @@ def hold_signals() -> None:
     # macOS drops a held SIGCHLD that has no handler.
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_BLOCK, _HELD)
-
-
-def signal_releaser() -> Callable[[], object] | None:
-    """A `preexec_fn`, if signals are held: a child would inherit that, and hear neither us nor its own children."""
-    is_holding = signal.pthread_sigmask(signal.SIG_BLOCK, ())
-    return (lambda: signal.pthread_sigmask(signal.SIG_SETMASK, ())) if is_holding else None
 
 
 def run_foreground(executable: Path, words: Sequence[str], env: Mapping[str, str], streams: Mapping[int, int]) -> int:

@@ -8,26 +8,33 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from coatcheck.agents.claude.settings import is_on
-from coatcheck.agents.contract import Gateway
+from coatcheck.agents.claude.settings import chosen, is_on, trusts_folder
+from coatcheck.agents.contract import Gateway, Invocation
 from coatcheck.agents.upstreams import checked_url, with_origin
 from coatcheck.model.errors import LaunchError
 from coatcheck.model.outgoing import Amend, Fetch, Outgoing
 
 SWITCHES = USE_BEDROCK, USE_MANTLE = "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_MANTLE"
 ADDRESSES = BEDROCK_URL, MANTLE_URL = "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL"
+LOGIN_COMMANDS = ("awsCredentialExport", "awsAuthRefresh")
 
 _SECOND_REGION = "ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION"
 
 
 def routes(
-    effective: Mapping[str, str], trusted: Mapping[str, str], export_command: str | None, gateway: Gateway
+    invocation: Invocation, effective: Mapping[str, str], trusted: Mapping[str, str], gateway: Gateway
 ) -> dict[str, str]:
     """The variables for those of the two that are on. Credentials are looked for by the `trusted` variables alone."""
-    from coatcheck.agents.claude.aws_signing import AwsLogin
+    from coatcheck.agents.claude.aws_login import AwsLogin
+    from coatcheck.agents.claude.aws_signing import profile_region, signer
 
-    login = AwsLogin(trusted, export_command)
-    region = effective.get("AWS_REGION") or effective.get("AWS_DEFAULT_REGION") or login.profile_region() or "us-east-1"
+    export, refresh = (
+        str(chosen(invocation, key, with_project=trusts_folder(invocation)) or "") for key in LOGIN_COMMANDS
+    )
+    login = AwsLogin(trusted, invocation.folder, export, refresh)
+    region = (
+        effective.get("AWS_REGION") or effective.get("AWS_DEFAULT_REGION") or profile_region(trusted) or "us-east-1"
+    )
     if not re.fullmatch("[a-z0-9-]+", region):
         raise LaunchError("the region that is set for Amazon Bedrock is not the name of a region")
     if (effective.get(_SECOND_REGION) or region) != region:
@@ -45,7 +52,7 @@ def routes(
         unsigned = f"CLAUDE_CODE_SKIP_{name.upper()}_AUTH"
         sign = None
         if not (effective.get("AWS_BEARER_TOKEN_BEDROCK") or is_on(effective.get(unsigned))):
-            sign, env[unsigned] = login.signer(service, region), "1"
+            sign, env[unsigned] = signer(login, service, region), "1"
         amend = _with_control_plane(runtime, sign) if url == runtime else sign
         env |= {switch: "1", variable: gateway.base(name, checked_url(name, url), amend=amend)}
     return env

@@ -57,8 +57,7 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
 
     usable = effective if folder_trusted else trusted | managed
     if any(is_on(effective.get(switch)) for switch in bedrock.SWITCHES):
-        export = settings.chosen(invocation, "awsCredentialExport", with_project=folder_trusted)
-        env = bedrock.routes(effective, usable, str(export) if export else None, gateway)
+        env = bedrock.routes(invocation, effective, usable, gateway)
     else:
         env = _routes(effective, gateway)
     env |= loopback_exemption(effective)

@@ -3,7 +3,7 @@
 import json
 
 from coatcheck.agents.arguments import find_options
-from coatcheck.agents.claude import settings
+from coatcheck.agents.claude import bedrock, settings
 from coatcheck.agents.contract import Invocation, Launch
 from coatcheck.agents.resources import Capabilities, Equipment, Selection
 from coatcheck.agents.settings_files import merged
@@ -17,7 +17,7 @@ _ISOLATING = {
     "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
 }
 _KEY_HELPER = "COATCHECK_CLAUDE_HELPER"
-_KEPT_SETTINGS = ("forceLoginMethod", "forceLoginOrgUUID", "awsCredentialExport", "model", "permissions", "sandbox")
+_KEPT_SETTINGS = ("forceLoginMethod", "forceLoginOrgUUID", *bedrock.LOGIN_COMMANDS, "model", "permissions", "sandbox")
 
 
 def own_variables(invocation: Invocation) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from typing import Self, cast
 
 from coatcheck.model.errors import LaunchError, describe
 from coatcheck.model.limits import KIB
-from coatcheck.sessions.posix import signal_releaser
+from coatcheck.model.signals import signal_releaser
 
 KEPT_STDERR_BYTES = 64 * KIB
 SHOWN_STDERR_CHARACTERS = 1200

@@ -126,7 +126,7 @@ def _failure(exchange: Exchange) -> Delay | None:
         kind = "login"
     elif status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.PAYMENT_REQUIRED):
         kind = "limit"
-    elif exchange.never_left:
+    elif exchange.never_left and status == HTTPStatus.BAD_GATEWAY:
         kind = "unreachable"
     elif status < HTTPStatus.BAD_REQUEST:
         kind = "broken-reply"
