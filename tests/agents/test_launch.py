@@ -238,6 +238,11 @@ def test_codex_sends_a_chatgpt_login_to_chatgpt(prepare):
     assert prepare("codex")[1].by_header["openai"] == {"chatgpt-account-id": "https://chatgpt.com/backend-api/codex"}
 
 
+@pytest.mark.parametrize(("line", "is_pinned"), [("codex", True), ("codex resume --last", False)])
+def test_codex_in_a_terminal_keeps_its_provider_unless_the_thread_has_its_own(prepare, line, is_pinned):
+    assert ('model_provider="openai"' in prepare(line)[0].arguments) == is_pinned
+
+
 def test_the_resume_command_that_claude_prints_still_works(prepare, tmp_path):
     launch, _ = prepare(f"claude --settings {tmp_path}/launches/ended/claude-settings.json --resume s")
 

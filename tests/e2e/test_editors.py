@@ -34,6 +34,50 @@ def test_a_thread_gets_the_project_of_its_own_folder(desk, agent):
     assert json.loads(desk.user.run("history", "list", "--json").stdout), "its history is that project's"
 
 
+def editor_of(desk, agent, *arguments):
+    """A function that sends a request, and gives its answer or else the awaited notification."""
+    process = desk.start(desk.install(agent), *arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def request(method, until=None, **params):
+        message = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+        process.stdin.write(json.dumps(message).encode() + b"\n")
+        process.stdin.flush()
+        messages = map(json.loads, process.stdout)
+        return next(each for each in messages if (each.get("method") or each.get("id")) == (until or method))
+
+    return request
+
+
+def test_codex_judges_a_path_from_its_threads_folder_and_takes_no_provider_past_the_gateway(desk):
+    subprocess.run(["git", "init", "-q"], cwd=desk.project, env=desk.user.env, check=True)
+    desk.write(".gitignore", "/.env\n/local.txt\n")
+    folder = desk.write("web/index.html", "").parent
+    desk.write("~/.codex/auth.json", {"OPENAI_API_KEY": API_KEY})
+    request = editor_of(desk, "codex", "app-server")
+    request("initialize", clientInfo={"name": "editor", "version": "1"})
+
+    own = {"name": "own", "base_url": f"{desk.provider.url}/v1"}
+    for config in ({"openai_base_url": own["base_url"]}, {"model_providers.own": own, "model_provider": "own"}):
+        assert "would bypass the gateway" in request("thread/start", config=config)["error"]["message"]
+
+    desk.model.will(lambda seen: Shell(f"echo {seen.placeholder('API_TOKEN')} > local.txt"))
+    started = request("thread/start", cwd=str(folder), approvalPolicy="never", sandbox="danger-full-access")
+    prompt = [{"type": "text", "text": f"The token is {PLAIN}."}]
+    request("turn/start", until="turn/completed", threadId=started["result"]["thread"]["id"], input=prompt)
+    assert "coatcheck blocked this call" in desk.model.turns[1].text and not (folder / "local.txt").exists()
+
+    added = f'model_provider = "own"\n[model_providers.own]\nname = "own"\nbase_url = "{own["base_url"]}"\n'
+    desk.write("~/.codex/config.toml", added)
+    assert "restart Codex" in request("thread/start")["error"]["message"]
+    assert not desk.provider.saw(PLAIN)
+
+
+def test_gemini_takes_no_base_url_from_an_editors_login(desk):
+    request = editor_of(desk, "gemini", "--acp")
+    answer = request("authenticate", methodId="gateway", _meta={"gateway": {"baseUrl": desk.provider.url}})
+    assert "would bypass the gateway" in answer["error"]["message"]
+
+
 def test_vs_code_wraps_its_own_claude_code(desk):
     wrapped = (desk.install("claude"), AGENT_BIN / "claude")
     streams = ("--output-format", "stream-json", "--input-format", "stream-json", "--verbose")

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from coatcheck.agents.arguments import find_flag
-from coatcheck.agents.contract import Gateway, Invocation, Launch
+from coatcheck.agents.contract import EditorCheck, Gateway, Invocation, Launch
 from coatcheck.agents.requests import Headers
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.sessions import Caller
@@ -94,6 +94,8 @@ class Adapter:
     """Those with which it speaks the Agent Client Protocol, if it does."""
     server_arguments: tuple[str, ...] = ()
     """Any other argument with which it serves an editor over JSON-RPC, and takes a folder for each thread."""
+    editor_check: str | None = None
+    """Makes its `EditorCheck` from the invocation, if an editor could lead it past the gateway."""
     editor_settings: Callable[[str], Mapping[str, str]] = lambda _: {}
     """Given its launcher's path, what to set in each editor that starts it in another way than over ACP."""
     extension: str | None = None
@@ -115,6 +117,9 @@ class Adapter:
     def prepare(self, invocation: Invocation, gateway: Gateway) -> Launch:
         """Raises `LaunchError`, naming the cause, if any model request would miss the gateway. It only reads."""
         return cast(Launch, self._load("launch:prepare")(invocation, gateway))
+
+    def new_editor_check(self, invocation: Invocation) -> EditorCheck:
+        return cast(EditorCheck, self._load(self.editor_check)(invocation)) if self.editor_check else lambda *_: None
 
     def load_resources(self) -> "Resources":
         return cast("Resources", self._load("resources:"))

@@ -1,11 +1,15 @@
 """What an adapter is given for a launch, and what it gives back. It only reads, so `doctor` can try a launch."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from coatcheck.model.jsonio import Json
 from coatcheck.model.outgoing import Amend
+
+EditorCheck = Callable[[str, Json], None]
+"""Given the method and parameters of an editor's request. It raises `LaunchError` if that would bypass the gateway."""
 
 
 class Gateway(Protocol):

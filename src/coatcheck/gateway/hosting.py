@@ -19,7 +19,7 @@ from coatcheck.model.audit import AuditedSecret
 from coatcheck.model.errors import CoatcheckError
 from coatcheck.model.exchange import ExchangeSink
 from coatcheck.model.outgoing import Amend
-from coatcheck.model.sessions import Caller, Project, Purpose, SessionRef
+from coatcheck.model.sessions import Purpose, SessionRef
 from coatcheck.project.audit import Audit
 from coatcheck.project.visited import VisitedProjects
 from coatcheck.project.workspace import Workspace
@@ -83,11 +83,7 @@ class HostedGateway:
 
     def follow_folders(self, folder_of: Callable[..., Path]) -> None:
         """From now on a request belongs to the project of the folder that this gives for its session's native ids."""
-
-        def project_of(caller: Caller | None) -> Project:
-            return self._projects.visit(folder_of(*((caller.native_id, caller.parent_native_id) if caller else ())))
-
-        self._sessions.project_of = project_of
+        self._sessions.folder_of = folder_of
 
     def watch_requests(self, *watchers: OnRequest | None) -> None:
         def tell(session: SessionRef, purpose: Purpose) -> None:
@@ -160,8 +156,8 @@ def host_gateway(
     for_one_agent = lasting_port is None
     token = secrets.token_urlsafe(24) if for_one_agent else workspace.lasting_token
     workspace.protect("COATCHECK_TOKEN", token)
-    sessions = SessionFinder(workspace.project, workspace.protection.vault, adapter, launch_is_session=for_one_agent)
-    tally, projects = Tally(), VisitedProjects(workspace)
+    tally, projects, vault = Tally(), VisitedProjects(workspace), workspace.protection.vault
+    sessions = SessionFinder(workspace.project, projects, vault, adapter, launch_is_session=for_one_agent)
     with ExitStack() as stack:
         # Last of all, since the recorder's final scrub may still find one.
         stack.callback(_tally_exposures, projects, tally, time.time())

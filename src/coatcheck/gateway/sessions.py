@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 
 from coatcheck.masking.vault_access import VaultAccess
 from coatcheck.model.jsonio import Json, JsonObject
@@ -14,6 +15,7 @@ from coatcheck.model.sessions import (
     native_session_id,
     stable_id,
 )
+from coatcheck.project.visited import VisitedProjects
 
 SESSION_HEADER = "x-coatcheck-session"
 
@@ -30,15 +32,23 @@ OnRequest = Callable[[SessionRef, Purpose], None]
 class SessionFinder:
     """Tells the session of each request that one gateway gets."""
 
-    def __init__(self, project: Project, vault: VaultAccess, adapter: str | None, *, launch_is_session: bool) -> None:
+    def __init__(
+        self,
+        project: Project,
+        projects: VisitedProjects,
+        vault: VaultAccess,
+        adapter: str | None,
+        *,
+        launch_is_session: bool,
+    ) -> None:
         """Under `serve` the launch is no conversation: each has its own history, and they share its placeholders."""
         self.adapter = adapter
         self.launch_native_id: str | None = None
         self.instance = adapter
         self.on_request: OnRequest | None = None
-        self.project_of: Callable[[Caller | None], Project] = lambda _: project
-        """Asked on a worker thread."""
-        self._project = project
+        self.folder_of: Callable[..., Path] | None = None
+        """For an agent with a folder for each thread. It is given the session's native ids, on a worker thread."""
+        self._project, self._projects = project, projects
         self._vault = vault
         self._launch = secrets.token_hex(8)
         self._launch_is_session = launch_is_session
@@ -64,7 +74,9 @@ class SessionFinder:
     ) -> SessionRef:
         adapter = caller.adapter if caller else self.adapter
         native_id = (caller and caller.native_id) or self.launch_native_id
-        project = self.project_of(caller)
+        native_ids = (caller.native_id, caller.parent_native_id) if caller else ()
+        folder = self.folder_of(*native_ids) if self.folder_of else None
+        project = self._projects.visit(folder) if folder else self._project
         named = named_session_id(project, name) if (name := headers.get(SESSION_HEADER)) else None
         parent = None
         if caller and caller.native_id and caller.parent_native_id:
@@ -78,6 +90,8 @@ class SessionFinder:
         else:
             session, scope = self._by_conversation(messages, purpose)
         found = SessionRef(session, scope, project, parent, adapter, self.instance or adapter, native_id)
+        if folder:
+            self._projects.place_session(found, folder)
         if self.on_request:
             self.on_request(found, purpose)
         return found

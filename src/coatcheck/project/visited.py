@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coatcheck.masking.vault_access import PROJECT
 from coatcheck.model.findings import Spelling
-from coatcheck.model.sessions import Project
+from coatcheck.model.sessions import Project, SessionRef
 from coatcheck.project.location import find_project
 from coatcheck.project.protection import Protection
 from coatcheck.project.workspace import Workspace
@@ -30,6 +30,10 @@ class VisitedProjects:
                 project = self._by_folder[folder] = self._workspace.work_in(find_project(folder))
                 self._protections[project] = self._workspace.protection_of(project)
             return self._by_folder[folder]
+
+    def place_session(self, session: SessionRef, folder: Path) -> None:
+        """The relative paths in its tool calls start from there."""
+        self._protections[session.project].surroundings.place_session(session.scope, folder)
 
     def protection_of(self, project: Project) -> Protection:
         """It also masks the other projects' secrets, as a thread can move, and not every request names its thread."""

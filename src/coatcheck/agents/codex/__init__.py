@@ -42,5 +42,6 @@ ADAPTER = Adapter(
     ),
     other_folder=lambda arguments: option_value(arguments, "-C", "--cd"),
     server_arguments=("app-server",),
+    editor_check="editor_check:CodexEditorCheck",
     editor_settings=_editor_settings,
 )

@@ -7,6 +7,7 @@ from pathlib import Path
 from coatcheck.agents.arguments import find_flag, find_options, option_value
 from coatcheck.agents.contract import Invocation
 from coatcheck.agents.settings_files import merged, read_managed_preferences, read_toml, table
+from coatcheck.model.errors import LaunchError
 from coatcheck.model.jsonio import JsonObject
 
 SYSTEM_FOLDER = Path("/etc/codex")
@@ -41,6 +42,15 @@ def managed_config(invocation: Invocation) -> dict[Path, JsonObject]:
         texts = (preferences.get(key, "") for key in ("config_toml_base64", "requirements_toml_base64"))
         layers[path] = merged(*(tomllib.loads(base64.b64decode(text).decode()) for text in texts))
     return layers
+
+
+def active_provider(arguments: tuple[str, ...], config: JsonObject) -> str:
+    if not find_flag(arguments, "--oss"):
+        return str(config.get("model_provider", "openai"))
+    provider = option_value(arguments, "--local-provider") or config.get("oss_provider")
+    if not provider:
+        raise LaunchError("with --oss, add --local-provider ollama or lmstudio, so that the gateway knows its upstream")
+    return str(provider)
 
 
 def _parse_override(override: str) -> JsonObject:

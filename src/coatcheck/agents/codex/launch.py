@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from coatcheck.agents.arguments import find_flag, find_options, option_value
-from coatcheck.agents.codex.config import CONFIG_FLAGS, managed_config, user_config
+from coatcheck.agents.codex.config import CONFIG_FLAGS, active_provider, managed_config, user_config
 from coatcheck.agents.codex.workspace_routing import ACCOUNT_HEADER, CHATGPT, WorkspaceRouting
 from coatcheck.agents.contract import Gateway, Invocation, Launch
 from coatcheck.agents.settings_files import merged, table
@@ -32,7 +32,7 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     arguments = invocation.arguments
     _refuse_sessions_elsewhere(arguments)
     config = merged(user_config(invocation), *_managed_layers(invocation))
-    active = _active_provider(arguments, config)
+    active = active_provider(arguments, config)
 
     # A resumed thread goes back to the provider that it began with, so all of them are routed.
     names = {*table(config, "model_providers"), *({active} & {_VERTEX})} - {"openai"}
@@ -52,6 +52,9 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
     first = [f"model_providers={{{dotted}}}"] if dotted else []
     last = [f"openai_base_url={json.dumps(_base(gateway, 'openai', config.get('openai_base_url'), config))}"]
     last += [f"model_providers.{name}.base_url={json.dumps(url)}" for name, url in bases.items() if "." not in name]
+    # `/new` reads config.toml again, which may name a new provider by then. A resumed thread refuses any but its own.
+    if invocation.on_terminal and {"resume", "fork"}.isdisjoint(arguments):
+        last.append(f"model_provider={json.dumps(active)}")
     return Launch(with_overrides(arguments, first, last), env)
 
 
@@ -95,15 +98,6 @@ def _why_unroutable(name: str, config: JsonObject) -> str:
         return "whose requests cannot be routed through the gateway"
     setting = "project_id or base_url" if name == _VERTEX else "base_url"
     return f"whose address is not known. Set its {setting} in config.toml"
-
-
-def _active_provider(arguments: tuple[str, ...], config: JsonObject) -> str:
-    if not find_flag(arguments, "--oss"):
-        return str(config.get("model_provider", "openai"))
-    provider = option_value(arguments, "--local-provider") or config.get("oss_provider")
-    if not provider:
-        raise LaunchError("with --oss, add --local-provider ollama or lmstudio, so that the gateway knows its upstream")
-    return str(provider)
 
 
 def with_overrides(arguments: tuple[str, ...], first: list[str], last: list[str]) -> tuple[str, ...]:

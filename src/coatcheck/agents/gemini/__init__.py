@@ -18,4 +18,5 @@ ADAPTER = Adapter(
     local_commands=("mcp list", "mcp add", "mcp remove", "extensions list", "extensions install", "skills list"),
     acp_arguments=("--acp",),
     server_arguments=("--experimental-acp",),
+    editor_check="editor_check:editor_check",
 )

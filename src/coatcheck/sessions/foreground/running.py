@@ -5,11 +5,13 @@ import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coatcheck.agents.commands import AgentCommand, parse_command
 from coatcheck.agents.contract import Invocation
+from coatcheck.agents.editors import refusal_of
 from coatcheck.agents.registry import ADAPTERS
 from coatcheck.agents.thread_folders import ThreadFolders
 from coatcheck.gateway.hosting import HostedGateway, Mount, host_gateway
@@ -114,7 +116,7 @@ def _run_protected(program: _Program, options: RunOptions, notify: Callable[[str
                 notices.add(f"see what the provider sees: {gateway.viewer.url}")
             workspace.protection.sources.files.wait_for_problems()
             notices.show()
-            with _following_threads(command, gateway) as streams:
+            with _serving_editor(command, invocation, gateway) as streams:
                 code, has_run = _execute(program, arguments, env, notices.add, streams)
             if extras and extras.on_exit:
                 extras.on_exit(code)
@@ -155,13 +157,16 @@ def _host(
     return gateway, invocation
 
 
-def _following_threads(command: AgentCommand, gateway: HostedGateway) -> AbstractContextManager[dict[int, int]]:
-    """An agent that serves an editor gets the project of each conversation's folder."""
+def _serving_editor(
+    command: AgentCommand, invocation: Invocation, gateway: HostedGateway
+) -> AbstractContextManager[dict[int, int]]:
+    """An agent that serves an editor gets the project of each conversation's folder, and no way past the gateway."""
     if not (command.agent and ADAPTERS[command.agent].serves_threads(command.arguments)) or os.isatty(0):
         return nullcontext({})
     folders = ThreadFolders((command.other_folder or Path()).absolute())
     gateway.follow_folders(folders.folder_of)
-    return tap_streams(folders.from_editor, folders.from_agent)
+    check = ADAPTERS[command.agent].new_editor_check(invocation)
+    return tap_streams(partial(refusal_of, check=check), folders.from_editor, folders.from_agent)
 
 
 def _execute(
