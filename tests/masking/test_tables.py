@@ -65,6 +65,7 @@ def test_a_tables_values_are_found_in_other_spellings(spell):
 def test_a_session_that_left_memory_goes_on_as_before(monkeypatch):
     monkeypatch.setattr(knowledge, "_MOST_QUIET_VALUES", 100)
     session = Session(known=[PLAIN])
+    masked(session, "Hello.", "latest")
     first, in_flight = masked(session, TABLE), Masker(session.knowledge, "session")
     masked(session, "Hello.", "latest")
 
@@ -75,6 +76,33 @@ def test_a_session_that_left_memory_goes_on_as_before(monkeypatch):
     assert PLAIN not in in_flight.mask([Passage(f"{PLAIN} {late}")]).changed[0]
     assert late in session.knowledge.scope("session").secrets
     assert masked(session, TABLE) == first
+
+
+def test_a_new_session_takes_the_memory_of_a_large_one_unless_that_has_gone_on(monkeypatch):
+    monkeypatch.setattr(knowledge, "_MOST_QUIET_VALUES", 100)
+    session = Session()
+    first, held = masked(session, TABLE), session.knowledge.scope("session")
+
+    masked(session, "Hello.", "second")
+    assert masked(session, TABLE) == first
+    assert session.knowledge.scope("session") is not held
+
+    held = session.knowledge.scope("session")
+    masked(session, "Hello.", "third")
+    assert session.knowledge.scope("session") is held
+
+
+def test_the_latest_session_leaves_memory_only_after_a_long_silence(monkeypatch):
+    monkeypatch.setattr(knowledge, "_MOST_QUIET_VALUES", 100)
+    session = Session()
+    masked(session, TABLE)
+    held = session.knowledge.scope("session")
+
+    session.knowledge.release_quiet_sessions(0)
+    assert session.knowledge.scope("session") is held
+    monkeypatch.setattr(knowledge, "LATEST_KEPT_SECONDS", 0)
+    session.knowledge.release_quiet_sessions(0)
+    assert session.knowledge.scope("session") is not held
 
 
 def jwt(seconds):

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from coatcheck.masking.knowledge import LATEST_KEPT_SECONDS
 from coatcheck.model.limits import MIB
 
 IDLE_SECONDS = 30
@@ -18,7 +19,6 @@ _M_ARENA_MAX = -8
 _BURST_BYTES = 24 * MIB
 # Time for the recorder to finish with the request.
 _SECONDS_AFTER_BURST = 2
-_QUIET_SECONDS = 600
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
@@ -35,7 +35,7 @@ class MemoryKeeper:
         self._released_at = time.monotonic()
         self._settled_bytes = self._modules = 0
         self._is_due = False
-        self._timer: asyncio.TimerHandle | None = None
+        self._timers: list[asyncio.TimerHandle] = []
         if _glibc:
             # Only the main heap can be trimmed in full, and Python's threads take turns anyway.
             _glibc.mallopt(_M_ARENA_MAX, 1)
@@ -49,16 +49,19 @@ class MemoryKeeper:
         self.close()
         loop = asyncio.get_running_loop()
         # Between usual turns the memory is kept, since the next turn needs it again.
-        self._timer = loop.call_later(IDLE_SECONDS, loop.run_in_executor, None, self._free, IDLE_SECONDS)
+        self._timers = [
+            loop.call_later(seconds, loop.run_in_executor, None, self._free, IDLE_SECONDS)
+            for seconds in (IDLE_SECONDS, LATEST_KEPT_SECONDS)
+        ]
         is_after_burst = _glibc and _resident_bytes() > self._settled_bytes + _BURST_BYTES
         # A gateway that is never idle must be rid of ended sessions too.
-        if (is_after_burst or time.monotonic() > self._released_at + _QUIET_SECONDS) and not self._is_due:
+        if (is_after_burst or time.monotonic() > self._released_at + LATEST_KEPT_SECONDS) and not self._is_due:
             self._is_due = True
-            loop.call_later(_SECONDS_AFTER_BURST, loop.run_in_executor, None, self._free, _QUIET_SECONDS)
+            loop.call_later(_SECONDS_AFTER_BURST, loop.run_in_executor, None, self._free, LATEST_KEPT_SECONDS)
 
     def close(self) -> None:
-        if self._timer:
-            self._timer.cancel()
+        for timer in self._timers:
+            timer.cancel()
 
     def _free(self, quiet_seconds: float) -> None:
         if quiet_seconds == IDLE_SECONDS:

@@ -9,6 +9,7 @@ from coatcheck.masking.placeholders import Placeholder
 from coatcheck.model.audit import AuditedSecret
 from coatcheck.model.exchange import CallOutcome, Exchange
 from coatcheck.model.media import FileOutcome, describe_outcomes
+from coatcheck.model.seen import SeenTexts
 
 _MOST_NAMED = 8
 
@@ -18,7 +19,7 @@ class Tally:
 
     def __init__(self) -> None:
         self._requests = 0
-        self._kinds: dict[int, str] = {}
+        self._values, self._kinds = SeenTexts(), Counter[str]()
         self._calls: Counter[str] = Counter()
         self._files: dict[FileOutcome, None] = {}
         self._restored_in_text = 0
@@ -33,12 +34,13 @@ class Tally:
     @property
     def masked_values(self) -> int:
         """How many different values have been masked."""
-        return len(self._kinds)
+        return self._kinds.total()
 
     def masked(self, placeholders: Iterable[Placeholder], files: Iterable[FileOutcome]) -> None:
         self._files.update(dict.fromkeys(files))
         secrets = (each.spelling.secret for each in placeholders if not each.is_literal)
-        self._kinds.update({hash(secret.as_listed.value): secret.kind for secret in secrets})
+        kinds = {secret.as_listed.value: secret.kind for secret in secrets}
+        self._kinds.update(kinds[value] for value in self._values.add(kinds))
         self.has_changed.set()
 
     def finished(self, exchange: Exchange, restored_in_text: int) -> None:
@@ -59,8 +61,8 @@ class Tally:
                 "warning: no request came through the gateway. If the agent did talk to a model, "
                 "that traffic was not masked: run `coatcheck doctor`."
             ]
-        kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(self._kinds.values()).most_common())
-        masked = counted(len(self._kinds), "value") + (f" ({kinds})" if kinds else "")
+        kinds = ", ".join(f"{count} {kind}" for kind, count in self._kinds.most_common())
+        masked = counted(self.masked_values, "value") + (f" ({kinds})" if kinds else "")
         restored = f"{counted(self._calls['restored'], 'tool call')} and {counted(self._restored_in_text, 'value')}"
         blocked = counted(self._calls["blocked"], "tool call")
         lines = [

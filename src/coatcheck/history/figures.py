@@ -6,6 +6,7 @@ from sqlalchemy import Connection, delete, insert
 
 from coatcheck.history.clock import DAY_SECONDS, believed_time
 from coatcheck.model.exchange import Exchange
+from coatcheck.model.seen import SeenTexts
 from coatcheck.model.text import storable
 from coatcheck.store.owners import mine
 from coatcheck.store.schema import figures
@@ -20,18 +21,17 @@ class FigureWriter:
 
     def __init__(self) -> None:
         self._quarter = 0
-        self._listed: set[str] = set()
+        self._listed = SeenTexts()
 
     def forget(self) -> None:
         """After a transaction that failed, what is in memory is ahead of the store."""
-        self._listed.clear()
+        self._listed = SeenTexts()
 
     def add(self, db: Connection, exchange: Exchange) -> None:
         if (quarter := int(exchange.started_at // _QUARTER_HOUR)) != self._quarter:
-            self._quarter, self._listed = quarter, set()
+            self._quarter, self._listed = quarter, SeenTexts()
         masked = exchange.secrets if exchange.was_sent else {}
-        new = masked and {secret_id: kind for secret_id, kind in masked.items() if secret_id not in self._listed}
-        self._listed.update(new or ())
+        new = masked and {secret_id: masked[secret_id] for secret_id in self._listed.add(masked)}
         row = {
             "id": secrets.token_hex(8),
             "project_path": storable(str(exchange.session.project.path)),

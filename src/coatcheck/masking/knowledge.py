@@ -33,6 +33,8 @@ from coatcheck.model.settings import Settings
 
 CONFIGURED = "redact-values"
 """The rule of a value in the user's configuration, which is a secret for as long as it stands there."""
+LATEST_KEPT_SECONDS = 600
+"""How long the latest session stays in memory without a request: its user may only be thinking."""
 _MOST_QUIET_VALUES = 2000
 
 
@@ -86,6 +88,7 @@ class Knowledge:
         self._version = self._revision = -1
         self._allowed: set[str] = set()
         self._scopes: dict[str, Scope] = {}
+        self._released, self._spared = set[str](), set[str]()
         self._placeholders: dict[str, Placeholder] = {}
         self._by_id: dict[str, Placeholder] = {}
 
@@ -114,14 +117,33 @@ class Knowledge:
         session.requested_at = time.monotonic()
         session.scanner.begin_request()
 
-    def release_quiet_sessions(self, seconds: float) -> None:
-        """Frees memory if the sessions without a request in that time, the latest aside, hold many values."""
+    def make_room_for(self, name: str) -> None:
+        """Before a session's request. A new one takes the memory of those before it, if they hold many values.
+
+        Python can seldom give back memory that it once needed, so this cannot wait until they have surely ended.
+        One that then goes on after all is spared from there on, or sessions side by side would be read again and again.
+        """
         with self._lock:
-            sessions = [scope for name, scope in self._scopes.items() if name not in (PROJECT, BY_MODEL)]
-            sessions.sort(key=lambda scope: scope.requested_at)
-            quiet = [scope for scope in sessions[:-1] if scope.requested_at <= time.monotonic() - seconds]
-            if len(quiet) + sum(len(scope.secrets) for scope in quiet) > _MOST_QUIET_VALUES:
-                self._let_go()
+            if name in self._released:
+                self._spared.add(name)
+            elif name not in self._scopes:
+                self._release_if_large([scope for scope in self._sessions() if scope.name not in self._spared])
+
+    def release_quiet_sessions(self, seconds: float) -> None:
+        """Frees memory if the sessions without a request in that time hold many values. The latest gets longer."""
+        with self._lock:
+            sessions, now = sorted(self._sessions(), key=lambda scope: scope.requested_at), time.monotonic()
+            if sessions and sessions[-1].requested_at > now - LATEST_KEPT_SECONDS:
+                sessions.pop()
+            self._release_if_large([scope for scope in sessions if scope.requested_at <= now - seconds])
+
+    def _sessions(self) -> list[Scope]:
+        return [scope for name, scope in self._scopes.items() if name not in (PROJECT, BY_MODEL)]
+
+    def _release_if_large(self, sessions: list[Scope]) -> None:
+        if len(sessions) + sum(len(scope.secrets) for scope in sessions) > _MOST_QUIET_VALUES:
+            self._released = set(self._scopes)
+            self._let_go()
 
     def release_sessions(self) -> None:
         """Between imported sessions. Each one's guesses would slow the search of all that follow."""

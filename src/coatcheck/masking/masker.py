@@ -83,6 +83,8 @@ class Masker:
     ) -> None:
         self._knowledge = knowledge
         self._find_names = find_names
+        if use is Use.REQUEST:
+            knowledge.make_room_for(scope)
         self._project, self.session, self._guesses = knowledge.scopes(
             PROJECT, scope, stored_scope(scope) if use is Use.STORAGE else scope
         )

@@ -103,13 +103,15 @@ class ProjectVault:
             ]
 
     def issue(self, scope: str | None, placeholders: Collection[Placeholder]) -> list[Placeholder]:
-        rows = [(self.project_id, each.id, self.seal_placeholder(each)) for each in placeholders]
         with self.database.writing() as connection:
-            added = connection.executemany("INSERT OR IGNORE INTO placeholders VALUES (?, ?, ?)", sorted(rows)).rowcount
+            earlier = {each.id: each for each in self.placeholders([each.id for each in placeholders])}
+            new = (each for each in placeholders if each.id not in earlier)
+            rows = sorted((self.project_id, each.id, self.seal_placeholder(each)) for each in new)
+            connection.executemany("INSERT OR IGNORE INTO placeholders VALUES (?, ?, ?)", rows)
             if scope is not None:
                 issued = sorted((self.project_id, scope, each.id) for each in placeholders)
                 connection.executemany("INSERT OR IGNORE INTO facts (project, scope, id) VALUES (?, ?, ?)", issued)
-            return list(placeholders) if added == len(rows) else self.placeholders([each.id for each in placeholders])
+        return [earlier.get(each.id, each) for each in placeholders]
 
     def sessions_issued(self, placeholder_id: str) -> set[str]:
         query = "SELECT scope FROM facts WHERE project = ? AND id = ?"

@@ -29,6 +29,8 @@ from coatcheck.model.sessions import Project, SessionRef
 
 RESTING_SECONDS = 5.0
 """Between two shares of a scrub that is pending."""
+# Threads take turns, so recording at once would slow the sending of the very request that is recorded.
+_HEAD_START_SECONDS = 0.03
 _IDLE_SECONDS = 1.0
 _UPKEEP_AT_EXIT_SECONDS = 3.0
 
@@ -108,6 +110,7 @@ class RecordingWorker:
         while not self._closing.is_set():
             self._wake.wait(_IDLE_SECONDS if self._needs_upkeep else RESTING_SECONDS if self._is_resting else None)
             is_idle = not self._wake.is_set()
+            self._closing.wait(_HEAD_START_SECONDS)
             self._wake.clear()
             self._record_waiting()
             while is_idle and not self._wake.is_set() and self._upkeep_step():
