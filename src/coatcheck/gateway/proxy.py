@@ -176,7 +176,7 @@ class Proxy:
                 asyncio.get_running_loop().run_in_executor(None, masked.accepted)
                 await delivery.restored(reply, masked.request.api)
                 if masked.on_delivered:
-                    asyncio.get_running_loop().run_in_executor(None, masked.on_delivered)
+                    masked.on_delivered()
                 return None
             if reply.status < HTTPStatus.BAD_REQUEST:
                 return await pass_unchanged(connection, reply)

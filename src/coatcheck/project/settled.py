@@ -1,8 +1,8 @@
 """Remembering the masked form of the messages that a conversation's next request will repeat."""
 
-import threading
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 from coatcheck.masking.placeholders import Placeholder
@@ -32,16 +32,24 @@ class SettledRuns:
 
     def __init__(self) -> None:
         self._runs: list[tuple[str, Settled]] = []
-        self._lock = threading.Lock()
+        self._keeping: dict[str, Future[None]] = {}
+        self._thread = ThreadPoolExecutor(1, "coatcheck-settling")
 
     def find(self, session: str, data: bytes | bytearray) -> Settled | None:
         """`session` is what the headers say, which is the same for an agent and its sub-agents."""
+        if keeping := self._keeping.get(session):
+            # Waiting for it is quicker than masking the whole conversation beside it.
+            wait([keeping])
         return next((each for name, each in self._runs if name == session and find_run(data, each.run) >= 0), None)
 
     def keep(self, session: str, settle: Callable[[], Settled | None], replaced: Settled | None) -> None:
-        if not (settled := settle()):
-            return
-        with self._lock:
+        """On the event loop. It returns at once."""
+        self._keeping = {name: each for name, each in self._keeping.items() if not each.done()} | {
+            session: self._thread.submit(self._keep, session, settle, replaced)
+        }
+
+    def _keep(self, session: str, settle: Callable[[], Settled | None], replaced: Settled | None) -> None:
+        if settled := settle():
             runs = [(session, settled), *(each for each in self._runs if each[1] is not replaced)][:_MOST_RUNS]
             while sum(len(each.run.written) for _, each in runs) > LARGEST_BODY:
                 runs.pop()
