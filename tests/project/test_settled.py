@@ -6,6 +6,7 @@ import random
 import pytest
 
 from coatcheck.model.sessions import Purpose, SessionRef
+from coatcheck.project import request_audit
 from coatcheck.project.holdings import Secrets
 from coatcheck.project.requests import mask_request
 from coatcheck.project.settled import SettledRuns
@@ -13,7 +14,7 @@ from coatcheck.project.workspace import open_workspace
 from coatcheck.wire.head import Head
 from coatcheck.wire.registry import route_for
 from coatcheck.wire.resent import RequestBody
-from tests.support.dialects import ANTHROPIC, DIALECTS, Call, Reply, Result
+from tests.support.dialects import ANTHROPIC, DIALECTS, RESPONSES, Call, Reply, Result
 from tests.support.secrets import PLAIN, github_token, random_text
 
 FILLER = "An ordinary line of a file.\n" * 700
@@ -24,12 +25,12 @@ class Gateway:
     def __init__(self, workspace):
         self.workspace, self.runs, self.used_run = workspace, SettledRuns(), False
 
-    def send(self, dialect, request, session="session", *, with_runs=True):
+    def send(self, dialect, request, session="session", *, with_runs=True, purpose=Purpose.TURN):
         path, data = dialect.path(False), json.dumps(request).encode()
         route, settled = route_for(path), self.runs.find("headers", data) if with_runs else None
         body = RequestBody(route, data, run=settled and settled.run)
         ref, head = SessionRef(session, session, self.workspace.project), Head(route, "up", "http://up", path, "", [])
-        masked = mask_request(self.workspace.protection, ref, Purpose.TURN, head, body, settled)
+        masked = mask_request(self.workspace.protection, ref, purpose, head, body, settled)
         masked.accepted()
         if with_runs:
             self.used_run = bool(body.run)
@@ -84,6 +85,41 @@ def test_a_value_that_a_file_gains_is_masked_in_the_old_messages(gateway, tmp_pa
     conversation = settled_conversation(gateway)
     (tmp_path / ".env.local").write_text(f"SESSION_SECRET={LATE}\n")
     assert LATE not in gateway.send(ANTHROPIC, ANTHROPIC.request(conversation))
+
+
+@pytest.mark.parametrize("teacher", ["file", "request"])
+def test_a_value_that_the_model_repeats_from_the_old_messages_is_a_credential(gateway, tmp_path, teacher):
+    conversation = settled_conversation(gateway)
+    if teacher == "file":
+        (tmp_path / ".env.local").write_text(f"SESSION_SECRET={LATE}\n")
+    conversation += [Reply(f"SESSION_SECRET={LATE}" if teacher == "request" else f"It is [{LATE}]"), "Go on."]
+    gateway.send(ANTHROPIC, ANTHROPIC.request(conversation))
+    protection = gateway.workspace.protection
+    [secret] = [each for each in protection.masker("session").known_secrets() if each.value == LATE]
+    assert protection.knowledge.is_credential(secret)
+    assert gateway.workspace.open_exposures() == {gateway.workspace.project.id: 1}
+
+
+def test_an_exposure_in_the_old_messages_of_a_very_long_conversation_is_noted(gateway, monkeypatch):
+    monkeypatch.setattr(request_audit, "_MOST_TEXTS", 3)
+    conversation = settled_conversation(gateway)
+    Secrets(gateway.workspace.protection).add(LATE)
+    gateway.send(ANTHROPIC, ANTHROPIC.request(conversation))
+    assert gateway.workspace.open_exposures() == {gateway.workspace.project.id: 1}
+
+
+def test_a_host_counts_as_typed_though_a_count_of_tokens_held_it_first(gateway):
+    request = ANTHROPIC.request([FILLER, Reply("So."), "Use api.example-shop.com", *turn("a"), *turn("b")])
+    gateway.send(ANTHROPIC, request, purpose=Purpose.COUNT)
+    gateway.send(ANTHROPIC, request)
+    assert ("typed", "session", "api.example-shop.com") in gateway.workspace.protection.surroundings.mentions
+
+
+def test_the_note_is_no_part_of_a_run(gateway):
+    request = RESPONSES.request(["Look.", *turn(FILLER), *turn("a"), *turn("b")])
+    request["input"][:0] = [{"type": "additional_tools", "tools": []}, {"role": "developer", "content": "Be kind."}]
+    assert gateway.send(RESPONSES, request) == gateway.send(RESPONSES, request)
+    assert gateway.used_run
 
 
 def test_another_session_masks_the_same_messages_itself(gateway):

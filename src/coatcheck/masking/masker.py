@@ -71,6 +71,10 @@ class Masked:
     """The masker's, if nothing was learned after the search for known values had begun."""
 
 
+class StateChanged(Exception):
+    """More is known than when the rest of a request was masked, so all of it must be masked again."""
+
+
 class Masker:
     """One session's masking. It serves one request, since it looks at the vault only when it is made."""
 
@@ -124,8 +128,14 @@ class Masker:
             by_value |= scope.secrets
         return list(by_value.values())
 
-    def mask(self, passages: Sequence[Passage], suffix: str = "") -> Masked:
-        """`suffix` is written after each new placeholder."""
+    def mask(
+        self, passages: Sequence[Passage], suffix: str = "", rest_masked_in: tuple[object, ...] | None = None
+    ) -> Masked:
+        """`suffix` is written after each new placeholder.
+
+        For a part of a request, `rest_masked_in` is the `state` in which the rest was masked. In any other, this raises
+        `StateChanged`.
+        """
         scans = [self._scan(passage) for passage in passages]
         # New scopes are made whenever a value is allowed or forgotten.
         made_from = (*self._scopes(), self._issue_to, suffix)
@@ -136,6 +146,8 @@ class Masker:
         }
         hits = self._locate(passages, scans, reused)
         stop_if_abandoned()
+        # A value that the rest shows first would be taken for the model's own, and lose its destinations.
+        self._require_state(rest_masked_in)
         placeholders = self._placeholders(hits.values())
         if self._issue_to:
             self._knowledge.remember_authors(
@@ -161,7 +173,12 @@ class Masker:
         for at, replacement in reused.items():
             changed[at] = replacement.text
             placeholders |= replacement.placeholders
+        self._require_state(rest_masked_in)
         return Masked(changed, list(placeholders.values()), self._rules_only, self._state_if_searched())
+
+    def _require_state(self, state: tuple[object, ...] | None) -> None:
+        if state is not None and state != self.state():
+            raise StateChanged
 
     def _locate(
         self, passages: Sequence[Passage], scans: list[Scan], reused: dict[int, Replacement]

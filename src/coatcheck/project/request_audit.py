@@ -30,14 +30,17 @@ class RequestAudit:
         self._key = (session.id, head.host)
         self._started_at = time.time()
         self._texts: list[int] = []
+        self._has_all_texts = True
         self._in_clear: list[tuple[Secret, float]] = []
         self._contact_at = 0.0
         self._audited_calls = 0
         self.files: list[MaskedFile] = []
 
-    def masked(self, passages: Sequence[Passage], masked: Masked, newly_issued: Iterable[Placeholder]) -> None:
+    def masked(
+        self, passages: Sequence[Passage], masked: Masked, newly_issued: Iterable[Placeholder], *, is_whole: bool
+    ) -> None:
         """A secret that is masked for the first time, in a text that went out before, went out in clear then."""
-        self._texts = [hash(passage.text) for passage in passages]
+        self._texts, self._has_all_texts = [hash(passage.text) for passage in passages], is_whole
         sent, grammar = self._protection.sent_texts.get(self._key, {}), self._protection.knowledge.grammar
         if new := {each.id: each.spelling.secret for each in newly_issued if not each.is_literal}:
             for at, text in masked.changed.items():
@@ -87,6 +90,7 @@ class RequestAudit:
             earlier = sent_texts.pop(self._key, {})
             current = {each: earlier.get(each, self._started_at) for each in self._texts}
             # A side call, such as for a title, holds few of the conversation's texts.
-            sent_texts[self._key] = earlier | current if len(earlier) < _MOST_TEXTS else current
+            is_renewed = self._has_all_texts and len(earlier) >= _MOST_TEXTS
+            sent_texts[self._key] = current if is_renewed else earlier | current
             if len(sent_texts) > _MOST_SESSIONS:
                 del sent_texts[next(iter(sent_texts))]

@@ -1,6 +1,7 @@
 """The door between the gateway and a project's secrets: a request goes in, and what to send comes out."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from coatcheck.masking.call_restorer import CallRestorer
 from coatcheck.masking.destinations.conversation import Conversation
 from coatcheck.masking.destinations.judge import DestinationJudge
 from coatcheck.masking.knowledge import Knowledge
-from coatcheck.masking.masker import Masked, Masker, Passage
+from coatcheck.masking.masker import Masked, Masker, Passage, StateChanged
 from coatcheck.masking.note import note
 from coatcheck.masking.numbers import Numbers
 from coatcheck.masking.placeholders import Placeholder
@@ -52,20 +53,20 @@ def mask_request(
     masker = protection.masker(session.scope)
     scope, issued_before = masker.session, masker.session.issued.count
 
-    def masked_for() -> tuple[object, ...]:
-        return session.id, head.host, masker.state()
-
-    settled = settled if body.run else None
-    found = _search(protection, session, purpose, head, body, settled, masker)
-    if settled and settled.masked_for != masked_for():
+    masked_for, found = (session.id, head.host, body.request.route.api_name), None
+    if body.run and settled and settled.masked_for == masked_for:
         # What has been learned, also from this very request, may stand in the messages that were left out.
+        with suppress(StateChanged):
+            found = _search(protection, session, purpose, head, body, settled, masker)
+    if not found:
         settled = None
-        body.read_whole()
+        if body.run:
+            body.read_whole()
         found = _search(protection, session, purpose, head, body, None, masker)
     request, prefix, masked, media = body.request, found.prefix, found.masked, found.media
 
     audit = RequestAudit(protection, session, head)
-    audit.masked(found.passages, masked, scope.issued.placeholders[issued_before:])
+    audit.masked(found.passages, masked, scope.issued.placeholders[issued_before:], is_whole=not settled)
     request.document.replace(masked.changed)
     media.mask()
     audit.files = media.masked_files
@@ -92,8 +93,10 @@ def mask_request(
 
     settle = None
     is_complete = not masked.rules_only and all(each.outcome.status != "withheld" for each in media.masked_files)
-    if is_complete and request.has_note_in_system and SMALLEST_BODY <= body.size <= LARGEST_BODY:
-        settle = partial(_settle, body, prefix, settled, (session.id, head.host, masked.state), placeholders, numbers)
+    # Only a turn takes note of the hosts typed in its messages, and a count of tokens saves no prefix.
+    is_turn = purpose is Purpose.TURN
+    if is_complete and is_turn and request.has_note_in_system and SMALLEST_BODY <= body.size <= LARGEST_BODY:
+        settle = partial(_settle, body, prefix, settled, masked_for, masked.state, placeholders, numbers)
     else:
         body.release()
     return MaskedRequest(
@@ -130,7 +133,8 @@ def _search(
     knowledge.pin(as_credentials(request.document.credentials))
     media = RequestMedia(request.document.attachments, protection.media, knowledge, masker, protection.notify)
     passages = request.document.passages
-    return _Found(prefix, conversation, passages, masker.mask(passages), media)
+    masked = masker.mask(passages, rest_masked_in=settled.state if settled else None)
+    return _Found(prefix, conversation, passages, masked, media)
 
 
 def _settle(
@@ -138,6 +142,7 @@ def _settle(
     prefix: KeptPrefix | None,
     earlier: Settled | None,
     masked_for: tuple[object, ...],
+    state: tuple[object, ...],
     placeholders: list[Placeholder],
     numbers: set[tuple[str, str]],
 ) -> Settled | None:
@@ -148,7 +153,7 @@ def _settle(
         return None
     run, added = found
     parts = prefix.count_parts(list(map(jsonio.loads, added))) if prefix else Counter[str]()
-    return Settled(run, masked_for, placeholders, numbers, parts + earlier.parts if earlier else parts)
+    return Settled(run, masked_for, state, placeholders, numbers, parts + earlier.parts if earlier else parts)
 
 
 def _conversation(protection: Protection, session: SessionRef, purpose: Purpose, request: ApiRequest) -> Conversation:

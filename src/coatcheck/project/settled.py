@@ -20,7 +20,9 @@ class Settled:
 
     run: MessageRun
     masked_for: tuple[object, ...]
-    """The session, the provider and all that was known. With anything else, the run is masked anew."""
+    """The session, the provider and its API. With any other, the run is masked anew."""
+    state: tuple[object, ...]
+    """The masker's, which must be the same too."""
     placeholders: list[Placeholder]
     numbers: set[tuple[str, str]]
     parts: Counter[str]

@@ -26,7 +26,6 @@ from coatcheck.wire.threads import Threads
 
 # Agents move their cache markers among these.
 _UNSETTLED_MESSAGES = 3
-_SYSTEM_ROLES = ("system", "developer")
 # A citation counts the documents of the whole request.
 _CITABLE = re.compile(rb'"citations"\s*:\s*\{')
 
@@ -135,9 +134,9 @@ class RequestBody:
         return cast(list[Json], value)
 
     def _opening(self) -> int:
-        """How many messages there are up to the first that is no system text, that one included."""
+        """How many messages there are up to the user's first, that one included."""
         roles = (message.get("role") if isinstance(message, dict) else None for message in self._as_read)
-        return next((at + 1 for at, role in enumerate(roles) if role not in _SYSTEM_ROLES), 0)
+        return next((at + 1 for at, role in enumerate(roles) if role == "user"), 0)
 
     def _bounds(self) -> tuple[int, int]:
         """Of the run among the messages as they were read."""
