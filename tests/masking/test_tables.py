@@ -1,6 +1,7 @@
 """Texts that hold thousands of secrets, and what is kept of them between turns."""
 
 import base64
+import html
 import json
 from urllib.parse import quote, quote_plus
 
@@ -105,6 +106,23 @@ def test_the_latest_session_leaves_memory_only_after_a_long_silence(monkeypatch)
     assert session.knowledge.scope("session") is not held
 
 
+SIGNATURE = random_text("signature", 32).encode().hex()
+SIGNED_URLS = [
+    f"https://acme.s3.amazonaws.com/a?X-Amz-Credential=AS{'IA'}Q3EGRJ7NW2KD5TPX%2F20270101%2Fus-east-1%2Fs3%2Faws4_request"
+    f"&X-Amz-Expires=300&X-Amz-Security-Token={random_text('b', 200)}&X-Amz-Signature={SIGNATURE}",
+    "https://storage.googleapis.com/b/a?X-Goog-Credential=svc%40p.iam.gserviceaccount.com%2F20270101%2Fauto%2Fstorage"
+    f"%2Fgoog4_request&X-Goog-Expires=900&X-Goog-Signature={SIGNATURE * 8}",
+    f"https://cdn.acme.test/a.mp4?token={SIGNATURE}&expires=1800000000",
+    f"https://cdn.acme.test/a.mp4?expires=1800000000&token={SIGNATURE}",
+]
+WAYS_TO_WRITE_A_URL = [
+    str,
+    html.escape,
+    lambda url: json.dumps({"url": url}).replace("&", "\\u0026"),
+    lambda url: f"https://acme.test/go?to={quote(url, safe='')}",
+]
+
+
 def jwt(seconds):
     parts = ({"alg": "HS256"}, {"sub": "1234567890", "iat": 1_800_000_000, "exp": 1_800_000_000 + seconds})
     encoded = [base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") for part in parts]
@@ -117,11 +135,14 @@ def jwt(seconds):
         (f"https://acme.s3.amazonaws.com/a?X-Amz-Signature={random_text('a', 32).encode().hex()}", False),
         (f"https://acme.s3.amazonaws.com/a?X-Amz-Security-Token={random_text('b', 200)}", False),
         (f"https://acme.test/a?access_token={random_text('c', 40)}", True),
+        *((written(url), False) for url in SIGNED_URLS for written in WAYS_TO_WRITE_A_URL),
+        (f"https://acme.test/a?token={random_text('c', 40)}&page=1800000000", True),
+        (f"https://acme.test/a?api_key={random_text('c', 40)}&expires=1800000000", True),
         (jwt(3600), False),
         (jwt(10 * 365 * 86_400), True),
     ],
 )
 def test_a_secret_that_expires_is_known_only_to_its_session(text, lasts):
     session = Session()
-    assert "MASKED_" in masked(session, text)
+    assert "MASKED_" in (sent := masked(session, text)) and SIGNATURE not in sent
     assert bool(session.knowledge.scope(PROJECT).secrets) is lasts
