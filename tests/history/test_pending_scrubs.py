@@ -3,6 +3,7 @@
 import base64
 import json
 import sqlite3
+import time
 from contextlib import closing
 from urllib.parse import quote
 
@@ -17,7 +18,7 @@ from coatcheck.project.audit import Audit
 from coatcheck.store import sqlite
 from tests.history.recorded import OK
 from tests.support.dialects import Call, Reply
-from tests.support.secrets import PLAIN, random_text
+from tests.support.secrets import PLAIN, github_token, random_text
 
 VALUE = "vo" + "9kq/Zt7x&Lm2pW4r"
 BYTES = VALUE.encode()
@@ -113,6 +114,53 @@ def test_one_process_does_the_work_and_the_user_is_told_while_it_is_pending(reco
         sink.finish(recorded.exchange(["hi"], session="s3"))
     recorded.archive.tell_if_scrub_is_pending()
     assert (recorded.places_holding(VALUE), len(recorded.notices)) == ([], 2)
+
+
+@pytest.mark.sqlite_only
+def test_short_runs_get_past_the_look_up_however_many_secrets_are_new(recorded, monkeypatch):
+    recorded.send([f"look at {VALUE}"])
+    recorded.workspace.storage_masker(recorded.workspace.project, "s1").mask(" ".join(map(github_token, range(1000))))
+    learn(recorded)
+    monkeypatch.setattr(due, "_MOST_LOOKED_UP", 20)
+    for _ in range(3):
+        recorded.restart()
+        for _ in range(30):
+            recorded.recorder.upkeep_step()
+    assert recorded.places_holding(VALUE) == []
+
+
+def test_the_user_is_told_of_a_secret_that_was_learned_by_a_process_that_scheduled_nothing(recorded):
+    learn(recorded, PLAIN)
+    recorded.workspace.protection.refresh()
+    recorded.archive.tell_if_scrub_is_pending()
+    assert recorded.notices == []
+    recorded.send([f"look at {VALUE}"])
+    learn(recorded)
+    recorded.workspace.protection.refresh()
+    recorded.archive.tell_if_scrub_is_pending()
+    assert recorded.notices == [PENDING_NOTICE]
+    recorded.archive.scrub_project(recorded.workspace.project)
+    recorded.archive.tell_if_scrub_is_pending()
+    assert (recorded.places_holding(VALUE), recorded.notices) == ([], [PENDING_NOTICE])
+
+
+@pytest.mark.sqlite_only
+def test_a_scrub_is_pending_from_the_moment_that_it_is_scheduled(recorded):
+    recorded.recorder.schedule_scrub(recorded.workspace.project)
+    assert recorded.recorder.is_scrub_pending
+
+
+@pytest.mark.sqlite_only
+def test_a_gateway_that_gets_no_request_goes_on_with_what_is_pending(recorded):
+    recorded.send([f"look at {VALUE}"])
+    learn(recorded)
+    recorded.workspace.protection.refresh()
+    recorded.restart()
+    with open_recorder(recorded.workspace):
+        deadline = time.monotonic() + 30
+        while recorded.places_holding(VALUE) and time.monotonic() < deadline:
+            time.sleep(0.05)
+    assert recorded.places_holding(VALUE) == []
 
 
 def test_a_secret_of_the_environment_is_scrubbed_and_its_exposure_noted(recorded, monkeypatch):

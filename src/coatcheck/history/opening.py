@@ -14,7 +14,7 @@ from coatcheck.history.recording import spooling
 from coatcheck.history.records import trimming
 from coatcheck.history.records.reader import Records
 from coatcheck.history.scrubbing import PENDING_NOTICE, schedule
-from coatcheck.history.scrubbing.due import DueScrubs
+from coatcheck.history.scrubbing.due import DueScrubs, is_scrub_due
 from coatcheck.history.scrubbing.scrubber import Scrubber
 from coatcheck.history.stores import open_store
 from coatcheck.history.teammates import require_own
@@ -96,7 +96,7 @@ class Archive:
 
     def tell_if_scrub_is_pending(self) -> None:
         with self.store.reading() as db:
-            if schedule.is_pending(db):
+            if is_scrub_due(db, self.workspace):
                 self.workspace.notify(PENDING_NOTICE)
 
     def _reclaim(self) -> None:

@@ -205,7 +205,7 @@ class Recorder:
         self._records.forget_unkept()
         with self._store.writing() as db:
             schedule_scrub(db, project)
-        self._is_upkeep_stale = True
+        self._is_upkeep_stale = self._scrubs.is_pending = True
 
     def count_lost(self, exchanges: int) -> None:
         with self._store.writing() as db:

@@ -1,7 +1,7 @@
 """Where the gateway's exchanges go: to history and records, and to traces. The store's code is loaded late."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from importlib import import_module
@@ -55,7 +55,8 @@ def open_recorder(workspace: Workspace) -> Iterator[Recording]:
             worker.request_upkeep()
         if is_recording(settings):
             workspace.on_learned(worker.learned)
-            stack.enter_context(_loading_after_launch())
+            # An agent may stay open for hours without a request, and an earlier run may have left a scrub pending.
+            stack.enter_context(_loading_after_launch(partial(_scrub_if_stored, workspace, worker, None)))
         else:
             # Tasks, and what was recorded earlier, are still scrubbed: at the end too, for what others have learned.
             workspace.on_learned(partial(_scrub_if_stored, workspace, worker))
@@ -75,8 +76,12 @@ def load_recorder() -> None:
 
 
 @contextmanager
-def _loading_after_launch() -> Iterator[None]:
-    timer = threading.Timer(_SECONDS_TO_LAUNCH, load_recorder)
+def _loading_after_launch(on_loaded: Callable[[], None]) -> Iterator[None]:
+    def load() -> None:
+        load_recorder()
+        on_loaded()
+
+    timer = threading.Timer(_SECONDS_TO_LAUNCH, load)
     timer.start()
     try:
         yield

@@ -15,9 +15,10 @@ from coatcheck.history.scrubbing.schedule import QUEUED, path_of, schedule_scrub
 from coatcheck.history.scrubbing.scrubber import Scrubber, own_sessions
 from coatcheck.history.scrubbing.sieve import END, START, TextSieve
 from coatcheck.history.scrubbing.sweeping import Sweep, UnstoredSweep, value_digest
-from coatcheck.masking.vault_access import PROJECT
+from coatcheck.masking.vault_access import PROJECT, ScopeRows
 from coatcheck.model.limits import MIB
 from coatcheck.model.sessions import Project
+from coatcheck.project.protection import Protection
 from coatcheck.project.storage import StorageMasker
 from coatcheck.project.workspace import Workspace
 from coatcheck.store import counters
@@ -28,6 +29,8 @@ from coatcheck.store.schema import records, sessions, texts
 _SHARE_BYTES = 2 * MIB
 """How much a gateway sweeps when it learns a secret, and again each time that it has rested."""
 _REST_SECONDS = 4.0
+# A look-up keeps no position, so it must fit into the shortest run. The sweep finds the others.
+_MOST_LOOKED_UP = 200
 _LOCK_FILE = "scrub.lock"
 _LOOKED_UP = "looked up:"
 
@@ -115,17 +118,14 @@ class DueScrubs:
         """The vault tells what is new, since commands that do not record, such as `mask`, schedule nothing."""
         protection = self._workspace.protection_of(project)
         protection.refresh()
-        # The count is a place in one vault, and means nothing to a teammate's or to one that replaced it.
-        name = f"learned:{protection.vault.digest('learned', '')}"
         with self._store.reading() as db:
-            seen = counters.read(db, name)
-        news = protection.vault.read_scope(PROJECT, seen)
-        if news.known:
-            yield from self._look_up(project, [text for each in news.known for text in (each.secret.value, each.text)])
+            news = _newly_learned(db, protection)
+        if latest := news.known[-_MOST_LOOKED_UP:]:
+            yield from self._look_up(project, [text for each in latest for text in (each.secret.value, each.text)])
             yield from self.scrubber.task_steps(path_of(project))
             with self._store.writing() as db:
                 schedule_scrub(db, project)
-                counters.put(db, name, news.cursor)
+                counters.put(db, _learned_counter(protection), news.cursor)
             self.allow(_SHARE_BYTES)
 
     def _look_up_unstored(self, project: Project) -> Iterator[None]:
@@ -201,6 +201,23 @@ def finish_scrubbing(store: Store, workspace: Workspace, *projects: Project) -> 
     """`DueScrubs.finish`, and the old bytes leave the file. False if a reader kept them there."""
     DueScrubs(store, workspace).finish(*projects)
     return retention.reclaim(store)
+
+
+def is_scrub_due(db: Connection, workspace: Workspace) -> bool:
+    """It asks the vault too, since a command such as `mask`, or a gateway that is killed, schedules nothing."""
+    if schedule.is_pending(db):
+        return True
+    has_rows = _project_at(db, path_of(workspace.project))
+    return bool(has_rows and _newly_learned(db, workspace.protection).known)
+
+
+def _learned_counter(protection: Protection) -> str:
+    """It is a place in one vault, and means nothing to a teammate's or to one that replaced it."""
+    return f"learned:{protection.vault.digest('learned', '')}"
+
+
+def _newly_learned(db: Connection, protection: Protection) -> ScopeRows:
+    return protection.vault.read_scope(PROJECT, counters.read(db, _learned_counter(protection)))
 
 
 def _project_at(db: Connection, path: str) -> Project | None:
