@@ -25,6 +25,15 @@ REFUSALS = {
     "pi": "The user did not approve this call.",
     "qwen": "[Operation Cancelled] Reason: User did not allow tool call",
 }
+STOPS = {
+    "claude": REFUSALS["claude"] + ". Correction to the text above: this call was stopped while running, not refused",
+    "codex": "aborted by user after 0.9s",
+    "copilot": "The execution of this tool, or a previous tool was interrupted.",
+    "gemini": "Response was lost or interrupted.",
+    "opencode": "one\ntwo\n\n<shell_metadata>\nUser aborted the command\n</shell_metadata>",
+    "pi": "Command aborted",
+    "qwen": "The tool had already completed; its output was discarded.",
+}
 
 
 def ending(adapter="pi", status="pending", said=None, approval=None, error=None, open_turn=None):
@@ -37,6 +46,14 @@ def test_a_refusal_is_known_by_its_agents_words_and_a_quotation_of_them_is_none(
     assert ending(adapter, "completed", REFUSALS[adapter]) == "refused"
     assert ending(adapter, "completed", f"notes.txt: {REFUSALS[adapter]}") is None
     assert ending("another", "completed", REFUSALS[adapter]) is None
+
+
+@pytest.mark.parametrize("adapter", STOPS)
+def test_a_stopped_call_never_ran_if_its_approval_was_still_open(adapter):
+    endings = [
+        ending(adapter, "completed", STOPS[adapter], each) for each in (None, "granted", "requested", "withdrawn")
+    ]
+    assert endings == ["stopped", "stopped", "never ran", "never ran"]
 
 
 def test_a_call_without_a_result_waits_only_while_its_turn_is_open():

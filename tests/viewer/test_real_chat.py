@@ -196,6 +196,25 @@ def test_a_429_a_broken_reply_a_hang_and_a_401_each_say_what_is_happening(desk, 
     expect(page.get_by_role("button", name="Continue this session")).to_be_visible()
 
 
+@pytest.mark.parametrize("agent", ["claude", "gemini"])
+def test_a_stop_still_shows_once_the_next_prompt_has_brought_the_calls_result(desk, page, agent):
+    running = desk.project / f"{agent}-running.out"
+    desk.model.will(Shell(f"touch {running.name}; tail -f {running.name}"), Shell("touch never.out"))
+    begin(page, agent)
+    send(page, "Run it")
+    page.get_by_role("button", name="Allow", exact=True).click(timeout=SLOW)
+    wait_until(running.exists)
+    press(page, "Stop")
+    state(page).to_have_text("Ready")
+    send(page, "Run another")
+    expect(page.locator(".request")).to_contain_text("never.out")
+    press(page, "Stop")
+    state(page).to_have_text("Ready")
+    send(page, "Leave it")
+    expect(page.locator(".answer")).to_have_text([ANSWER])
+    expect(page.locator(".call .badge, .step.stopped")).to_have_text(["Stopped", "Stopped", "Never ran", "Stopped"])
+
+
 @pytest.mark.parametrize("agent", ["claude", "qwen"])
 def test_the_chat_follows_clear(desk, page, agent):
     """Claude Code tells its driver of the new session, and Qwen Code only the gateway."""

@@ -36,14 +36,17 @@ class Endings:
         if call.status == "blocked":
             return None
         approval, said = self._approvals.get((entry.turn, call.id)), call.error or call.result
-        if approval == "denied" or (self._agent and _begins(said, self._agent.refusal)):
+        if approval == "denied":
             return "refused"
+        is_unanswered = approval in ("requested", "withdrawn")
+        if self._agent and _begins(said, self._agent.refusal):
+            return "never ran" if is_unanswered else "refused"
         if self._agent and _begins(said, self._agent.interruption):
-            return "stopped"
+            return "never ran" if is_unanswered else "stopped"
         if entry.error and call.status != "completed" and said is None:
             return "never ran"  # Its reply broke off.
         if call.status == "pending" and entry.turn != self._open_turn:
-            return "never ran" if approval == "requested" else "never finished"
+            return "never ran" if is_unanswered else "never finished"
         return None
 
 

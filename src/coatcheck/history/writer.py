@@ -14,7 +14,7 @@ from coatcheck.history.entries import load, part_rows
 from coatcheck.history.teammates import require_own
 from coatcheck.history.turns import TurnLog, typed_text
 from coatcheck.history.views import Counts, Request
-from coatcheck.model.entries import OVERTAKEN, Entry, Event, Part, SideUsage, ToolCallPart
+from coatcheck.model.entries import OVERTAKEN, STOPPED, Entry, Event, Part, SideUsage, ToolCallPart
 from coatcheck.model.jsonio import JsonObject
 from coatcheck.model.sessions import SessionRef, stable_id
 from coatcheck.model.text import shorten, storable
@@ -180,7 +180,8 @@ class SessionWriter:
                     self._turns.end(time, OVERTAKEN if self._awaits_result else None)
                 self._turns.begin(time, entry.native_turn_id)
                 self._awaits_result = False
-        elif entry.role in ("assistant", "tool") and not entry.compaction:
+        # What an agent adds to close a stopped turn comes only with the next prompt, and does not take the turn up.
+        elif entry.role in ("assistant", "tool") and not entry.compaction and turn.error != STOPPED:
             self._turns.resume()
         self._turns.current.native_id = self._turns.current.native_id or entry.native_turn_id
 

@@ -14,6 +14,7 @@ _TAG = re.compile(
 )
 _CONTEXT_TAG = re.compile(r"^(?:#[^\n]{1,300}\n\n(?=<INSTRUCTIONS>)| {0,20})" + _TAG.pattern, re.MULTILINE)
 _INTERRUPTIONS = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
+_MISSING_REPLY = "[The previous response was interrupted before it completed.]"
 _LARGEST_COUNT = 2**31 - 1
 
 
@@ -81,6 +82,8 @@ def text_parts(role: Role, text: str) -> list[Part]:
     if role == "user" and text.startswith(_INTERRUPTIONS):
         marker, bracket, rest = text.partition("]")
         return [TextPart(marker + bracket, injected=True), *text_parts(role, rest.lstrip())]
+    if role == "assistant" and text == _MISSING_REPLY:
+        return [TextPart(text, injected=True)]
     # A pattern that begins with a fixed character is searched many times faster, and most texts have no tag.
     if role != "user" or "<" not in text or not _TAG.search(text):
         return [TextPart(text)] if text and not text.isspace() else []

@@ -14,7 +14,7 @@ ADAPTER = Adapter(
         r'Tool "[^"]+" was canceled by the user'
         r"|(\[Operation Cancelled\] Reason: )?User (denied execution|did not allow)"
     ),
-    interruption=r"\[Operation Cancelled\]",
+    interruption=r"\[Operation Cancelled\]|Response was lost or interrupted\.$",
     local_commands=("mcp list", "mcp add", "mcp remove", "extensions list", "extensions install", "skills list"),
     acp_arguments=("--acp",),
     server_arguments=("--experimental-acp",),

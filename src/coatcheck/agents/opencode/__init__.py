@@ -20,7 +20,10 @@ ADAPTER = Adapter(
     driver="driver:OpencodeDriver",
     reader="transcript:OpencodeReader",
     refusal=(r"The user (rejected permission to use|has specified a rule which prevents you from using) this"),
-    interruption=r"(Tool execution aborted|The operation was aborted\.?|Aborted|MessageAbortedError)$",
+    interruption=(
+        r"(Tool execution aborted|The operation was aborted\.?|Aborted|MessageAbortedError)$"
+        r"|(?s:.*)<shell_metadata>\nUser aborted the command\n</shell_metadata>$"
+    ),
     local_commands=("auth", "providers", "mcp", "models", "stats", "export", "session", "completion", "upgrade"),
     other_folder=_other_folder,
     acp_arguments=("acp",),

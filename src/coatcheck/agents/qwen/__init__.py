@@ -11,7 +11,7 @@ ADAPTER = Adapter(
     driver="driver:QwenDriver",
     reader="transcript:QwenReader",
     refusal=(r'Tool "[^"]+" was canceled by the user|\[Operation Cancelled\] Reason: User did not allow'),
-    interruption=r"\[Operation Cancelled\]",
+    interruption=r"\[Operation Cancelled\]|Tool call was cancelled before|The tool had already completed; its output",
     local_commands=(
         "mcp list",
         "mcp add",
