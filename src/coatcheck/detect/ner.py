@@ -74,7 +74,7 @@ class NameFinder:
             try:
                 self._model = _Model(self._name)
             except ModuleNotFoundError:
-                self._load_failure = "Detection names needs the ner extra: pip install 'coatcheck[ner]'"
+                self._load_failure = "Finding names needs the ner extra: install coatcheck again as coatcheck[ner]"
             except Exception as error:
                 self._load_failure = f"The model that ner.model names cannot be loaded: {describe(error)}"
         if self._model is None:

@@ -21,7 +21,7 @@ class TraceSink:
 
     def __init__(self, workspace: Workspace) -> None:
         if not _is_installed():
-            raise ConfigError("otlp.endpoint needs the OpenTelemetry SDK: pip install 'coatcheck[otlp]'")
+            raise ConfigError("otlp.endpoint needs the OpenTelemetry SDK: install coatcheck again as coatcheck[otlp]")
         self._workspace = workspace
         self._waiting = SimpleQueue[Exchange | None]()
         self._queued_bytes = self._taken_bytes = 0
