@@ -16,7 +16,7 @@ from coatcheck.history.scrubbing.schedule import is_pending
 from coatcheck.model.sessions import Purpose
 from coatcheck.project.audit import Audit
 from coatcheck.store import sqlite
-from tests.history.recorded import OK
+from tests.history.recorded import OK, Recorded
 from tests.support.dialects import Call, Reply
 from tests.support.secrets import PLAIN, github_token, random_text
 
@@ -161,6 +161,29 @@ def test_a_gateway_that_gets_no_request_goes_on_with_what_is_pending(recorded):
         while recorded.places_holding(VALUE) and time.monotonic() < deadline:
             time.sleep(0.05)
     assert recorded.places_holding(VALUE) == []
+
+
+@pytest.mark.parametrize("overtaken_at", range(4))
+def test_two_scrubs_at_once_undo_nothing_and_count_each_value_once(recorded, monkeypatch, overtaken_at):
+    recorded.send([f"look at {VALUE} and {PLAIN}"], [{"error": {"message": f"bad {VALUE} {PLAIN}"}}], http_status=400)
+    with monkeypatch.context() as patch:
+        patch.setenv("DB_PASSWORD", PLAIN)
+        other = Recorded(recorded.folder)
+    monkeypatch.setenv("API_TOKEN", VALUE)
+    recorded.restart()
+    writing, turns = recorded.store.writing, iter(range(100))
+
+    def overtaken():
+        if next(turns) == overtaken_at:
+            other.archive.scrub(["s1"])
+        return writing()
+
+    monkeypatch.setattr(recorded.store, "writing", overtaken)
+    with closing(other):
+        recorded.archive.scrub(["s1"])
+    assert recorded.places_holding(VALUE) == recorded.places_holding(PLAIN) == []
+    assert not any(VALUE in repr(chunk) or PLAIN in repr(chunk) for chunk in recorded.chunks())
+    assert sum(recorded.record("request").unmasked_counts.values()) == 2
 
 
 def test_a_secret_of_the_environment_is_scrubbed_and_its_exposure_noted(recorded, monkeypatch):

@@ -11,7 +11,8 @@
   scrub.
 - The *queue* holds the sessions that are to be scrubbed. It and the sweep's position are in the store (`schedule`), so
   any later process goes on where this one stops.
-- The *scrubber* rewrites a session or a task, through `sessions`, `records` and `tasks`.
+- The *scrubber* rewrites a session or a task, through `sessions`, `records` and `tasks`. It masks outside the write
+  lock, and a command may scrub beside a gateway. So a step is done again if its rows have changed meanwhile.
 - *Erasing* sees to it that the old bytes leave the file.
 
 `due` does all of this in order.

@@ -1,6 +1,6 @@
 """Scrubbing one session's records. What is masked here had been sent in clear, and its record says so from now on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection, select, update
 
@@ -23,19 +23,32 @@ def steps(store: Store, session_id: str, masker: StorageMasker, known_only: bool
     with store.reading() as db:
         ids = db.scalars(select(chunks.c.id).where(chunks.c.session_id == session_id)).all()
     for batch in batches(ids, _CHUNKS_A_STEP):
+        yield _scrub_chunks(store, session_id, batch, masker, known_only, eraser)
+    yield scrub_columns(store, session_id, records, RECORD_TEXTS, masker)
+
+
+def _scrub_chunks(
+    store: Store, session_id: str, ids: Sequence[int], masker: StorageMasker, known_only: bool, eraser: Eraser
+) -> int:
+    def read(db: Connection) -> dict[int, bytes]:
+        query = select(chunks.c.id, chunks.c.data).where(chunks.c.id.in_(ids), chunks.c.session_id == session_id)
+        return {row.id: row.data for row in db.execute(query)}
+
+    while True:
         with store.reading() as db:
-            rows = db.execute(select(chunks.c.id, chunks.c.data).where(chunks.c.id.in_(batch))).all()
+            stored = read(db)
         changes = {}
-        for chunk_id, data in rows:
+        for chunk_id, data in stored.items():
             old = Chunk.unpack(data)
             if (new := remasked(old, masker, known_only=known_only)) is not old:
                 changes[chunk_id] = old, new
                 eraser.add_compressed(data)
-        if changes:
-            with store.writing() as db:
+        if not changes:
+            return 0
+        with store.writing() as db:
+            if read(db) == stored:
                 _replace(db, session_id, changes)
-        yield len(changes)
-    yield scrub_columns(store, session_id, records, RECORD_TEXTS, masker)
+                return len(changes)
 
 
 def _replace(db: Connection, session_id: str, changes: dict[int, tuple[Chunk, Chunk]]) -> None:

@@ -43,25 +43,27 @@ def session_column(table: Table) -> Any:
 def _scrub_bodies(store: Store, session_id: str, first: int, masker: StorageMasker, known_only: bool) -> int:
     """Texts are shared, also with projects that know other secrets, so a changed one is stored anew."""
     in_step = (parts.c.session_id == session_id) & parts.c.seq.between(first, first + _ENTRIES_A_STEP - 1)
-    with store.reading() as db:
-        query = select(parts.c.text_id, parts.c.field, bodies.c.body).join(bodies, bodies.c.id == parts.c.text_id)
-        rows = db.execute(query.where(in_step)).all()
-    values = [jsonio.loads(row.body) if row.field == "arguments" else row.body for row in rows]
-    changes = {
-        (row.text_id, row.field): jsonio.dumps_text(new) if row.field == "arguments" else new
-        for row, old, new in zip(rows, values, masker.mask(values, known_only=known_only), strict=True)
-        if new != old
-    }
-    if changes:
+    places = select(parts.c.text_id, parts.c.field).where(in_step)
+    while True:
+        with store.reading() as db:
+            rows = db.execute(places.add_columns(bodies.c.body).join(bodies, bodies.c.id == parts.c.text_id)).all()
+        values = [jsonio.loads(row.body) if row.field == "arguments" else row.body for row in rows]
+        changes = {
+            (row.text_id, row.field): jsonio.dumps_text(new) if row.field == "arguments" else new
+            for row, old, new in zip(rows, values, masker.mask(values, known_only=known_only), strict=True)
+            if new != old
+        }
+        if not changes:
+            return 0
         with store.writing() as db:
-            for (text_id, name), new_id in zip(changes, texts.put(db, list(changes.values())), strict=True):
-                db.execute(
-                    update(parts).where(in_step, parts.c.text_id == text_id, parts.c.field == name), {"text_id": new_id}
-                )
-            texts.drop_unused(db, {text_id for text_id, _ in changes})
-            _retitle(db, session_id)
-            _mark_changed(db, session_id)
-    return len(changes)
+            if changes.keys() <= set(map(tuple, db.execute(places))):
+                for (text_id, name), new_id in zip(changes, texts.put(db, list(changes.values())), strict=True):
+                    same = (in_step, parts.c.text_id == text_id, parts.c.field == name)
+                    db.execute(update(parts).where(*same), {"text_id": new_id})
+                texts.drop_unused(db, {text_id for text_id, _ in changes})
+                _retitle(db, session_id)
+                _mark_changed(db, session_id)
+                return len(changes)
 
 
 def _retitle(db: Connection, session_id: str) -> None:
@@ -73,20 +75,28 @@ def _retitle(db: Connection, session_id: str) -> None:
 
 def scrub_columns(store: Store, session_id: str, table: Table, names: tuple[str, ...], masker: StorageMasker) -> int:
     keys = list(table.primary_key)
-    with store.reading() as db:
+
+    def read(db: Connection) -> dict[tuple[Any, ...], list[Any]]:
         rows = db.execute(select(*keys, *(table.c[name] for name in names)).where(session_column(table) == session_id))
-        found = [(row[: len(keys)], list(row[len(keys) :])) for row in rows]
-    # Most values repeat, so each is searched once.
-    distinct = {repr(value): value for _, values in found for value in values}
-    masked = dict(zip(distinct, masker.mask(list(distinct.values()), known_only=True), strict=True))
-    changes = [(key, new) for key, old in found if (new := [masked[repr(value)] for value in old]) != old]
-    if changes:
+        return {tuple(row[: len(keys)]): list(row[len(keys) :]) for row in rows}
+
+    while True:
+        with store.reading() as db:
+            found = read(db)
+        # Most values repeat, so each is searched once.
+        distinct = {repr(value): value for values in found.values() for value in values}
+        masked = dict(zip(distinct, masker.mask(list(distinct.values()), known_only=True), strict=True))
+        changes = {key: new for key, old in found.items() if (new := [masked[repr(value)] for value in old]) != old}
+        if not changes:
+            return 0
         with store.writing() as db:
-            for key, new in changes:
-                same = (column == value for column, value in zip(keys, key, strict=True))
-                db.execute(update(table).where(*same), dict(zip(names, new, strict=True)))
-            _mark_changed(db, session_id)
-    return len(changes)
+            current = read(db)
+            if all(current.get(key) == found[key] for key in changes):
+                for key, new in changes.items():
+                    same = (column == value for column, value in zip(keys, key, strict=True))
+                    db.execute(update(table).where(*same), dict(zip(names, new, strict=True)))
+                _mark_changed(db, session_id)
+                return len(changes)
 
 
 def _mark_changed(db: Connection, session_id: str) -> None:
