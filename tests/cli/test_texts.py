@@ -81,10 +81,20 @@ def test_scan_walks_folders(user):
 
 @pytest.mark.parametrize("command", ["scan", "mask"])
 def test_what_cannot_be_read_is_refused_by_name(user, command):
-    (user.project / "wide.txt").write_text(TOKEN, encoding="utf-16")
-    for name, cause in (("wide.txt", "UTF-16"), ("absent.txt", "No such file")):
+    (user.project / "data.bin").write_bytes(b"\0\0\0\xff" + TOKEN.encode())
+    for name, cause in (("data.bin", "binary"), ("absent.txt", "No such file")):
         done = user.run(command, name)
         assert (done.returncode, done.stdout, name in done.stderr, cause in done.stderr) == (2, "", True, True)
+
+
+def test_scan_reads_utf16_and_mask_refuses_it(user):
+    encodings = ("utf-8", "utf-16", "utf-16-le", "utf-16-be")
+    for encoding in encodings:
+        (user.project / encoding).write_bytes(f"café\r\nuse {TOKEN}\r\n".encode(encoding))
+    places = [line.split(" ")[0] for line in user.run("scan", *encodings).stdout.splitlines()]
+    assert places == [f"{encoding}:2:5:" for encoding in encodings]
+    done = user.run("mask", "utf-16")
+    assert (done.returncode, done.stdout, "UTF-16" in done.stderr) == (2, "", True)
 
 
 def test_the_python_api(user, monkeypatch):

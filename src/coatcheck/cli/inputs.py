@@ -1,5 +1,6 @@
 """The files or standard input that `scan`, `mask` and `restore` read, and what they write."""
 
+import json
 import shlex
 import sys
 from pathlib import Path
@@ -45,11 +46,21 @@ def name_of(file: Path) -> str:
 def text_of(file: Path, data: bytes, limit: int = MAX_BODY_BYTES) -> str:
     name = name_of(file)
     if b"\0" in data:
-        raise NotText(f"{name} is binary or UTF-16, where no secret can be found: save it as UTF-8")
+        raise NotText(f"{name} is binary or UTF-16: save it as UTF-8")
     if len(data) > limit:
         stated = f"{limit // MIB} MiB" if limit >= MIB else f"{limit // KIB} KiB"
         raise CoatcheckError(f"{name} is over the limit of {stated}")
     return data.decode(errors=_ANY_BYTES)
+
+
+def as_utf8(data: bytes) -> bytes:
+    """UTF-16 or UTF-32 text in UTF-8, and anything else as it is."""
+    if b"\0" not in data or len(data) > MAX_BODY_BYTES:
+        return data
+    try:
+        return data.decode(json.detect_encoding(data)).encode()
+    except UnicodeDecodeError:
+        return data
 
 
 def read_texts(files: list[Path] | None) -> list[str]:

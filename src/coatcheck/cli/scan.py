@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from coatcheck.cli.common import JsonFlag, new_app, notice, print_json, printable
-from coatcheck.cli.inputs import STANDARD_INPUT, Files, NotText, name_of, producer_of, read_start, text_of
+from coatcheck.cli.inputs import STANDARD_INPUT, Files, NotText, as_utf8, name_of, producer_of, read_start, text_of
 from coatcheck.media.formats import PDF, media_type_of
 from coatcheck.model.errors import CoatcheckError, describe
 from coatcheck.model.jsonio import JsonObject
@@ -59,7 +59,7 @@ def scan(files: Files = None, explain: Explain = False, line: LineOption = None,
     for problem in problems:
         notice(problem)
     if not_text:
-        notice(f"skipped {not_text} binary or UTF-16 file(s)")
+        notice(f"skipped {not_text} binary file(s)")
     raise typer.Exit(2 if problems else 1 if any(row["type"] for row in rows) else 0)
 
 
@@ -68,7 +68,7 @@ def _rows(workspace: Workspace, file: Path, explain: bool, line: int | None) -> 
     # A text may quote a PDF's header.
     if (media_type := media_type_of(data)) and (media_type != PDF or data.startswith(b"%") or b"endobj" in data):
         return _media_rows(workspace, file, data)
-    text, producer = text_of(file, data), producer_of(file)
+    text, producer = text_of(file, as_utf8(data)), producer_of(file)
     findings = Texts(workspace).scan(text, producer)
     if not explain:
         return [{"file": str(file), **asdict(finding)} for finding in findings]
