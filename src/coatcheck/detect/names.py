@@ -36,9 +36,11 @@ _PASSWORDS = _translations("password") | word_set(
 )
 _CLEAR = _translations("secret") | word_set("secret scrt apikey apikeys psk mnemonic passkey")
 _POSSIBLE = _translations("token") | word_set(
-    "token tkn secrets cred creds credential credentials auth salt pepper bearer jwt pat pin otp totp"
+    "token tkn secrets cred creds credential credentials auth salt pepper bearer jwt pat pin otp totp nonce cnonce"
 )
-_FAINT = _translations("key") | word_set("keys tokens session sessionid sessid sid cookie hmac seed authorization")
+_FAINT = _translations("key") | word_set(
+    "keys tokens session sessionid sessid sid cookie hmac seed authorization verifier"
+)
 _KEYWORDS = _PASSWORDS | _CLEAR | _POSSIBLE | _FAINT | {"key"}
 
 # Words that make `key` or `token` a credential beyond doubt, also when written without a break: `authtoken`.
@@ -81,7 +83,9 @@ _NOT_GLUED = word_set("com encom sur over under tres all sub get ask last kee no
 _COMPOUNDS = ("kennwort", "wachtwoord", "lösenord", "schlüssel", "geheimnis")
 # Where a password is typed, or whose it is: `passwordInput` may hold one, or a label.
 _HOLDERS = word_set("text input user login email config")
-_QUESTIONS = word_set("is has use show hide no allow require requires need needs skip ask disable forgot invalid wrong")
+_QUESTIONS = word_set("is has use show hide no allow require requires need needs skip ask disable forgot")
+# A message or a code in a program, but in a test a value that is to be refused.
+_REFUSED = word_set("invalid wrong")
 # Words after the keyword that leave its meaning alone: SECRET_KEY_BASE, passwordValue, API_KEY_PROD.
 _NEUTRAL = word_set(
     "value val str string plain plaintext raw clear cleartext b64 base64 base hex bytes encoded enc encrypted prod "
@@ -100,7 +104,7 @@ _ABOUT = word_set(
     "strength required enabled enable disabled optional reset change changed manager mgr store storage cache command "
     "cmd helper env var variable version index idx issuer audience scope scopes user username login email realm "
     "region source stdin fd usage budget used template view page route form button icon selector column table "
-    "callback handler encoder hasher hashers fingerprint thumbprint digest checksum sha sha256 status state event "
+    "callback handler encoder hasher hashers fingerprint thumbprint digest checksum md sha sha256 status state event "
     "action flag option options config style color tag symbol mint through rate code codes map binding bindings "
     "down up press ring pair vault space prefixes authentication plugin service list info oid mask flow spec"
 )
@@ -149,7 +153,7 @@ def _grade(name: str, extra: tuple[str, ...]) -> Grade:
     words = name_words(in_english(name))
     if words[-1:] == ["code"] and words[-2:-1] in (["access"], ["pin"], ["pass"], ["secret"]):
         return Grade.PASSWORD
-    if words[-1:] in (["code"], ["codes"]) and words[-2:-1] in (["recovery"], ["backup"]):
+    if words[-1:] in (["code"], ["codes"]) and words[-2:-1] in (["recovery"], ["backup"], ["authorization"]):
         return Grade.POSSIBLE
     if words and (glued := _GLUED.fullmatch(words[-1])) and not is_keyword(words[-1]):
         owner, ending = filter(None, glued.groups())
@@ -158,7 +162,7 @@ def _grade(name: str, extra: tuple[str, ...]) -> Grade:
     at = next((index for index in reversed(range(len(words))) if words[index] in _KEYWORDS), None)
     if at is None:
         return Grade.NONE
-    before, after = words[:at], [word for word in words[at + 1 :] if word not in _NEUTRAL]
+    before, after = words[:at], _qualifiers(words[at + 1 :])
     own_words = split_words(name.rpartition(".")[2])
     is_holder = words[at] in ("password", "passwd", "pwd", *_COMPOUNDS) and _HOLDERS.issuperset(after)
     if _ABOUT.intersection(after) and not is_holder and not _is_vault_secret_id(words[at:]):
@@ -167,15 +171,24 @@ def _grade(name: str, extra: tuple[str, ...]) -> Grade:
     if len(own_words) > 1 and own_words[0] in _QUESTIONS:
         return Grade.NONE
     grade = _grade_keyword(words[at], before, name)
+    if len(own_words) > 1 and own_words[0] in _REFUSED:
+        return min(grade, Grade.POSSIBLE if grade is Grade.PASSWORD and not name.isupper() else Grade.FAINT)
     if not after:
         return grade
     if words[at] in ("pass", "pw") and _GLUED_OWNERS.issuperset(after):
         return min(grade, Grade.POSSIBLE)
-    if words[at] in ("pass", "pw", "pin", "pat", "salt", "auth") or (words[at] == "key" and grade < Grade.CLEAR):
+    if words[at] in ("pass", "pw", "pin", "pat", "salt", "nonce", "auth") or (
+        words[at] == "key" and grade < Grade.CLEAR
+    ):
         return min(grade, Grade.FAINT)
     if grade is Grade.POSSIBLE and not name.isupper():
         return Grade.FAINT
     return min(grade, Grade.POSSIBLE) if grade > Grade.FAINT else Grade.NONE
+
+
+def _qualifiers(words: list[str]) -> list[str]:
+    """Of the words after a keyword, those that change its meaning. `tokenA` and `token_for_admin` have none."""
+    return [] if words[:1] == ["for"] else [word for word in words if len(word) > 1 and word not in _NEUTRAL]
 
 
 def _is_vault_secret_id(words: list[str]) -> bool:

@@ -21,8 +21,8 @@ _ESCAPED_DOCUMENT = re.compile(rb'\\(?:": ?(?:\\"|[\[{0-9])|u001[bB]\[|n(?>[^\n]
 _JSON_START = re.compile(rb'\s{0,64}(?:\[\s{0,64}){0,8}(?:\{\s{0,64})?"(?!"")')
 # A quote or a separator as URLs, web servers' logs, HTML and CSV write it.
 ESCAPED_SYNTAX = (
-    r"%(?:25)?(?:3[ADad]|2[27])|\\(?:x|u00)(?:2[27]|3[Cc]/|3[ADad][\w\\])|&(?:quot;|apos;|#0?3[49];|#x2[27];|lt;/)"
-    r'|"": ?""'
+    r"%(?:25)?(?:3[ADad]|2[27])|\\(?:x|u00)(?:2[27]|3[Cc]/|3[ADad][\w\\]|00--?[a-z])"
+    r'|&(?:quot;|apos;|#0?3[49];|#x2[27];|lt;/)|"": ?""'
 )
 _OTHER_ESCAPE = re.compile(
     rb'(?:%|\\x|\\u00)[0-7][0-9A-Fa-f]|&(?:[a-z]{2,4}|#\d\d\d?|#x\w\w);|""(?:(?=[^\s,)\]}])|(?<=[^\s:=,(\[]""))'

@@ -1,6 +1,8 @@
 """What the evaluation's outputs cannot show: labels, reach, and long structures."""
 
 import base64
+import random
+import uuid
 
 import pytest
 
@@ -11,6 +13,7 @@ from tests.support.secrets import random_text
 
 DETECTOR = Detector(Settings())
 VALUE = random_text("structures", 24)
+KEY = random.Random(1).randbytes(16)
 MANY = [random_text(number, 24) for number in range(300)]
 
 
@@ -46,6 +49,7 @@ def test_a_value_that_begins_like_a_margin_is_whole(value):
     [
         ("api_keys:\n", "  - {}\n", ""),
         ('"tokens": [\n', '  "{}",\n', "]"),
+        ('{"columns": ["id", "token"], "rows": [\n', '  [7, "{}"],\n', "]}"),
         ("id,api_token\n", "7,{}\n", ""),
         ("| id | secret |\n|---|---|\n", "| 7 | {} |\n", ""),
         ("[\n", '{{"value": "{}", "name": "DB_PASSWORD"}},\n', "]"),
@@ -129,3 +133,30 @@ def test_of_a_script_in_a_here_document_only_what_it_prints_counts(command, is_s
 
 def test_a_line_of_code_in_an_output_is_no_password():
     assert found(f"self.stdin.flush()\nmain(sys.argv)\n{VALUE}\n", "./show password") == [VALUE]
+
+
+@pytest.mark.parametrize("place", ["const key = '§';", "key: '§'", '{"id": 7, "name": "ci", "key": "§"}'])
+@pytest.mark.parametrize("value", [str(uuid.UUID(bytes=KEY, version=4)), "N4M4" + "gVR7xq2L"])
+def test_a_uuid_or_a_short_token_under_a_bare_key_is_known_to_the_session_only(place, value):
+    text = place.replace("§", value)
+    assert found(text) == [value]
+    assert not any(each.certain for each in DETECTOR.scan(text.encode()))
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        ("let key: [u8; 16] = [§];", ", ".join(map(str, KEY))),
+        ("secret = new byte[] { § };", ", ".join(str(byte - 128) for byte in KEY)),
+        ("byte[] salt = { § };", ", ".join(f"(byte) 0x{byte:02X}" for byte in KEY[:8])),
+        ("salt = b'§'", "".join(f"\\x{byte:02x}k" for byte in KEY)),
+        ('key = "§"', KEY.hex(":")),
+        ('key = "§"', KEY.hex(" ", 4)),
+    ],
+)
+def test_a_key_that_is_written_as_bytes(place, value):
+    assert found(place.replace("§", value)) == [value]
+
+
+def test_arguments_that_escaped_nuls_part():
+    assert found(repr(f"app\0--token\0{VALUE}\0--verbose\0".encode())) == [VALUE]

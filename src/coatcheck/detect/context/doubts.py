@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from coatcheck.detect.context.candidates import Candidate, Place
-from coatcheck.detect.context.features import LONG, PROSE_WORDS, Form, is_mixed
+from coatcheck.detect.context.features import LONG, PROSE_WORDS, Form, is_bare_key, is_mixed
 from coatcheck.detect.context.lines import text_before
 from coatcheck.detect.context.sources import LOCK_FILE, TRANSLATIONS
 from coatcheck.detect.languages import LATIN_WORDS, OTHER_WORDS
@@ -16,16 +16,18 @@ _LOOKS = {
           (?:\.{1,2}|~|\$[A-Z_]+|[A-Za-z]:)[/\\][\w .\\/-]*$ | /(?:[a-z_.-]++\d?/?)++$ | urn: | arn:
         | /(?:home|Users|tmp|var|etc|usr|opt|run|mnt|srv|app|root|work\w*|private)/
         | [\w./\\-]+\.(?:pem|key|crt|cer|json|ya?ml|txt|p12|pfx|jks|env|py|[jt]sx?|html?|md|png|svg|cfg|conf|ini|pub)$
+        | [\w./\\:-]+\.pem:[a-z]+\w*=
         | [\w./\\-]+\.php$ | [a-z]{2,8}:[\w./-]+\.(?:pem|txt|key)$ | (?:id|type|src|source)=[\w./-]+,[a-z]+=
         | (?:[a-z]{2,}(?:[_.-][a-z]+)*/){1,8}[a-z]{2,}(?:[_.-][a-z0-9]{1,10})+$""",
     "pattern": r"""
           \^.*\$$ | .*(?:\[[\^\\]?(?:a-z|A-Z|0-9)|\\[dwsS][+*{]|\(\?[:=!P]|\.[*+]\\?\)) | [a-z.]+\.\*$ | qr[/{]
-        | (?:\\?\()?(?:\.[*+](?![A-Za-z0-9])|\\K|\[\^[^\]]{1,8}\][*+]|\[\[:) | \\\d$ | /\ ?\{""",
+        | (?:\\?\()?(?:\.[*+](?![A-Za-z0-9])|\\K|\[\^[^\]]{1,8}\][*+]|\[\[:) | \\\d$ | /\ ?\{
+        | (?:required|nullable|sometimes|bail)\|[a-z]""",
     "format-string": r"""
           [a-z_:/=. -]*(?:%[sdr]|\{\w*\})(?:[a-z_:/=. -]|%[sdr]|\{\w*\})*$
-        | (?:\$[a-z_]{3,}[:/@]?){2,}$ | [A-Za-z]*\{[{%]$""",
+        | (?:\$[a-z_]{3,}[:/@]?){2,}$ | [A-Za-z]*\{[{%]$ | ["']{0,2}\.format\(""",
     "package": r"""
-          (?:(?:npm|workspace):)?[\^~<>=]{0,2}v?\d+\.\d+\.[\dx]+(?:[-+][\w.]+)?(?:$|\ [<>|])
+          (?:(?:npm|workspace):)?[\^~<>=]{0,2}v?\d+\.\d+\.[\dx]+(?:[-+][\w.]+)?(?:$|\ [<>|]|\([@a-z])
         | [\^~<>=]{1,2}\d{1,3}(?:\.\d+)?$ | (?:npm:)?@?[a-z][a-z\d./-]*(?:@|[=~>]=)[\^~v]?\d+\.[\dx]
         | (?:workspace|catalog|link):\S{0,12}$ | [a-z][\w-]+/[\w./-]+@(?:v\d|main$|master$|[0-9a-f]{40}$)""",
     "date": r"\d{4}-\d\d-\d\d(?:[T\ ][\d:.+Z-]+)?$",
@@ -37,10 +39,12 @@ _LOOKS = {
         | :[a-z_]+$ | [a-z]+:` | [A-Za-z\ ]+:$ | ![a-z]+\  | [a-z]{2,4}[-_]$ | \*[a-z]+\*$
         | [a-z-]+\{[a-z-]+: | //[a-z]{2} | (?:Optional|Union|List|Dict|Type|list|dict|type)\[.*\]$""",
     "constant": r"""
-          \d+\ (?:bytes|bits|char\w*)$ | 0x[0-9A-Fa-f]{1,8}[uUlL]*$ | -?\d\.\d+$ | -\d+$
+          \d+\ (?:bytes|bits|char\w*)$ | 0x[0-9A-Fa-f]{1,8}[uUlL]*$ | 0x0{8}[0-9A-Fa-f]{1,8}$ | -?\d\.\d+$ | -\d+$
+        | (?:\\x[0-9A-Fa-f]{2}){1,3}$
         | (?i:utf|iso|windows)-?\d[\w-]*$
         | (?i:abcdefghijklmnopqrstuvwxyz) | (?i:[rd]sa|ec(?:dsa)?|aes|ed)[:_-]?\d{3,5}(?:-[a-zA-Z]{3,6})?$""",
     "migration": r"\d{4}(?:\d{10})?_[a-z]{3,}(?:_[a-z\d]+)*$",
+    "public-key": r"AAAA(?:[BC]3NzaC1|E2VjZHNh)",
     "digest": r"(?:sha\d{1,3}|md5|h1)[-:=][\w+/]{20}",
 }
 _LOOK = re.compile("|".join(f"(?P<{name.replace('-', '_')}>{look})" for name, look in _LOOKS.items()), re.VERBOSE)
@@ -59,7 +63,8 @@ CODE_IN_PROSE = re.compile(
 TYPE_WORDS = word_set(
     "str string bytes bool boolean int integer number float any object dict list tuple array char text varchar "
     "function callable symbol void buffer unicode map self this cls await async lambda return pass null nil "
-    "read write include omit inherit same-origin basic bearer digest oauth plain md5 sha256 bcrypt ldap keyring"
+    "read write include omit inherit same-origin basic bearer digest oauth plain md5 sha256 bcrypt ldap keyring "
+    "publickey"
 )
 _NAMING_WORDS = word_set("header env param field attr prop property label pref type arg option err error msg")
 _REPEATED_DIGIT = re.compile(r"([1-9])\1{3,7}")
@@ -78,8 +83,13 @@ _MESSAGE = re.compile(rb"""(?:[:=] ?["']|">|: )(?:[A-Z]|[\xc3-\xf4])[^\s"'<]*(?:
 _STATUS = re.compile(r"(?i)(?:[a-z]+(?:ed|ing|found)|done|ok|exists?|timeout|forbidden|saved)[.!]*")
 _CLASS_OF_SECRETS = re.compile(r"[A-Z]{1,2}[a-z]+\d(?:Token|Auth|Credentials?)|V\d(?:[A-Z][a-z]{2,})+")
 _CLASS_NAME = re.compile(r"[a-z]*(?:(?:[A-Z]{1,4}[a-z]{3,}|In|To|Of|Is|By|On|Id|Key)\d{0,3}){3,}")
+_NUMBERED = re.compile(r"[a-z-]+-\d{1,6}")
+_CAMEL_CASE = re.compile(r"[a-z]{3,}(?:[A-Z][a-z]{3,}|Of|To|By|In){2,}(?:[A-Z]{1,4}\d{1,3})?(?:[A-Z][a-z]{3,})*")
+_IN_TAG = re.compile(rb"<[\w.]+\s[^<>]*\Z")
+_ENTRY_FIELD = re.compile(rb"""(?i)\b(?:value|label|title|text|children|size|etag|doc_count)["']? ?[:=]""")
 _CALL = re.compile(r"[a-z_]{3,}(?:\.[a-z_]+)*\([a-z_.]*\)")
 _FOREIGN_WORDS = (*LATIN_WORDS, *OTHER_WORDS)
+_LONG_FOREIGN_WORDS = tuple(word for word in _FOREIGN_WORDS if len(word) >= 8)
 _WORDS = (Form.WORD, Form.PHRASE)
 _RANDOM = (Form.LONG_TOKEN, Form.RANDOM)
 
@@ -113,6 +123,8 @@ def doubts_about(candidate: Candidate, form: Form, text: bytes) -> Iterator[str]
         yield "doubt.inside-reference"
     if not look and _HASH.fullmatch(value) and _is_among_hashes(candidate, text):
         yield "doubt.digest"
+    if is_bare_key(candidate) and _is_key_of_entry(candidate, text):
+        yield "doubt.entry-key"
     if value == "tiger" and b"scott" in text[max(0, start - 200) : start + 200]:
         yield "doubt.sample-login"
 
@@ -136,7 +148,19 @@ def _is_identifier(candidate: Candidate) -> bool:
         return 2 * sum(len(word) for word in split_words(value) if len(word) > 3 and is_wordy(word)) > len(value) + 2
     if candidate.place is Place.OUTPUT:
         return bool(_CLASS_NAME.fullmatch(value) or _CALL.fullmatch(value))
+    *owners, last = split_words(candidate.name) or [""]
+    if last == "key" and owners and candidate.grade < Grade.CLEAR:
+        # The key of a thing: `hostKey: host-191`, `unitKey="heightAboveWGS84Units"`.
+        is_numbered = _NUMBERED.fullmatch(value) and owners[-1] in value
+        if is_numbered or _CAMEL_CASE.fullmatch(value):
+            return True
     return candidate.grade < Grade.PASSWORD and _CLASS_OF_SECRETS.fullmatch(value) is not None
+
+
+def _is_key_of_entry(candidate: Candidate, text: bytes) -> bool:
+    start, end = candidate.value.start, candidate.value.end
+    record = text[max(0, start - 160) : start].rpartition(b"{")[2] + text[end : end + 160].partition(b"}")[0]
+    return bool(_IN_TAG.search(text_before(text, start)) or _ENTRY_FIELD.search(record))
 
 
 def _is_among_hashes(candidate: Candidate, text: bytes) -> bool:
@@ -182,12 +206,18 @@ def _is_translation(candidate: Candidate, text: bytes) -> bool:
     words = re.split(r"[ '’-]", value)
     if not value[0].isupper() or not all(word.isupper() or word[1:] == word[1:].lower() for word in words):
         return False
-    if TRANSLATIONS in candidate.source or any(word.lower().endswith(_FOREIGN_WORDS) for word in words):
+    if TRANSLATIONS in candidate.source or any(map(_is_foreign_compound, words)):
         return True
     if len(words) > 1 and words[0].lower() in split_words(candidate.name)[:-1]:
         return True
     above, below = text[max(0, start - 300) : start], text[end : end + 300]
     return b"<string name=" in above[-80:] or len(_MESSAGE.findall(above) + _MESSAGE.findall(below)) >= 2
+
+
+def _is_foreign_compound(word: str) -> bool:
+    """Whether this is, ends in or begins with another language's word for a secret."""
+    word = word.lower()
+    return word.endswith(_FOREIGN_WORDS) or word.startswith(_LONG_FOREIGN_WORDS)
 
 
 def _is_numbered_name(value: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from enum import StrEnum
 
-from coatcheck.detect.context.candidates import Candidate
+from coatcheck.detect.context.candidates import Candidate, Place
 from coatcheck.detect.names import Grade, is_keyword, split_words, word_set
 from coatcheck.detect.values import is_gibberish, is_noise, is_random, is_wordy
 
@@ -24,7 +24,14 @@ PROSE_WORDS = word_set(
 _URL = re.compile(r"[a-z][a-z0-9+.:-]{1,30}://")
 _EMAIL = re.compile(r"[\w.+-]+@[a-z-]+(?:\.[a-z]{2,})+")
 _TOKEN = re.compile(r"[\w+/=.~:|$-]+", re.ASCII)
-_BYTES = re.compile(r"(?i)(?:(?:\(byte\) ?)?(?:0x|\\x)[0-9a-f]{1,2}(?:, ?)?){4,}")
+# As a list, in a string with escapes, or in groups of hex digits.
+_BYTES = re.compile(
+    r"(?i)(?:(?:\(byte\) ?)?(?:0x|\\x)[0-9a-f]{1,2}(?:, ?)?){4,}"
+    r"|(?!.*-\\x.*-\\x)(?:[^\\]{0,6}+\\(?:[^x][^\\]{0,6}+\\){0,3}x[0-9a-f]{2}){6,}.{0,8}"
+    r"|(?:[0-9a-f]{2}[ :]){15,}[0-9a-f]{2}|(?:[0-9a-f]{8} ){3,}[0-9a-f]{8}"
+)
+_DECIMAL_BYTES = re.compile(r"(?:(?:\(byte\) ?)?-?[12]?\d?\d(?:, ?|$)){4,}")
+_KEY = re.compile(r"[A-Za-z0-9]{12,}")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PHRASE = re.compile(r"[A-Za-z][a-z]{2,}(?:-[A-Za-z][a-z]{2,}){2,}")
 _GRADES = {grade: f"name.{grade.name.lower()}" for grade in Grade}
@@ -53,6 +60,8 @@ def surroundings_of(candidate: Candidate) -> list[str]:
     features = [_GRADES[candidate.grade], f"place.{candidate.place}", *candidate.source]
     if candidate.value.text.isdigit() and split_words(candidate.name)[-1:] == ["pin"]:
         features.append("name.pin")
+    if is_bare_key(candidate):
+        features.append("name.bare-key")
     return features
 
 
@@ -69,6 +78,9 @@ def form_of(candidate: Candidate) -> Form:
         return Form.LONG_NUMBER if len(value) >= 10 else Form.NUMBER if len(value) >= 6 else Form.SHORT_NUMBER
     if _BYTES.fullmatch(value):
         return Form.LONG_TOKEN if len(set(value)) > 6 else Form.TEXT
+    if _DECIMAL_BYTES.fullmatch(value):
+        numbers = [int(each) for each in re.findall(r"-?\d+", value)]
+        return Form.LONG_TOKEN if numbers != sorted(numbers) and max(numbers) - min(numbers) > 63 else Form.TEXT
     if " " in value:
         is_passphrase = _is_passphrase(value, candidate.may_be_words and candidate.name != "pass")
         return Form.PASSPHRASE if is_passphrase else Form.TEXT
@@ -93,6 +105,15 @@ def is_phrase(value: str) -> bool:
     """`plum-otter-canyon`: no variable has such a name, and no sentence such a word."""
     words = value.lower().split("-") if _PHRASE.fullmatch(value) else []
     return bool(words) and PROSE_WORDS.isdisjoint(words) and not any(map(is_keyword, words))
+
+
+def is_bare_key(candidate: Candidate) -> bool:
+    """Of the faint names, only `key` itself is often given a UUID or a short token as a credential."""
+    if candidate.grade is not Grade.FAINT or candidate.name.rpartition(".")[2] not in ("key", "Key"):
+        return False
+    value = candidate.value.text
+    is_short_token = len(value) < 16 and _KEY.fullmatch(value) and not value.isalpha()
+    return candidate.place is Place.BOUND and bool(is_short_token or _UUID.fullmatch(value))
 
 
 def _is_long_noise(value: str) -> bool:

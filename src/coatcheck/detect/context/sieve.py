@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from coatcheck.detect.context.readers import nearby, records, tables
+from coatcheck.detect.context.readers import arrays, nearby, records, tables
 from coatcheck.detect.keywords import Hit
 from coatcheck.detect.languages import LATIN_WORDS, OTHER_WORDS
 from coatcheck.detect.matching import first_match, line_end
@@ -20,7 +20,7 @@ _RARE = (
 # Worth a look only at the end of a word, before a link or with more than words on the rest of their line.
 _COMMON = (
     "pass pw psk pin key keys token tokens auth authorization cred creds credential credentials salt pepper bearer "
-    "jwt _pat otp session sessionid sessid hmac seed tkn"
+    "jwt _pat otp session sessionid sessid hmac seed tkn nonce verifier"
 )
 _OWNERS = ("auth", "access", "private", "signing", "master", "encryption", "app", "api", "jwt", "admin")
 _OWNED = re.compile(rf"(?i)(?:{'|'.join(_OWNERS)})[_. -]?(?:key|token)\Z".encode())
@@ -39,7 +39,8 @@ _VALUE_APART = re.compile(
     % tables.BAR
 )
 _LAST_HEADING = re.compile(rb"""(?:[^ ][,;]"?|\t|  |%b +)(?:\w+ ){0,3}[\w-]*\Z""" % tables.BAR)
-_ENDS_FIELD = re.compile(rb"""(?P<field>["'<]|,? ?\})|"? *\r?\n""")
+_ENDS_FIELD = re.compile(rb"""(?P<field>["'<]|,? ?\})|"? *(?:\r?\n|\Z)""")
+_TO_FIRST_ROW = re.compile(arrays.TO_FIRST_ROW)
 _TOKEN_BELOW = re.compile(nearby.BELOW)
 # It starts with one class of characters, which is found many times faster than a choice of patterns.
 _NOT_A_WORD = re.compile(
@@ -83,8 +84,10 @@ def _has_value_elsewhere(text: bytes, start: int, end: int) -> bool:
 
 
 def _is_in_structure(text: bytes, start: int, end: int) -> bool:
-    """Whether the name is a field's value or a table's last heading, or a token stands below it."""
+    """Whether the name is a field's value or a table's heading, or a token stands below it."""
     if ending := _ENDS_FIELD.match(text, end):
+        if _TO_FIRST_ROW.match(text, end):
+            return True
         before = text[max(0, start - 80) : start].rpartition(b"\n")[2]
         if records.naming_field(before) or (not ending["field"] and _LAST_HEADING.search(before.lstrip())):
             return True

@@ -55,7 +55,7 @@ _REST_OF_LINE = re.compile(
     rb"(?: [^\s#\\\"'`;|&(){}<>=$-][^\s\\\"'`;|&(){}<>=:,/]*+){1,24}(?=[ \t]*(?:\r?\n|\\[rn]|\Z| #))"
 )
 _LINE_END = re.compile(rb"""[ \t]*(?:[\r\n]|\\[rn]|\Z|[ \t][#;]|"\s*[,}])""")
-_FULL_WIDTH_MARK = re.compile(rb"\xef\xbc|\xe3\x80")
+_FOREIGN_END = re.compile(rb"\xef\xbc|\xe3\x80|\r?\n|\Z")
 _PROGRAM = re.compile(
     rb" (?:\.?/|(?:psql|pg_\w+|mysql\w*|np[mx]|node|python3?|make|docker|go|cargo|yarn|bash|sh|pytest|java|rails)\b)"
 )
@@ -174,7 +174,7 @@ def read_assigned(text: bytes, position: int, name: str, before: bytes, separato
     is_field = separator == b"=" and not is_argument and b"(" not in before
     is_labelled = opens_line or (name.lower() == "password" and _WHOSE.search(before[-60:]) is not None)
     # After a full-width colon the text is Chinese or Japanese, where a word in Latin letters stands out by itself.
-    is_foreign = separator.startswith("\uff1a".encode()) and _FULL_WIDTH_MARK.match(text, value.after) is not None
+    is_foreign = separator.startswith("\uff1a".encode()) and _FOREIGN_END.match(text, value.after) is not None
     is_setting = is_field or is_foreign or (is_labelled and _LINE_END.match(text, value.after) is not None)
     if (is_setting or is_argument or follower == b";") and _is_amid_code(text, position):
         # `pw2` could be a password, but is a variable where code surrounds it.

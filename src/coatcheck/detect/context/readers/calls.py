@@ -7,7 +7,7 @@ from typing import NamedTuple
 from coatcheck.detect.context.candidates import Candidate, Reader
 from coatcheck.detect.context.literals import argument_starts, read_literal
 from coatcheck.detect.context.readers.expressions import read_expression
-from coatcheck.detect.names import Grade
+from coatcheck.detect.names import Grade, grade_name
 
 
 class _Call(NamedTuple):
@@ -62,6 +62,11 @@ _CALLS = (
 _TUPLES = ("auth=(", "auth = (", "auth: [", "auth=[", "'auth' => [", "credentials=(", "credentials = (", "creds = (")
 _ENCODERS = ("btoa(", "b64encode(", "base64_encode(", "encode64(", "buffer.from(")
 _LOGIN = re.compile(r"[A-Za-z][\w.@-]{1,60}:(?=[^\s:/]{4,}$)")
+_ASSERTIONS = ("assertequal", "assert_eq", "assert.equal", "require.equal", "areequal", "assertsame", "strictequal")
+_EXPECTED_FIRST = re.compile(
+    rb"""(?:s|ual|!)?[( ]\s{0,40}+(?:t, )?(?P<expected>b?(?:"[^"\n]{6,4096}+"|'[^'\n]{6,4096}+')),\s{0,40}+"""
+    rb"""[\w$.>()\[\]"':-]{0,100}?(?P<name>\b\w[\w-]{2,60}+)[()"'\];]{0,6}+(?:,|\r?\n|\Z)"""
+)
 _NO_LITERAL = re.compile(rb"[\w\s.,=*]{0,600}+\)")
 
 
@@ -84,7 +89,17 @@ def _read_encoded_login(text: bytes, _start: int, end: int) -> list[Candidate]:
     return [Candidate("password", Grade.PASSWORD, value.cut(login.end(), len(value.text)), "argument")]
 
 
+def _read_expected(text: bytes, _start: int, end: int) -> list[Candidate]:
+    """`assertEquals("...", client.getToken())`, where the value comes before its name."""
+    assertion = _EXPECTED_FIRST.match(text, end)
+    if not assertion or not (grade := grade_name(name := assertion["name"].decode())):
+        return []
+    value = read_literal(text, assertion.start("expected"))
+    return [Candidate(name, grade, value, "comparison", grade is Grade.PASSWORD)] if value else []
+
+
 READERS: list[tuple[str, Reader]] = [
+    *((cue, _read_expected) for cue in _ASSERTIONS),
     *((cue, _read_encoded_login) for cue in _ENCODERS),
     *((f"{cue}(", partial(_read_call, call)) for call in _CALLS for cue in call.cues.split()),
     *((cue, partial(_read_call, _Call(cue, 1))) for cue in _TUPLES),

@@ -26,7 +26,7 @@ CLOSE = rb"""(?:\\{0,7}["'`]|&quot;|\*\*)?"""
 ASSIGNMENT = CLOSE + (
     rb"""(?:(?:\[\d{1,3})?\]|\)\.value|, (?:_|err)(?= :?=))?"""
     rb"""(?: \([\w ]{1,20}\)|\xef\xbc\x88[^\n]{1,60}?\xef\xbc\x89)?"""
-    rb"""(?P<separator>[ \t]{0,60}(?:(?<=" )to(?= ")|=>|[:?]=|<-|->|=(?![=~])|:(?!:)|\xef\xbc[\x9a\x9d])"""
+    rb"""(?P<separator>[ \t]{0,60}(?:(?<=" )to(?= ")|=>|[:?]=|<-|->|=(?![=~])|:(?!:|//[a-z])|\xef\xbc[\x9a\x9d])"""
     rb"""(?:\*\*(?= ))?[ \t]{0,60})"""
 )
 DECLARATION = (
@@ -35,8 +35,10 @@ DECLARATION = (
 )
 COMPARISON = rb"(?:: ?)?%b" % CLOSE + (
     rb"""(?:[\])}]{0,2}"?(?:\(\)|\.value)?(?: {0,4}(?:[=!]==?|<>|~=)| -?(?:eq|ne)| in [(\[{]|" =) {0,4}"""
-    rb"""|(?:\(\))?\)?\.(?i:equals\w{0,10}|compareTo|contentEquals|toBe|toEqual|to\.equal|isEqualTo"""
-    rb"""|(?:then|will|and)Return|mockRe(?:turn|solved)Value)\(| (?:should|must)(?:Be | (?:be|equal) ?\())"""
+    rb"""|(?:\(\))?\)?\.(?i:equals\w{0,10}|compareTo|contentEquals|toBe|to(?:Strict)?Equal|isEqualTo"""
+    rb"""|(?:to|should(?:\(\))?)[. ](?:be(?:\.equal)?|eq(?:ua)?l?)"""
+    rb"""|(?:then|will|and)Return|mockRe(?:turn|solved)Value)[( ]"""
+    rb"""|(?:\(\))?, (?:is\(|equalTo\(|Equals, |Some\(){1,2}| (?:should|must)(?:Be | (?:be|equal) ?\())"""
 )
 FALLBACK = CLOSE + (
     rb"""[\])}]{0,2}(?:\s{0,40}(?:\|\|=?|\?\?=?|\?:|or |\| ?default[ (])\s{0,40}"""

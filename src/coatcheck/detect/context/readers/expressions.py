@@ -37,9 +37,10 @@ _PLURAL = re.compile(r"(?i)[^s]s$|list$")
 _GAP = rb"(?:[ \t,]|(?:#|//)[^\n]{0,200}+|\r?\n%b){0,400}+" % MARGIN
 _BETWEEN_ITEMS = re.compile(_GAP)
 _ITEM_END = re.compile(rb"\s{0,40}[,\])}#/]|\r?\n")
-_BYTE = rb"(?:\(byte\) ?)?0[xX][0-9A-Fa-f]{1,2}(?!\w)"
-_BYTE_LIST = re.compile(rb"(?:%b%b){16,128}+%b[\])}]" % (_GAP, _BYTE, _GAP))
+_BYTE = rb"(?:\(byte\) ?)?(?:0[xX][0-9A-Fa-f]{1,2}|-?[12]?\d?\d)(?![\w.])"
+_BYTE_LIST = re.compile(rb"(?:%b%b){8,128}+%b[\])}]" % (_GAP, _BYTE, _GAP))
 _BYTE_ROW = re.compile(rb"%b(?:, ?%b)*" % (_BYTE, _BYTE))
+_NUMBER = re.compile(rb"0[xX][0-9A-Fa-f]+|-?\d+")
 _MOST_PIECES = 40
 
 
@@ -88,7 +89,7 @@ def _read_pieces(
 
 def _read_items(text: bytes, opening: re.Match[bytes], name: str) -> list[Value]:
     """The strings of a list. A key that is written as a list of bytes is one value a line."""
-    if rows := _BYTE_LIST.match(text, opening.end()):
+    if (rows := _BYTE_LIST.match(text, opening.end())) and _is_key_material(rows[0], name):
         return [span_value(text, *row.span()) for row in _BYTE_ROW.finditer(text, *rows.span())]
     if not opening[0].endswith(b"[") and not _PLURAL.search(name):
         return []
@@ -100,6 +101,19 @@ def _read_items(text: bytes, opening: re.Match[bytes], name: str) -> list[Value]
         items.append(item)
         position = item.after
     return items
+
+
+def _is_key_material(listed: bytes, name: str) -> bool:
+    """Key codes, a lexer's tables and a tokenizer's ids are lists of small numbers too."""
+    numbers = [int(each, 16 if b"x" in each.lower() else 10) for each in _NUMBER.findall(listed)]
+    is_hex = b"0x" in listed.lower()
+    if is_hex and len(numbers) >= 16:
+        return True
+    is_spread = max(numbers) - min(numbers) > 127 and len(set(numbers)) * 4 >= len(numbers) * 3
+    is_sized = len(numbers) % 4 == 0 and (is_hex or len(numbers) >= 16)
+    return (
+        is_spread and is_sized and numbers != sorted(numbers) and not _PLURAL.search(name.lower().removesuffix("bytes"))
+    )
 
 
 def _read_call(

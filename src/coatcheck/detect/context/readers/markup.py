@@ -16,6 +16,7 @@ from coatcheck.detect.context.literals import (
 from coatcheck.detect.context.mention import Mention
 from coatcheck.detect.context.readers.bare import read_word
 from coatcheck.detect.context.readers.code import CLOSE
+from coatcheck.detect.context.readers.tables import lists_logins
 
 # Spaces, commas, a line's end and the margin that a tool puts before the next line, but not a list's next item.
 _GAP = rb"(?:[\s,{\d|:+]|-(?! \S)|\\[nrt]|\xe2\x86\x92){1,90}+"
@@ -25,9 +26,9 @@ _OTHER_FIELD = (
 
 ELEMENT = (
     rb"""(?P<quote>\\?["'])?(?:(?: [\w:]{1,30}="[^"<>\n]{0,200}"){0,4}>"""
-    rb"""|:?</[\w-]{1,12}>(?:%b)?<(?P<sibling>string|value|param-value|td|dd)>)"""
-    rb"""\s{0,80}(?:<value>)?(?:<!\[CDATA\[(?P<data>[^\n]{1,256}?)\]\]>|(?P<content>[^<\r\n]{1,4096}+))\s{0,80}</"""
-    % _GAP
+    rb"""|:?</[\w-]{1,12}>(?:%b)?<(?P<sibling>string|value|param-value|td|dd|code|pre|span|div)"""
+    rb"""(?: [^<>\n]{1,200}+)?>)(?:\s{0,80}+<(?:value|code|pre|span|strong|b)(?: [^<>\n]{1,200}+)?>){0,2}"""
+    rb"""\s{0,80}(?:<!\[CDATA\[(?P<data>[^\n]{1,256}?)\]\]>|(?P<content>[^<\r\n]{1,4096}+))\s{0,80}</""" % _GAP
 )
 PAIR = CLOSE + (
     rb"""%b(?:%b%b){0,4}\\?["']?(?:(?:Parameter|[a-z]{1,12}:)?[vV]alue|[dD]efault(?:Value)?|content)"""
@@ -67,6 +68,8 @@ def read_element(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[C
     value = span_value(text, start, start + len(text[start:end].rstrip()))
     if link["content"] and ";" in value.text:
         value = value._replace(text=html.unescape(value.text))
+    if link["sibling"] in (b"code", b"pre", b"span", b"div"):
+        return mention.holds(value, "element", may_be_words=False, place=Place.NEARBY)
     return mention.holds(value, "element", may_be_words=link["sibling"] not in (b"td", b"dd"))
 
 
@@ -96,10 +99,12 @@ def read_html_column(text: bytes, mention: Mention, link: re.Match[bytes]) -> li
     if row < 0:
         return []
     column, found, position = len(_HTML_HEADING.findall(text, row, mention.start)) - 1, [], link.end()
+    may_be_words = lists_logins(mention, text[row : link.end()])
     while (below := _HTML_ROW.search(text, position, position + _LONGEST_ROW)) and b"<th" not in below[0]:
         position = below.end()
         for cell in islice(_HTML_CELL.finditer(text, *below.span()), column, column + 1) if column >= 0 else ():
-            found += mention.holds(span_value(text, *cell.span(1)), "table", may_be_words=False, place=Place.CELL)
+            value = span_value(text, *cell.span(1))
+            found += mention.holds(value, "table", may_be_words=may_be_words, place=Place.CELL)
     return found
 
 

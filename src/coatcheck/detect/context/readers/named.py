@@ -5,13 +5,26 @@ from collections.abc import Callable, Iterator
 
 from coatcheck.detect.context.candidates import Candidate
 from coatcheck.detect.context.mention import Mention
-from coatcheck.detect.context.readers import browser, code, groups, lists, markup, nearby, prose, records, tables
+from coatcheck.detect.context.readers import (
+    arrays,
+    browser,
+    code,
+    groups,
+    lists,
+    markup,
+    nearby,
+    prose,
+    records,
+    tables,
+)
 from coatcheck.detect.names import Grade
 
 # Sixteen characters that no identifier has: with a digit, an odd change of case or no word break.
 _LONG_TOKEN = re.compile(
     rb"""[\s"'`=:>\[(\x9a](?=[\w+/=.~:|$-]{16})(?:[\w+/=.~:|$-]{0,40}?(?:\d|[a-z][A-Z]{2}|[A-Z][a-z][A-Z])|[a-z]{16}"""
     rb"""|[A-Z]{16})|["'][^\s"'{},]{32,200}+["']|[0\\]x[0-9A-Fa-f]{2}"""
+    # A shorter key in quotes, or a key's bytes apart.
+    rb"""|["'](?:[A-Za-z]{0,11}+\d[A-Za-z\d]{0,14}+(?<=\w{12})["']|(?:[0-9A-Fa-f]{2,8}+ ){3})|,(?: ?-?\d{1,3},){6}"""
 )
 # Most mentions are in sentences, where no link of code or markup can follow.
 _WORDS = re.compile(rb"[.,]?(?: [A-Za-z\x80-\xff][a-z\x80-\xff]{0,20}+[.,]?){3}(?![^\s])")
@@ -46,10 +59,12 @@ _IN_PROSE = _compiled(
     (prose.SENTENCE, prose.read_sentence), (prose.SPACE, prose.read_spaced), (prose.NEXT_ITEM, prose.read_next_item)
 )
 _IN_STRUCTURES = _compiled(
+    (arrays.TO_FIRST_ROW, arrays.read_array_column),
     (records.NAME_END, records.read_record),
     (records.OPENING, records.read_members),
     (tables.CELL_END, tables.read_table),
     (markup.HTML_HEADING, markup.read_html_column),
+    (records.NAME_END, records.read_other_fields),
 )
 _IN_LISTS = _compiled((lists.OPENING, lists.read_list))
 _NEARBY = _compiled((nearby.ON_THE_LINE, nearby.read_nearby), (nearby.BELOW, nearby.read_nearby))

@@ -24,11 +24,13 @@ BELOW = (
 )
 
 _OWN_NAME = re.compile(rb"""([A-Za-z_][\w.-]*)["'\]]? *(?:[:=(,]|=>|==|is)? *["'`]?\s*\Z""")
-_OTHER_STATEMENT = re.compile(rb"""[;}]|[,&] *["']?[\w-]+["']? ?[:=]| [\w-]+=|\n[^\n]*(?:=|: \S)|-----""")
+_OTHER_STATEMENT = re.compile(
+    rb"""[;}]|[,&] *["']?[\w-]+["']? ?[:=]| [\w-]+=|\n[^\n]*(?:=|: \S)|-----| AAAA|ingerprint"""
+)
 # DER and PEM in base64. The private keys among them have a shape.
 _PUBLIC_KEY = (b"MII", b"MFkw", b"MHYw", b"LS0tLS1")
-_EVERYDAY_WORDS = ("pass", "pin", "salt", "pat", "pwd")
-_PUBLIC = re.compile(r"(?i)hash|commit|rev|etag|uid|integrity|cert|sign|nonce|request|trace")
+_EVERYDAY_WORDS = ("pass", "pin", "salt", "nonce", "pat", "pwd")
+_PUBLIC = re.compile(r"(?i)hash|commit|rev|etag|uid|integrity|cert|sign|request|trace|correlation")
 
 
 def read_nearby(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
@@ -43,6 +45,11 @@ def read_nearby(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Ca
     ):
         return []
     own = _OWN_NAME.search(link["gap"][-60:])
-    if own and b"\n" not in own[0] and (is_about_a_secret(name := own[1].decode()) or _PUBLIC.search(name)):
+    if own and b"\n" not in own[0] and holds_no_secret(own[1].decode()):
         return []
     return mention.holds(span_value(text, *link.span("token")), "nearby", may_be_words=False, place=Place.NEARBY)
+
+
+def holds_no_secret(name: str) -> bool:
+    """Whether a token of this name is an id or a hash, even close to a sensitive name."""
+    return is_about_a_secret(name) or _PUBLIC.search(name) is not None

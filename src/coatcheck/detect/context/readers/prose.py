@@ -27,13 +27,15 @@ NEXT_ITEM = rb"""["']?\r?\n[ \t]{0,40}- """
 _DIRECTIVE = re.compile(rb"(?:\bENV|#\s*define|\b[sS]et[eE]nv|\bsetx|\bset -\w+|\bconfig\w* set|gi_param) +$")
 _DIRECTIVE_NAME = re.compile(r"(?i)requirepass|masterauth|rootpw|bindpw|auth_pass|wpa-psk")
 _NETRC = re.compile(
-    rb"\b(?:login|machine|user|username)[ \t]+(?!(?:and|or|with|name|the)\s)[^\s,]+\s+(?:\d+(?:\t|\xe2\x86\x92)\s*)?$"
+    rb"\b(?:login|machine|user|username)[ \t]+(?!(?:and|or|with|name|the|/)\s)[^\s,]+\s+(?:\d+(?:\t|\xe2\x86\x92)\s*)?$"
 )
 _AFTER_USER = re.compile(
     rb"(?i)\b(?:user(?:name)?|login)\b(?::| is)? \S+(?<!n't),? (?:and |with |/ )?$|-$"
     rb"|(?:\b(?:the|my|define)|^>|command:) $"
 )
-_WITH_USER = re.compile(rb"(?i)\b(?:user(?:name)?|login) (?!name|id|above|below|first|here)\S+,? and (?:the )?$")
+_WITH_USER = re.compile(
+    rb"(?i)\b(?:user(?:name)?|login) (?!name|id|account|above|below|first|here)\S+,? and (?:the )?$"
+)
 _FTP_USER = re.compile(rb"\bUSER \S+\r?\n(?:331[^\n]*\n)?$")
 _LAST_WORD = re.compile(rb"[^\s/.]{5,64}(?:[\r\n]|\Z)")
 _CISCO_TYPE = re.compile(rb"[05789] (?=\S)")

@@ -67,6 +67,11 @@ def is_digest(text: bytes, value: Value) -> bool:
     return column is not None and cells[column][0] == value.start
 
 
+def lists_logins(mention: Mention, header: bytes) -> bool:
+    """Whether passwords stand beside users' names, so that a plain word among them is one too."""
+    return mention.grade is Grade.PASSWORD and _LOGIN_HEADING.search(header) is not None
+
+
 def _is_padded(line: Line, delimiter: re.Pattern[bytes]) -> bool:
     return delimiter is _DELIMITERS[1] and b"\t\t" in line.content
 
@@ -117,7 +122,7 @@ def _read_column(
     headings = _cells(header, delimiter)
     if mention.grade is Grade.FAINT and any(_VALUE_HEADING.fullmatch(text, *cell) for cell in headings):
         return
-    lists_logins = mention.grade is Grade.PASSWORD and _LOGIN_HEADING.search(header.content) is not None
+    may_be_words = lists_logins(mention, header.content)
     left, right = _columns_of(header, headings[column])
     rules = 0
     for line in _lines_below(text, header):
@@ -135,7 +140,7 @@ def _read_column(
         else:
             return
         if cell:
-            yield from mention.holds(_value_in(text, cell), "table", may_be_words=lists_logins, place=Place.CELL)
+            yield from mention.holds(_value_in(text, cell), "table", may_be_words=may_be_words, place=Place.CELL)
             # Another header reads the rows below it, which must not be read once for each header above.
             if _is_header(text, line, cells, delimiter) and grade_name(to_text(text[slice(*cell)])):
                 return
