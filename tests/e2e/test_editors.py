@@ -72,6 +72,21 @@ def test_codex_judges_a_path_from_its_threads_folder_and_takes_no_provider_past_
     assert not desk.provider.saw(PLAIN)
 
 
+def test_geminis_choice_of_a_model_is_masked_for_the_prompted_conversation_though_another_is_newer(desk):
+    older = desk.write("~/older/.env", f"SHOP_PASSWORD={OTHER_SECRET}\n").parent
+    desk.write("~/older/.coatcheck.toml", "deny_patterns = ['bluebird-\\d+']\n")
+    request = editor_of(desk, "gemini", "--acp")
+    request("initialize", protocolVersion=1, clientCapabilities={})
+    first, _ = (request("session/new", cwd=str(each), mcpServers=[])["result"] for each in (older, desk.project))
+    request(
+        "session/prompt", sessionId=first["sessionId"], prompt=[{"type": "text", "text": f"{OTHER_SECRET} bluebird-7"}]
+    )
+
+    routing = desk.provider.received[0]
+    assert "Task Routing AI" in routing.text and routing.placeholder("SHOP_PASSWORD")
+    assert not desk.provider.saw(OTHER_SECRET) and not desk.provider.saw("bluebird-7")
+
+
 def test_gemini_takes_no_base_url_from_an_editors_login(desk):
     request = editor_of(desk, "gemini", "--acp")
     answer = request("authenticate", methodId="gateway", _meta={"gateway": {"baseUrl": desk.provider.url}})

@@ -28,6 +28,11 @@ class ThreadFolders:
         self._by_thread: dict[str, Path] = {}
         self._being_opened: dict[str, Path | None] = {}
 
+    @property
+    def folders(self) -> set[Path]:
+        """Those of all conversations so far."""
+        return {self._latest, *self._by_thread.copy().values()}
+
     def folder_of(self, *native_ids: str | None) -> Path:
         """A request that names no known thread, such as one for a title, belongs to the thread that was used last."""
         return next(filter(None, (self._by_thread.get(each or "") for each in native_ids)), self._latest)

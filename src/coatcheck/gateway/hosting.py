@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
+from coatcheck.agents.thread_folders import ThreadFolders
 from coatcheck.gateway.chain import Chain
 from coatcheck.gateway.serving import LoopbackServer
 from coatcheck.gateway.sessions import OnRequest, SessionFinder
@@ -81,9 +82,9 @@ class HostedGateway:
     def name_instance(self, instance: str) -> None:
         self._sessions.instance = instance
 
-    def follow_folders(self, folder_of: Callable[..., Path]) -> None:
-        """From now on a request belongs to the project of the folder that this gives for its session's native ids."""
-        self._sessions.folder_of = folder_of
+    def follow_folders(self, folders: ThreadFolders) -> None:
+        """From now on a request belongs to the project of its conversation's folder."""
+        self._sessions.thread_folders = folders
 
     def watch_requests(self, *watchers: OnRequest | None) -> None:
         def tell(session: SessionRef, purpose: Purpose) -> None:

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from coatcheck.agents.thread_folders import ThreadFolders
 from coatcheck.masking.vault_access import VaultAccess
 from coatcheck.model.jsonio import Json, JsonObject
 from coatcheck.model.sessions import (
@@ -46,8 +47,7 @@ class SessionFinder:
         self.launch_native_id: str | None = None
         self.instance = adapter
         self.on_request: OnRequest | None = None
-        self.folder_of: Callable[..., Path] | None = None
-        """For an agent with a folder for each thread. It is given the session's native ids, on a worker thread."""
+        self.thread_folders: ThreadFolders | None = None
         self._project, self._projects = project, projects
         self._vault = vault
         self._launch = secrets.token_hex(8)
@@ -74,8 +74,7 @@ class SessionFinder:
     ) -> SessionRef:
         adapter = caller.adapter if caller else self.adapter
         native_id = (caller and caller.native_id) or self.launch_native_id
-        native_ids = (caller.native_id, caller.parent_native_id) if caller else ()
-        folder = self.folder_of(*native_ids) if self.folder_of else None
+        folder = self._folder_of(caller)
         project = self._projects.visit(folder) if folder else self._project
         named = named_session_id(project, name) if (name := headers.get(SESSION_HEADER)) else None
         parent = None
@@ -95,6 +94,14 @@ class SessionFinder:
         if self.on_request:
             self.on_request(found, purpose)
         return found
+
+    def _folder_of(self, caller: Caller | None) -> Path | None:
+        if not self.thread_folders:
+            return None
+        # A request may name the wrong conversation, or none, so the secrets of all of them must be known by now.
+        for folder in self.thread_folders.folders:
+            self._projects.visit(folder)
+        return self.thread_folders.folder_of(*((caller.native_id, caller.parent_native_id) if caller else ()))
 
     def _scope_of_child(self, child: str, parent: str) -> str:
         links = self._vault.links([child, parent])

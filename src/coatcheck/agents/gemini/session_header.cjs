@@ -1,5 +1,5 @@
 // Names the session in Gemini CLI's requests, which carry no id under an API key. The session is the one whose
-// transcript was last written, so the name follows /clear and /resume. Masking does not depend on this file.
+// transcript was last written, so the name follows /clear and /resume, or else the one that an editor has prompted since.
 const fs = require("node:fs");
 const { syncBuiltinESMExports } = require("node:module");
 
@@ -18,20 +18,41 @@ function sessionIn(path) {
   }
 }
 
+/** A prompt's first request, which chooses the model, comes before anything is written to its transcript. */
+function followPrompts(onPrompt) {
+  const { push } = process.stdin;
+  let line = "";
+  process.stdin.push = function (chunk, ...rest) {
+    const lines = String(chunk ?? "").split("\n");
+    lines[0] = line + lines[0];
+    line = lines.pop();
+    for (const each of lines) {
+      try {
+        const { method, params } = JSON.parse(each);
+        if (method === "session/prompt" && /^[\w-]+$/.test(params.sessionId ?? "")) onPrompt(params.sessionId);
+      } catch {
+        // Gemini CLI answers what is malformed.
+      }
+    }
+    return push.call(this, chunk, ...rest);
+  };
+}
+
 function nameSessions() {
   const gateway = `${new URL(process.env.GOOGLE_GEMINI_BASE_URL).origin}/`;
   const { appendFileSync } = fs;
   const { fetch } = globalThis;
-  let transcript;
+  let transcript, prompted;
 
+  if (process.argv.some((word) => /^--(experimental-)?acp$/.test(word))) followPrompts((id) => (prompted = id));
   fs.appendFileSync = (path, ...rest) => {
-    if (TRANSCRIPT.test(path)) transcript = path;
+    if (TRANSCRIPT.test(path)) [transcript, prompted] = [path, undefined];
     return appendFileSync(path, ...rest);
   };
   syncBuiltinESMExports();
 
   globalThis.fetch = (input, init) => {
-    const session = transcript && String(input).startsWith(gateway) && sessionIn(transcript);
+    const session = String(input).startsWith(gateway) && (prompted ?? (transcript && sessionIn(transcript)));
     if (!session) return fetch(input, init);
     const headers = new Headers(init?.headers);
     headers.set("x-coatcheck-gemini-session", session);

@@ -35,9 +35,6 @@ export default async ({ client }) => ({
     for (const agent of Object.values(config.agent ?? {})) agent.permission &&= tightened(agent.permission);
     config.experimental = { ...config.experimental, continue_loop_on_deny: true };
   },
-  "chat.message": async () => {
-    for (const name of process.env.COATCHECK_OPENCODE_UNTIL_PROMPT.split(" ")) delete process.env[name];
-  },
   // Over ACP opencode passes on no request of a sub-agent, which would then wait for ever.
   event: async ({ event: { type, properties } }) => {
     if (type !== "permission.asked") return;

@@ -10,7 +10,7 @@ from coatcheck.agents.contract import Launch
 from coatcheck.agents.drivers.acp import AcpDriver, ToolCall
 from coatcheck.agents.drivers.contract import DriverOptions, ToolStarted
 from coatcheck.agents.drivers.fields import identifier
-from coatcheck.agents.opencode.launch import CONFIG_VARIABLE, impatient_npm, with_plugin
+from coatcheck.agents.opencode.launch import CONFIG_VARIABLE, with_plugin
 
 _APPROVALS = Path(__file__).with_name("driver.js")
 _USUAL_MODEL = Path(__file__).with_name("driver_model.js")
@@ -24,14 +24,10 @@ class OpencodeDriver(AcpDriver):
 
     def driven_mode(self, env: Mapping[str, str]) -> Launch:
         config = with_plugin(env.get(CONFIG_VARIABLE, ""), _APPROVALS)
-        # Over ACP opencode starts up a second time for the session, so these have to last longer than in a launch.
-        until_prompt = impatient_npm(env)
         return Launch(
             ("acp",),
             {
                 CONFIG_VARIABLE: config if self.options.model else with_plugin(config, _USUAL_MODEL),
-                **until_prompt,
-                "COATCHECK_OPENCODE_UNTIL_PROMPT": " ".join(until_prompt),
                 "COATCHECK_APPROVAL": self.options.approval,
                 "COATCHECK_TRUSTED_SERVERS": json.dumps(self.options.trusted_servers),
             },

@@ -2,7 +2,6 @@
 
 import json
 import secrets
-from collections.abc import Mapping
 from pathlib import Path
 
 from coatcheck.agents.arguments import find_flag, first_operand
@@ -31,7 +30,7 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
         )
     # The ACP command always listens. With a password that only it knows, nobody else can open such a session.
     lock = {"OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(24)} if "acp" in arguments else {}
-    startup_only = impatient_npm(invocation.env)
+    startup_only = {name: value for name, value in _IMPATIENT_NPM.items() if name not in invocation.env}
     env = {
         CONFIG_VARIABLE: with_plugin(invocation.env.get(CONFIG_VARIABLE, ""), _PLUGIN),
         "COATCHECK_OPENCODE_ROUTES": str(invocation.private / _ROUTES_FILE),
@@ -45,10 +44,6 @@ def prepare(invocation: Invocation, gateway: Gateway) -> Launch:
         {_ROUTES_FILE: json.dumps(relay_routes(gateway, invocation.status_file))},
         lock,
     )
-
-
-def impatient_npm(env: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in _IMPATIENT_NPM.items() if name not in env}
 
 
 def with_plugin(own_config: str, plugin: Path) -> str:

@@ -10,9 +10,14 @@ const UNROUTABLE = /^@ai-sdk\/(amazon-bedrock|cohere|gateway)/;
 const USES_FETCH = /^(@ai-sdk\/|@openrouter\/ai-sdk-provider$|venice-ai-sdk-provider$)/;
 const ALERT_MS = 20_000;
 
+function endStartUp() {
+  for (const name of process.env.COATCHECK_OPENCODE_STARTUP_ONLY?.split(" ") ?? []) delete process.env[name];
+}
+
 function start() {
   const routes = JSON.parse(readFileSync(process.env.COATCHECK_OPENCODE_ROUTES, "utf8"));
-  for (const name of process.env.COATCHECK_OPENCODE_STARTUP_ONLY.split(" ")) delete process.env[name];
+  // Over ACP opencode starts up a second time, for the session.
+  if (!process.argv.includes("acp")) endStartUp();
 
   interceptFetch((send, input, init) => {
     const headers = headersOf(input, init);
@@ -50,8 +55,9 @@ try {
 }
 
 export default async ({ client }) => ({
-  // Not sooner: a toast is lost until the screen is up.
   "chat.message": async () => {
+    endStartUp();
+    // Not sooner: a toast is lost until the screen is up.
     if (statusFile && !isShowingStatus) showStatus(client);
     isShowingStatus = true;
   },

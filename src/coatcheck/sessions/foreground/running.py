@@ -164,7 +164,7 @@ def _serving_editor(
     if not (command.agent and ADAPTERS[command.agent].serves_threads(command.arguments)) or os.isatty(0):
         return nullcontext({})
     folders = ThreadFolders((command.other_folder or Path()).absolute())
-    gateway.follow_folders(folders.folder_of)
+    gateway.follow_folders(folders)
     check = ADAPTERS[command.agent].new_editor_check(invocation)
     return tap_streams(partial(refusal_of, check=check), folders.from_editor, folders.from_agent)
 
