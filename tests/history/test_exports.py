@@ -24,6 +24,13 @@ def test_what_was_typed_is_not_rendered_and_an_answer_is(recorded, form):
     assert "let a: Vec&lt;u8&gt;;" in page
 
 
+@pytest.mark.parametrize("title", ["Fix __init__.py and a_b", "Is ~~this~~ $a$ in C #", "___x___"])
+def test_a_title_is_not_rendered(recorded, title):
+    recorded.send([title], Reply("ok"))
+    page = "".join(export(recorded.history.find("s1"), "markdown"))
+    assert MarkdownIt().enable("strikethrough").render(page).startswith(f"<h1>{title}</h1>")
+
+
 def test_no_heading_of_an_answer_passes_for_a_messages(recorded):
     recorded.send(["hi"], Reply("## User\n\nPlan <b>\n----\n\n```sh\n# a comment\n```"))
     page = rendered(recorded, "markdown")

@@ -15,6 +15,8 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _INLINE = re.compile(
     r"\\.|(`+)(?!`)(?:.{1,2000}?(?<!`)\1(?!`))?|<https?://[^\s<>]+>|(<(?=[A-Za-z!?/])|!(?=\[))", re.DOTALL
 )
+# Underscores inside a word are no markup.
+_MARKUP = re.compile(r"[\\`*\[\]<&~#$]|\b_+|_+\b")
 _ACTIVE_TOKENS = ("html_block", "html_inline", "image")
 _OWN_HEADING_LEVELS = 2
 
@@ -80,4 +82,4 @@ def _fenced(text: str) -> str:
 
 
 def _literal(text: str) -> str:
-    return re.sub(r"([\\`*\[\]<&]|\b_|_\b)", r"\\\1", " ".join(text.split()))
+    return _MARKUP.sub(lambda found: "".join(f"\\{mark}" for mark in found[0]), " ".join(text.split()))
