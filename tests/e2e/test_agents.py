@@ -81,6 +81,22 @@ def test_a_sub_agent_can_use_its_parents_placeholders(desk):
     assert (desk.project / "token").read_text() == PLAIN
 
 
+def test_a_file_is_judged_in_the_folder_that_the_shell_is_in(desk):
+    """A document may get a value only if it holds it already, as `notes/key.md` does."""
+    desk.write("notes/key.md", PLAIN)
+    desk.write("other/plain.txt", "")
+
+    def save(request):
+        return Shell(f"printf %s {request.placeholder('API_TOKEN')} >> key.md")
+
+    desk.model.will(Shell("cat .env"), Shell("cd notes"), Shell("cd ../other && false"), save, Shell("cd /"), save)
+    result = desk.ask("claude", "Save the token.")
+
+    assert "blocked 1 tool call" in result.stderr
+    assert (desk.project / "notes/key.md").read_text() == PLAIN * 2
+    assert not (desk.project / "key.md").exists()
+
+
 def test_an_interactive_agent_owns_the_terminal_until_it_exits(desk):
     desk.prepare("pi")
     desk.model.will(lambda request: Reply(f"Echo {request.placeholder()}"))

@@ -148,7 +148,7 @@ class CallRestorer:
         return None
 
     def _filled(self, call: ToolCall, reading: Reading, ids: list[str], uses: tuple[SecretUse, ...]) -> ToolCall:
-        filled = reading.fill(self._judge.originals())
+        filled = reading.fill(self._judge.originals(call))
         restored = ToolCall(call.id, call.name, self._numbers.typed(call, filled.arguments))
         changed = ChangedCall(fingerprint(self._knowledge.vault, restored), call, "", tuple(ids))
         self._unsaved.append((changed, CallOutcome(call, "restored", filled.arguments, uses=uses), filled.written))

@@ -161,7 +161,9 @@ def _conversation(protection: Protection, session: SessionRef, purpose: Purpose,
     # A sub-agent's first message is its parent's prompt, and a summary's request quotes tool results as the user.
     is_sub_agent = session.parent_id is not None
     name = session.scope if is_sub_agent else session.id
-    conversation = Conversation(name, protection.surroundings.mentions, request.earlier_calls)
+    conversation = Conversation(
+        name, protection.surroundings.mentions, request.earlier_calls, is_sub_agent=is_sub_agent
+    )
     if purpose is Purpose.TURN and not is_sub_agent:
         conversation.remember_typed(protection.surroundings.unseen(name, request.typed_texts()))
     return conversation

@@ -152,5 +152,5 @@ def test_the_directives_of_a_template_do_not_hide_its_yaml():
 
 
 def test_a_language_without_a_reader_takes_only_what_means_nothing_in_a_string():
-    assert write("lua", 'k = "PH"', "Summer#2024!") == 'k = "Summer#2024!"'
-    assert write("lua", 'k = "PH"', 'a"b') is None
+    assert write("zig", 'k = "PH"', "Summer#2024!") == 'k = "Summer#2024!"'
+    assert write("zig", 'k = "PH"', 'a"b') is None

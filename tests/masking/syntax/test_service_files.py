@@ -70,3 +70,53 @@ def test_a_variable_is_not_pasted_into_a_url_that_it_would_break(path, program):
 def test_a_variable_that_the_program_encodes_holds_the_value():
     program = 'pw = "PH"\nurl = f"pg://a:{quote(pw)}@db/x"\n'
     assert written("a.py", program, "p@ss/1") == program.replace("PH", "p@ss/1")
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "expected"),
+    [
+        ("Procfile", 'web: PW="PH" app', r"a\"b\$5%@\\c"),
+        ("application.conf", 'db.password = "PH"', r"a\"b$5%@\\c"),
+        ("build.gradle", 'password "PH"', r"a\"b\$5%@\\c"),
+        ("dev.exs", 'config :app, user: "app", url: "ecto://a:PH@db/x"', ENCODED),
+        ("main.dart", "const pw = 'PH';", r'a"b\$5%@\\c'),
+        ("Secrets.swift", 'let pw = "PH"', r"a\"b$5%@\\c"),
+        (".Rprofile", 'pw <- "PH"', r"a\"b$5%@\\c"),
+        ("run.ps1", '$env:PW = "PH"', r'a`"b`$5%@\c'),
+    ],
+)
+def test_a_setting_gets_its_languages_escapes(path, line, expected):
+    assert written(path, line + "\n") == line.replace("PH", expected) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "program"),
+    [
+        ("a.lua", 'os.execute("login PH")'),
+        ("a.lua", 'command = "login PH"'),
+        ("a.lua", 'text = [[\npw = "PH"\n]]'),
+        ("a.dart", "const pw = r'PH';"),
+        ("a.ps1", '$text = @"\npw = "PH"\n"@'),
+    ],
+)
+def test_a_string_that_may_be_more_than_a_setting_is_refused(path, program):
+    with pytest.raises(UncertainQuoting, match="does not know"):
+        written(path, program)
+
+
+@pytest.mark.parametrize(
+    ("template", "value", "expected"),
+    [
+        ("""terraform apply -var 'db={password="PH"}'""", 'a"b${c', r"a\"b$${c"),
+        ("terraform apply -var 'password=PH'", 'a"b${c', 'a"b${c'),
+        ("cypher-shell \"ALTER USER a SET PASSWORD 'PH'\"", "a'b", r"a\\'b"),
+        ("""tmux send-keys 'export PW="PH"' Enter""", "a$b", r"a\$b"),
+    ],
+)
+def test_an_argument_in_a_programs_own_language_gets_its_escapes(template, value, expected):
+    assert command(template, value) == template.replace("PH", expected)
+
+
+def test_a_variable_that_is_cut_is_not_encoded_for_its_other_uses():
+    with pytest.raises(UncertainQuoting):
+        command('PW=PH; echo "${PW%x}"; psql "pg://a:$PW@db"', "p@ss")

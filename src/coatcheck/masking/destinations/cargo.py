@@ -6,12 +6,13 @@ Texts are cut and joined freely, and whichever markers arrive at a destination t
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from pathlib import Path
 from typing import TypeAlias
 
 from coatcheck.masking.destinations.hosts import hosts_of
+from coatcheck.masking.destinations.line_filters import ANY_LINE_MAY_CHANGE, LineFilter
 from coatcheck.masking.syntax import UNKNOWN
 from coatcheck.model.findings import Spelling
 
@@ -37,6 +38,8 @@ class FromVariable:
 
     name: str
     value: str
+    filters: tuple[LineFilter, ...] = ()
+    """Those that it has gone through, as the line `name=value`."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -48,9 +51,17 @@ class FromFile:
     """Only its lines with one of these are taken, if it has any such."""
     excluded: tuple[str, ...] = ()
     """Globs of the names that are left out of a folder."""
+    filters: tuple[LineFilter, ...] = ()
+    """Those that its lines have gone through."""
 
 
 Cargo: TypeAlias = FromPlaceholder | FromVariable | FromFile
+
+
+def after_filter(cargo: Cargo, line_filter: LineFilter) -> Cargo:
+    if isinstance(cargo, FromPlaceholder) or ANY_LINE_MAY_CHANGE in cargo.filters:
+        return cargo
+    return replace(cargo, filters=(*cargo.filters, line_filter))
 
 
 class Markers:
@@ -70,6 +81,15 @@ class Markers:
         """For a variable that takes each of these values in turn."""
         values = [value for text in texts for value in self.expansions(text)]
         return self._add(values or [UNKNOWN], self.cargo(*texts))
+
+    def filtered(self, text: str, line_filter: LineFilter = ANY_LINE_MAY_CHANGE) -> str:
+        """The text after a program that may drop or change the lines of the files and variables in it."""
+        changed = {}
+        for marker in dict.fromkeys(MARKER.findall(text)):
+            values, before = self._entry(marker)
+            if (after := tuple(after_filter(each, line_filter) for each in before)) != before:
+                changed[ord(marker)] = self._add(values, after)
+        return text.translate(changed)
 
     def cargo(self, *texts: str) -> list[Cargo]:
         markers = dict.fromkeys(marker for text in texts for marker in MARKER.findall(text))

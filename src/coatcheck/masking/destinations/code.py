@@ -148,8 +148,9 @@ class _Requests:
 
 
 def _variable(trace: Trace, process: Process, found: re.Match[str]) -> str:
+    """The name may be only text that the program writes into a file, so the value is not sure to arrive there."""
     value = variable_text(trace, process, "".join(filter(None, found.groups())))
-    return found[0] if value is None else trace.markers.of_any([value])
+    return found[0] if value is None else trace.markers.filtered(trace.markers.of_any([value]))
 
 
 def _written_files(code: CodeText) -> Iterator[str]:

@@ -12,6 +12,7 @@ from coatcheck.masking.destinations.addresses import (
 )
 from coatcheck.masking.destinations.cargo import MARKER, FromFile
 from coatcheck.masking.destinations.hosts import is_local, is_url
+from coatcheck.masking.destinations.line_filters import filter_of
 from coatcheck.masking.destinations.programs import ProgramCall
 from coatcheck.masking.destinations.trace import Process, Trace
 from coatcheck.masking.destinations.variables import variable_text
@@ -92,8 +93,8 @@ def follow_local_program(run: Run) -> str:
     if program.writes == "last operand":
         _copy(run)
     if program.force_adds:
-        named = (path for name in invocation.operands or ["."] for path in trace.paths(name, process))
-        trace.force_added += filter(None, named)
+        for name in _in_its_folder(invocation, invocation.operands or ["."]):
+            trace.force_add(name, process)
     for name in invocation.values(program.store_options) or filter(None, [program.stores_in]):
         trace.to_file(name, process, " ".join(run.arguments))
     if not program.prints:
@@ -104,6 +105,10 @@ def follow_local_program(run: Run) -> str:
     contents = [trace.content(name, process, _excluded(invocation)) for name in names if name != "-"]
     taken = "\n".join([run.standard_input, *contents])
     own = _own_text(run, script)
+    if line_filter := filter_of(invocation, script):
+        taken = trace.markers.filtered(taken, line_filter)
+        for name in names if invocation.has(program.in_place_options) else ():
+            trace.edit(name, process, line_filter)
     if program.keeps_names and re.search(
         program.keeps_names, " ".join(map(" ".join, invocation.options)) + " ".join(script)
     ):
@@ -200,13 +205,26 @@ def _selected(trace: Trace, text: str, script: list[str]) -> str:
 
 def _copy(run: Run) -> None:
     trace, process = run.trace, run.process
-    *sources, target = run.invocation.operands or [""]
-    folders = [path for path in trace.paths(target, process) if path and trace.surroundings.is_folder(path)]
+    named_folders = run.invocation.values(run.invocation.program.target_options)
+    *sources, target = [*run.invocation.operands, *named_folders[-1:]] or [""]
+    is_folder = named_folders or target.endswith("/") or any(map(trace.is_folder, trace.paths(target, process)))
+    sources = [each for source in sources for each in _matching(run, source)] if is_folder else sources
     for source in sources:
         text = run.standard_input if source == "/dev/stdin" else trace.content(source, process)
         if run.invocation.name == "mv":
             trace.remove(source, process)
-        trace.to_file(f"{target}/{source.rpartition('/')[2]}" if folders else target, process, text)
+        trace.to_file(f"{target}/{source.rpartition('/')[2]}" if is_folder else target, process, text)
+
+
+def _matching(run: Run, name: str) -> list[str]:
+    """The files that a name with wildcards stands for."""
+    paths = run.trace.paths(name, run.process)
+    return [str(path) for path in paths] if "*" in name and all(paths) else [name]
+
+
+def _in_its_folder(invocation: ProgramCall, names: list[str]) -> list[str]:
+    folder = "".join(f"{each}/" for each in invocation.values(invocation.program.folder_options)[-1:])
+    return [name if name.startswith(("/", "~")) else folder + name for name in names if name != "-"]
 
 
 def _archive(run: Run) -> str:
@@ -222,8 +240,7 @@ def _archive(run: Run) -> str:
             return run.standard_input
         if "f" in flags:
             targets, names = names[:1], names[1:]
-    folder = "".join(f"{each}/" for each in invocation.values(invocation.program.folder_options)[-1:])
-    paths = [name if name.startswith(("/", "~")) else folder + name for name in names if name != "-"]
+    paths = _in_its_folder(invocation, names)
     packed = "\n".join([run.standard_input, *(trace.content(path, process, _excluded(invocation)) for path in paths)])
     if targets in ([], ["-"]):
         return packed

@@ -5,16 +5,21 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from coatcheck.masking.destinations.cargo import Cargo, FromFile, FromPlaceholder, FromVariable
+from coatcheck.masking.destinations.line_filters import unchanged_lines
 from coatcheck.masking.destinations.surroundings import Surroundings
 from coatcheck.model.findings import Secret
 
 _MOST_SCANNED = 1024 * 1024
 
 
-def secrets_of(cargo: Cargo, surroundings: Surroundings, session: str) -> list[Secret]:
+def secrets_of(cargo: Cargo, surroundings: Surroundings, session: str, *, into_file: bool) -> list[Secret]:
     if isinstance(cargo, FromPlaceholder):
         return [cargo.spelling.secret]
-    texts = [cargo.value] if isinstance(cargo, FromVariable) else _sent_texts(cargo, surroundings)
+    if isinstance(cargo, FromVariable):
+        arrives = not into_file or unchanged_lines([f"{cargo.name}={cargo.value}"], cargo.filters)
+        texts = [cargo.value] if arrives else []
+    else:
+        texts = [_copied_text(cargo, surroundings)] if into_file else list(_sent_texts(cargo, surroundings))
     return [secret for text in texts for secret in surroundings.secrets_in(text, session)]
 
 
@@ -23,6 +28,12 @@ def origin_of(cargo: Cargo, surroundings: Surroundings) -> str:
     if isinstance(cargo, FromFile):
         return surroundings.name_of(cargo.path)
     return f"${cargo.name}" if isinstance(cargo, FromVariable) else ""
+
+
+def _copied_text(copied: FromFile, surroundings: Surroundings) -> str:
+    """Only a secret file counts. In a folder's copy they keep their names, so git usually ignores them still."""
+    text = surroundings.read_text(copied.path) if surroundings.is_secret_file(copied.path) else None
+    return "\n".join(unchanged_lines((text or "")[:_MOST_SCANNED].split("\n"), copied.filters))
 
 
 def _sent_texts(sent: FromFile, surroundings: Surroundings) -> Iterator[str]:

@@ -26,7 +26,8 @@ _MOST_PATHS = 40
 class Conversation:
     """What one session has said and done that bears on a destination: hosts typed, and earlier calls."""
 
-    def __init__(self, session: str, mentions: Mentions, earlier_calls: EarlierCalls) -> None:
+    def __init__(self, session: str, mentions: Mentions, earlier_calls: EarlierCalls, *, is_sub_agent: bool) -> None:
+        self.is_sub_agent = is_sub_agent
         self._session = session
         self._mentions = mentions
         self._earlier_calls = earlier_calls
@@ -55,6 +56,13 @@ class Conversation:
     def results(self) -> list[tuple[str, str]]:
         """The text of each earlier call's arguments, and its result."""
         return [(" ".join(_strings(call.arguments)), result) for call, result in self._calls]
+
+    def latest_commands(self, tool: str) -> Iterator[tuple[str, str]]:
+        """Each command that a shell tool was given, with its result, newest first."""
+        for call, result in reversed([*self._calls, *self._passed]):
+            command = call.arguments.get("command") if call.name == tool and isinstance(call.arguments, dict) else None
+            if isinstance(command, str):
+                yield command, result
 
     def last_page(self) -> str | None:
         for call, result in reversed([*self._calls, *self._passed]):

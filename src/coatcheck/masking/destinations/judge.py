@@ -11,10 +11,11 @@ import re2
 
 from coatcheck.masking.blocking import Refusal
 from coatcheck.masking.destinations import reasons
-from coatcheck.masking.destinations.cargo import FromPlaceholder
+from coatcheck.masking.destinations.cargo import FromFile, FromPlaceholder
 from coatcheck.masking.destinations.contents import origin_of, secrets_of
 from coatcheck.masking.destinations.conversation import Conversation
 from coatcheck.masking.destinations.dead_text import left_by_another_session
+from coatcheck.masking.destinations.kept_folder import kept_folder
 from coatcheck.masking.destinations.permits import covers, narrowest_permit
 from coatcheck.masking.destinations.rules import PROSE, Credential, remember_written_hosts
 from coatcheck.masking.destinations.surroundings import Surroundings
@@ -28,7 +29,12 @@ from coatcheck.model.destinations import BlockCause, CallBlock, Destination, Sec
 from coatcheck.model.exchange import ToolCall
 from coatcheck.model.findings import Secret, Spelling
 
-_OTHER_SIGNS = r"(?i:coatcheck|\.env|host|server|config\.toml|settings\.json|\.gitignore|url|vault|trusted)"
+_OTHER_SIGNS = (
+    r"(?i:coatcheck|\.env|host|server|config\.toml|settings\.json|\.gitignore|url|vault|trusted"
+    r"|\$\{?\w*(?:key|token|secret|pass)|printenv|\benv *[|>])"
+    r"|(?:\b|\\n)(?:cp|mv|cat|install|rsync) [^;&|]*"
+    r"(?i:secret|credential|account|adminsdk|auth|token|kube|\.(?:pem|key|p8|cnf)|id_|rc\b|vars\b|pgpass|\.properties)"
+)
 _MOST_REFUSALS_FOR_A_FILE = 3
 
 
@@ -45,7 +51,7 @@ class _Delivery(NamedTuple):
 
 
 def may_concern_us(arguments: bytes) -> bool:
-    """Whether a call without a placeholder may name a host, or coatcheck and its files."""
+    """Whether a call without a placeholder may name a host, a secret's variable or file, or coatcheck."""
     return bool(_signs().search(arguments))
 
 
@@ -69,14 +75,16 @@ class DestinationJudge:
         """What the calls of this reply add to `.gitignore` files, none of which has run yet."""
 
     def judge(self, call: ToolCall, reading: Reading) -> Verdict:
-        trace = trace_call(reading, self._surroundings, self._conversation.last_page)
+        trace = self._trace(call, reading)
         flows = trace.all_flows()
-        cargoes = dict.fromkeys(flow.cargo for flow in flows)
-        held = {cargo: secrets_of(cargo, self._surroundings, self._session.name or "") for cargo in cargoes}
+        held = {
+            (cargo, into_file): secrets_of(cargo, self._surroundings, self._session.name or "", into_file=into_file)
+            for cargo, into_file in dict.fromkeys((flow.cargo, bool(flow.path)) for flow in flows)
+        }
         deliveries = {
-            (secret.value, flow.destination, flow.tool, type(flow.cargo)): _Delivery(secret, flow)
+            (secret.value, flow.destination, flow.tool, type(flow.cargo), flow.is_forced): _Delivery(secret, flow)
             for flow in reversed(flows)
-            for secret in held[flow.cargo]
+            for secret in held[flow.cargo, bool(flow.path)]
             if isinstance(flow.cargo, FromPlaceholder) or self._knowledge.is_credential(secret)
         }
         ordered = list(reversed(deliveries.values()))
@@ -102,13 +110,26 @@ class DestinationJudge:
             if gains_credential or self._surroundings.is_secret_file(path) or any(each in before for each in texts):
                 remember_written_hosts(self._surroundings, path, text, gains_credential=gains_credential)
 
-    def originals(self) -> Originals:
+    def originals(self, call: ToolCall) -> Originals:
         """What the model may have copied from, for putting values back exactly as they were."""
         surroundings = self._surroundings
         return Originals(
-            lambda path: surroundings.read_text(surroundings.resolve(path, surroundings.folder)),
+            lambda path: surroundings.read_text(surroundings.resolve(path, self._folder_of(call))),
             self._conversation.results,
         )
+
+    def _trace(self, call: ToolCall, reading: Reading) -> Trace:
+        """Finding the shell's folder reads the whole conversation, so it is left out where no folder could matter."""
+        surroundings, last_page = self._surroundings, self._conversation.last_page
+        trace = trace_call(reading, surroundings, surroundings.folder, last_page)
+        if (trace.flows or trace.written or trace.force_added) and (
+            folder := self._folder_of(call)
+        ) != surroundings.folder:
+            return trace_call(reading, surroundings, folder, last_page)
+        return trace
+
+    def _folder_of(self, call: ToolCall) -> Path:
+        return kept_folder(call.name, self._conversation, self._surroundings)
 
     def _misplaced(self, call: ToolCall, deliveries: list[_Delivery], trace: Trace) -> Refusal | None:
         @cache
@@ -135,8 +156,8 @@ class DestinationJudge:
             CallBlock(cause, first.flow.argument, self._credential(secret).id, _label(secret), destination, permit)
             for secret in secrets
         ]
-        is_prose = bool(first.flow.path and first.flow.path.suffix.lower() in PROSE)
-        reason = reasons.destination_reason(blocks, origin_of(first.flow.cargo, self._surroundings), is_prose=is_prose)
+        origin = origin_of(first.flow.cargo, self._surroundings)
+        reason = reasons.destination_reason(blocks, origin, _occasion(first.flow))
         return Refusal(blocks[0], reason)
 
     def _is_waived(self, delivery: _Delivery, call: ToolCall) -> bool:
@@ -157,7 +178,7 @@ class DestinationJudge:
             return BlockCause.UNKNOWN_DESTINATION
         if flow.path is None:
             return None if credential.belongs_at(destination.name) else BlockCause.HOST
-        if credential.is_in(flow.path):
+        if credential.is_in(flow.path) and not flow.is_forced:
             return None
         if would_commit(flow.path):
             return None if credential.is_committed_beside(flow.path) else BlockCause.COMMITTED_FILE
@@ -190,6 +211,14 @@ def _loosening(trace: Trace) -> Refusal | None:
         return None
     argument, how = trace.loosening
     return Refusal(CallBlock(BlockCause.LOOSENS_PROTECTION, argument), reasons.loosening_reason(argument, how))
+
+
+def _occasion(flow: Flow) -> reasons.Occasion | None:
+    if flow.is_forced:
+        return "forced"
+    if flow.path and flow.path.suffix.lower() in PROSE:
+        return "prose"
+    return "copy" if flow.path and isinstance(flow.cargo, FromFile) else None
 
 
 def _label(secret: Secret) -> str:

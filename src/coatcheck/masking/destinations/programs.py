@@ -69,12 +69,16 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
     """What reaches its output besides its input and files: nothing, its arguments, or the new text in its script."""
     selects: bool = False
     """Of a file, it prints the lines that its script names."""
+    passes_lines: Literal["", "matching", "not matching", "unedited", "unknown"] = ""
+    """Which lines it prints as they are, going by its script. By default, all."""
     keeps_names: str = ""
     """A pattern for the options and script with which it prints a file's variables without their values."""
     script_options: str = ""
     in_place_options: str = ""
     """Flags with which its output replaces its files."""
     writes: Literal["", "operands", "last operand", "of=", "archive"] = ""
+    target_options: str = ""
+    """They name the folder that it writes into, in place of the last operand."""
     force_adds: bool = False
     """Git will commit its operands, even those that it ignores."""
     stores_in: str = ""
@@ -94,9 +98,8 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
     def valued_options(self) -> frozenset[str]:
         addresses = (self.host_options, self.url_options, self.bucket_options)
         paths = (self.file_options, self.at_options, self.exclude_options, self.folder_options, self.store_options)
-        return frozenset(
-            " ".join([*addresses, *paths, self.private_options, self.script_options, self.other_options]).split()
-        )
+        others = (self.target_options, self.private_options, self.script_options, self.other_options)
+        return frozenset(" ".join([*addresses, *paths, *others]).split())
 
     @property
     def sends(self) -> bool:
@@ -161,7 +164,7 @@ def _read(program: Program, name: str, arguments: list[str]) -> ProgramCall | No
             continue
         leading.append(word)
         if re.fullmatch(program.subcommand, " ".join(leading)):
-            keeps_earlier = program.store_options or program.uploads_to
+            keeps_earlier = program.store_options or program.uploads_to or program.folder_options
             before = _with_arguments(ProgramCall(program, name), arguments[:at]).options if keeps_earlier else []
             return _with_arguments(ProgramCall(program, " ".join([name, *leading]), before), arguments[at + 1 :])
         if len(leading) == _LONGEST_SUBCOMMAND:

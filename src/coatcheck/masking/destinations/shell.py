@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from coatcheck.masking.destinations import loosening
@@ -11,6 +12,7 @@ from coatcheck.masking.destinations.commands import Run, follow_local_program, f
 from coatcheck.masking.destinations.programs import UNKNOWN_PROGRAM, read_invocation
 from coatcheck.masking.destinations.trace import Process, Trace
 from coatcheck.masking.destinations.variables import all_variables, variable_text
+from coatcheck.masking.destinations.written_scripts import script_run_by, steps_of
 from coatcheck.masking.syntax import EXPANSION, UNKNOWN, printed
 from coatcheck.masking.syntax.steps import Code, Command, Step, Substitution, Variable
 
@@ -103,7 +105,19 @@ class ShellTracer:
         if command.inner:
             inner = self._inner(command, run)
             output = output if run.invocation.program.is_local else inner
+        if script := script_run_by(trace, process, name, argv, wrappers):
+            output = self._written_script(script, run)
         return self._known_output(command, run) or output
+
+    def _written_script(self, script: Path, run: Run) -> str:
+        if script in run.process.running:
+            return UNKNOWN
+        process = replace(
+            run.process.child(), standard_input=run.standard_input, running=(*run.process.running, script)
+        )
+        process.variables |= run.environment | {"@": " ".join(run.arguments)}
+        steps = steps_of(self._trace, script, run.invocation.name, self._expansions)
+        return "".join(self._follow(step, process) for step in steps) or UNKNOWN
 
     def _inner(self, command: Command, run: Run) -> str:
         program = run.invocation.program
@@ -123,6 +137,8 @@ class ShellTracer:
             return self._word(text, process) + (run.standard_input if "xargs" in command.wrappers else "")
         if name == "mktemp":
             return _TEMPORARY_FILE
+        if name == "hostname" and not process.is_elsewhere:
+            return "localhost"
         if name == "pwd" or (name == "git" and "--show-toplevel" in command.argv):
             return str(process.folder or UNKNOWN)
         if name == "printenv" and operands:
@@ -143,9 +159,11 @@ class ShellTracer:
             self._assign(operands, process)
             self._source([path for word in operands if "=" not in word for path in self._files_in(word)], process)
         elif name == "read":
-            process.variables |= dict.fromkeys(operands, standard_input or UNKNOWN)
+            process.variables |= dict.fromkeys(operands, self._trace.markers.filtered(standard_input) or UNKNOWN)
         elif name == "for" and operands:
             process.variables[operands[0]] = self._trace.markers.of_any(operands[2:])
+        elif name == "mkdir":
+            self._trace.new_folders.update(path for each in operands for path in self._trace.paths(each, process))
         elif name == "rm":
             for operand in operands:
                 self._trace.remove(operand, process)
@@ -224,9 +242,10 @@ class ShellTracer:
             return self._picked_variable(text) or text or UNKNOWN
         if expansion.name.isdigit() or expansion.name in ("@", "*"):
             return "\0" + markers.of_unknown(markers.cargo(process.variables.get("@", ""), *self._function_arguments))
-        if (value := variable_text(self._trace, process, expansion.name)) is not None:
+        value = variable_text(self._trace, process, expansion.name) if expansion.modifier != "+" else None
+        if value is not None:
             keeps_address = expansion.modifier in ("", "%/", "%%/", "[@]", "[*]")
-            return value if keeps_address else markers.of_unknown(markers.cargo(value))
+            return value if keeps_address else markers.filtered(markers.of_unknown(markers.cargo(value)))
         return self._word(expansion.default, process) or ("/tmp" if expansion.name == "TMPDIR" else UNKNOWN)
 
     def _picked_variable(self, text: str) -> str | None:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from coatcheck.masking.destinations.cargo import Cargo, FromFile, FromPlaceholder, Markers
+from coatcheck.masking.destinations.cargo import Cargo, FromFile, FromPlaceholder, Markers, after_filter
 from coatcheck.masking.destinations.hosts import UNTOLD
+from coatcheck.masking.destinations.line_filters import LineFilter
 from coatcheck.masking.destinations.surroundings import Surroundings
 from coatcheck.masking.syntax import EXPANSION, HOLE, UNKNOWN, Holes
 from coatcheck.masking.syntax.holes import RUN_TIME
@@ -29,6 +30,8 @@ class Flow:
     path: Path | None
     """Of a file that can be told."""
     is_by_command: bool
+    is_forced: bool = False
+    """The cargo is in the file already, and git is made to take that file."""
 
 
 @dataclass(slots=True, repr=False)
@@ -42,6 +45,8 @@ class Process:
     standard_input: str = ""
     is_elsewhere: bool = False
     """It runs on another host or in a container, where the files and variables are not ours."""
+    running: tuple[Path, ...] = ()
+    """The scripts that it is inside of."""
 
     def child(self) -> "Process":
         return replace(self, variables=dict(self.variables), sourced=list(self.sourced))
@@ -61,6 +66,7 @@ class Trace:
         """The text that the call puts into each file, as far as it can be told."""
         self.force_added: list[Path] = []
         """The files and folders that the call hands to git whatever its ignore rules say."""
+        self.new_folders: set[Path | None] = set()
         self.loosening: tuple[str, str] | None = None
         """The argument that would loosen protection, and what it does."""
         self._placeholders: dict[Spelling, str] = {}
@@ -122,6 +128,30 @@ class Trace:
         paths = set(filter(None, self.paths(name, process)))
         self.flows[self._seen_by_git :] = [flow for flow in self.flows[self._seen_by_git :] if flow.path not in paths]
 
+    def edit(self, name: str, process: Process, line_filter: LineFilter) -> None:
+        """What the call has copied into a file may be gone again once it has edited the file."""
+        paths = self.written.keys() & set(self.paths(name, process))
+        self.written |= {path: self.markers.filtered(self.written[path], line_filter) for path in paths}
+        self.flows[self._seen_by_git :] = [
+            replace(flow, cargo=after_filter(flow.cargo, line_filter)) if flow.path in paths else flow
+            for flow in self.flows[self._seen_by_git :]
+        ]
+
+    def force_add(self, name: str, process: Process) -> None:
+        """Git is made to take a file or a folder, and with it the secret files that it would have left out."""
+        surroundings = self.surroundings
+        for added in filter(None, [] if process.is_elsewhere else self.paths(name, process)):
+            self.force_added.append(added)
+            for path in dict.fromkeys([added, *filter(None, surroundings.variables())]):
+                is_added = path.is_relative_to(added) and surroundings.is_secret_file(path)
+                if is_added and not surroundings.would_commit(path, {}):
+                    text = self.content(str(path), process)
+                    flows = self._flows(Destination("file", surroundings.name_of(path)), [text], path)
+                    self.flows += [replace(flow, is_forced=True) for flow in flows]
+
+    def is_folder(self, path: Path | None) -> bool:
+        return path is not None and (path in self.new_folders or self.surroundings.is_folder(path))
+
     def runs_git(self) -> None:
         self._seen_by_git = len(self.flows)
 
@@ -157,10 +187,11 @@ class Trace:
         return self._placeholders[spelling]
 
     def _flows(self, destination: Destination, texts: Iterable[str], path: Path | None = None) -> list[Flow]:
-        # What the model cannot see, it may name by its variable or file. That counts where it leaves the machine.
-        leaves = destination.kind in ("host", "published")
+        # What the model cannot see, it may name by its variable or file. That counts at a host, in published text
+        # and in a file that can be told.
+        counts_names = destination.kind in ("host", "published") or path is not None
         return [
             Flow(cargo, destination, self.step.tool, self.step.path, path, isinstance(self.step, Script))
             for cargo in self.markers.cargo(*texts)
-            if leaves or isinstance(cargo, FromPlaceholder)
+            if counts_names or isinstance(cargo, FromPlaceholder)
         ]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from itertools import groupby
+from pathlib import Path
 
 from coatcheck.masking.destinations import loosening
 from coatcheck.masking.destinations.cargo import TooIntricate
@@ -14,7 +15,7 @@ from coatcheck.masking.destinations.surroundings import Surroundings
 from coatcheck.masking.destinations.tools import ToolFields
 from coatcheck.masking.destinations.trace import Process, Trace
 from coatcheck.masking.destinations.variables import variable_text
-from coatcheck.masking.syntax import UNKNOWN, Reading
+from coatcheck.masking.syntax import HOLE, UNKNOWN, Reading
 from coatcheck.masking.syntax.reader import Syntax
 from coatcheck.masking.syntax.steps import Code, FileWrite, Script, Step, ToolField, Unread
 
@@ -22,10 +23,13 @@ _QUERY_LANGUAGES = (Syntax.SQL, Syntax.STANDARD_SQL, Syntax.MYSQL)
 _VARIABLE = re.compile(r"\$(?:env:|\{)?(\w+)")
 
 
-def trace_call(reading: Reading, surroundings: Surroundings, last_page: Callable[[], str | None]) -> Trace:
+def trace_call(
+    reading: Reading, surroundings: Surroundings, folder: Path, last_page: Callable[[], str | None]
+) -> Trace:
+    """`folder` is where the call starts."""
     trace = Trace(reading.holes, surroundings, last_page)
     for (_, tool), steps in groupby(reading.steps, lambda step: (step.call, step.tool)):
-        _ToolTracer(trace, tool, list(steps)).follow_all()
+        _ToolTracer(trace, tool, list(steps), folder).follow_all()
     return trace
 
 
@@ -39,7 +43,8 @@ def network_signs() -> str:
 class _ToolTracer:
     """Follows the steps of one call to one tool."""
 
-    def __init__(self, trace: Trace, tool: str, steps: list[Step]) -> None:
+    def __init__(self, trace: Trace, tool: str, steps: list[Step], folder: Path) -> None:
+        self._folder = folder
         self._trace = trace
         self._steps = steps
         self._fields = ToolFields(trace, tool, [step for step in steps if isinstance(step, ToolField)])
@@ -68,7 +73,7 @@ class _ToolTracer:
 
     def _follow_outermost(self, step: Step, hosts: list[str]) -> None:
         trace = self._trace
-        process = Process(trace.surroundings.folder, self._environment(), is_elsewhere=bool(hosts))
+        process = Process(self._folder, self._environment(), is_elsewhere=bool(hosts))
         texts = _texts_of(step)
         if isinstance(step, Code) and self._fields.types_into_page():
             self._fields.follow(ToolField("", step.text, tool=step.tool, path=step.path), hosts)
@@ -91,12 +96,20 @@ class _ToolTracer:
             return ShellTracer(trace, process, self._follow, self._expansions).follow(step.commands)
         if isinstance(step, FileWrite):
             self._marked(step.old or "")
-            trace.to_file(self._marked(step.file), process, self._marked(step.text), replaces=step.old is None)
+            text = self._marked(step.text) + self._moved_content(step, process)
+            trace.to_file(self._marked(step.file), process, text, replaces=step.old is None)
         elif isinstance(step, Code) and step.language not in _QUERY_LANGUAGES:
             return follow_code(trace, process, self._marked(step.text))
         elif isinstance(step, Unread):
             self._follow_unread(self._marked(step.text), process)
         return UNKNOWN
+
+    def _moved_content(self, step: FileWrite, process: Process) -> str:
+        """A patch that moves a file may also take its secrets out. Any that it keeps are in its new text."""
+        edits = (each for each in self._steps if isinstance(each, FileWrite) and each.file == step.file)
+        if not step.source or any(HOLE.search(each.old or "") for each in edits):
+            return ""
+        return self._trace.content(self._marked(step.source), process)
 
     def _follow_unread(self, text: str, process: Process) -> None:
         loosening.check_text(self._trace, text)

@@ -11,8 +11,9 @@ texts that the model may have copied from; what it copied goes back byte for byt
 
 from coatcheck.masking.syntax.files.changes import Originals
 from coatcheck.masking.syntax.holes import EXPANSION, HOLE, UNKNOWN, Hole, Holes, UncertainQuoting
-from coatcheck.masking.syntax.reading import Filled, Insertion, Reading, read_call
+from coatcheck.masking.syntax.reading import Filled, Insertion, Reading, read_call, read_script
 from coatcheck.masking.syntax.shell.printing import printed
+from coatcheck.masking.syntax.shell.sed import as_extended, patterns_edited_by
 
 __all__ = [
     "EXPANSION",
@@ -25,6 +26,9 @@ __all__ = [
     "Originals",
     "Reading",
     "UncertainQuoting",
+    "as_extended",
+    "patterns_edited_by",
     "printed",
     "read_call",
+    "read_script",
 ]

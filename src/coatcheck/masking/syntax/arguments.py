@@ -37,9 +37,10 @@ _OTHER_SHELL_TOOL = re.compile(r"powershell|pwsh")
 _JAVASCRIPT_TOOL = re.compile(r"(?<![a-z])(?:exec|js|javascript)(?![a-z])")
 _GREP_TOOL = re.compile(r"grep|search_file_content")
 _HTTP_TOOL = re.compile(r"http|request|(?<![a-z])(?:api|rest)(?![a-z])")
+_MOVING_TOOL = re.compile(r"(?:move|copy|rename)_?file")
 _EDITOR_TOOL = re.compile(r"edit|str_replace")
 _LANGUAGES = {
-    Syntax.PYTHON: re.compile(r"python|jupyter|notebook|\bpy\b"),
+    Syntax.PYTHON: re.compile(r"python|jupyter|notebook|\bpy\b|\bide +executecode"),
     Syntax.JAVASCRIPT: re.compile(r"javascript|node|browser|playwright|puppeteer|chrome|\bjs\b"),
     Syntax.TYPESCRIPT: re.compile(r"typescript|deno|\bts\b"),
 }
@@ -119,6 +120,8 @@ class _Argument:
         old = next((name for name in strings if _OLD.fullmatch(name)), "")
         new = next((name for name in strings if _NEW.fullmatch(name)), "")
         inside = replace(self, reader=self.reader.in_folder(folder), siblings=siblings, file=file)
+        if self._is(_MOVING_TOOL) and "source" in strings and "destination" in strings:
+            inside._add(FileWrite(strings["destination"], "", "", source=strings["source"]))
         for key, item in value.items():
             member = replace(inside, name=_plain_name(key), path=f"{self.path}.{key}" if self.path else key)
             if HOLE.search(key):

@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 
 from coatcheck.masking.added_quotes import without_added_quotes
 from coatcheck.masking.syntax.layers import Layer, Quoted, Unwritable, impossible
-from coatcheck.masking.syntax.steps import Substitution, Variable
+from coatcheck.masking.syntax.steps import Command, Substitution, Variable
 from coatcheck.model.findings import Encoding, Spelling
 
 # Unicode leaves these planes unassigned or private, and every grammar takes their characters for ordinary text.
@@ -263,6 +263,10 @@ class Holes:
             return self.add(hole.uses[-1])
 
         return HOLE.sub(copy, text)
+
+    def substituted_commands(self) -> list[Command]:
+        """Those that stand inside a `$(…)`, a `<(…)` or backticks."""
+        return [command for each in self._expansions if isinstance(each, Substitution) for command in each.commands]
 
     def unadjusted(self, text: str) -> str:
         return ADJUSTMENT.sub(lambda marker: self._adjustments[ord(marker[0]) - _ADJUSTMENTS.start].text, text)

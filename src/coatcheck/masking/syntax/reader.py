@@ -23,6 +23,9 @@ class Syntax(StrEnum):
     MYSQL = auto()
     SHELL = auto()
     SHELL_FILE = auto()
+    TERMINAL = auto()
+    """What is typed into a running terminal."""
+    PROCFILE = auto()
     AWK = auto()
     GRAPHQL = auto()
     JQ = auto()
@@ -65,6 +68,14 @@ class Syntax(StrEnum):
     PHP_CODE = auto()
     """PHP without its opening tag, as `php -r` takes it."""
     PERL = auto()
+    DART = auto()
+    ELIXIR = auto()
+    GROOVY = auto()
+    HOCON = auto()
+    LUA = auto()
+    POWERSHELL = auto()
+    R = auto()
+    SWIFT = auto()
     OTHER_CODE = auto()
     """A language that has no reader here."""
 

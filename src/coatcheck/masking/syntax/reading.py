@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from coatcheck.masking.syntax.arguments import read_arguments
 from coatcheck.masking.syntax.files.changes import Originals, read_change, read_search
 from coatcheck.masking.syntax.holes import Adjustment, Hole, Holes, UncertainQuoting, is_plain, without_markers
-from coatcheck.masking.syntax.reader import TextReader
+from coatcheck.masking.syntax.reader import Syntax, TextReader
 from coatcheck.masking.syntax.registry import READERS
 from coatcheck.masking.syntax.steps import Step, Unread
 from coatcheck.masking.syntax.values.urls import leave_urls_as_shown, wants_percent_encoding
@@ -44,6 +44,11 @@ class Filled:
 def read_call(call: ToolCall, find: Callable[[str], list[Insertion]]) -> "Reading":
     """Read a call in which `find` reports the placeholders. It does no I/O, and never changes the call."""
     return Reading(call, find)
+
+
+def read_script(text: str, holes: Holes) -> list[Step]:
+    """The steps of a shell script that holds no hole. Its expansions are added to `holes`."""
+    return TextReader(holes, READERS).read(Syntax.SHELL, text)
 
 
 class Reading:

@@ -5,7 +5,7 @@ from functools import partial
 from coatcheck.masking.syntax.files import directives, dockerfile, dotenv, hcl, ini, makefile, tables, toml, xml, yaml
 from coatcheck.masking.syntax.reader import Syntax, SyntaxReader
 from coatcheck.masking.syntax.shell import filters, flow
-from coatcheck.masking.syntax.source import languages, perl, programs
+from coatcheck.masking.syntax.source import languages, perl, programs, settings
 from coatcheck.masking.syntax.values import json, sql, strings, urls
 
 READERS: dict[Syntax, SyntaxReader] = {
@@ -16,6 +16,8 @@ READERS: dict[Syntax, SyntaxReader] = {
     Syntax.MYSQL: partial(sql.read_sql, dialect=Syntax.MYSQL),
     Syntax.SHELL: flow.read_shell,
     Syntax.SHELL_FILE: partial(flow.read_shell, keeps_variables=True),
+    Syntax.TERMINAL: flow.read_typed,
+    Syntax.PROCFILE: directives.read_procfile,
     Syntax.AWK: filters.read_awk,
     Syntax.JQ: filters.read_jq,
     Syntax.DOTENV: dotenv.read_dotenv,
@@ -46,4 +48,5 @@ READERS: dict[Syntax, SyntaxReader] = {
     Syntax.PERL: perl.read_perl,
     Syntax.OTHER_CODE: programs.read_other_code,
     **{syntax: partial(programs.read_source, language=language) for syntax, language in languages.LANGUAGES.items()},
+    **{syntax: partial(settings.read_settings, language=language) for syntax, language in settings.LANGUAGES.items()},
 }

@@ -65,6 +65,8 @@ class FileWrite(Step):
     old: str | None = None
     """What `text` replaces. None if it is the whole file."""
     cwd: str = ""
+    source: str = ""
+    """The file that is moved or copied to it."""
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -100,7 +102,7 @@ class Variable:
     splits: bool = False
     """It stands outside quotes, so the shell splits its value into words."""
     modifier: str = ""
-    """What else follows the name in braces, such as `%/` or `[@]`."""
+    """What else follows the name in braces, such as `%/` or `[@]`. With `+`, `default` stands in for its value."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)

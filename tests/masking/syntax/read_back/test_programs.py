@@ -189,6 +189,14 @@ LANGUAGES = {
             'echo json_decode(\'{"a": "PH"}\')->a;',
         ],
     ),
+    "Lua": Language(
+        "main.lua",
+        "lua5.4 main.lua",
+        "",
+        'io.write("\\x1e")',
+        "",
+        ['pw = "PH"; io.write(pw)', "db = {user = 'app', pw = 'PH'}; io.write(db.pw)"],
+    ),
     "Perl": Language(
         "main.pl",
         "perl main.pl",

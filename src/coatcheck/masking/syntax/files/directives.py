@@ -1,4 +1,4 @@
-"""Files of directives whose words may be quoted: a systemd unit, and the configuration of Redis."""
+"""Files of directives whose words may be quoted: a systemd unit, the configuration of Redis, and a Procfile."""
 
 import re
 
@@ -12,8 +12,16 @@ _USE_DOUBLE = "put double quotes around the whole word"
 _DOUBLE = escaping("a directive's double quotes", backslashed('\\"'), f"[{CONTROL}]")
 _SINGLE = refusing("a directive's single quotes", rf"[{CONTROL}'\\]", _USE_DOUBLE)
 _BARE = refusing("a directive without quotes", rf"""[{CONTROL}\s"'\\]""", _USE_DOUBLE)
+_ONE_LINE = refusing("a line of a Procfile", r"[\r\n]")
 _SPECIFIERS = escaping("a systemd unit", {"%": "%%"})
 _COMMAND_LINE = escaping("a systemd unit's command", {"$": "$$"})
+
+
+def read_procfile(text: str, reader: TextReader) -> None:
+    for line in text.split("\n"):
+        reader.holes.push(line, COMMENT if line.lstrip().startswith("#") else _ONE_LINE)
+        if HOLE.search(line) and not line.lstrip().startswith("#"):
+            reader.read(Syntax.SHELL, re.sub(r"\A[\w-]+:", "", line))
 
 
 def read_directives(text: str, reader: TextReader, *, is_unit: bool = False) -> None:

@@ -24,7 +24,10 @@ _NAMES = {
     Syntax.TOML: r"pipfile|\.cargo/credentials",
     Syntax.YAML: r"\.kube/config|kubeconfig|\.condarc",
     Syntax.RUBY: r"(?:gem|rake|vagrant|fast|pod)file",
-    Syntax.OTHER_CODE: r"jenkinsfile|caddyfile|justfile|procfile|crontab|\.curlrc",
+    Syntax.PROCFILE: r"procfile(?:\.\w+)?",
+    Syntax.HOCON: r"(?:application|reference)(?:[.-]\w+)?\.conf",
+    Syntax.R: r"\.rprofile",
+    Syntax.OTHER_CODE: r"jenkinsfile|caddyfile|justfile|crontab|\.curlrc",
 }
 _EXTENSIONS = {
     extension: syntax
@@ -64,8 +67,14 @@ _EXTENSIONS = {
         Syntax.RUBY: "rb rake gemspec ru",
         Syntax.PHP: "php",
         Syntax.PERL: "pl pm",
-        Syntax.OTHER_CODE: "swift dart scala groovy gradle lua r ex exs erl clj hs jl zig nix m vb fs ps1 psm1 bat cmd "
-        "fish exp tcl json5",
+        Syntax.DART: "dart",
+        Syntax.ELIXIR: "ex exs",
+        Syntax.GROOVY: "groovy gradle",
+        Syntax.LUA: "lua",
+        Syntax.POWERSHELL: "ps1 psm1",
+        Syntax.R: "r",
+        Syntax.SWIFT: "swift",
+        Syntax.OTHER_CODE: "scala erl clj hs jl zig nix m vb fs bat cmd fish exp tcl json5",
     }.items()
     for extension in extensions.split()
 }

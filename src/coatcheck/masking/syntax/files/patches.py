@@ -55,7 +55,8 @@ class _Patch:
             self._source = self._source if named[1] == "Move to" else self._target
             self._is_new = named[1] == "Add File"
             if named[1] in ("Move to", "Delete File"):
-                self.steps.append(FileWrite(self._target, "", ""))
+                source = self._source if named[1] == "Move to" else ""
+                self.steps.append(FileWrite(self._target, "", "", source=source))
         elif self._holes.within(line):
             self.steps.append(FileWrite(self._target, "", line))
         for hole in self._holes.within(self._holes.push(line, _WITHOUT_PREFIX)):

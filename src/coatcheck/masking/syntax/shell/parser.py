@@ -280,7 +280,8 @@ class _Parser:
             text = self._expanded("}", only or quotes.QUOTED_DEFAULT)
         self.depth -= 1
         if name and (has_default or not text):
-            return self.script.holes.add_expansion(Variable(name, text, splits))
+            modifier = "+" if has_default in ("+", ":+") else ""
+            return self.script.holes.add_expansion(Variable(name, text, splits, modifier))
         if HOLE.search(text):
             return text
         return self.script.holes.add_expansion(Variable(name, "", splits, text)) if name else UNKNOWN

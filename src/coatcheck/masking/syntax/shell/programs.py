@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from coatcheck.masking.syntax import patterns
+from coatcheck.masking.syntax.escapes import DOUBLE_QUOTED
 from coatcheck.masking.syntax.files.patches import is_patch, read_patch
 from coatcheck.masking.syntax.holes import HOLE
 from coatcheck.masking.syntax.layers import backslashed, escaping, refusing, unknown
@@ -38,6 +39,7 @@ _CODE_AFTER = {
     ("python", "-c"): Syntax.PYTHON,
     ("django-admin", "-c"): Syntax.PYTHON,
     ("php", "--execute"): Syntax.PHP_CODE,
+    ("wrangler", "--command"): Syntax.STANDARD_SQL,
     ("gcloud", "--command"): Syntax.SHELL,
     ("nix-shell", "--run"): Syntax.SHELL,
     ("nix-shell", "--command"): Syntax.SHELL,
@@ -202,6 +204,20 @@ def _read_playbook(words: list[str], reader: TextReader) -> None:
         reader.value(value)
 
 
+def _read_terraform(words: list[str], reader: TextReader) -> None:
+    """A variable that is a list or a map is written in HCL."""
+    for word in words:
+        variable = re.fullmatch(r"(?:--?var=)?[\w-]+=([\[{].*)", word, re.DOTALL)
+        reader.read(*((Syntax.HCL, variable[1]) if variable else (Syntax.VALUE, word)))
+
+
+def _read_cypher(words: list[str], reader: TextReader) -> None:
+    """Cypher looks like SQL, but escapes a quote with a backslash."""
+    for word in words:
+        for literal in re.findall(rf"{DOUBLE_QUOTED}|'(?:[^'\\]|\\.)*+'", word):
+            reader.holes.push(literal, escaping("a string of Cypher", backslashed("\\" + literal[0])))
+
+
 def _read_make(words: list[str], reader: TextReader) -> None:
     for word in filter(ASSIGNMENT.match, words):
         reader.value(reader.holes.push(word, escaping("a variable of make", {"$": "$$"})))
@@ -211,7 +227,7 @@ def _read_tmux(words: list[str], reader: TextReader) -> list[Step]:
     reader.holes.push("".join(words), refusing("an argument of tmux", r";\Z|[\x00-\x1f]"))
     if "send-keys" in words or "send" in words:
         typed = "".join(word for word in words if " " in word)
-        return _read_again("a terminal")([typed], reader) or []
+        return reader.read(Syntax.TERMINAL, typed)
     return _read_each_as_command(words, reader)
 
 
@@ -240,6 +256,8 @@ _PROGRAMS: dict[str, _Arguments] = {
     "wget": http_clients.read_wget,
     **dict.fromkeys(["http", "https", "xh"], http_clients.read_httpie),
     "helm": _read_helm,
+    **dict.fromkeys(["terraform", "tofu", "terragrunt", "packer"], _read_terraform),
+    "cypher-shell": _read_cypher,
     "ansible-playbook": _read_playbook,
     **dict.fromkeys(["make", "gmake"], _read_make),
 }

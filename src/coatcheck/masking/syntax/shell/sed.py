@@ -45,6 +45,21 @@ def read_sed(command: Command, reader: TextReader) -> None:
     _Script(reader.holes, extended, StreamEdit.of(command, files, reader, in_place=in_place)).read("\n".join(scripts))
 
 
+def patterns_edited_by(script: str) -> list[str] | None:
+    """Those of the lines that a script changes or deletes. None if it does anything but `s/…/…/` and `/…/d`."""
+    found, rest = [], script.strip()
+    while rest:
+        if command := _SUBSTITUTION.match(rest):
+            rest = rest[command.end() :]
+        elif (command := _ADDRESS.match(rest)) and rest[command.end() :].startswith("d"):
+            rest = rest[command.end() + 1 :]
+        else:
+            return None
+        found.append(command["pattern"] or "")
+        rest = rest.lstrip("; \n")
+    return found
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class _Script:
     holes: Holes
@@ -86,14 +101,16 @@ class _Script:
         unwritable = re.escape(delimiter) if delimiter == "&" or delimiter.isalnum() else ""
         table = backslashed("\\&\n" + delimiter)
         self.holes.push(replacement, escaping("sed's replacement", table, unwritable, "use another delimiter"))
-        self.edit.substitute(pattern if self.extended else _as_extended(pattern), list(self._pieces(replacement)))
+        self.edit.substitute(pattern if self.extended else as_extended(pattern), list(self._pieces(replacement)))
 
     def _pieces(self, replacement: str) -> Iterator[str | int]:
         for group, text in re.findall(r"(&|\\[0-9])|((?:[^&\\]|\\[^0-9])+)", replacement):
             yield int(group[1:] or 0) if group else unescape(text.replace("\\\n", "\n"), self.holes)
 
 
-def _as_extended(basic: str) -> str:
+def as_extended(basic: str) -> str:
+    """A basic regular expression, written as an extended one."""
+
     def piece(match: re.Match[str]) -> str:
         text = match[0]
         if text[-1] not in "(){}|+?" or text.startswith("["):

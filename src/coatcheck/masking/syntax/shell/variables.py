@@ -42,9 +42,9 @@ class Variables:
 
     def _expand(self, marker: re.Match[str]) -> str:
         variable = self._holes.expansion(marker[0])
-        if not isinstance(variable, Variable) or variable.modifier:
+        if not isinstance(variable, Variable):
             return marker[0]
-        if variable.name in self._values:
+        if variable.name in self._values and variable.modifier != "+":
             if variable.modifier:
                 # What is cut from the value or replaced in it must be the value itself.
                 self._exported.add(variable.name)
