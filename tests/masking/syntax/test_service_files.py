@@ -80,6 +80,10 @@ def test_a_variable_that_the_program_encodes_holds_the_value():
         ("build.gradle", 'password "PH"', r"a\"b\$5%@\\c"),
         ("dev.exs", 'config :app, user: "app", url: "ecto://a:PH@db/x"', ENCODED),
         ("main.dart", "const pw = 'PH';", r'a"b\$5%@\\c'),
+        ("schema.prisma", 'url = "postgresql://a:PH@db/x"', ENCODED),
+        ("cloud-init.yaml", 'runcmd:\n  - login "PH"', r"a\"b\$5%@\\c"),
+        ("composer.json", """{"scripts": {"db": "login \\"PH\\""}}""", r"a\\\"b\\$5%@\\\\c"),
+        (".vscode/tasks.json", """{"tasks": [{"command": "login \\"PH\\""}]}""", r"a\\\"b\\$5%@\\\\c"),
         ("Secrets.swift", 'let pw = "PH"', r"a\"b$5%@\\c"),
         (".Rprofile", 'pw <- "PH"', r"a\"b$5%@\\c"),
         ("run.ps1", '$env:PW = "PH"', r'a`"b`$5%@\c'),
@@ -110,6 +114,10 @@ def test_a_string_that_may_be_more_than_a_setting_is_refused(path, program):
         ("""terraform apply -var 'db={password="PH"}'""", 'a"b${c', r"a\"b$${c"),
         ("terraform apply -var 'password=PH'", 'a"b${c', 'a"b${c'),
         ("cypher-shell \"ALTER USER a SET PASSWORD 'PH'\"", "a'b", r"a\\'b"),
+        ("""npm pkg set 'scripts.db=login "PH"'""", "a$b", r"a\$b"),
+        ("""nodemon --exec 'login "PH"'""", "a$b", r"a\$b"),
+        ("""wp eval 'echo "PH";'""", "a$b", r"a\$b"),
+        ("""t=$(mktemp); cat > "$t" <<'E'\n{"pw": "PH"}\nE\nmv -f "$t" a.json""", 'a"b', r"a\"b"),
         ("""tmux send-keys 'export PW="PH"' Enter""", "a$b", r"a\$b"),
     ],
 )
@@ -120,3 +128,8 @@ def test_an_argument_in_a_programs_own_language_gets_its_escapes(template, value
 def test_a_variable_that_is_cut_is_not_encoded_for_its_other_uses():
     with pytest.raises(UncertainQuoting):
         command('PW=PH; echo "${PW%x}"; psql "pg://a:$PW@db"', "p@ss")
+
+
+def test_a_tools_manifest_is_yaml():
+    manifest = 'stringData:\n  pw: "PH"\n'
+    assert filled("kubectl_apply", {"manifest": manifest}, 'a"b') == {"manifest": manifest.replace("PH", 'a\\"b')}

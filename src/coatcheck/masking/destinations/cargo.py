@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from coatcheck.masking.destinations.hosts import hosts_of
-from coatcheck.masking.destinations.line_filters import ANY_LINE_MAY_CHANGE, LineFilter
+from coatcheck.masking.destinations.line_filters import NOTHING_IS_SURE, LineFilter
 from coatcheck.masking.syntax import UNKNOWN
 from coatcheck.model.findings import Spelling
 
@@ -59,7 +59,7 @@ Cargo: TypeAlias = FromPlaceholder | FromVariable | FromFile
 
 
 def after_filter(cargo: Cargo, line_filter: LineFilter) -> Cargo:
-    if isinstance(cargo, FromPlaceholder) or ANY_LINE_MAY_CHANGE in cargo.filters:
+    if isinstance(cargo, FromPlaceholder) or NOTHING_IS_SURE in cargo.filters:
         return cargo
     return replace(cargo, filters=(*cargo.filters, line_filter))
 
@@ -82,7 +82,7 @@ class Markers:
         values = [value for text in texts for value in self.expansions(text)]
         return self._add(values or [UNKNOWN], self.cargo(*texts))
 
-    def filtered(self, text: str, line_filter: LineFilter = ANY_LINE_MAY_CHANGE) -> str:
+    def filtered(self, text: str, line_filter: LineFilter = NOTHING_IS_SURE) -> str:
         """The text after a program that may drop or change the lines of the files and variables in it."""
         changed = {}
         for marker in dict.fromkeys(MARKER.findall(text)):

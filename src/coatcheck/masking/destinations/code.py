@@ -47,6 +47,7 @@ _WRITES = (
 _READS = re.compile(
     rf"\b(?:open|Path|readFile(?:Sync)?|createReadStream|read|file_get_contents|dotenv_values)\(\s*{STRING}"
 )
+_COPIES = re.compile(rf"\b(?:shutil\.(?:copy\w*|move)|(?:copyFile|rename)(?:Sync)?)\(\s*{STRING}\s*,\s*{STRING}")
 _PRINTS = frozenset({"print", "log", "puts", "pprint"})
 _STORES = frozenset(
     {
@@ -66,6 +67,8 @@ def follow_code(trace: Trace, process: Process, text: str) -> str:
         for found in _PUBLISHER.finditer(text):
             trace.publish(" ".join(re.findall(r"\w+", found[0])), re.split(r"[\])]", text[found.end() :])[0])
     files = list(dict.fromkeys(_written_files(code)))
+    for source, target in _COPIES.findall(text):
+        trace.to_file(target, process, trace.content(source, process))
     _Requests(trace, process, code).follow(edits_files=bool(files))
     stored = _reaching(code, _STORES | (_PRINTS if "file=" in text else frozenset()))
     for name in files:
@@ -103,6 +106,9 @@ class _Requests:
             return
         for at, text in self._inputs():
             requests = self._requests_given(at)
+            # A whole program, such as a server, reads many settings that its requests never get.
+            if self._process.running and not requests and not trace.holds_placeholder(text):
+                continue
             trace.to_hosts([host for call in requests for host in by_call[call]] if requests else every, text)
         trace.to_hosts(every, self._process.standard_input, self._process.variables.get("@", ""))
 

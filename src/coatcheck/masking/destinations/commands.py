@@ -11,8 +11,8 @@ from coatcheck.masking.destinations.addresses import (
     upload_hosts,
 )
 from coatcheck.masking.destinations.cargo import MARKER, FromFile
-from coatcheck.masking.destinations.hosts import is_local, is_url
-from coatcheck.masking.destinations.line_filters import filter_of
+from coatcheck.masking.destinations.hosts import URL, is_local, is_url
+from coatcheck.masking.destinations.line_filters import filters_of
 from coatcheck.masking.destinations.programs import ProgramCall
 from coatcheck.masking.destinations.trace import Process, Trace
 from coatcheck.masking.destinations.variables import variable_text
@@ -75,7 +75,12 @@ def follow_network_program(run: Run, global_options: list[str]) -> bool:
             trace.to_hosts(trace.markers.hosts(url), url)
     else:
         _follow_settings(run)
+        if program.writes == "last operand":
+            _copy(run)
         trace.to_hosts(upload_hosts(invocation, trace.markers), run.standard_input, *files)
+    if program.stores_in:
+        addresses = (address for word in invocation.operands for address in URL.findall(word))
+        trace.to_file(program.stores_in, run.process, " ".join(addresses))
     if program.publishes:
         private = invocation.values(program.private_options)
         words = [word for word in run.arguments if word not in private and not (hosts and _is_address(run, word))]
@@ -102,10 +107,13 @@ def follow_local_program(run: Run) -> str:
     if program.writes == "archive":
         return _archive(run)
     script, names = _script_and_files(invocation)
+    names = [*names, *(value.rpartition("=")[2] for value in invocation.values(program.file_options))]
+    if program.writes == "of=":
+        names = [word.removeprefix("if=") for word in invocation.operands if word.startswith("if=")]
     contents = [trace.content(name, process, _excluded(invocation)) for name in names if name != "-"]
     taken = "\n".join([run.standard_input, *contents])
     own = _own_text(run, script)
-    if line_filter := filter_of(invocation, script):
+    for line_filter in filters_of(invocation, script):
         taken = trace.markers.filtered(taken, line_filter)
         for name in names if invocation.has(program.in_place_options) else ():
             trace.edit(name, process, line_filter)

@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from coatcheck.masking.destinations.cargo import Cargo, FromFile, FromPlaceholder, FromVariable
-from coatcheck.masking.destinations.line_filters import unchanged_lines
+from coatcheck.masking.destinations.line_filters import filtered_text
 from coatcheck.masking.destinations.surroundings import Surroundings
 from coatcheck.model.findings import Secret
 
@@ -16,7 +16,7 @@ def secrets_of(cargo: Cargo, surroundings: Surroundings, session: str, *, into_f
     if isinstance(cargo, FromPlaceholder):
         return [cargo.spelling.secret]
     if isinstance(cargo, FromVariable):
-        arrives = not into_file or unchanged_lines([f"{cargo.name}={cargo.value}"], cargo.filters)
+        arrives = not into_file or cargo.value in filtered_text(f"{cargo.name}={cargo.value}", cargo.filters)
         texts = [cargo.value] if arrives else []
     else:
         texts = [_copied_text(cargo, surroundings)] if into_file else list(_sent_texts(cargo, surroundings))
@@ -33,7 +33,7 @@ def origin_of(cargo: Cargo, surroundings: Surroundings) -> str:
 def _copied_text(copied: FromFile, surroundings: Surroundings) -> str:
     """Only a secret file counts. In a folder's copy they keep their names, so git usually ignores them still."""
     text = surroundings.read_text(copied.path) if surroundings.is_secret_file(copied.path) else None
-    return "\n".join(unchanged_lines((text or "")[:_MOST_SCANNED].split("\n"), copied.filters))
+    return filtered_text((text or "")[:_MOST_SCANNED], copied.filters)
 
 
 def _sent_texts(sent: FromFile, surroundings: Surroundings) -> Iterator[str]:

@@ -26,7 +26,9 @@ _MOST_PATHS = 40
 class Conversation:
     """What one session has said and done that bears on a destination: hosts typed, and earlier calls."""
 
-    def __init__(self, session: str, mentions: Mentions, earlier_calls: EarlierCalls, *, is_sub_agent: bool) -> None:
+    def __init__(
+        self, session: str, mentions: Mentions, earlier_calls: EarlierCalls, *, is_sub_agent: bool = False
+    ) -> None:
         self.is_sub_agent = is_sub_agent
         self._session = session
         self._mentions = mentions

@@ -69,8 +69,8 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
     """What reaches its output besides its input and files: nothing, its arguments, or the new text in its script."""
     selects: bool = False
     """Of a file, it prints the lines that its script names."""
-    passes_lines: Literal["", "matching", "not matching", "unedited", "unknown"] = ""
-    """Which lines it prints as they are, going by its script. By default, all."""
+    passes_lines: Literal["", "matching", "not matching", "edited", "unknown"] = ""
+    """Which lines it prints, going by its script. By default all, as they are."""
     keeps_names: str = ""
     """A pattern for the options and script with which it prints a file's variables without their values."""
     script_options: str = ""
@@ -82,7 +82,7 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
     force_adds: bool = False
     """Git will commit its operands, even those that it ignores."""
     stores_in: str = ""
-    """The file that it writes its arguments into."""
+    """The file that it writes its arguments into. Of a program that reaches a network, only the addresses."""
     store_options: str = ""
     """They name another such file."""
 
@@ -109,7 +109,8 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True
 UNKNOWN_PROGRAM = Program(
     names="",
     host_operands="urls",
-    host_options="--host --hostname --server --url --uri --endpoint --endpoint-url --base-url --api-url --registry",
+    host_options="--host --hostname --server --url --uri --endpoint --endpoint-url --base-url --api-url --registry "
+    "--addr -addr -host -server --bootstrap-server --broker --brokers",
 )
 
 
@@ -129,7 +130,9 @@ class ProgramCall:
         return [value for option, value in self.options if option in listed]
 
     def has(self, options: str) -> bool:
-        return bool(self.values(options))
+        """An option may be listed with the value that it must have, as in `--location=project`."""
+        listed = options.split()
+        return any(option in listed or f"{option}={value}" in listed for option, value in self.options)
 
 
 def read_invocation(name: str, arguments: list[str]) -> ProgramCall:

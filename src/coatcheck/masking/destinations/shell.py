@@ -105,24 +105,30 @@ class ShellTracer:
         if command.inner:
             inner = self._inner(command, run)
             output = output if run.invocation.program.is_local else inner
-        if script := script_run_by(trace, process, name, argv, wrappers):
-            output = self._written_script(script, run)
+        operands = argv if command.input_file is None else [*argv, self._word(command.input_file, process)]
+        if found := script_run_by(trace, process, name, operands, wrappers):
+            output = self._written_script(found.path, found.arguments, run)
         return self._known_output(command, run) or output
 
-    def _written_script(self, script: Path, run: Run) -> str:
+    def _written_script(self, script: Path, arguments: list[str], run: Run) -> str:
         if script in run.process.running:
             return UNKNOWN
         process = replace(
             run.process.child(), standard_input=run.standard_input, running=(*run.process.running, script)
         )
         process.variables |= run.environment | {"@": " ".join(run.arguments)}
-        steps = steps_of(self._trace, script, run.invocation.name, self._expansions)
-        return "".join(self._follow(step, process) for step in steps) or UNKNOWN
+        process.arguments = [str(script), *arguments]
+        steps, start = steps_of(self._trace, script, run.invocation.name, self._expansions), len(self._trace.flows)
+        output = "".join(self._follow(step, process) for step in steps)
+        # To read a secret from the environment, and its host from a setting, is what a script should do.
+        self._trace.excuse_untold_hosts(start)
+        return output or UNKNOWN
 
     def _inner(self, command: Command, run: Run) -> str:
         program = run.invocation.program
         process = Process(None, is_elsewhere=True) if program.is_remote else run.process.child()
         process.variables |= run.environment
+        process.arguments = None
         has_script = any(_SCRIPT_OPTION.fullmatch(word) for word in command.argv[1:])
         if has_script or (program.is_remote and run.invocation.operands[1:]):
             process.standard_input = run.standard_input
@@ -137,6 +143,8 @@ class ShellTracer:
             return self._word(text, process) + (run.standard_input if "xargs" in command.wrappers else "")
         if name == "mktemp":
             return _TEMPORARY_FILE
+        if name == "dirname" and operands and "/" in operands[0]:
+            return operands[0].rpartition("/")[0] or "/"
         if name == "hostname" and not process.is_elsewhere:
             return "localhost"
         if name == "pwd" or (name == "git" and "--show-toplevel" in command.argv):
@@ -240,6 +248,10 @@ class ShellTracer:
         if isinstance(expansion, Substitution):
             text = "".join(self._printed.pop(command, "") for command in expansion.commands).strip("\n")
             return self._picked_variable(text) or text or UNKNOWN
+        if expansion.name.isdigit() and process.arguments is not None and not self._function_arguments:
+            given = dict(enumerate(process.arguments)).get(int(expansion.name[:9]))
+            if not expansion.modifier and (text := given or self._word(expansion.default, process)):
+                return text
         if expansion.name.isdigit() or expansion.name in ("@", "*"):
             return "\0" + markers.of_unknown(markers.cargo(process.variables.get("@", ""), *self._function_arguments))
         value = variable_text(self._trace, process, expansion.name) if expansion.modifier != "+" else None

@@ -26,8 +26,8 @@ _LOCAL = re.compile(
 )
 _BROWSER = re.compile(r"\b(?:browser|playwright|puppeteer|chrome|chromium|selenium|browserbase|stagehand)\b")
 _PUBLISHES = re.compile(
-    r"\b(?:post|send|comment|create|publish|reply|tweet|commit|draft|add message"
-    r"|(?:update|save|edit) (?:\w+ )?(?:issue|ticket|(?:pull|merge) request|release|gist|message|page))\b"
+    r"\b(?:post|send|comment|create|publish|reply|tweet|commit|draft|add message|(?:issue|review) write"
+    r"|(?:update|save|edit) (?:\w+ )?(?:issue|ticket|(?:pull|merge) request|release|gist|message|page|cells))\b"
 )
 _KEEPS_SECRETS = re.compile(r"\b(?:secrets?|credentials?|variables?|env|vault)\b")
 _HOSTED_FILES = re.compile(r"\b(?:git ?hub|git ?lab|gitea|bitbucket|gist|drive|dropbox|notion|confluence)\b")

@@ -47,6 +47,8 @@ class Process:
     """It runs on another host or in a container, where the files and variables are not ours."""
     running: tuple[Path, ...] = ()
     """The scripts that it is inside of."""
+    arguments: list[str] | None = None
+    """`$0`, `$1` and so on, if they are known."""
 
     def child(self) -> "Process":
         return replace(self, variables=dict(self.variables), sourced=list(self.sourced))
@@ -148,6 +150,17 @@ class Trace:
                     text = self.content(str(path), process)
                     flows = self._flows(Destination("file", surroundings.name_of(path)), [text], path)
                     self.flows += [replace(flow, is_forced=True) for flow in flows]
+
+    def holds_placeholder(self, text: str) -> bool:
+        return any(isinstance(cargo, FromPlaceholder) for cargo in self.markers.cargo(text))
+
+    def excuse_untold_hosts(self, start: int) -> None:
+        """Forget the flows from `start` on that take a mere variable or file to a host that cannot be told."""
+        self.flows[start:] = [
+            flow
+            for flow in self.flows[start:]
+            if isinstance(flow.cargo, FromPlaceholder) or flow.destination != Destination("host", UNTOLD)
+        ]
 
     def is_folder(self, path: Path | None) -> bool:
         return path is not None and (path in self.new_folders or self.surroundings.is_folder(path))

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from coatcheck.masking.destinations.cargo import MARKER
 from coatcheck.masking.destinations.trace import Process, Trace
@@ -19,7 +20,12 @@ _NOT_RUN_BY_INTERPRETER = frozenset({"--check", "-l", "-m", "-c", "-e"})
 _CODE = (Syntax.PYTHON, Syntax.JAVASCRIPT, Syntax.TYPESCRIPT, Syntax.RUBY, Syntax.PHP, Syntax.PERL, Syntax.GO)
 
 
-def script_run_by(trace: Trace, process: Process, name: str, argv: list[str], wrappers: list[str]) -> Path | None:
+class ScriptRun(NamedTuple):
+    path: Path
+    arguments: list[str]
+
+
+def script_run_by(trace: Trace, process: Process, name: str, argv: list[str], wrappers: list[str]) -> ScriptRun | None:
     """The file that a command runs, if the call has written it."""
     if not trace.written or process.is_elsewhere:
         return None
@@ -31,7 +37,8 @@ def script_run_by(trace: Trace, process: Process, name: str, argv: list[str], wr
     else:
         # `uv run` takes a script's bare name.
         named = argv[:1] if "/" in trace.markers.expanded(argv[0]) or "uv" in wrappers else []
-    return next((path for each in named for path in trace.paths(each, process) if path in trace.written), None)
+    written = [path for each in named for path in trace.paths(each, process) if path and path in trace.written]
+    return ScriptRun(written[0], argv[argv.index(named[0]) + 1 :]) if written else None
 
 
 def steps_of(trace: Trace, script: Path, program: str, expansions: dict[str, str]) -> list[Step]:

@@ -13,7 +13,7 @@ from coatcheck.masking.syntax.files.changes import Originals
 from coatcheck.masking.syntax.holes import EXPANSION, HOLE, UNKNOWN, Hole, Holes, UncertainQuoting
 from coatcheck.masking.syntax.reading import Filled, Insertion, Reading, read_call, read_script
 from coatcheck.masking.syntax.shell.printing import printed
-from coatcheck.masking.syntax.shell.sed import as_extended, patterns_edited_by
+from coatcheck.masking.syntax.shell.sed import as_extended, line_edits
 
 __all__ = [
     "EXPANSION",
@@ -27,7 +27,7 @@ __all__ = [
     "Reading",
     "UncertainQuoting",
     "as_extended",
-    "patterns_edited_by",
+    "line_edits",
     "printed",
     "read_call",
     "read_script",

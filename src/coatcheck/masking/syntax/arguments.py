@@ -27,6 +27,7 @@ _BODY = ("data", "body")
 _ONE_FIELD = re.compile(rf"\w+={HOLE.pattern}")
 _PATCH = re.compile(r"(?:patch|diff|unifieddiff)(?:text|content)?")
 _CODE = re.compile(r"code|script|function|expression|newsource")
+_MANIFEST = re.compile(r"manifests?|\w*yaml(?:content)?")
 _SEARCH = re.compile(r"pattern|query|regex")
 _LITERAL_SEARCH = ("literal", "fixedstrings")
 _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]*://")
@@ -170,6 +171,9 @@ class _Argument:
             self._code(self._language(), text)
         elif name == "sql" or (name in ("query", "statement") and is_statement(text)):
             self._code(dialect_named_in(self.tool), text)
+        elif _MANIFEST.fullmatch(name) and ": " in text:
+            self._add(ToolField(name, text))
+            self.reader.read(Syntax.YAML, text)
         else:
             self._data(text)
 

@@ -32,6 +32,7 @@ class Syntax(StrEnum):
     DOTENV = auto()
     JSON = auto()
     PACKAGE_JSON = auto()
+    EDITOR_TASKS = auto()
     NOTEBOOK = auto()
     HTTP_REQUESTS = auto()
     YAML = auto()
@@ -71,7 +72,8 @@ class Syntax(StrEnum):
     DART = auto()
     ELIXIR = auto()
     GROOVY = auto()
-    HOCON = auto()
+    QUOTED_SETTINGS = auto()
+    """HOCON, Scala, JSON5 and others whose plain strings escape only the double quote and the backslash."""
     LUA = auto()
     POWERSHELL = auto()
     R = auto()

@@ -23,6 +23,7 @@ READERS: dict[Syntax, SyntaxReader] = {
     Syntax.DOTENV: dotenv.read_dotenv,
     Syntax.JSON: json.read_json,
     Syntax.PACKAGE_JSON: json.read_package_json,
+    Syntax.EDITOR_TASKS: json.read_editor_tasks,
     Syntax.NOTEBOOK: json.read_notebook,
     Syntax.HTTP_REQUESTS: strings.read_http_requests,
     Syntax.GRAPHQL: json.read_graphql,

@@ -6,7 +6,8 @@ from coatcheck.masking.syntax.reader import Syntax
 
 # In order, against the name in lower case, with its folders.
 _NAMES = {
-    Syntax.PACKAGE_JSON: r"package\.json",
+    Syntax.PACKAGE_JSON: r"(?:package|composer)\.json",
+    Syntax.EDITOR_TASKS: r"\.vscode/tasks\.json",
     Syntax.COMPOSE: r"(?:docker-|podman-)?compose(?:[.-][\w.-]+)?\.ya?ml|[\w.-]+[.-]compose\.ya?ml",
     Syntax.SHELL_FILE: r"\.envrc|\.(?:bash|zsh|ksh)rc|\.(?:bash_|z)?(?:profile|login|aliases)|\.zshenv",
     Syntax.MAKEFILE: r"(?:gnu)?makefile",
@@ -21,11 +22,11 @@ _NAMES = {
     Syntax.SYSTEMD_UNIT: r"[^/]*\.service(?:\.d/[^/]*\.conf)?",
     Syntax.XML: r"(?:web|app|nuget|packages|connectionstrings|appsettings)(?:\.\w+)?\.config|.*\.(?:exe|dll)\.config",
     Syntax.JSON: r"\.(?:babel|eslint|prettier)rc",
-    Syntax.TOML: r"pipfile|\.cargo/credentials",
+    Syntax.TOML: r"pipfile|telegraf\.conf|\.cargo/credentials",
     Syntax.YAML: r"\.kube/config|kubeconfig|\.condarc",
     Syntax.RUBY: r"(?:gem|rake|vagrant|fast|pod)file",
     Syntax.PROCFILE: r"procfile(?:\.\w+)?",
-    Syntax.HOCON: r"(?:application|reference)(?:[.-]\w+)?\.conf",
+    Syntax.QUOTED_SETTINGS: r"(?:application|reference)(?:[.-]\w+)?\.conf",
     Syntax.R: r"\.rprofile",
     Syntax.OTHER_CODE: r"jenkinsfile|caddyfile|justfile|crontab|\.curlrc",
 }
@@ -72,9 +73,10 @@ _EXTENSIONS = {
         Syntax.GROOVY: "groovy gradle",
         Syntax.LUA: "lua",
         Syntax.POWERSHELL: "ps1 psm1",
+        Syntax.QUOTED_SETTINGS: "scala sbt json5 jsonnet libsonnet prisma",
         Syntax.R: "r",
         Syntax.SWIFT: "swift",
-        Syntax.OTHER_CODE: "scala erl clj hs jl zig nix m vb fs bat cmd fish exp tcl json5",
+        Syntax.OTHER_CODE: "astro erl clj edn hs jl zig nix m vb fs bat cmd fish exp tcl",
     }.items()
     for extension in extensions.split()
 }

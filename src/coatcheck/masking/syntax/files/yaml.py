@@ -25,7 +25,7 @@ _BREAKS_BLOCK = re.compile(rf"(?!\r\n)[{_UNPRINTABLE}]")
 _IN_COMMENT = re.compile(r"(?<!\S)#[^\n]*")
 _TEMPLATE_LINE = re.compile(rf"(?m)^ *\{{[{{%][^\n{HOLE_RANGE}]*[}}%]\}} *$")
 _VARIABLE = re.compile(r"\$(?:\$|\w+|\{[^}]*\})")
-_SCRIPT_KEYS = frozenset({"run", "script", "before_script", "after_script", "shell", "commands", "cmds"})
+_SCRIPT_KEYS = frozenset({"run", "script", "before_script", "after_script", "shell", "commands", "cmds", "runcmd"})
 _COMMAND_KEYS = frozenset({"command", "entrypoint", "test", "cmd"})
 _ANNOUNCES_SCRIPT = re.compile(r"-[a-z]*c|CMD-SHELL")
 

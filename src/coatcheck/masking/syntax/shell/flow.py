@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 
+from coatcheck.masking.syntax.files.names import syntax_of_file
 from coatcheck.masking.syntax.files.patches import read_patch
-from coatcheck.masking.syntax.holes import HOLE, RUN_TIME, Unparsable
+from coatcheck.masking.syntax.holes import EXPANSION, HOLE, RUN_TIME, Unparsable
 from coatcheck.masking.syntax.layers import refusing, unknown
 from coatcheck.masking.syntax.reader import FileChange, Syntax, TextReader
 from coatcheck.masking.syntax.shell import quotes
@@ -15,7 +16,7 @@ from coatcheck.masking.syntax.shell.printing import printed, push_printing
 from coatcheck.masking.syntax.shell.programs import PATCHERS, read_arguments, syntax_of_input
 from coatcheck.masking.syntax.shell.variables import Variables
 from coatcheck.masking.syntax.shell.wrappers import unwrap
-from coatcheck.masking.syntax.steps import Command, Script, Step, ToolField, Unread
+from coatcheck.masking.syntax.steps import Command, Script, Step, ToolField, Unread, Variable
 from coatcheck.masking.syntax.values.urls import keep_encoding_in_urls
 
 _ANSWER = re.compile(rf"{HOLE.pattern}\r?")
@@ -77,6 +78,8 @@ class _Flow:
         self._expanded: dict[Command, Command] = {}
         self._piped_files: dict[Command, str] = {}
         """The file whose text comes down the pipe to a command."""
+        self._new_names: dict[str, str] = {}
+        """What each file is renamed or copied to."""
 
     def run(self, commands: list[Command]) -> None:
         # Input comes second, since it may go to a command that an argument holds: `ssh host 'cat > file'`.
@@ -106,6 +109,9 @@ class _Flow:
         seen.input_file = seen.input_file or self._piped_files.get(command)
         if command.pipe and command.program in ("cat", "sed"):
             self._piped_files[command.pipe] = seen.input_file or words[-1]
+        if command.program in ("mv", "cp") and len(command.argv) > 2:
+            source, target = map(self._variables.file_name, command.argv[-2:])
+            self._new_names[self._with_variable_names(source)] = target
         if self._variables.declared_by(seen):
             return
         for word in words[:start]:
@@ -164,7 +170,18 @@ class _Flow:
             # An argument stands for the value even in a plain file, unless it keeps the quotes that it was escaped for.
             for hole in self._holes.within(_BETWEEN_QUOTES.sub("", text)):
                 hole.stand_for_value()
-        self._reader.change(FileChange(file, text, "" if appends else None))
+        # A temporary file has the syntax of the file that it becomes.
+        becomes = "" if syntax_of_file(file) else self._new_names.get(self._with_variable_names(file), "")
+        self._reader.change(FileChange(file, text, "" if appends else None, written_to=becomes))
+
+    def _with_variable_names(self, file: str) -> str:
+        """Each use of a variable has a marker of its own."""
+
+        def name(marker: re.Match[str]) -> str:
+            expansion = self._holes.expansion(marker[0])
+            return f"${{{expansion.name}}}" if isinstance(expansion, Variable) else marker[0]
+
+        return EXPANSION.sub(name, file)
 
 
 def _first_to_read_input(command: Command) -> Command | None:

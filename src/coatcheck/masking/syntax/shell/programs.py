@@ -40,6 +40,12 @@ _CODE_AFTER = {
     ("django-admin", "-c"): Syntax.PYTHON,
     ("php", "--execute"): Syntax.PHP_CODE,
     ("wrangler", "--command"): Syntax.STANDARD_SQL,
+    ("wp", "eval"): Syntax.PHP_CODE,
+    ("wp", "query"): Syntax.MYSQL,
+    ("clickhouse", "--query"): Syntax.MYSQL,
+    ("mix", "-e"): Syntax.OTHER_CODE,
+    ("nodemon", "--exec"): Syntax.SHELL,
+    ("git", "--exec"): Syntax.SHELL,
     ("gcloud", "--command"): Syntax.SHELL,
     ("nix-shell", "--run"): Syntax.SHELL,
     ("nix-shell", "--command"): Syntax.SHELL,
@@ -204,6 +210,14 @@ def _read_playbook(words: list[str], reader: TextReader) -> None:
         reader.value(value)
 
 
+def _read_npm(words: list[str], reader: TextReader) -> None:
+    """`npm pkg set scripts.NAME=…` stores a command."""
+    for word in words:
+        if word.startswith("scripts."):
+            reader.read(Syntax.SHELL, word.partition("=")[2])
+    _read_data([word for word in words if not word.startswith("scripts.")], reader)
+
+
 def _read_terraform(words: list[str], reader: TextReader) -> None:
     """A variable that is a list or a map is written in HCL."""
     for word in words:
@@ -257,6 +271,7 @@ _PROGRAMS: dict[str, _Arguments] = {
     **dict.fromkeys(["http", "https", "xh"], http_clients.read_httpie),
     "helm": _read_helm,
     **dict.fromkeys(["terraform", "tofu", "terragrunt", "packer"], _read_terraform),
+    **dict.fromkeys(["npm", "pnpm"], _read_npm),
     "cypher-shell": _read_cypher,
     "ansible-playbook": _read_playbook,
     **dict.fromkeys(["make", "gmake"], _read_make),

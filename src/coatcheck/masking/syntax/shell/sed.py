@@ -45,19 +45,25 @@ def read_sed(command: Command, reader: TextReader) -> None:
     _Script(reader.holes, extended, StreamEdit.of(command, files, reader, in_place=in_place)).read("\n".join(scripts))
 
 
-def patterns_edited_by(script: str) -> list[str] | None:
-    """Those of the lines that a script changes or deletes. None if it does anything but `s/…/…/` and `/…/d`."""
-    found, rest = [], script.strip()
+def line_edits(script: str) -> list[tuple[str, str | None]] | None:
+    """Each pattern with its replacement, which is None if the line is deleted or the replacement is no fixed text.
+
+    None for a script that does anything but `s/…/…/` and `/…/d`.
+    """
+    edits: list[tuple[str, str | None]] = []
+    rest = script.strip()
     while rest:
         if command := _SUBSTITUTION.match(rest):
+            is_fixed = not re.search(r"[&\\]", command["replacement"])
+            edits.append((command["pattern"], command["replacement"] if is_fixed else None))
             rest = rest[command.end() :]
         elif (command := _ADDRESS.match(rest)) and rest[command.end() :].startswith("d"):
+            edits.append((command["pattern"] or "", None))
             rest = rest[command.end() + 1 :]
         else:
             return None
-        found.append(command["pattern"] or "")
         rest = rest.lstrip("; \n")
-    return found
+    return edits
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -43,7 +43,7 @@ LANGUAGES = {
     Syntax.DART: _with_backslashes("Dart", {'"': "$", "'": "$"}, _TRIPLE),
     Syntax.ELIXIR: _with_backslashes("Elixir", {'"': "#"}, rf"{_TRIPLE}|~[a-zA-Z]+[(\[{{<]\s*\n|{_OPEN_AT_LINE_END}"),
     Syntax.GROOVY: _with_backslashes("Groovy", {'"': "$", "'": ""}, rf"{_TRIPLE}|\$/"),
-    Syntax.HOCON: _with_backslashes("HOCON", {'"': ""}, _TRIPLE),
+    Syntax.QUOTED_SETTINGS: _with_backslashes("a setting", {'"': ""}, rf"{_TRIPLE}|\|{{3}}"),
     Syntax.LUA: _with_backslashes("Lua", {'"': "", "'": ""}, r"\[=*\["),
     Syntax.R: _with_backslashes("R", {'"': "", "'": ""}, _OPEN_AT_LINE_END),
     Syntax.SWIFT: _with_backslashes("Swift", {'"': ""}, _TRIPLE),

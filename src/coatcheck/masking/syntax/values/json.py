@@ -49,6 +49,13 @@ def read_package_json(text: str, reader: TextReader) -> None:
         reader.read(Syntax.SHELL if position in scripts else Syntax.VALUE, string)
 
 
+def read_editor_tasks(text: str, reader: TextReader) -> None:
+    """In VS Code's `tasks.json`, a task's `command` goes to a shell."""
+    for position, string in json_strings(text, reader.holes):
+        is_command = re.search(r'"command"\s*:\s*\Z', text[max(0, position - 40) : position])
+        reader.read(Syntax.SHELL if is_command else Syntax.VALUE, string)
+
+
 def read_notebook(text: str, reader: TextReader) -> None:
     sources = [range(*match.span()) for match in _CELL_SOURCE.finditer(text)]
     for position, string in json_strings(text, reader.holes):
