@@ -200,3 +200,8 @@ def test_a_key_file_holds_one_random_line_or_a_token():
 )
 def test_what_is_no_secret_file(path):
     assert not is_secret_file(path)
+
+
+def test_a_directive_with_no_equals_sign():
+    text = f'# Secret settings\nport 6379\nrequirepass {RANDOM}\r\n  password "{PLAIN}"\n'
+    assert secrets("secrets.conf", text) == {RANDOM: False, PLAIN: False}

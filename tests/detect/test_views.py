@@ -44,7 +44,7 @@ def test_json_whose_start_was_cut_off():
 
 def test_no_escape_is_lost_in_a_long_text():
     value = '😀"\n\\x' * 30_000
-    assert views(json.dumps({"out": value}).encode())[0].data == b'{"out": "%b"}' % value.encode()
+    assert views(json.dumps({"out": value}).encode())[0].data == b'{"out": \n%b"}' % value.encode()
 
 
 @pytest.mark.parametrize("name", ["argparse.py", "netrc.py", "shlex.py", "tokenize.py", "json/encoder.py"])

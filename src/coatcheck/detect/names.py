@@ -65,7 +65,7 @@ _NOT_SECRET_KEYS = word_set(
 # Mostly the keys of tables and maps, but Azure, PagerDuty, Algolia and others call a credential so.
 _SELDOM_SECRET_KEYS = word_set("primary hash routing search storage data project default")
 # In a variable's name, these may be the service that the key opens.
-_SERVICES = word_set("s3 bucket event cache registry query")
+_SERVICES = word_set("s3 bucket map event cache registry query")
 _NOT_SECRET_TOKENS = word_set(
     "max min num total input output prompt completion cached next prev previous last first current page pagination "
     "continuation cancel cancellation sync resume eos bos pad unk sep cls mask stop start end special design color "

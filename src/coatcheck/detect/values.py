@@ -18,6 +18,9 @@ _ODDLY_SPELLED = re.compile(
 )
 _SHORT_NUMBER = re.compile(r"[-+]?\d{1,6}|\d{1,4}(?:[.:]\d{1,4}){1,3}|\d{1,4}(?:ms|[smhdkg]|[kmg]i?b)", re.IGNORECASE)
 _CLASS_NAME = re.compile(r"(?:Private|Public|Secret|Encrypted)Key|[a-z\d](?:Token|Config|Model)")
+_NUMBERED_CLASS = re.compile(
+    r"(?=.*(?:Auth|Session|Token|Credential|Client|Provider))(?:(?:[A-Z]{1,8}+[a-z]{2,}+|[A-Z]{2,8}+)\d{0,3}+_?){2,8}(?<!\d)"
+)
 _CHANGE = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]|[A-Z]{2}[a-z]|[!@#%^&~]")
 _SIGN_OF_CODE = re.compile(r"""[a-z]{5}|["'`\\]|^\$[({]|^\{""")
 _SIGN_OF_ORDER = re.compile(
@@ -32,7 +35,7 @@ _REFERENCE = re.compile(
     | \{\{[^{}]*\}\} | ^\{\{[\w.\ -]*$ | \{%.*%\} | <%.*%> | %\(\w+\)[sdr]
     | \$\((?:[A-Z_]{3,}|[a-z_]{3,}|[a-z]+\ .*)\) | \\\([\w.]+\) | ^\$\$?\( | ^`.*`$
     | ^\(\([\w./:-]+\)\)$ | ^\[[a-zA-Z]+\(.*\)\]$ | ^<[^<>]+>$ | ^<<.*>>$ | ^\{[\w.\[\]!:()'"]*\}$
-    | ^<\+\w | ^%[\w.:()]+%$ | ^%[sdvrq]$
+    | ^&lt;[^&]+&gt;$ | ^<\+\w | ^%[\w.:()]+%$ | ^%[sdvrq]$
     | ^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|\d|(?i:env):\w+)$
     | ^\$[a-z]{3,}(?:\.[A-Z][a-z]+\w*)+$ | ^@(?:[A-Z_]+|[a-z.]+)@$ | ^__[A-Z_]+__$
     | ^\[[A-Za-z _-]+\]$ | ^(?:process\.env|import\.meta\.env|os\.environ|os\.getenv|System\.getenv|ENV\[)
@@ -107,6 +110,11 @@ def _is_random_run(run: str) -> bool:
         len(piece) for piece in _PIECE.findall(run) if piece.isdigit() or len(piece) < 4 or not _reads_well(piece)
     )
     return len(set(run)) > 4 and not run.isdigit() and odd >= 8 and odd * 2 > len(run) and not is_wordy(run)
+
+
+def is_class_name(value: str) -> bool:
+    """Whether this is named as `BaseOAuth2PKCE` is, whose acronyms and digits make it look random."""
+    return len(value) <= _LONGEST_ORDINARY and _NUMBERED_CLASS.fullmatch(value) is not None
 
 
 def is_gibberish(value: str) -> bool:

@@ -15,6 +15,10 @@ COLOUR_CODE = re.compile(rb"\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B)")
 _JSON_ESCAPE = re.compile(
     rb'\\(?:["\\/bfnrt]|u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4})'
 )
+# The quote that opens a member with lines in it reads as a line break, so that a table's header begins its line.
+_JSON_ESCAPE_OR_OPENING = re.compile(
+    _JSON_ESCAPE.pattern + rb'|"(?:(?<=":")|(?<=": "))(?=(?:[^"\\\n]{1,200}+|\\[^n]){0,40}+\\n)'
+)
 _ESCAPE_IN_MEMBER = re.compile(rb'": ?"[^"\\\n]{0,8000}+\\["\\/nrtu]')
 # An escaped member, or more escaped lines than a string in a program has: JSON whose start was cut off.
 _ESCAPED_DOCUMENT = re.compile(rb'\\(?:": ?(?:\\"|[\[{0-9])|u001[bB]\[|n(?>[^\n]{8,200}?\\n){3})')
@@ -91,7 +95,7 @@ def views(text: bytes) -> list[View]:
             text = source.data
         if not (lines := _escaped_lines(text)):
             break
-        found.append(source := View(source, lines, _JSON_ESCAPE, _unescape))
+        found.append(source := View(source, lines, _JSON_ESCAPE_OR_OPENING, _unescape))
         text = source.data
     return found
 
@@ -164,4 +168,4 @@ def _escaped_lines(text: bytes) -> list[Span]:
 
 @lru_cache(maxsize=4096)
 def _unescape(escape: bytes) -> bytes:
-    return to_bytes(json.loads(b'"%b"' % escape))
+    return b"\n" if escape == b'"' else to_bytes(json.loads(b'"%b"' % escape))

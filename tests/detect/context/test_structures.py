@@ -1,6 +1,7 @@
 """What the evaluation's outputs cannot show: labels, reach, and long structures."""
 
 import base64
+import json
 import random
 import uuid
 
@@ -160,3 +161,39 @@ def test_a_key_that_is_written_as_bytes(place, value):
 
 def test_arguments_that_escaped_nuls_part():
     assert found(repr(f"app\0--token\0{VALUE}\0--verbose\0".encode())) == [VALUE]
+
+
+LAID_OUT = [
+    "<apiKeys>\n  <item>§</item>\n</apiKeys>",
+    "API keys:\n\n* §",
+    "<key>ClientSecret</key>\n<string>§</string>",
+    "INSERT INTO accounts (login, password) VALUES\n  ('ann', NULL),\n  ('bob', '§');",
+    "COPY public.apps (id, name, client_secret) FROM stdin;\n1\tweb\t§\n\\.",
+    "id,client_secret\nweb,§",
+    "| user | password |\n|------|----------|\n| ann  | § |",
+    'ftp.login("deploy", "§")',
+]
+
+
+@pytest.mark.parametrize("layout", LAID_OUT)
+@pytest.mark.parametrize("margin", ["{:6}\t", "{:6}→", "src/a.txt:{}:", "+"])
+def test_a_structure_behind_a_tools_margin(layout, margin):
+    lines = layout.replace("§", VALUE).split("\n")
+    assert set(found("\n".join(margin.format(number) + line for number, line in enumerate(lines, 1)))) == {VALUE}
+
+
+@pytest.mark.parametrize("layout", LAID_OUT)
+def test_a_structure_inside_a_json_string(layout):
+    result = {"output": layout.replace("§", VALUE) + "\n", "metadata": {"exit_code": 0}}
+    assert set(found(json.dumps(result))) == {VALUE}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'def load(data) -> SSHPrivateKey:\n    """Decode a PKCS#1 format private key"""\n',
+        "class EtsyOAuth2(BaseOAuth2PKCE):",
+    ],
+)
+def test_a_definition_that_is_named_after_a_secret(code):
+    assert found(code) == []

@@ -9,7 +9,7 @@ from coatcheck.detect.context.lines import text_before
 from coatcheck.detect.context.sources import LOCK_FILE, TRANSLATIONS
 from coatcheck.detect.languages import LATIN_WORDS, OTHER_WORDS
 from coatcheck.detect.names import Grade, is_keyword, split_words, word_set
-from coatcheck.detect.values import is_stand_in, is_wordy
+from coatcheck.detect.values import is_class_name, is_stand_in, is_wordy
 
 _LOOKS = {
     "path": r"""
@@ -25,7 +25,8 @@ _LOOKS = {
         | (?:required|nullable|sometimes|bail)\|[a-z]""",
     "format-string": r"""
           [a-z_:/=. -]*(?:%[sdr]|\{\w*\})(?:[a-z_:/=. -]|%[sdr]|\{\w*\})*$
-        | (?:\$[a-z_]{3,}[:/@]?){2,}$ | [A-Za-z]*\{[{%]$ | ["']{0,2}\.format\(""",
+        | (?:\$[a-z_]{3,}[:/@]?){2,}$ | [A-Za-z]*\{[{%]$ | (?:.*["'])?\.format\( | ["']%[sdr]["']$
+        | (?=.*/)[a-z/:._-]*\{[a-z][\w-]*\}[\w/:.{}?&=-]*$""",
     "package": r"""
           (?:(?:npm|workspace):)?[\^~<>=]{0,2}v?\d+\.\d+\.[\dx]+(?:[-+][\w.]+)?(?:$|\ [<>|]|\([@a-z])
         | [\^~<>=]{1,2}\d{1,3}(?:\.\d+)?$ | (?:npm:)?@?[a-z][a-z\d./-]*(?:@|[=~>]=)[\^~v]?\d+\.[\dx]
@@ -36,11 +37,12 @@ _LOOKS = {
         | [a-z\d-]+(?:\.[a-z\d-]+)+\.(?:com|net|org|io|dev|cloud|local|internal)$""",
     "markup": r"""
           ----- | --[a-z]+\d?(?:-[a-z]+)*=?$ | -[a-z]+(?:-[a-z]+)*$ | [\W_]{1,9}$ | [\#.][a-z]+(?:[-_]?[A-Za-z]+)$
-        | :[a-z_]+$ | [a-z]+:` | [A-Za-z\ ]+:$ | ![a-z]+\  | [a-z]{2,4}[-_]$ | \*[a-z]+\*$
+        | :[a-z_]+$ | [a-z]+:` | [A-Za-z\ ]+:$ | ![a-z]+\  | [a-z]{2,4}[-_]$ | \*\*?(?:[a-z]+|[A-Z]+)\*\*?$
         | [a-z-]+\{[a-z-]+: | //[a-z]{2} | (?:Optional|Union|List|Dict|Type|list|dict|type)\[.*\]$""",
     "constant": r"""
           \d+\ (?:bytes|bits|char\w*)$ | 0x[0-9A-Fa-f]{1,8}[uUlL]*$ | 0x0{8}[0-9A-Fa-f]{1,8}$ | -?\d\.\d+$ | -\d+$
-        | (?:\\x[0-9A-Fa-f]{2}){1,3}$
+        | RFC\ ?\d{3,4}$ | OAuth(?:\d(?:\.\d)?)?$
+        | v\d\.[A-Z][A-Za-z]+\d?:?$ | (?:\\x[0-9A-Fa-f]{2}){1,3}$ | \\u25[0-9a-f]{2}$
         | (?i:utf|iso|windows)-?\d[\w-]*$
         | (?i:abcdefghijklmnopqrstuvwxyz) | (?i:[rd]sa|ec(?:dsa)?|aes|ed)[:_-]?\d{3,5}(?:-[a-zA-Z]{3,6})?$""",
     "migration": r"\d{4}(?:\d{10})?_[a-z]{3,}(?:_[a-z\d]+)*$",
@@ -144,6 +146,8 @@ def _stands_out(candidate: Candidate, form: Form) -> bool:
 def _is_identifier(candidate: Candidate) -> bool:
     """A name of code with a digit in it, which makes it look random. The looser its place, the less it takes."""
     value = candidate.value.text
+    if candidate.grade < Grade.CLEAR and is_class_name(value):
+        return True
     if candidate.place is Place.NEARBY:
         return 2 * sum(len(word) for word in split_words(value) if len(word) > 3 and is_wordy(word)) > len(value) + 2
     if candidate.place is Place.OUTPUT:

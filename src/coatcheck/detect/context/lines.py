@@ -13,6 +13,8 @@ _MOST_SKIPPED = 8
 
 # `cat -n`, an agent's read tool, `grep -n` and its context lines, then a diff's marker.
 MARGIN = rb"(?: {0,8}\d{1,7}(?:\t|\xe2\x86\x92|\| ?|: ?|-)|[\w./@-]{1,120}(?::\d{1,7}:|-\d{1,7}-))?(?:[+>]|-(?!-| \S))?"
+SPACE = rb"(?:\r?\n%b|\s)" % MARGIN
+"""One character of white space, and after a line break the margin. Repeat it possessively."""
 _PLAIN_LINE = re.compile(rb"(?P<indent>[ \t]*+)(?P<content>[^\r\n]*+)(?:\r?\n|\r|\Z)")
 _LINE = re.compile(MARGIN + _PLAIN_LINE.pattern)
 

@@ -53,7 +53,7 @@ _BETWEEN_STRINGS = re.compile(
 )
 _NEVER_ESCAPED = re.compile(r"[\w ${}@.,:%=-]*", re.ASCII)
 _INTERPOLATION = re.compile(rb"\{[A-Za-z_]")
-_ARGUMENT_PART = re.compile(rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[()\[\]{},]""")
+_ARGUMENT_PART = re.compile(rb"""\\"(?:[^"\\\n]|\\[^"])*+\\"|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[()\[\]{},]""")
 _SPACE = re.compile(rb"\s{0,200}")
 _LONGEST_CALL = 600
 _DEEPEST = 5

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from coatcheck.detect.context.readers import arrays, nearby, records, tables
+from coatcheck.detect.context.readers import arrays, code, markup, nearby, records, tables
 from coatcheck.detect.keywords import Hit
 from coatcheck.detect.languages import LATIN_WORDS, OTHER_WORDS
 from coatcheck.detect.matching import first_match, line_end
@@ -32,11 +32,12 @@ _VALUE_APART = re.compile(
     rb"""</\w{1,40}>\s{0,200}<|["',]{0,4}\s\W{0,200}+value|" \{| ?[=:] ?[(\[|>\\-]{0,4}\s{1,200}+[-"'`0-9]|:\r?\n"""
     rb"""|(?<=[sS])(?:\]|(?:["']|: [\w\[\]]{1,20})? ?:?[=:]>? ?(?:[\w.\[\]!( ]{0,20}[\[({])?)(?: +(?:#|//)|\r?\n)"""
     rb"""|(?<=[sS])>\r?\n"""
-    rb"""|["']\)\s{1,40}\.|</th>|[\w ,"]{0,200}+\) FROM stdin"""
+    rb"""|["']\)\s[\s\d+\xe2\x86\x92]{0,48}+\.|</th>|[\w ,"]{0,200}+\) FROM stdin"""
     rb"""|["']? ?[:=] ?\{|\[\d{0,3}\] ?= ?\{| = (?:new byte\[\] ?|\[\]byte)?[\[{]\r?\n"""
     # A table's heading or row.
     rb"""|(?i: value)?"?(?: {0,200}+%b|\t|  +[^\s#=]|(?:[,;](?! )[^\n,;()]{1,200}+){1,40}+(?:\n|\Z)| *\r?\n *[-=]{3})"""
     % tables.BAR
+    + b"|%b|%b" % (code.RETURNED, markup.NEXT_REPLY)
 )
 _LAST_HEADING = re.compile(rb"""(?:[^ ][,;]"?|\t|  |%b +)(?:\w+ ){0,3}[\w-]*\Z""" % tables.BAR)
 _ENDS_FIELD = re.compile(rb"""(?P<field>["'<]|,? ?\})|"? *(?:\r?\n|\Z)""")
@@ -50,7 +51,9 @@ _NOT_A_WORD = re.compile(
     re.VERBOSE,
 )
 # An argument, a member or a part of a longer name, which is what most hits are.
-_IN_PLAIN_CODE = re.compile(rb"\)[\n:,)]|[.(_][a-z]{3}[a-z_]*+[ ,.()]|\(\)|, [a-z]++(?:\)[\n:]| in | = )|\][.)]| in ")
+_IN_PLAIN_CODE = re.compile(
+    rb"\)[\n:,)]|[.(_][a-z]{3}[a-z_]*+[ ,.()]|\(\)[^ :]|, [a-z]++(?:\)[\n:]| in | = )|\][.)]| in "
+)
 _REACH = 200
 _LOWER_CASE = frozenset(bytes([letter]) for letter in range(ord("a"), ord("z") + 1))
 

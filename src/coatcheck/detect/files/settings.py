@@ -22,6 +22,8 @@ _ASSIGNMENT = re.compile(
       |(?P<bare>[^\s{{].*+))
     """
 )
+# As Redis, OpenLDAP and msmtp are configured.
+_DIRECTIVE = re.compile(r"""[ \t]*+(?P<name>[A-Za-z_][\w.-]{0,200}+)[ \t]++(?P<value>"[^"\n]++"|[^\s=:{"]\S*+)$""")
 _ELEMENT = re.compile(
     r"""(?:name|key)="(?P<name>[\w.:-]++)"(?:\s++value="(?P<attribute>[^"]*+)"|[^<>]{0,200}+>(?P<text>[^<>]++)<)"""
     r"""|<key>(?P<key>[\w.-]++)</key>\s*+<string>(?P<string>[^<>]++)<|<(?P<tag>[\w.-]++)>(?P<content>[^<>]++)</(?P=tag)>"""
@@ -38,6 +40,9 @@ def parse_assignments(text: str) -> Parsed:
     for match in _ASSIGNMENT.finditer(text):
         line, counted = line + text.count("\n", counted, match.start()), match.start()
         variables += [replace(each, line=line + each.line - 1) for each in _assigned(match)]
+    for number, content in enumerate(text.split("\n"), 1):
+        if directive := _DIRECTIVE.match(content.rstrip()):
+            variables.append(FileVariable(directive["name"], directive["value"].strip('"'), line=number))
     return Parsed([each for variable in variables for each in _with_login(variable)])
 
 

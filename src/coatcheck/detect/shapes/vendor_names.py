@@ -8,6 +8,7 @@ from importlib.resources import files
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from coatcheck.detect.shapes import tokens
+from coatcheck.detect.values import is_class_name
 from coatcheck.model.findings import Detection, Kind
 
 _VENDORS = tomllib.loads(files(__package__).joinpath("vendors.toml").read_text(encoding="utf-8"))
@@ -53,12 +54,16 @@ def find(text: bytes, start: int, end: int) -> Iterator[Detection]:
             position = match.end()
         name, value = KEYWORDS[vendor], match["value"].rstrip(b".:")
         confidence = _confidence(text, start + name_start, match, is_word=name in _WORDS)
-        if confidence and not _NOT_A_TOKEN.search(value) and tokens.is_generated(value):
+        if confidence and not _NOT_A_TOKEN.search(value) and _is_generated(value):
             position = match.start("value") + len(value)
             label = name.upper().replace("-", "_") + "_KEY"
             yield Detection(
                 match.start("value"), position, Kind.API_KEY, "vendor-name", label, confidence == 1, confidence
             )
+
+
+def _is_generated(value: bytes) -> bool:
+    return tokens.is_generated(value) and not is_class_name(value.decode())
 
 
 def _confidence(text: bytes, name_start: int, match: re.Match[bytes], *, is_word: bool) -> float:

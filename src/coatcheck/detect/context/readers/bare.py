@@ -65,7 +65,7 @@ _EXPRESSION = re.compile(
       (?: (?P<opens>!?[(\[<{].*) | [?!]? | \+\+ )
     """
 )
-_PLAIN_CALL = re.compile(r"[a-z_]{4,}(?:\)\.[a-z_]{3}|\([a-z_]{3,}[=,)])")
+_PLAIN_CALL = re.compile(r"[a-z_]{4,}(?:\)\.[a-z_]{3}|\([a-z_]{3,}[=,)]|\}\)|\)\})")
 _OPERATION = re.compile(
     r"""[({\[<]+(?:[A-Za-z_.$"'*!()\[\]{},:]|$)[\w.$"'*!()\[\]{}<>,:=|]*|[-+]?\d+[(\[].*|/.*/[gimu]*|\[\d[\],].*|\d+<<\d+|\$\w+->.*|[A-Z][a-z]+[A-Z][A-Za-z]+\$|:[a-z]+:.*"""
 )
@@ -173,8 +173,9 @@ def read_assigned(text: bytes, position: int, name: str, before: bytes, separato
         return code
     is_field = separator == b"=" and not is_argument and b"(" not in before
     is_labelled = opens_line or (name.lower() == "password" and _WHOSE.search(before[-60:]) is not None)
-    # After a full-width colon the text is Chinese or Japanese, where a word in Latin letters stands out by itself.
-    is_foreign = separator.startswith("\uff1a".encode()) and _FOREIGN_END.match(text, value.after) is not None
+    # In Chinese, Japanese or Korean, a word in Latin letters stands out by itself.
+    is_east_asian = separator.startswith("\uff1a".encode()) or name[-1:] > "\u3000"
+    is_foreign = is_east_asian and _FOREIGN_END.match(text, value.after) is not None
     is_setting = is_field or is_foreign or (is_labelled and _LINE_END.match(text, value.after) is not None)
     if (is_setting or is_argument or follower == b";") and _is_amid_code(text, position):
         # `pw2` could be a password, but is a variable where code surrounds it.

@@ -3,6 +3,7 @@
 import re
 
 from coatcheck.detect.context.candidates import Candidate
+from coatcheck.detect.context.lines import SPACE
 from coatcheck.detect.context.literals import opens_literal, read_literal, span_value
 from coatcheck.detect.context.mention import Mention
 
@@ -14,8 +15,8 @@ TEXT_BOX = (
 # A box with no name, below the text that labels it.
 UNNAMED_BOX = rb"[ *:\"]{0,4}(?: \[[^\]\n]{0,40}\]){0,3}\r?\n *- textbox(?: \[[^\]\n]{0,40}\]){0,8}: "
 FILLED = (
-    rb"""[\w *:\]]{0,30}["'/][^\n;]{0,80}?\)\s{0,40}\."""
-    rb"""(?i:fill|type|send_?keys|press_?sequentially|set_?value|type_?text)(?:Async)?\("""
+    rb"""[\w *:\]]{0,30}["'/][^\n;]{0,80}?\)%b{0,40}+\."""
+    rb"""(?i:fill|type|send_?keys|press_?sequentially|set_?value|type_?text)(?:Async)?\(""" % SPACE
 )
 
 _ROLE = re.compile(rb'(?i)\b(?:textbox|textfield|input|combobox|searchbox) "[^"]*$')

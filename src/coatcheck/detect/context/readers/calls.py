@@ -50,6 +50,7 @@ _CALLS = (
     _Call("oauthhandler oauth1 oauth1session oauth1userhandler clientcredentials", 1, "secret", Grade.CLEAR),
     _Call("hash_hmac clientsecretcredential", 2, "secret", Grade.CLEAR),
     _Call("cookieparser hmac256 hmac512 signedstring newcookiestore", 0, "secret", Grade.CLEAR),
+    _Call("urlsafeserializer timedserializer timestampsigner", 0, "secret", Grade.CLEAR),
     _Call(
         "hmac.new secretkeyspec fernet aes.new hmacshakeyfor symmetricsecuritykey aes.newcipher",
         0,

@@ -51,9 +51,12 @@ NEXT_ARGUMENT = (
 BACKREFERENCE = rb"""[ =:"'\\s*]{1,12}\\?\)[^\n]{1,20}?(?P<delimiter>[/|#@,!~])(?:\\1|\$\{1\})=?"""
 # sed's `s/__PASSWORD__/.../`, which fills in a template.
 TEMPLATE_MARK = rb"(?:(?<=_)|[%@>}]{1,2})(?P<delimiter>[/|#])"
+# A getter's or a fixture's only statement.
+RETURNED = rb"""\((?:self)?\)(?:(?::| ->)? [\w&' ]{1,20}+)? ?[:{]\s[\s\d]{0,60}+return (?=b?["'])"""
 CALL = rb"""(?:(?:\.assign)?\(|(?:["']?\])?["']\)\)?\.(?:send_?[kK]eys|type|fill|setValue|val)\()"""
 
 _BLOCK = re.compile(rb"(?P<scalar>[|>][-+]?\d?)?[ \t]*(?:(?<=\s)#[^\n]{0,200})?\r?\n")
+_DOCSTRING = re.compile(rb'[\d\s]{0,80}+r?"""')
 _LONE_WORD = re.compile(rb"(?:- +)?(?P<word>[^\s:]+|[^\s:]+:[^\s:]{8,})(?: +#.*)?")
 _SUBSTITUTION = re.compile(rb"""\b(?:sed|perl) .*[\s"';{/]s(?P<delimiter>[/|#@,!~])(?:(?!["'] -)[^\n])*\Z""")
 _BRANCH = re.compile(rb"""(?:\? ?|\bcase )["'][\w -]*$""")
@@ -92,7 +95,7 @@ def read_assignment(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
     if block := _BLOCK.match(text, position):
         if separator.strip() == b":" and (found := _read_block(text, mention, is_scalar=bool(block["scalar"]))):
             return found
-        if separator == b"=" or block["scalar"]:
+        if separator == b"=" or block["scalar"] or (separator == b":" and _DOCSTRING.match(text, block.end())):
             return []
     if anchor := _ANCHOR.match(text, position):
         position = anchor.end()
@@ -169,6 +172,10 @@ def read_fallback(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[
     if _AMONG_STRINGS.match(link[0]):
         return []
     return mention.holds(read_literal(text, link.end()), "default")
+
+
+def read_returned(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    return mention.holds(read_literal(text, link.end()), "assignment", may_be_words=False)
 
 
 def read_next_argument(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:

@@ -11,10 +11,10 @@ from coatcheck.detect.names import Grade
 _LEAD = re.compile(
     rb"(?:(?:[({]|&(?!quot;))\s{0,80}|\\?\r?\n[ \t]{1,80}|(?:await|new|ConvertTo-SecureString(?: -String)?) +){0,3}"
 )
-_CALL = re.compile(rb"(?:new )?(?P<callee>(?:\[[\w.]{0,40}\]|&)?[\w.:$>-]{1,80}(?:\(\)\.\w{1,20})?)(?:<\w{1,20}>)?\(")
+_CALL = re.compile(rb"(?:new )?(?P<callee>(?:\[[\w.]{0,40}\]|&)?[\w.:$>-]{1,80}(?:\(\)\.\w{1,20})?)(?:<\w{1,20}>|!)?\(")
 _WRAPPER = re.compile(
     rb"(?i)(?:^|[.:\]_])(?:secret(?:str|string|bytes)|securestring|string|str|from|some|bytes?|bytearray|getbytes|"
-    rb"fromhex|of|valueof|(?:string)?ptr|_?t|text|sensitive|ref|usestate|\w*plaintext|(?:b64|base64)?(?:en|de)code|"
+    rb"(?:from)?hex|of|valueof|(?:string)?ptr|_?t|text|sensitive|ref|usestate|\w*plaintext|(?:b64|base64)?(?:en|de)code|"
     rb"\w*(?:from|decode|parse)(?:base64|hex)\w*|decodestring|unhexlify|hex2bin|\w+_(?:b64)?decode|"
     rb"q?string(?:literal)?|atob|btoa|\w*hash\w*(?:::make)?|\w*crypt|md5|sha\d+)$"
 )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from coatcheck.detect.context.candidates import Candidate, Place
+from coatcheck.detect.context.lines import SPACE, lines_from
 from coatcheck.detect.context.literals import (
     argument_starts,
     opens_literal,
@@ -19,7 +20,7 @@ from coatcheck.detect.context.readers.code import CLOSE
 from coatcheck.detect.context.readers.tables import lists_logins
 
 # Spaces, commas, a line's end and the margin that a tool puts before the next line, but not a list's next item.
-_GAP = rb"(?:[\s,{\d|:+]|-(?! \S)|\\[nrt]|\xe2\x86\x92){1,90}+"
+_GAP = rb"(?:\n[\w./@-]{1,120}+:\d{1,7}:|[\s,{\d|:+]|-(?! \S)|\\[nrt]|\xe2\x86\x92){1,90}+"
 _OTHER_FIELD = (
     rb"""\\?["']?(?i:type|description|sensitive|id|class|name|nullable)\\?["']? *[:=] *(?:"[^"\n]{0,200}"|\w{1,20})"""
 )
@@ -40,15 +41,16 @@ SERIALIZED = (
     rb"""|"(?:;s:\d{1,4}:|\]=>\s{1,40}string\(\d{1,4}\) )(?=")"""
     rb"""|"(?:\r?\n){2}(?P<part>[^\r\n]{1,256}+)(?=\r?\n(?:--|\Z))"""
 )
+# redis-cli numbers a hash's names and values in turn.
+NEXT_REPLY = rb'"\r?\n {0,8}\d{0,5}[02468]\) (?="(?!\d+")[^":\n]{1,4096}+")'
 HTML_HEADING = rb"</th>"
 INSERTED = rb"""["`\]]? {0,60}[,)]"""
 
 _INSERT = re.compile(rb"""(?i)insert into [\w."`\[\]]+\s*\((?P<columns>[\w\s,"`]*)$""")
-_VALUES = re.compile(rb"""(?i)[\w\s,"`]{0,400}\)\s{0,40}values\s{0,40}\(""")
-_NEXT_ROW = re.compile(rb"""(?:'[^'\n]*+'|\([^()]{0,80}\)|[^()']){0,400}+\)\s{0,9},\s{0,80}\(""")
+_VALUES = re.compile(rb"""(?i)[\w\s,"`]{0,400}\)%b{0,40}+values%b{0,40}+\(""" % (SPACE, SPACE))
+_NEXT_ROW = re.compile(rb"""(?:'[^'\n]*+'|\([^()]{0,80}\)|[^()']){0,400}+\)\s{0,9},%b{0,80}+\(""" % SPACE)
 _COPY = re.compile(rb"""COPY [\w."]+ \(([\w\s,"]*)$""")
 _FROM_STDIN = re.compile(rb"""[\w ,"]{0,2000}\) FROM stdin;\r?\n""")
-_COPIED_ROW = re.compile(rb"[^\t\n]*+\t[^\n]*+\n?")
 _HTML_HEADING = re.compile(rb"<th\b")
 _HTML_ROW = re.compile(rb"<tr\b(?:[^<]++|<(?!/?tr\b))*+</tr>")
 _HTML_CELL = re.compile(rb"<td\b[^>]{0,200}>(?:\s|<(?!/td)[^>]{0,200}>){0,200}+([^<\s]*)")
@@ -89,6 +91,11 @@ def read_serialized(text: bytes, mention: Mention, link: re.Match[bytes]) -> lis
     return mention.holds(value, "serialized")
 
 
+def read_next_reply(text: bytes, mention: Mention, link: re.Match[bytes]) -> list[Candidate]:
+    value = read_literal(text, link.end()) if mention.before.endswith(b') "') else None
+    return mention.holds(value, "pair", may_be_words=False)
+
+
 def read_inserted(text: bytes, mention: Mention, _link: re.Match[bytes]) -> list[Candidate]:
     """The name is a column of an INSERT or a COPY."""
     return [*_inserted(text, mention), *_copied(text, mention)] if b"(" in mention.before else []
@@ -112,11 +119,15 @@ def _copied(text: bytes, mention: Mention) -> Iterator[Candidate]:
     """The rows of PostgreSQL's `COPY ... FROM stdin`, as `pg_dump` writes them."""
     copy = _COPY.search(mention.before)
     rest = _FROM_STDIN.match(text, mention.end) if copy else None
-    position = rest.end() if rest else len(text)
-    while copy and (row := _COPIED_ROW.match(text, position)):
-        cells, column, position = row[0].rstrip(b"\r\n").split(b"\t"), copy[1].count(b","), row.end()
+    if not copy or not rest:
+        return
+    column = copy[1].count(b",")
+    for row in lines_from(text, rest.end(), has_margin=copy.start() > 0):
+        cells = row.content.split(b"\t")
+        if len(cells) < 2:
+            return
         if column < len(cells) and cells[column] != b"\\N":
-            start = row.start() + sum(map(len, cells[:column])) + column
+            start = row.start + sum(map(len, cells[:column])) + column
             yield from mention.holds(span_value(text, start, start + len(cells[column])), "sql")
 
 

@@ -39,6 +39,7 @@ def _compiled(*links: tuple[bytes, _Reader]) -> _Links:
 
 _IN_CODE = _compiled(
     (markup.PAIR, markup.read_pair),
+    (markup.NEXT_REPLY, markup.read_next_reply),
     (markup.SERIALIZED, markup.read_serialized),
     (groups.OPENING, groups.read_group),
     (browser.TEXT_BOX, browser.read_text_box),
@@ -51,6 +52,7 @@ _IN_CODE = _compiled(
     (code.ASSIGNMENT, code.read_assignment),
     (code.FALLBACK, code.read_fallback),
     (code.NEXT_ARGUMENT, code.read_next_argument),
+    (code.RETURNED, code.read_returned),
     (code.CALL, code.read_setter),
     (markup.ELEMENT, markup.read_element),
     (markup.INSERTED, markup.read_inserted),

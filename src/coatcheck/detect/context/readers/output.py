@@ -16,7 +16,7 @@ _LEAD = re.compile(
     rb"""(?i)(?:\[?\{(?:"\w+": ?[^,]{0,40}, ?)*)?"?(?:output|stdout|result|text)"?: ?"?"""
     rb"""|\d+\) |<\w+>|[\w./]*secrets?/[\w./-]+:"""
 )
-_WRAPPING = re.compile(rb"(?i)(?:[\w ]+: .*|Output:|</?\w+>.*|Process .*|\(.*\)|\".*\})?")
+_WRAPPING = re.compile(rb"(?i)(?:[\w ]+: .*|Output:|</?\w+>.*|Process .*|\(.*\)|\".*\}|\{.*\": ?)?")
 _TRAILER = re.compile(rb"""(?:</\w+>|" ?(?:,"\w+":.*|\})|,)$""")
 _FIELD = re.compile(
     rb"""(?m)(?<![\w./-])(?P<name>[A-Za-z_][\w.-]{0,60}+)(?:["']? ?[:=] *+["']?| {2,}+|\t)(?!//)"""

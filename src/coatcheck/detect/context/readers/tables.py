@@ -28,6 +28,8 @@ _TYPE_CELL = re.compile(rb" *(?:REG_\w+|SecureString) *")
 _ROW_NAME = re.compile(rb""" *(?:\*\*|["`])?(?:\w+ ){0,3}[\w/:.-]*""")
 # An argument or a statement, as opposed to a cell of CSV.
 _IN_CODE = re.compile(rb"""["`]?[,;](?: |\r?\n +)""")
+# A table inside a JSON string is read once that is unescaped.
+_LINES_IN_JSON = re.compile(rb'": ?"[^"\\]*+(?:\\[^n][^"\\]*+)*+\\n')
 _CONTINUATION = re.compile(r"[!-~]{4,}")
 _HEX = re.compile(r"[0-9a-f]{7,64}")
 _LONGEST_LINE = 4096
@@ -46,7 +48,7 @@ def read_table(text: bytes, mention: Mention, _link: re.Match[bytes]) -> list[Ca
     cells = _cells(line, delimiter)
     column = next((at for at, (first, last) in enumerate(cells) if first <= mention.start < last), None)
     is_code = delimiter in _DELIMITERS[2:4] and (line.indent or re.search(rb"[,;] ", line.content))
-    if column is None or is_code:
+    if column is None or is_code or _LINES_IN_JSON.search(line.content):
         return []
     # A heading is never empty, so tabs in a row only line the headings up.
     in_column = _read_if_header(text, mention, line, _TABS if _is_padded(line, delimiter) else delimiter)
@@ -207,5 +209,5 @@ def _value_in(text: bytes, cell: Span) -> Value | None:
     for mark in (b"**", b"`", b'"', b"'"):
         if len(written) > 2 * len(mark) and written.startswith(mark) and written.endswith(mark):
             start, written = start + len(mark), written[len(mark) : -len(mark)]
-    is_call = re.match(rb"[A-Za-z_.]{3,}\(|\(.*\)$", written)
-    return None if not written or b" " in written or is_call else span_value(text, start, start + len(written))
+    is_code = re.match(rb'[A-Za-z_.]{3,}\(|\(.*\)$|"\w+":', written)
+    return None if not written or b" " in written or is_code else span_value(text, start, start + len(written))
