@@ -36,6 +36,7 @@ _OTHER_SIGNS = (
     r"(?i:secret|credential|account|adminsdk|auth|token|kube|\.(?:pem|key|p8|cnf)|id_|rc\b|vars\b|pgpass|\.properties)"
 )
 _MOST_REFUSALS_FOR_A_FILE = 3
+_BACKUP_ENDING = re.compile(r"(?i)~|[._-](?:ba?k|back|old|orig|save|tmp|prev|before|\d)[\w.-]*")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -139,6 +140,8 @@ class DestinationJudge:
 
         refused = []
         for each in deliveries:
+            if _is_backup(each.flow) and not trace.force_added:
+                continue
             if not self._is_waived(each, call) and (cause := self._objection(each, would_commit)):
                 refused.append((each, cause))
                 # Each refusal for a file may cost a search of the repository.
@@ -211,6 +214,12 @@ def _loosening(trace: Trace) -> Refusal | None:
         return None
     argument, how = trace.loosening
     return Refusal(CallBlock(BlockCause.LOOSENS_PROTECTION, argument), reasons.loosening_reason(argument, how))
+
+
+def _is_backup(flow: Flow) -> bool:
+    """A model that copies `.env` to `.env.bak` knows what the copy holds, and whoever sees its name does too."""
+    source, target = str(flow.cargo.path) if isinstance(flow.cargo, FromFile) else "", str(flow.path)
+    return bool(source and target.startswith(source) and _BACKUP_ENDING.fullmatch(target, len(source)))
 
 
 def _occasion(flow: Flow) -> reasons.Occasion | None:
