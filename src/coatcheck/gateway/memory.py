@@ -15,7 +15,7 @@ from coatcheck.model.limits import MIB
 
 IDLE_SECONDS = 30
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _BURST_BYTES = 24 * MIB
 # Time for the recorder to finish with the request.
 _SECONDS_AFTER_BURST = 2
@@ -39,6 +39,9 @@ class MemoryKeeper:
         if _glibc:
             # Only the main heap can be trimmed in full, and Python's threads take turns anyway.
             _glibc.mallopt(_M_ARENA_MAX, 1)
+            # By itself glibc gives back a turn's buffers at once, and the next turn waits to get the pages again.
+            _glibc.mallopt(_M_MMAP_THRESHOLD, _BURST_BYTES // 4)
+            _glibc.mallopt(_M_TRIM_THRESHOLD, _BURST_BYTES)
 
     def request_ended(self) -> None:
         """On the event loop."""
