@@ -132,6 +132,32 @@ def test_of_a_script_in_a_here_document_only_what_it_prints_counts(command, is_s
     assert found(VALUE + "\n", command) == [VALUE] * is_secret
 
 
+@pytest.mark.parametrize(
+    ("command", "is_secret"),
+    [
+        ("pwd && git rev-parse HEAD", False),
+        ("echo $PWD; hostname", False),
+        ("cd services/token && git rev-parse HEAD", False),
+        ("chmod 600 secrets/db_password && git rev-parse HEAD", False),
+        ("unset GITHUB_TOKEN; gh api user --jq .node_id", False),
+        ("python -m pytest -k password -q && git describe", False),
+        ("aws ecr get-login-password | docker login --password-stdin registry && docker run -d app", False),
+        ("ssh -i ~/.ssh/deploy_key prod hostname", False),
+        ("KUBECONFIG=secrets/kube kubectl config current-context", False),
+        ("echo ${API_KEY:+set}; git rev-parse HEAD", False),
+        ("pwd && cat db_pwd", True),
+        ("cat $PWD/db_password", True),
+        ("cd secrets && cat db", True),
+        ("export X=$(op read op://prod/db/password); echo $X", True),
+        ("read -r X < secrets/db; echo $X", True),
+        ("ssh -i ~/.ssh/deploy_key prod 'cat /run/secrets/db'", True),
+        ("gh auth status --show-token", True),
+    ],
+)
+def test_a_secrets_name_counts_only_in_a_command_that_may_print_it(command, is_secret):
+    assert found(VALUE + "\n", command) == [VALUE] * is_secret
+
+
 def test_a_line_of_code_in_an_output_is_no_password():
     assert found(f"self.stdin.flush()\nmain(sys.argv)\n{VALUE}\n", "./show password") == [VALUE]
 

@@ -13,6 +13,7 @@ _PRINTS_SECRETS, _LISTING, _DIGEST = (
     re.compile(rf"(?<![\w-])(?:{'|'.join(_PROGRAMS[kind])})(?![\w-])")
     for kind in ("prints-secrets", "listing", "digest")
 )
+_HARMLESS = re.compile(rf"(?:sudo )?(?:{'|'.join(_PROGRAMS['harmless'])})(?!\S)")
 _SOURCE_CODE = re.compile(rf"\.(?:{'|'.join(_PROGRAMS['other-files'].split())})$")
 
 LOCK_FILE, TRANSLATIONS = "source.lock-file", "source.translations"
@@ -29,6 +30,11 @@ _HEREDOC = re.compile(
 _SELECTS = re.compile(r"(?:--?(?:fields?|query|format|raw|extract)|(?:-o=?|--output=)?(?:jsonpath|go-template))(?:=|$)")
 # An option's value that goes into a program: a header, a login, a message, an account's place.
 _TAKES_INPUT = re.compile(r"-[HumUn]|--(?:header|user|message|namespace|profile|context|data\S*|pass\w*|token|api-key)")
+# What has a secret's name and is not printed: a file that a program is set up with, and the system's own names.
+_NOT_PRINTED = re.compile(
+    r"(?:(?<=\bssh )|(?<=\bscp ))-i \S+|--(?:env-file|kubeconfig|cacert)[ =]\S+|-var-file=\S+|--key \S+\.(?:key|pem)\b"
+    r"|\b[A-Z_]*(?:CONFIG|_FILE|CREDENTIALS)=[\w./~-]+(?= +[a-z])|\$\{?(?:OLD)?PWD\b\}?|/etc/passwd\b|\$\{\w+:?\+\w*\}"
+)
 _PRINTED = re.compile(r"(?is)\b(?:select|print\w*|puts|console\.log|echo)\b(.{1,200}?)(?:\bfrom\b|;|$)")
 # What sed or awk looks for and then leaves out, and the row whose value a query asks for.
 _LOOKED_UP = re.compile(
@@ -63,7 +69,7 @@ def file_features(command: str) -> tuple[str, ...]:
 @lru_cache(maxsize=256)
 def source_of(command: str, extra_names: tuple[str, ...]) -> Source | None:
     """None if nothing in the command suggests a secret. Of several commands on a line, the most telling counts."""
-    line = _HEREDOC.sub(_as_argument, command[:_LONGEST_COMMAND])
+    line = _NOT_PRINTED.sub("", _HEREDOC.sub(_as_argument, command[:_LONGEST_COMMAND]))
     sources = filter(None, (_source_of(stages, extra_names) for stages in _pipelines(line)))
     return max(sources, key=_clarity, default=None)
 
@@ -108,6 +114,9 @@ def _pipelines(command: str) -> list[list[list[str]]]:
 
 def _source_of(stages: list[list[str]], extra_names: tuple[str, ...]) -> Source | None:
     line = " | ".join(" ".join(words) for words in stages)
+    # What a substitution gives may be put into a variable, and printed later.
+    if _HARMLESS.match(" ".join(stages[-1])) and "$(" not in line and "`" not in line:
+        return None
     names, fields = [], []
     for words in stages:
         names += _asked_for(words)
