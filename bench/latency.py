@@ -1,5 +1,6 @@
 """The latency that a gateway adds to new text and to the next turn, and how it grows."""
 
+import sys
 from collections import defaultdict
 from statistics import median
 
@@ -9,6 +10,8 @@ from bench.subjects import MB, Subject
 
 ROUNDS = {MB // 10: 9, MB: 9, 10 * MB: 3}
 STEPS = ("new text", "next turn", "next turn, sent at once")
+TARGET_RATIOS = {STEPS[0]: 20, STEPS[1]: 150}
+"""At 1 MB: how many times less than the peer."""
 
 
 def measure(compared: list[Subject], direct: Subject, size: int) -> dict[tuple[str, str], float]:
@@ -39,7 +42,7 @@ def check_masking(subject: Subject) -> None:
     subject.settle()
 
 
-def main() -> None:
+def main() -> bool:
     with (
         subjects.no_gateway() as direct,
         subjects.coatcheck(direct, env_file()) as ours,
@@ -52,6 +55,8 @@ def main() -> None:
             for step in STEPS:
                 mine, theirs = figures[ours.name, step], figures[peer.name, step]
                 print(f"{f'{size / MB:g} MB, {step}':<34}{mine:>10.1f}{theirs:>18.1f}{theirs / mine:>8.0f}")
+        ratios = {step: added[MB][peer.name, step] / added[MB][ours.name, step] for step in TARGET_RATIOS}
+        print("Targets at 1 MB:", ", ".join(f"{ratio} for {step}" for step, ratio in TARGET_RATIOS.items()))
         growth = added[10 * MB][ours.name, STEPS[0]] / added[MB][ours.name, STEPS[0]]
         print(f"10 MB against 1 MB: {growth:.1f} times the time, peak memory {ours.peak_megabytes():.0f} MB")
 
@@ -66,7 +71,8 @@ def main() -> None:
         figures = measure([few, many], direct, MB)
         for step in STEPS[:2]:
             print(f"10,000 known values against 10, {step}: {figures['many', step] / figures['few', step]:.2f} times")
+    return all(ratios[step] >= target for step, target in TARGET_RATIOS.items())
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(0 if main() else "a target was missed")
