@@ -80,8 +80,10 @@ def _run(name: str, arguments: list[str]) -> None:
     try:
         from typer.main import get_command
 
-        from coatcheck.model import locks
+        from coatcheck.model import allocator, locks
 
+        # Before any thread starts. Python's threads take turns anyway, and a gateway must be able to shrink.
+        allocator.limit_heaps(1)
         locks.defer_stops()
         _warn_of_old_sqlite()
         command = get_command(importlib.import_module(f"coatcheck.cli.{name}").app)

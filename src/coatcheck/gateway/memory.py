@@ -1,26 +1,22 @@
 """Keeping a gateway light, since one runs beside every agent for hours."""
 
 import asyncio
-import ctypes
 import gc
 import mmap
-import platform
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from coatcheck.masking.knowledge import LATEST_KEPT_SECONDS
+from coatcheck.model import allocator
 from coatcheck.model.limits import MIB
 
 IDLE_SECONDS = 30
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _BURST_BYTES = 24 * MIB
 # Time for the recorder to finish with the request.
 _SECONDS_AFTER_BURST = 2
-
-_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 class MemoryKeeper:
@@ -36,12 +32,8 @@ class MemoryKeeper:
         self._settled_bytes = self._modules = 0
         self._is_due = False
         self._timers: list[asyncio.TimerHandle] = []
-        if _glibc:
-            # Only the main heap can be trimmed in full, and Python's threads take turns anyway.
-            _glibc.mallopt(_M_ARENA_MAX, 1)
-            # By itself glibc gives back a turn's buffers at once, and the next turn waits to get the pages again.
-            _glibc.mallopt(_M_MMAP_THRESHOLD, _BURST_BYTES // 4)
-            _glibc.mallopt(_M_TRIM_THRESHOLD, _BURST_BYTES)
+        # By itself glibc gives back a turn's buffers at once, and the next turn waits to get the pages again.
+        allocator.keep_freed(_BURST_BYTES // 4, _BURST_BYTES)
 
     def request_ended(self) -> None:
         """On the event loop."""
@@ -56,7 +48,7 @@ class MemoryKeeper:
             loop.call_later(seconds, loop.run_in_executor, None, self._free, IDLE_SECONDS)
             for seconds in (IDLE_SECONDS, LATEST_KEPT_SECONDS)
         ]
-        is_after_burst = _glibc and _resident_bytes() > self._settled_bytes + _BURST_BYTES
+        is_after_burst = allocator.IS_GLIBC and _resident_bytes() > self._settled_bytes + _BURST_BYTES
         # A gateway that is never idle must be rid of ended sessions too.
         if (is_after_burst or time.monotonic() > self._released_at + LATEST_KEPT_SECONDS) and not self._is_due:
             self._is_due = True
@@ -70,8 +62,8 @@ class MemoryKeeper:
         if quiet_seconds == IDLE_SECONDS:
             self._on_idle()
         self._release_quiet(quiet_seconds)
-        if _glibc:
-            _glibc.malloc_trim(0)
+        if allocator.IS_GLIBC:
+            allocator.trim()
             self._settled_bytes = _resident_bytes()
         self._released_at, self._is_due = time.monotonic(), False
 

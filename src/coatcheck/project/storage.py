@@ -7,7 +7,7 @@ import sys
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Self, TypeVar
 
 from msgspec.structs import replace
@@ -30,10 +30,14 @@ from coatcheck.wire.producers import RecentCalls
 FLAG = "\ufdd0\ufdef"
 """Follows a placeholder whose value was there in clear. Unicode keeps these two characters for a program's own use."""
 
+PIECE_CHARACTERS = MIB
+"""A text of more than two such pieces is long enough to be cut."""
+
 _FRESH_SECONDS = 0.05
 # Nothing is taken for a value that is wrapped over an empty line.
 _BETWEEN_TEXTS = "\n\n"
 _OVERLAP_CHARACTERS = 32 * KIB
+_CONTEXT_CHARACTERS = 500
 _LONGEST_ERROR = 2000
 _LONGEST_NAME = 300
 _ENTRY_FIELDS = {
@@ -132,6 +136,10 @@ class StorageMasker:
             setattr(holder, name, shorten(storable(value), longest) if isinstance(value, str) else value)
         return copies
 
+    def cut(self, text: str) -> Iterator[str]:
+        """Pieces that can be masked in place of the text."""
+        return (piece.text for piece in self._pieces(Passage(text, Mode.VERBATIM)))
+
     def hits(self, masked: str) -> list[Hit]:
         """The placeholders in a text that the vault knows."""
         return [
@@ -218,6 +226,20 @@ class StorageMasker:
             if secret:
                 yield secret
                 position = secret.end
+
+    def _pieces(self, passage: Passage) -> Iterable[Passage]:
+        """Scanning takes many times a text's size in memory, so a huge one is cut where no secret stands."""
+        text, cuts = passage.text, [0]
+        if len(text) <= 2 * PIECE_CHARACTERS:
+            return [passage]
+        for middle in range(PIECE_CHARACTERS, len(text) - PIECE_CHARACTERS, PIECE_CHARACTERS):
+            start = max(middle - _OVERLAP_CHARACTERS, 0)
+            seam = passage._replace(text=text[start : middle + _OVERLAP_CHARACTERS], name="")
+            spans = self._protection.masker(self._scope, Use.SCAN).locate([seam]).get(0, ())
+            cut = seam.text.find("\n", middle - start, middle - start + _CONTEXT_CHARACTERS) + 1 or middle - start
+            if not any(span.start - _CONTEXT_CHARACTERS < cut < span.end + _CONTEXT_CHARACTERS for span in spans):
+                cuts.append(start + cut)
+        return (passage._replace(text=text[start:end]) for start, end in pairwise([*cuts, len(text)]))
 
     def _values(self, values: list[Json], producers: dict[int, str], known_only: bool) -> list[Json]:
         """Masked copies. `producers` has the command or path behind each value that is a tool's result."""

@@ -159,7 +159,9 @@ def test_a_secrets_name_counts_only_in_a_command_that_may_print_it(command, is_s
 
 
 def test_a_line_of_code_in_an_output_is_no_password():
-    assert found(f"self.stdin.flush()\nmain(sys.argv)\n{VALUE}\n", "./show password") == [VALUE]
+    assert found(
+        f"self.stdin.flush()\nmain(sys.argv)\nself.error(str(err))\naddToZip(zf,\n{VALUE}\n", "./show password"
+    ) == [VALUE]
 
 
 @pytest.mark.parametrize("place", ["const key = '§';", "key: '§'", '{"id": 7, "name": "ci", "key": "§"}'])

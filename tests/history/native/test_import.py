@@ -12,6 +12,7 @@ from coatcheck.history.native import bindings, copying, exposure, long_texts
 from coatcheck.history.native.repairing import repair
 from coatcheck.history.views import SessionFilter
 from coatcheck.model.sessions import native_session_id
+from coatcheck.project import storage
 from coatcheck.store.schema import texts
 from tests.agents.transcripts.writers import CHILD, FORMS, SESSION, claude_reply, claude_result, claude_row, claude_rows
 from tests.history.recorded import files_holding
@@ -139,7 +140,8 @@ def test_a_value_recognized_late_leaves_what_was_stored_early(importing):
 
 @pytest.mark.parametrize("cut_early_from", [6000, 10**6])
 def test_a_long_text_is_never_cut_inside_a_secret(importing, monkeypatch, cut_early_from):
-    monkeypatch.setattr(exposure, "PIECE_CHARACTERS", 3000)
+    for module in (exposure, storage):
+        monkeypatch.setattr(module, "PIECE_CHARACTERS", 3000)
     monkeypatch.setattr(long_texts, "_LONG_CHARACTERS", cut_early_from)
     lines = [random_text(f"key {n}", 64) for n in range(25)]
     key = "\n".join(["-----BEGIN PRIVATE " + "KEY-----", *lines, "-----END PRIVATE " + "KEY-----"])

@@ -3,20 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import msgspec
 
 from coatcheck.masking.masker import Masked, Mode, Passage, Use
 from coatcheck.model.findings import Secret
 from coatcheck.model.jsonio import Json
-from coatcheck.model.limits import KIB, MIB
 from coatcheck.project.protection import Protection
-from coatcheck.project.storage import StorageMasker
+from coatcheck.project.storage import PIECE_CHARACTERS, StorageMasker
 
-PIECE_CHARACTERS = MIB
-_SEAM_CHARACTERS = 32 * KIB
-_CONTEXT_CHARACTERS = 500
 _DIGEST_CHARACTERS = 10
 
 
@@ -41,9 +36,8 @@ class CountingMasker(StorageMasker):
                 self._count(span.spelling.secret for span in masker.locate([passage]).get(0, ()))
 
     def cut(self, text: str) -> Iterator[str]:
-        """Pieces that can be masked in place of the text."""
         self._masked.add(hash(text))
-        return (piece.text for piece in self._pieces(Passage(text, Mode.VERBATIM)))
+        return super().cut(text)
 
     def digests(self, earlier: dict[str, list[str]]) -> dict[str, list[str]]:
         """By type. They let a later import, which reads only what is new, count each value once."""
@@ -72,20 +66,6 @@ class CountingMasker(StorageMasker):
         short = "\n".join(text for text in unread if len(text) <= PIECE_CHARACTERS)
         for text in (short, *(text for text in unread if len(text) > PIECE_CHARACTERS)):
             yield from self._pieces(Passage(text, Mode.DECLARATION))
-
-    def _pieces(self, passage: Passage) -> Iterable[Passage]:
-        """Scanning takes many times a text's size in memory, so a huge one is cut where no secret stands."""
-        text, cuts = passage.text, [0]
-        if len(text) <= 2 * PIECE_CHARACTERS:
-            return [passage]
-        for middle in range(PIECE_CHARACTERS, len(text) - PIECE_CHARACTERS, PIECE_CHARACTERS):
-            start = max(middle - _SEAM_CHARACTERS, 0)
-            seam = passage._replace(text=text[start : middle + _SEAM_CHARACTERS], name="")
-            spans = self._protection.masker(self._scope, Use.SCAN).locate([seam]).get(0, ())
-            cut = seam.text.find("\n", middle - start, middle - start + _CONTEXT_CHARACTERS) + 1 or middle - start
-            if not any(span.start - _CONTEXT_CHARACTERS < cut < span.end + _CONTEXT_CHARACTERS for span in spans):
-                cuts.append(start + cut)
-        return (passage._replace(text=text[start:end]) for start, end in pairwise([*cuts, len(text)]))
 
     def _count(self, secrets: Iterable[Secret]) -> None:
         for secret in secrets:

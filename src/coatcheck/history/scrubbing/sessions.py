@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Connection, Table, select, update
+from sqlalchemy import Connection, Select, Table, select, update
 
 from coatcheck.history import entries as stored_entries
 from coatcheck.history.scrubbing.erasing import count_change
@@ -45,25 +45,39 @@ def _scrub_bodies(store: Store, session_id: str, first: int, masker: StorageMask
     in_step = (parts.c.session_id == session_id) & parts.c.seq.between(first, first + _ENTRIES_A_STEP - 1)
     places = select(parts.c.text_id, parts.c.field).where(in_step)
     while True:
-        with store.reading() as db:
-            rows = db.execute(places.add_columns(bodies.c.body).join(bodies, bodies.c.id == parts.c.text_id)).all()
-        values = [jsonio.loads(row.body) if row.field == "arguments" else row.body for row in rows]
-        changes = {
-            (row.text_id, row.field): jsonio.dumps_text(new) if row.field == "arguments" else new
-            for row, old, new in zip(rows, values, masker.mask(values, known_only=known_only), strict=True)
-            if new != old
-        }
+        changes = _changed_bodies(store, places, masker, known_only)
         if not changes:
             return 0
         with store.writing() as db:
             if changes.keys() <= set(map(tuple, db.execute(places))):
-                for (text_id, name), new_id in zip(changes, texts.put(db, list(changes.values())), strict=True):
+                new_ids = dict(zip(changes, texts.put(db, list(changes.values())), strict=True))
+                # Taking a huge text out of the index needs the memory.
+                changes.clear()
+                for (text_id, name), new_id in new_ids.items():
                     same = (in_step, parts.c.text_id == text_id, parts.c.field == name)
                     db.execute(update(parts).where(*same), {"text_id": new_id})
-                texts.drop_unused(db, {text_id for text_id, _ in changes})
+                texts.drop_unused(db, {text_id for text_id, _ in new_ids})
                 _retitle(db, session_id)
                 _mark_changed(db, session_id)
-                return len(changes)
+                return len(new_ids)
+
+
+def _changed_bodies(
+    store: Store, places: Select[Any], masker: StorageMasker, known_only: bool
+) -> dict[tuple[int, str], str]:
+    """By text and field. One emoji makes Python spend four bytes a character, so a huge text is never held twice."""
+    with store.reading() as db:
+        rows = db.execute(places.add_columns(bodies.c.body).join(bodies, bodies.c.id == parts.c.text_id))
+        found = {(text_id, field): body for text_id, field, body in rows}
+    old = {
+        key: jsonio.loads(found.pop(key)) if key[1] == "arguments" else list(masker.cut(found.pop(key)))
+        for key in list(found)
+    }
+    return {
+        key: jsonio.dumps_text(new) if key[1] == "arguments" else "".join(new)
+        for key, new in zip(old, masker.mask(list(old.values()), known_only=known_only), strict=True)
+        if new != old[key]
+    }
 
 
 def _retitle(db: Connection, session_id: str) -> None:

@@ -31,6 +31,11 @@ _BY_NAME = {
     ),
 }
 _NAMES = re.compile("|".join(f"(?P<{each.name}>{names})" for each, names in _BY_NAME.items()), re.IGNORECASE)
+# Most of a large tree, whose search an agent's start waits for. Only a hidden file can match above with one of these.
+_USUAL_ENDINGS = (
+    *(".py", ".pyc", ".js", ".mjs", ".ts", ".tsx", ".jsx", ".map", ".go", ".rs", ".java", ".class", ".kt", ".c", ".h"),
+    *(".cc", ".cpp", ".o", ".cs", ".rb", ".php", ".css", ".html", ".md", ".png", ".jpg", ".svg"),
+)
 # What each file in such a folder is, if it has no name of the above.
 _BY_FOLDER = re.compile(r"(?:^|/)(?:(?P<DOTENV>\.envs/(?:[^/]+/)*[^/]+)|(?P<KEY>\.?secrets/[^/.]+(?:\.txt)?))$")
 _BY_ENDING = {".json": Format.TREE, ".yml": Format.TREE, ".yaml": Format.TREE, ".toml": Format.ASSIGNMENTS}
@@ -66,7 +71,8 @@ _HOME_FILES = (
 
 def format_by_name(path: str) -> Format | None:
     """None if nothing in the path makes it a secret file. Give a project's file by its path from the root."""
-    match = _NAMES.fullmatch(path.rpartition("/")[2])
+    name = path.rpartition("/")[2]
+    match = None if name.endswith(_USUAL_ENDINGS) and name[0] != "." else _NAMES.fullmatch(name)
     if not match and (".envs/" in path or "secrets/" in path):
         match = _BY_FOLDER.search(path)
     return Format[str(match.lastgroup)] if match and not _NOT_SECRET.search(path) else None

@@ -105,6 +105,8 @@ def _run_protected(program: _Program, options: RunOptions, notify: Callable[[str
                 extras = stack.enter_context(
                     options.attach(workspace, name, (command.other_folder or Path()).absolute())
                 )
+            # First, since the search is several times slower while the server's thread imports its libraries.
+            workspace.protection.sources.files.wait_for_problems()
             gateway, invocation = _host(stack, workspace, program, options, extras)
             arguments, env = route_agent(workspace, command.agent, invocation, gateway, dict(options.upstreams))
             if command.agent is None:
@@ -114,7 +116,6 @@ def _run_protected(program: _Program, options: RunOptions, notify: Callable[[str
                 )
             if gateway.viewer:
                 notices.add(f"see what the provider sees: {gateway.viewer.url}")
-            workspace.protection.sources.files.wait_for_problems()
             notices.show()
             with _serving_editor(command, invocation, gateway) as streams:
                 code, has_run = _execute(program, arguments, env, notices.add, streams)

@@ -22,6 +22,7 @@ _FIELD = re.compile(
     rb"""(?m)(?<![\w./-])(?P<name>[A-Za-z_][\w.-]{0,60}+)(?:["']? ?[:=] *+["']?| {2,}+|\t)(?!//)"""
     rb"""(?P<value>[^\s"',|]{8,4096}+)(?=["',\]}]|[ \t]*+\r?$)"""
 )
+_CALL_IN_CODE = re.compile(r"[A-Za-z_][A-Za-z_.]{3,}\([A-Za-z_.(),]*")
 _ARRAY = re.compile(rb'\[(?:"[^"]*+",? ?)++\]')
 _HOLDS_VALUE = re.compile(r"(?i)value|plaintext|data|payload|result")
 
@@ -47,7 +48,7 @@ def read_output(text: bytes, source: Source) -> Iterator[Candidate]:
     may_be_words = is_all and (source.grade is Grade.PASSWORD or bool(source.features))
     features = (*source.features, "source.only-output") if is_all and is_clear else source.features
     for value in values:
-        if " " not in value.text or may_be_words:
+        if (" " not in value.text or may_be_words) and (is_all or not _CALL_IN_CODE.fullmatch(value.text)):
             yield Candidate(source.name, source.grade, value, "output", may_be_words, Place.OUTPUT, features)
     if is_clear:
         yield from _fields(text, source)
