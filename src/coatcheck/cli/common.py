@@ -13,10 +13,8 @@ from coatcheck.model import jsonio
 from coatcheck.model.errors import ConfigError
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-UpstreamOption = Annotated[
-    list[str] | None,
-    typer.Option("--upstream", metavar="NAME=URL", help="Send NAME's traffic to URL. May be repeated."),
-]
+UPSTREAM_HELP = "Send NAME's traffic to URL. May be repeated."
+UpstreamOption = Annotated[list[str] | None, typer.Option("--upstream", metavar="NAME=URL", help=UPSTREAM_HELP)]
 
 # Escape sequences in stored text must not reach the terminal.
 _VISIBLE_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
@@ -75,7 +73,7 @@ class StopSignal:
             pass
 
 
-def parse_upstreams(options: list[str] | None) -> dict[str, str]:
+def parse_upstreams(options: Sequence[str] | None) -> dict[str, str]:
     pairs = [option.partition("=") for option in options or ()]
     if not all(name and url for name, _, url in pairs):
         raise ConfigError("--upstream takes NAME=URL, such as anthropic=https://api.anthropic.com")

@@ -78,7 +78,7 @@ def _run(name: str, arguments: list[str]) -> None:
     gc.set_threshold(_YOUNG_OBJECTS, 2, 20)
     atexit.register(gc.freeze)
     try:
-        from typer.main import get_command
+        from typer.main import Typer, get_command
 
         from coatcheck.model import allocator, locks
 
@@ -86,7 +86,8 @@ def _run(name: str, arguments: list[str]) -> None:
         allocator.limit_heaps(1)
         locks.defer_stops()
         _warn_of_old_sqlite()
-        command = get_command(importlib.import_module(f"coatcheck.cli.{name}").app)
+        app = importlib.import_module(f"coatcheck.cli.{name}").app
+        command = get_command(app) if isinstance(app, Typer) else app
         command.main(arguments, prog_name=f"coatcheck {name}")
     except Exception as error:
         # A traceback could quote content, so only the error's type and place are shown.

@@ -1,24 +1,26 @@
 from contextlib import suppress
 from functools import partial
-from typing import Annotated
 
-import typer
+import click
 
 from coatcheck.agents.registry import AGENT_NAMES
-from coatcheck.cli.common import UpstreamOption, new_app, notice, parse_upstreams
+from coatcheck.cli.common import notice, parse_upstreams
+from coatcheck.cli.gateway_options import GatewayCommand, upstream_option
 from coatcheck.model.errors import CoatcheckError
 
-app = new_app()
-_AGENT_HELP = f"{', '.join(AGENT_NAMES)} or any program."
 
-
-@app.command(context_settings={"allow_interspersed_args": False})
-def run(
-    command: Annotated[list[str], typer.Argument(metavar="AGENT [ARGS]", help=_AGENT_HELP, show_default=False)],
-    upstream: UpstreamOption = None,
-    profile: Annotated[str | None, typer.Option(metavar="P", help="Give the agent what this profile selects.")] = None,
-    task: Annotated[str | None, typer.Option(metavar="ID", help="Work on this task, in the --slot.")] = None,
-    slot: Annotated[str | None, typer.Option(metavar="S", help="planner-reviewer, implementer or your own.")] = None,
+@click.command(
+    cls=GatewayCommand,
+    context_settings={"allow_interspersed_args": False},
+    epilog=f"AGENT is {', '.join(AGENT_NAMES)} or any program.",
+)
+@click.argument("command", metavar="AGENT [ARGS]...", nargs=-1, required=True)
+@upstream_option
+@click.option("--profile", metavar="P", help="Give the agent what this profile selects.")
+@click.option("--task", metavar="ID", help="Work on this task, in the --slot.")
+@click.option("--slot", metavar="S", help="planner-reviewer, implementer or your own.")
+def app(
+    command: tuple[str, ...], upstream: tuple[str, ...], profile: str | None, task: str | None, slot: str | None
 ) -> None:
     """Run an agent behind the gateway. Everything after AGENT is the agent's."""
     from coatcheck.sessions.foreground.running import RunOptions, run_agent
@@ -32,7 +34,8 @@ def run(
         attach = partial(attach_foreground, task, slot)
     elif (task, slot) != (None, None):
         raise CoatcheckError("--task and --slot go together")
-    exit_like(run_agent(command, RunOptions(parse_upstreams(upstream), profile, attach, Viewer), _notice_if_heard))
+    options = RunOptions(parse_upstreams(upstream), profile, attach, Viewer)
+    exit_like(run_agent(list(command), options, _notice_if_heard))
 
 
 def _notice_if_heard(message: str) -> None:

@@ -1,26 +1,24 @@
 """`coatcheck serve`."""
 
-from typing import Annotated
+import click
 
-import typer
-
-from coatcheck.cli.common import JsonFlag, StopSignal, UpstreamOption, new_app, notice, parse_upstreams, print_json
+from coatcheck.cli.common import StopSignal, notice, parse_upstreams, print_json
+from coatcheck.cli.gateway_options import GatewayCommand, upstream_option
 from coatcheck.gateway.hosting import host_gateway
 from coatcheck.history.recording.sinks import is_recording, load_recorder
 from coatcheck.project.workspace import open_workspace
 from coatcheck.viewer.viewing import Viewer
 
-app = new_app()
-
 DEFAULT_PORT = 8719
 
 
-@app.command()
-def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = DEFAULT_PORT,
-    upstream: UpstreamOption = None,
-    as_json: JsonFlag = False,
-) -> None:
+@click.command(cls=GatewayCommand, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0 picks a free port."
+)
+@upstream_option
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def app(port: int, upstream: tuple[str, ...], as_json: bool) -> None:
     """Serve the gateway for editors and SDKs, with the secrets of the project in this folder.
 
     Give your client one of the base URLs that it prints. They stay the same after a restart.

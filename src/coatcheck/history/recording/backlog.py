@@ -1,5 +1,6 @@
 """What waits in memory for the recording thread."""
 
+import mmap
 import threading
 from collections import deque
 from dataclasses import dataclass, replace
@@ -21,16 +22,18 @@ class Job:
 
     exchange: Exchange
     finished: bool
-    packed_request: bytes | None = None
+    packed_request: mmap.mmap | None = None
 
     def pack(self) -> None:
-        """A parsed request is thousands of small objects, and the heap that many of those need is never given back."""
-        self.packed_request = jsonio.dumps(self.exchange.request)
+        """Takes the request out of the heap, which seldom shrinks again once many requests have waited in it."""
+        data = jsonio.dumps(self.exchange.request)
+        self.packed_request = mmap.mmap(-1, len(data), mmap.MAP_PRIVATE)
+        self.packed_request.write(data)
         self.exchange = replace(self.exchange, request=None)
 
     def unpack(self) -> None:
         if self.packed_request is not None:
-            self.exchange.request, self.packed_request = jsonio.loads(self.packed_request), None
+            self.exchange.request, self.packed_request = jsonio.loads(self.packed_request[:]), None
 
 
 class Backlog:
