@@ -158,9 +158,16 @@ def test_a_secrets_name_counts_only_in_a_command_that_may_print_it(command, is_s
     assert found(VALUE + "\n", command) == [VALUE] * is_secret
 
 
+def test_in_a_long_output_an_indented_word_is_code_and_one_at_the_margin_a_value():
+    code = "    if a is None:\n        e.__context__2\n" * 30
+    assert found(f"{code}{VALUE}\n", "./show password") == [VALUE]
+    assert found(f"Here it is now:\n\n    {VALUE}\n", "./show password") == [VALUE]
+
+
 def test_a_line_of_code_in_an_output_is_no_password():
     assert found(
-        f"self.stdin.flush()\nmain(sys.argv)\nself.error(str(err))\naddToZip(zf,\n{VALUE}\n", "./show password"
+        f"self.stdin.flush()\nmain(sys.argv)\nself.error(str(err))\naddToZip(zf,\nvalue = getattr(cls, name)\n{VALUE}\n",
+        "./show password",
     ) == [VALUE]
 
 

@@ -7,10 +7,12 @@ from coatcheck.detect.context.candidates import Candidate, Place
 from coatcheck.detect.context.lines import lines_from
 from coatcheck.detect.context.literals import Value, argument_starts, read_literal, span_value
 from coatcheck.detect.context.sources import Source, only_describes
+from coatcheck.detect.matching import line_start
 from coatcheck.detect.names import Grade
 
 # A longer output is a document or a log, which says for itself what its values are.
 _LONGEST_OUTPUT = 64 * 1024
+_MOST_LINES_OF_A_MESSAGE = 25
 # What agents put before an output's first line, and redis-cli before each.
 _LEAD = re.compile(
     rb"""(?i)(?:\[?\{(?:"\w+": ?[^,]{0,40}, ?)*)?"?(?:output|stdout|result|text)"?: ?"?"""
@@ -23,6 +25,7 @@ _FIELD = re.compile(
     rb"""(?P<value>[^\s"',|]{8,4096}+)(?=["',\]}]|[ \t]*+\r?$)"""
 )
 _CALL_IN_CODE = re.compile(r"[A-Za-z_][A-Za-z_.]{3,}\([A-Za-z_.(),]*")
+_INDENTED = re.compile(rb"(?:  |\t)\s*+(?!\d+(?:\t|\xe2\x86\x92))")
 _ARRAY = re.compile(rb'\[(?:"[^"]*+",? ?)++\]')
 _HOLDS_VALUE = re.compile(r"(?i)value|plaintext|data|payload|result")
 
@@ -42,6 +45,9 @@ def read_output(text: bytes, source: Source) -> Iterator[Candidate]:
             values += (each for each in found if not _is_name(each, source))
         else:
             other_lines += not _WRAPPING.fullmatch(line.content)
+    if other_lines > _MOST_LINES_OF_A_MESSAGE:
+        # What is indented in a long output belongs to its code or its traceback.
+        values = [each for each in values if not _INDENTED.match(text, line_start(text, each.start))]
     # Among other lines, a plain word is a name or a status.
     is_all = len(values) == 1 and not other_lines
     is_clear = source.grade >= Grade.CLEAR or source.features[:1] == ("source.prints-secrets",)
@@ -61,9 +67,8 @@ def _is_name(value: Value, source: Source) -> bool:
 def _lone_values(text: bytes, start: int, end: int) -> list[Value]:
     """A line's value, or the columns of them that `pwgen` prints."""
     # A value that is alone on its line may begin like a diff's sign or a line's number.
-    line_start = text.rfind(b"\n", 0, start) + 1
-    if not re.search(rb"[\s\x92:|]", text[line_start:start]):
-        start = line_start
+    if not re.search(rb"[\s\x92:|]", text[line_start(text, start) : start]):
+        start = line_start(text, start)
     if lead := _LEAD.match(text, start, end):
         start = lead.end()
         if lead[0].endswith(b'"') and (quoted := read_literal(text, start - 1)):
@@ -91,6 +96,8 @@ def _fields(text: bytes, source: Source) -> Iterator[Candidate]:
         if only_describes(name):
             continue
         value = read_literal(text, field.start("value") - 1) or span_value(text, *field.span("value"))
+        if _CALL_IN_CODE.fullmatch(value.text):
+            continue
         if _HOLDS_VALUE.fullmatch(name):
             yield Candidate(source.name, source.grade, value, "output", False, Place.OUTPUT, source.features)
         elif source.features:
