@@ -95,6 +95,7 @@ class Protection:
     def release_quiet_sessions(self, seconds: float) -> None:
         """Frees what is held for sessions that have had no request in that time. One that goes on reads it again."""
         self.knowledge.release_quiet_sessions(seconds)
+        self.vault.database.free_cache()
 
     def located(self, masked: str) -> list[tuple[int, int, Placeholder]]:
         """The placeholders in a text that the vault knows, whichever session they belong to."""

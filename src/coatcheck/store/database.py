@@ -70,6 +70,9 @@ class Store(ABC):
     def reclaim(self, *, rewrite: bool) -> bool:
         """Gives back the space of what was deleted; with `rewrite`, its bytes too. False if a reader was in the way."""
 
+    def free_cache(self) -> None:  # noqa: B027
+        """For when it will not be used for a while. A server's cache is the server's."""
+
     def may_keep(self, samples: Collection[bytes]) -> bool:
         """Whether any of these bytes may still be in its files. If so, a `reclaim` with `rewrite` is needed."""
         return True

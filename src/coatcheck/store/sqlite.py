@@ -62,6 +62,10 @@ class SqliteStore(Store):
             finally:
                 driver.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
 
+    def free_cache(self) -> None:
+        with self._connected() as db:
+            _driver(db).execute("PRAGMA shrink_memory")
+
     def may_keep(self, samples: Collection[bytes]) -> bool:
         if self.path.stat().st_size < _QUICKLY_REWRITTEN_BYTES or not self.reclaim(rewrite=False):
             return True

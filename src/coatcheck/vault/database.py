@@ -81,6 +81,10 @@ class Database:
         with self._lock:
             self._connection.close()
 
+    def free_cache(self) -> None:
+        with self._lock, suppress(sqlite3.Error):
+            self._connection.execute("PRAGMA shrink_memory")
+
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         with self._lock:

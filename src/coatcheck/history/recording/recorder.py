@@ -242,6 +242,7 @@ class Recorder:
             self._next_trim = time.monotonic() + _UPKEEP_SECONDS
         retention.reclaim(self._store)
         yield from retention.index_all(self._store)
+        self._store.free_cache()
 
     def prepare_to_close(self) -> None:
         """The upkeep that follows gets a larger share of the sweep, so that short runs finish it between them."""
