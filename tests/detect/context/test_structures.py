@@ -165,10 +165,8 @@ def test_in_a_long_output_an_indented_word_is_code_and_one_at_the_margin_a_value
 
 
 def test_a_line_of_code_in_an_output_is_no_password():
-    assert found(
-        f"self.stdin.flush()\nmain(sys.argv)\nself.error(str(err))\naddToZip(zf,\nvalue = getattr(cls, name)\n{VALUE}\n",
-        "./show password",
-    ) == [VALUE]
+    code = "self.stdin.flush()\nmain(sys.argv)\nself.error(str(err))\naddToZip(zf,\nvalue = getattr(cls, name)\n"
+    assert found(f"{code}{VALUE}\n", "./show password") == [VALUE]
 
 
 @pytest.mark.parametrize("place", ["const key = '§';", "key: '§'", '{"id": 7, "name": "ci", "key": "§"}'])
