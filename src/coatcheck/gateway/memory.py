@@ -14,7 +14,7 @@ from coatcheck.model.limits import MIB
 
 IDLE_SECONDS = 30
 
-_BURST_BYTES, _IDLE_BYTES = 24 * MIB, MIB
+_BURST_BYTES = 24 * MIB
 # Time for the recorder to finish with the request.
 _SECONDS_AFTER_BURST = 2
 
@@ -32,6 +32,8 @@ class MemoryKeeper:
         self._settled_bytes = self._modules = 0
         self._is_due = False
         self._timers: list[asyncio.TimerHandle] = []
+        # Between usual turns the memory is kept, since the next turn would wait to get its pages again.
+        allocator.keep_freed(_BURST_BYTES // 4, _BURST_BYTES)
 
     def request_ended(self) -> None:
         """On the event loop."""
@@ -41,8 +43,6 @@ class MemoryKeeper:
             gc.freeze()
         self.close()
         loop = asyncio.get_running_loop()
-        # Between usual turns the memory is kept, since the next turn would wait to get its pages again.
-        allocator.keep_freed(_BURST_BYTES // 4, _BURST_BYTES)
         self._timers = [
             loop.call_later(seconds, loop.run_in_executor, None, self._free, IDLE_SECONDS)
             for seconds in (IDLE_SECONDS, LATEST_KEPT_SECONDS)
@@ -60,11 +60,8 @@ class MemoryKeeper:
     def _free(self, quiet_seconds: float) -> None:
         if quiet_seconds == IDLE_SECONDS:
             self._on_idle()
-            # A scrub may go on for minutes, and nothing trims after it.
-            allocator.keep_freed(_BURST_BYTES // 4, _IDLE_BYTES)
-        self._release_quiet(quiet_seconds)
-        if quiet_seconds == IDLE_SECONDS:
             gc.collect()
+        self._release_quiet(quiet_seconds)
         if allocator.IS_GLIBC:
             allocator.trim()
             self._settled_bytes = _resident_bytes()

@@ -23,6 +23,7 @@ from typing import Protocol
 from coatcheck.history.recording.annotations import Annotated, Annotation
 from coatcheck.history.recording.backlog import Backlog, Job
 from coatcheck.history.scrubbing import PENDING_NOTICE
+from coatcheck.model import allocator
 from coatcheck.model.errors import describe
 from coatcheck.model.exchange import Exchange
 from coatcheck.model.sessions import Project, SessionRef
@@ -110,11 +111,16 @@ class RecordingWorker:
         while not self._closing.is_set():
             self._wake.wait(_IDLE_SECONDS if self._needs_upkeep else RESTING_SECONDS if self._is_resting else None)
             is_idle = not self._wake.is_set()
-            self._closing.wait(_HEAD_START_SECONDS)
+            has_rested = is_idle and not self._needs_upkeep
+            if not is_idle:
+                self._closing.wait(_HEAD_START_SECONDS)
             self._wake.clear()
             self._record_waiting()
             while is_idle and not self._wake.is_set() and self._upkeep_step():
                 pass
+            if has_rested:
+                # A scrub may go on long after the gateway has last given memory back.
+                allocator.trim()
         self._record_waiting()
         if self._writer:
             self._writer.prepare_to_close()
