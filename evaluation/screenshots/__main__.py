@@ -21,7 +21,7 @@ _TRAITS = ("terminal", "editor", "dashboard", "dark", "light", "1x", "2x", "png"
 
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("python -m evaluation.screenshots", description=evaluation.screenshots.__doc__)
-    parser.add_argument("--seed", type=int, default=3, help="the matching was tuned on what 1 and 2 gave")
+    parser.add_argument("--seed", type=int, default=4, help="the matching was tuned on what 1 to 3 gave")
     parser.add_argument("--count", type=int, default=120, help="of screenshots with secrets, and of those without")
     parser.add_argument("--misses", action="store_true", help="also list each secret that is left")
     options = parser.parse_args(arguments)

@@ -131,6 +131,8 @@ def test_spaces_that_are_read_into_a_url_do_not_hide_its_password():
         "check(password)\n- uses: actions/checkout@66220ed492d3838b10cd5eb375e63df25edc43f3",
         "Secret key\nProjectID",
         "open http://localhost:8080/admin.html",
+        "Password\n@eeeeevoedo0de0eee0",
+        "Secret key  sk_live_",
     ],
 )
 def test_what_only_stands_near_a_label_is_left(screen):

@@ -19,6 +19,8 @@ _NAME_FIRST = re.compile(r"[A-Z][A-Z_]{2,}=(?=[^=])")
 _CODE = re.compile(r"""\(["')]|;$|[,({\[]$|^[A-Za-z_]{3,}[=:].|^[$<{]|^\w+(?:\.[a-z_]{3,})+\b""")
 _DOTS = re.compile(r"(?i)(?!\d+$)[eocs@0689•.,*+~ -]+")
 _URL_WITHOUT_AT = re.compile(r"://[\w.-]*:(?!\d{1,5}\D?(?![\w]))(\w[^\s@/:.]{7,}+)(?=[.:/][^\s@]*+(?!\S))")
+# All that a dashboard shows of a key before its dots.
+_PREFIX_ALONE = re.compile(r"(?:[a-z]{2,6}_){1,3}")
 _NAMED_THING = re.compile(r"[a-z]{3,}[/-]")
 _KEY_BLOCK = re.compile(r"BE[GC6][I1l]N[A-Z ]{0,20}PR[I1l]VATE\W{0,3}KEY[^\n]{0,16}\n")
 _KEY_LINE = re.compile(r"\s*(?:\d{1,4} +)?(?![^\n]*END[A-Z ]*KEY)((?=[^\n]*\S{16})[^\n]{24,}|[^\n]+(?=\n[^\n]*END))")
@@ -53,7 +55,7 @@ def find_labelled(label: str, text: str, detector: Detector) -> Guess | None:
     # Menus, buttons and hints stand beside and under such labels too.
     if " " in value and not is_token:
         return None
-    if not _could_be_chosen(value) or _CODE.search(value):
+    if not _could_be_chosen(value) or _CODE.search(value) or _PREFIX_ALONE.fullmatch(value):
         return None
     dense = STRAY_SIGN.sub("0", value) if len(value) >= 20 else value
     found = detector.scan(to_bytes(dense.replace(" ", "")), name=label.replace(" ", "_"))
@@ -79,7 +81,7 @@ def _is_no_secret(text: str, guess: Guess) -> bool:
 def _is_dots(value: str) -> bool:
     """The dots of a password field are read as one letter, give or take a few."""
     commonest = sum(count for _, count in Counter(value.lower()).most_common(3))
-    return commonest > max(len(value) * 0.8, 5) and len(_DOTS.sub("", value)) <= 2
+    return commonest > max(len(value) * 0.75, 5) and len(_DOTS.sub("", value)) <= max(len(value) // 6, 2)
 
 
 def by_rules(text: str, detector: Detector) -> Iterator[Guess]:
