@@ -11,7 +11,7 @@ from coatcheck.agents.transcripts.discovery import READER_VERSION
 from coatcheck.history.native import bindings, links
 from coatcheck.history.native.indexing import Indexer
 from coatcheck.history.native.links import Checkpoint, TranscriptLink
-from coatcheck.history.native.long_texts import Cut, take_masked
+from coatcheck.history.native.long_texts import take_masked
 from coatcheck.history.native.rewinding import imported_requests, rewind
 from coatcheck.history.turns import typed_text
 from coatcheck.history.views import Counts, Request
@@ -39,16 +39,10 @@ class BusyError(CoatcheckError):
 
 class Copy:
     def __init__(
-        self,
-        store: Store,
-        session: SessionRef,
-        row: Row[Any] | None,
-        link: TranscriptLink,
-        masker: StorageMasker,
-        cut: Cut,
+        self, store: Store, session: SessionRef, row: Row[Any] | None, link: TranscriptLink, masker: StorageMasker
     ) -> None:
         self._store, self._session, self._link, self._masker = store, session, link, masker
-        self._cut, self._counts = cut, _counts(row)
+        self._counts = _counts(row)
         self._recorded_until = row.updated_at if row else 0.0
         self._rewind_to: Checkpoint | None = None
         self._answered_at: float | None = None
@@ -65,7 +59,7 @@ class Copy:
         progress.fingerprint, started_at = "", stream.inspection.started_at or time.time()
         for batch in _batches(wanted):
             positions = [at for at, _ in batch]
-            masked = take_masked([entry for _, entry in batch], self._masker, self._cut)
+            masked = take_masked([entry for _, entry in batch], self._masker)
             on_batch((positions[-1] + 1) / stream.inspection.entry_count)
             indexer.wait()
             self._write(list(zip(positions, masked, strict=True)), stream, started_at)

@@ -165,7 +165,7 @@ class Import:
                     queue_scope(db, session.scope)
             self._tell(share * transcript.size)
 
-        copy = Copy(self._store, session, row, link, masker, masker.cut)
+        copy = Copy(self._store, session, row, link, masker)
         entries = copy.run(provider, transcript, self._indexer, on_batch)
         read_the_rest()
         progress = link.progress

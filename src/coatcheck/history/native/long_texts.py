@@ -1,24 +1,20 @@
 """Masking entries without holding a huge text twice. One emoji makes Python spend four bytes on each character."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from coatcheck.model.entries import Entry, Part, ToolCallPart
-from coatcheck.model.limits import MIB
 from coatcheck.model.text import storable, to_bytes, to_text
-from coatcheck.project.storage import StorageMasker
+from coatcheck.project.storage import PIECE_CHARACTERS, StorageMasker
 
-Cut = Callable[[str], Iterator[str]]
-"""Divides a text where no secret stands."""
-
-_LONG_CHARACTERS = 2 * MIB
+_LONG_CHARACTERS = 2 * PIECE_CHARACTERS
 
 
-def take_masked(entries: list[Entry], masker: StorageMasker, cut: Cut) -> list[Entry]:
+def take_masked(entries: list[Entry], masker: StorageMasker) -> list[Entry]:
     """Empties the entries, since their provider may hold on to them."""
     for part, name in _bodies(entries):
         if len(getattr(part, name)) > _LONG_CHARACTERS:
             # By way of UTF-8, here and below, so that the text is gone before its pieces are there.
-            setattr(part, name, list(map(to_bytes, cut(getattr(part, name)))))
+            setattr(part, name, list(map(to_bytes, masker.cut(getattr(part, name)))))
             setattr(part, name, list(map(to_text, getattr(part, name))))
     masked = masker.entries(entries)
     for part, name in _bodies(entries):

@@ -44,10 +44,7 @@ def _scrub_bodies(store: Store, session_id: str, first: int, masker: StorageMask
     """Texts are shared, also with projects that know other secrets, so a changed one is stored anew."""
     in_step = (parts.c.session_id == session_id) & parts.c.seq.between(first, first + _ENTRIES_A_STEP - 1)
     places = select(parts.c.text_id, parts.c.field).where(in_step)
-    while True:
-        changes = _changed_bodies(store, places, masker, known_only)
-        if not changes:
-            return 0
+    while changes := _changed_bodies(store, places, masker, known_only):
         with store.writing() as db:
             if changes.keys() <= set(map(tuple, db.execute(places))):
                 new_ids = dict(zip(changes, texts.put(db, list(changes.values())), strict=True))
@@ -60,12 +57,13 @@ def _scrub_bodies(store: Store, session_id: str, first: int, masker: StorageMask
                 _retitle(db, session_id)
                 _mark_changed(db, session_id)
                 return len(new_ids)
+    return 0
 
 
 def _changed_bodies(
     store: Store, places: Select[Any], masker: StorageMasker, known_only: bool
 ) -> dict[tuple[int, str], str]:
-    """By text and field. One emoji makes Python spend four bytes a character, so a huge text is never held twice."""
+    """By text and field. One emoji makes Python spend four bytes a character, so a huge text is masked in pieces."""
     with store.reading() as db:
         rows = db.execute(places.add_columns(bodies.c.body).join(bodies, bodies.c.id == parts.c.text_id))
         found = {(text_id, field): body for text_id, field, body in rows}
